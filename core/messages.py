@@ -1,0 +1,51 @@
+"""What is said to a model and what it says back, in no provider's format."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Json = dict[str, Any]
+
+# What a message is for, which decides what is cut first when the window is full.
+Purpose = Literal["task", "example", "history", "work", "result"]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: Json | str  # a string is a bare input, or text that is not a JSON object
+    id: str = ""
+    provider: Json = field(default_factory=dict)  # fields that the endpoint wants sent back
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str
+    purpose: Purpose = "task"
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""  # the call that a tool message answers
+    provider: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Json  # a JSON schema of type "object"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()  # offered as native tools
+    stop: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str  # without the model's hidden thinking
+    calls: tuple[ToolCall, ...] = ()
+    provider: Json = field(default_factory=dict)
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cut_off: bool = False  # the model reached its output limit
