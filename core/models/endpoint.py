@@ -1,0 +1,183 @@
+"""The backend for OpenAI-compatible endpoints: it retries, and learns what each model accepts."""
+
+import asyncio
+import logging
+import random
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass
+
+import httpx2
+import openai
+
+from core.messages import Json, Prompt, Reply
+from core.models.address import Address, locate
+from core.models.base import Fault, ModelError, OnText
+from core.models.refusals import Refusal, classify, remedy
+from core.models.stream import Assembly
+from core.models.wire import Quirks, Rule, encode, request_body
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 3
+TIMED_OUT_ATTEMPTS = 2
+MAX_RETRY_AFTER = 60  # seconds; a longer wait fails at once, so that a fallback model can answer
+CONNECT_TIMEOUT = 10
+LINGER = 0.25  # seconds to wait for the end of a finished stream, which frees its connection for reuse
+MAX_DETAIL = 300
+PASSING: tuple[Fault, ...] = ("rate", "unreachable", "timeout", "server")
+
+
+@dataclass
+class _Preview:
+    on_text: OnText | None
+    shown: str = ""
+
+    def show(self, text: str) -> None:
+        text = text if text.strip() else ""
+        if self.on_text and text != self.shown:
+            self.shown = text
+            try:
+                self.on_text(text)
+            except Exception:
+                log.exception("A preview failed; the reply goes on without one")
+                self.on_text = None
+
+
+class Endpoint:
+    def __init__(
+        self, base_url: str | None, api_key: str, *, temperature: float, timeout: float, backoff: float = 0.5
+    ) -> None:
+        self._base_url, self._api_key = base_url, api_key
+        self._temperature, self._timeout, self._backoff = temperature, timeout, backoff
+        self._connection: tuple[Address, openai.AsyncOpenAI] | None = None
+        self._closed = False
+        self._working_url = ""
+        self._quirks: defaultdict[str, Quirks] = defaultdict(dict)
+        self._starts_thinking: set[str] = set()  # models that write only the closing tag
+
+    async def complete(self, model: str, prompt: Prompt, on_text: OnText | None = None) -> Reply:
+        address, _ = self._connect()
+        outcome = await self._persist(address, model, prompt, _Preview(on_text))
+        if isinstance(outcome, Reply):
+            return outcome
+        # Raised outside any handler: the SDK's exceptions hold the request, and so the key.
+        detail = " ".join(address.redact(outcome.detail).split())
+        raise ModelError(outcome.fault, detail[:MAX_DETAIL])
+
+    async def close(self) -> None:
+        self._closed = True
+        if self._connection:
+            await self._connection[1].close()
+
+    def _connect(self) -> tuple[Address, openai.AsyncOpenAI]:
+        """Put off until the first call, so that a bad setting is reported like any other fault."""
+        if self._closed:
+            raise ModelError("unreachable", "the connection has been closed")
+        if self._connection is None:
+            address = locate(self._base_url, self._api_key)
+            with suppress(ValueError, ImportError, OSError, httpx2.InvalidURL):  # these can quote a proxy's password
+                self._connection = address, _client(address)
+        if self._connection is None:
+            raise ModelError("unreachable", "a proxy or certificate setting in the environment cannot be used")
+        return self._connection
+
+    async def _persist(self, address: Address, model: str, prompt: Prompt, preview: _Preview) -> Reply | Refusal:
+        """Guesses stay within this call until one works, so a wrong one misleads no other call."""
+        urls = sorted(address.urls, key=lambda url: url != self._working_url)
+        learnt: Quirks = {}
+        tried: set[tuple[str, Rule]] = set()
+        faults: list[Fault] = []
+        while True:
+            body = request_body(model, prompt, self._temperature, self._quirks[model] | learnt)
+            outcome = await self._attempt(urls[0], body, prompt, preview)
+            if isinstance(outcome, Reply):
+                self._working_url = urls[0]
+                self._quirks[model] |= learnt
+                preview.show(outcome.text)
+                return outcome
+            if changes := remedy(outcome, body).items() - tried:
+                tried |= changes
+                learnt.update(changes)
+            elif outcome.fault == "url" and len(urls) > 1:
+                del urls[0]
+            else:
+                faults.append(outcome.fault)
+                spent = len(faults) >= ATTEMPTS or faults.count("timeout") >= TIMED_OUT_ATTEMPTS
+                if spent or outcome.fault not in PASSING or outcome.wait > MAX_RETRY_AFTER:
+                    return outcome
+                pause = self._backoff * 2 ** (len(faults) - 1) * random.uniform(1, 1.5)
+                await asyncio.sleep(max(pause, outcome.wait))
+
+    async def _attempt(self, url: str, body: Json, prompt: Prompt, preview: _Preview) -> Reply | Refusal:
+        model = body["model"]
+        assembly = Assembly(prompt, starts_thinking=model in self._starts_thinking)
+        try:
+            await self._receive(url, body, assembly, preview)
+            reply = assembly.reply()
+        except ModelError:
+            raise
+        except Exception as error:
+            return self._explain(error)
+        if assembly.lone_closing_tag:
+            self._starts_thinking.add(model)
+            self._quirks[model]["stop"] = "omit"  # thinking cut short of its tag would pass for the answer
+        if "stop" in body and assembly.only_thought:
+            return Refusal("refused", "a stop sequence ended the model's thinking", words="stop")
+        return reply
+
+    async def _receive(self, url: str, body: Json, assembly: Assembly, preview: _Preview) -> None:
+        address, client = self._connect()
+        options: openai.RequestOptions = {"headers": {"Authorization": address.authorization or openai.omit}}
+        response = None
+        try:
+            async with asyncio.timeout(self._timeout) as deadline:
+                response = await client.post(
+                    url, cast_to=httpx2.Response, content=encode(body), options=options, stream=True
+                )
+                async for data in response.aiter_bytes():
+                    if assembly.ended:
+                        continue
+                    assembly.feed(data)
+                    if assembly.full:
+                        return
+                    if assembly.ended:
+                        deadline.reschedule(asyncio.get_running_loop().time() + LINGER)
+                    elif preview.on_text and (text := assembly.preview()) is not None:
+                        preview.show(text)
+            assembly.end_of_body()
+        except (TimeoutError, httpx2.TransportError):
+            if not (assembly.finished or assembly.ended):  # past the finish, only the usage can be lost
+                raise
+        finally:
+            if response is not None:
+                await response.aclose()
+
+    def _explain(self, error: Exception) -> Refusal:
+        match error:
+            case Refusal():
+                return error
+            case openai.APIStatusError(response=response):
+                return classify(response.status_code, response.text, response.headers)
+            case TimeoutError():
+                return Refusal("timeout", f"no complete reply in {self._timeout:g} s")
+            case openai.APIConnectionError():
+                return Refusal("unreachable", str(error.__cause__ or "") or error.message)
+            case httpx2.InvalidURL():
+                return Refusal("url", str(error))
+            case httpx2.TransportError():
+                return Refusal("server", f"the reply broke off: {str(error) or type(error).__name__}")
+        # Nothing validates a reply, so one of the wrong shape can fail in any way.
+        return Refusal("server", f"unreadable reply: {type(error).__name__}: {error}")
+
+
+def _client(address: Address) -> openai.AsyncOpenAI:
+    # A client that is given a transport ignores the proxy variables.
+    direct = httpx2.AsyncHTTPTransport(limits=openai.DEFAULT_CONNECTION_LIMITS) if address.loopback else None
+    return openai.AsyncOpenAI(
+        base_url="",  # each request names its whole URL
+        api_key="sent with each request",  # the SDK refuses an empty key, and would look for one in the environment
+        max_retries=0,
+        timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
+        http_client=openai.DefaultAsyncHttpxClient(transport=direct),
+    )
