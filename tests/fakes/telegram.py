@@ -1,0 +1,214 @@
+"""A strict Bot API server on loopback, for the real python-telegram-bot to talk to.
+
+Point a bot at `base_url=f"{tg.url}/bot"`. Acting as people is in `telegram_chats`.
+"""
+
+import asyncio
+import json
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from tests.fakes.telegram_chats import BOT, Sent
+from tests.fakes.telegram_methods import Draft, Methods, Upload
+from tests.fakes.telegram_rules import ApiError, Refusal
+
+__all__ = ["Call", "Draft", "FakeTelegram", "Sent"]
+
+MAX_UPLOAD = 50 * 2**20
+NUMBERS = {"chat_id", "message_id", "message_thread_id", "reply_to_message_id", "draft_id", "offset", "limit"}
+STRINGS = {"text", "caption", "callback_query_id", "language_code", "action", "parse_mode", "url", "document"}
+
+
+@dataclass
+class Call:
+    method: str
+    params: dict
+    time: float  # time.monotonic()
+    status: int | None = None  # None until answered
+    error: str | None = None
+
+
+@dataclass
+class Fault:
+    method: str
+    chat: int | None
+    skip: int
+    times: int
+    error: ApiError
+
+
+class FakeTelegram(Methods):
+    bot_id = BOT["id"]
+    username = BOT["username"]
+    token = f"{bot_id}:made-up-token-for-the-loopback-server"
+
+    def __init__(self, limits=False):
+        super().__init__(self._enqueue, limits)
+        self.url = ""
+        self.calls = []
+        self.refused = []
+        self.confirmed = 0
+        self.on_confirm = None
+        self._methods["deleteWebhook"] = self._delete_webhook
+        self._pending = {}  # update id -> update
+        self._repeats = set()  # ids to hand out once more, whatever the offset
+        self._allowed_updates = []
+        self._poll = None  # the future that the open long poll waits on
+        self._faults = []
+        self._revoked = False
+        self._activity = asyncio.Event()
+        self._crash = None
+
+    async def __aenter__(self):
+        app = web.Application(client_max_size=MAX_UPLOAD)
+        app.router.add_route("*", "/bot{token}/{method}", self._handle)
+        # Cancelling handlers stops the poll of a killed client from lingering.
+        self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        return self
+
+    async def __aexit__(self, kind, error, traceback):
+        self._end_poll()
+        await self._runner.cleanup()
+        if self._crash and error is None:
+            raise self._crash
+
+    def redeliver(self, update):
+        self._repeats.add(update["update_id"])
+        self._enqueue(update)
+        return update
+
+    def fail(self, method, status, description, *, chat=None, skip=0, times=1, retry_after=None):
+        """Let `skip` matching calls through, then fail the next `times`."""
+        self._faults.append(Fault(method, chat, skip, times, ApiError(description, status, retry_after=retry_after)))
+        if method == "getUpdates":
+            self._end_poll()
+
+    def revoke_token(self):
+        self._revoked = True
+        self._end_poll(ApiError("Unauthorized", 401))
+
+    async def until(self, predicate, timeout=10):
+        """The predicate's first truthy value. It is tried again after every request."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                while not self._crash:
+                    if value := predicate():
+                        return value
+                    await self._activity.wait()
+        raise self._crash or AssertionError(f"Still waiting after {timeout} s.\n{self.transcript()}")
+
+    async def message(self, containing, chat=None, timeout=10):
+        """The bot's earliest message whose current text contains the given text."""
+        return await self.until(lambda: next((m for m in self.messages(chat) if containing in m.text), None), timeout)
+
+    def transcript(self):
+        lines = []
+        for (chat, message_id), message in self._messages.items():
+            if isinstance(message, Sent):
+                lines.append(f"{chat}/{message_id} bot: {message.text!r} {list(message.buttons) or ''}")
+            else:
+                lines.append(f"{chat}/{message_id} user {message.get('from', {}).get('id')}: {message.get('text')!r}")
+        lines += [f"toast: {toast!r}" for toast in self.toasts]
+        lines += [f"{call.method} got {call.status} {call.error}" for call in self.calls if call.error]
+        return "\n".join([*lines, f"{len(self.calls)} calls; unconfirmed updates: {sorted(self._pending)}"])
+
+    async def _handle(self, request):
+        try:
+            form = {**request.query, **await request.post()}
+        except ConnectionError:
+            return web.Response(status=400)  # the client died before its request was whole
+        call = Call(request.match_info["method"], {}, time.monotonic())
+        self.calls.append(call)
+        try:
+            call.params = {name: _decode(name, value) for name, value in form.items()}
+            body = {"ok": True, "result": await self._dispatch(request.match_info["token"], call)}
+            call.status = 200
+        except ApiError as error:
+            call.status, call.error = error.status, error.description
+            body = {"ok": False, "error_code": error.status, "description": error.description}
+            body |= {"parameters": error.parameters} if error.parameters else {}
+            if isinstance(error, Refusal):
+                self.refused.append(call)
+        except Exception as error:
+            self._crash = error  # such as a failed assertion in on_confirm, which a bare 500 would hide
+            raise
+        finally:
+            self._announce()
+        return web.json_response(body, status=call.status)
+
+    async def _dispatch(self, token, call):
+        if token != self.token or self._revoked:
+            raise ApiError("Unauthorized", 401)
+        self._inject_fault(call)
+        if call.method == "getUpdates":
+            return await self._get_updates(call.params)
+        if call.method not in self._methods:
+            raise Refusal("Not Found", 404)
+        return self._methods[call.method](call.params)
+
+    def _inject_fault(self, call):
+        for fault in self._faults:
+            if fault.times and fault.method == call.method and fault.chat in (None, call.params.get("chat_id")):
+                if not fault.skip:
+                    fault.times -= 1
+                    raise fault.error
+                fault.skip -= 1
+
+    async def _get_updates(self, params):
+        self._end_poll(ApiError("terminated by other getUpdates request", 409))
+        self._allowed_updates = params.get("allowed_updates", self._allowed_updates)
+        for update_id in sorted(self._pending.keys() - self._repeats):
+            if update_id < params.get("offset", 0):
+                del self._pending[update_id]
+                self.confirmed = max(self.confirmed, update_id)
+                if self.on_confirm:
+                    self.on_confirm(update_id)
+        if not self._deliverable() and params.get("timeout"):
+            self._announce()
+            poll = self._poll = asyncio.get_running_loop().create_future()
+            await asyncio.wait([poll], timeout=params["timeout"])
+            if poll.done() and poll.result():
+                raise poll.result()
+        batch = self._deliverable()[: params.get("limit", 100)]
+        self._repeats -= {update["update_id"] for update in batch}
+        return batch
+
+    def _deliverable(self):
+        updates = [update for _, update in sorted(self._pending.items())]
+        return [update for update in updates if not self._allowed_updates or update.keys() & self._allowed_updates]
+
+    def _delete_webhook(self, params):
+        if params.get("drop_pending_updates"):
+            self._pending.clear()
+        return True
+
+    def _enqueue(self, update):
+        self._pending[update["update_id"]] = update
+        self._end_poll()
+
+    def _end_poll(self, error=None):
+        if self._poll and not self._poll.done():
+            self._poll.set_result(error)
+
+    def _announce(self):
+        self._activity.set()
+        self._activity = asyncio.Event()
+
+
+def _decode(name, value):
+    """Form fields are all strings on the wire; anything that is not text holds JSON."""
+    if isinstance(value, web.FileField):
+        with value.file:
+            return Upload(value.filename, value.file.read())
+    if name in STRINGS:
+        return value
+    try:
+        return int(value) if name in NUMBERS else json.loads(value)
+    except ValueError:
+        raise Refusal(f"can't parse {name}") from None

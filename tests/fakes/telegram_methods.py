@@ -1,0 +1,167 @@
+"""The Bot API methods that act on chats."""
+
+import time
+from dataclasses import dataclass
+
+from tests.fakes.telegram_chats import BOT, Chats, Sent
+from tests.fakes.telegram_rules import (
+    ApiError,
+    FloodControl,
+    Refusal,
+    accept_keyboard,
+    accept_text,
+    check_commands,
+    require,
+)
+
+ACTIONS = {"typing", "choose_sticker", "find_location", "record_voice", "record_video", "record_video_note"} | {
+    f"upload_{kind}" for kind in ("photo", "video", "voice", "document", "video_note")
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    id: int
+    chat: int
+    topic: int | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Upload:
+    filename: str
+    content: bytes
+
+
+class Methods(Chats):
+    def __init__(self, on_update, limits):
+        super().__init__(on_update)
+        self.commands = {}  # language code ("" for the default) -> [{"command", "description"}]
+        self.drafts = []
+        self.toasts = []
+        self._flood = FloodControl() if limits else None
+        self._methods = {
+            "getMe": lambda params: BOT,
+            "setMyCommands": self._set_commands,
+            "sendMessage": self._send_message,
+            "sendDocument": self._send_document,
+            "editMessageText": self._edit_text,
+            "editMessageReplyMarkup": self._edit_keyboard,
+            "deleteMessage": self._delete_message,
+            "sendMessageDraft": self._send_draft,
+            "sendChatAction": self._send_action,
+            "answerCallbackQuery": self._answer_query,
+        }
+
+    def _set_commands(self, params):
+        commands, language = params.get("commands", []), params.get("language_code", "")
+        check_commands(commands, language)
+        self.commands[language] = commands
+        return True
+
+    def _send_message(self, params):
+        return self._post(params, *accept_text(params))
+
+    def _send_document(self, params):
+        upload = params.get("document")
+        require(isinstance(upload, Upload), "there is no document in the request")
+        require(upload.content, "file must be non-empty")
+        caption, entities = accept_text(params, field="caption", may_be_empty=True)
+        return self._post(params, caption, entities, filename=upload.filename, content=upload.content)
+
+    def _post(self, params, text, entities, **document):
+        chat, topic = self._destination(params)
+        keyboard, reply_to = accept_keyboard(params), self._reply_target(chat, params)
+        self._pace(chat)
+        silent = params.get("disable_notification", False)
+        message_id = next(self._message_ids[chat])
+        sent = Sent(message_id, chat, topic, text, entities, keyboard, silent, reply_to, [text], **document)
+        self._messages[chat, message_id] = sent
+        return self._as_message(sent)
+
+    def _edit_text(self, params):
+        sent = self._editable(params)
+        require(sent.filename is None, "there is no text in the message to edit")
+        return self._change(sent, *accept_text(params), accept_keyboard(params))
+
+    def _edit_keyboard(self, params):
+        sent = self._editable(params)
+        return self._change(sent, sent.text, sent.entities, accept_keyboard(params))
+
+    def _editable(self, params):
+        sent = self._find(self._chat(params), params.get("message_id"), "message to edit not found")
+        require(isinstance(sent, Sent), "message can't be edited")
+        return sent
+
+    def _change(self, sent, text, entities, keyboard):
+        require(
+            (text, entities, keyboard) != (sent.text, sent.entities, sent.keyboard),
+            "message is not modified: the new content and reply markup are the same as the current ones",
+        )
+        self._pace(sent.chat)
+        if text != sent.text:
+            sent.versions.append(text)
+        sent.text, sent.entities, sent.keyboard = text, entities, keyboard
+        return self._as_message(sent)
+
+    def _delete_message(self, params):
+        chat, message_id = self._chat(params), params.get("message_id")
+        self._find(chat, message_id, "message to delete not found")
+        del self._messages[chat, message_id]
+        return True
+
+    def _send_draft(self, params):
+        chat, topic = self._destination(params)
+        require(chat > 0, "TEXTDRAFT_PEER_INVALID")
+        require(params.get("draft_id"), "draft_id must be non-zero")
+        text, _ = accept_text(params, may_be_empty=True)
+        self.drafts.append(Draft(params["draft_id"], chat, topic, text))
+        return True
+
+    def _send_action(self, params):
+        self._destination(params)
+        require(params.get("action") in ACTIONS, "wrong parameter action in request")
+        return True
+
+    def _answer_query(self, params):
+        known = params.get("callback_query_id") in self._queries
+        require(known, "query is too old and response timeout expired or query ID is invalid")
+        text = params.get("text", "")
+        require(len(text) <= 200, "MESSAGE_TOO_LONG")
+        if text:
+            self.toasts.append(text)
+        return True
+
+    def _chat(self, params):
+        chat = params.get("chat_id")
+        require(chat, "chat not found")
+        if chat in self._blocked:
+            raise ApiError(
+                "bot was blocked by the user" if chat > 0 else "bot was kicked from the supergroup chat", 403
+            )
+        if chat in self._upgraded:
+            raise ApiError("group chat was upgraded to a supergroup chat", migrate_to_chat_id=self._upgraded[chat])
+        return chat
+
+    def _destination(self, params):
+        chat, topic = self._chat(params), params.get("message_thread_id") or None
+        require(topic is None or (chat, topic) in self._topics, "message thread not found")
+        return chat, topic
+
+    def _reply_target(self, chat, params):
+        reply = params.get("reply_parameters") or params
+        target = reply.get("message_id", params.get("reply_to_message_id"))
+        if target is None or (reply.get("allow_sending_without_reply") and (chat, target) not in self._messages):
+            return None
+        self._find(chat, target, "message to be replied not found")
+        return target
+
+    def _find(self, chat, message_id, complaint):
+        if (chat, message_id) not in self._messages:
+            # A bot is not told of deletions, so running into one is not its mistake.
+            raise (ApiError if (chat, message_id) in self._deleted_by_people else Refusal)(complaint)
+        return self._messages[chat, message_id]
+
+    def _pace(self, chat):
+        if self._flood:
+            self._flood.admit(chat, time.monotonic())
