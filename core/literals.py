@@ -1,0 +1,37 @@
+"""Finding and reading JSON or Python literals in a model's text, exactly as written."""
+
+import ast
+import json
+import re
+from typing import Any
+
+OBJECT_START = re.compile(r"""\{\s*(?:["']|\}|$)""")
+CLOSERS = {"(": ")", "[": "]", "{": "}", "（": "）", "【": "】"}
+PARSE_ERRORS = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError)
+
+# An apostrophe opens a string only where a value can start. An unclosed string runs to the end.
+_STRING = r""""(?:[^"\\]|\\.)*+"?|(?<=[(\[{,:=])\s*+'(?:[^'\\]|\\.)*+'?"""
+
+
+def literal(text: str) -> Any:
+    """The JSON value that the whole text spells, or None."""
+    try:
+        return json.loads(text, strict=False)
+    except PARSE_ERRORS:
+        pass
+    try:
+        return json.loads(json.dumps(ast.literal_eval(text.strip())))
+    except PARSE_ERRORS:
+        return None
+
+
+def closing(text: str, start: int, *, strings: bool = True) -> int | None:
+    """The index of the bracket that closes the one at `start`; with `strings`, quoted brackets do not count."""
+    opener, closer = text[start], CLOSERS[text[start]]
+    brackets = f"[{re.escape(opener + closer)}]"
+    depth = 0
+    for token in re.compile(f"{brackets}|{_STRING}" if strings else brackets, re.S).finditer(text, start):
+        depth += (token[0] == opener) - (token[0] == closer)
+        if depth == 0:
+            return token.start()
+    return None

@@ -1,0 +1,57 @@
+"""The set of tools in use, and loading an owner's own."""
+
+import hashlib
+import inspect
+import sys
+import traceback
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+from types import ModuleType
+
+from core.tools.base import Tool
+
+
+class Registry:
+    def __init__(self, tools: Iterable[Tool], allowed: Collection[str] | None = None) -> None:
+        self._tools = list({tool.name: tool for tool in tools}.values())
+        if allowed is not None:
+            if unknown := [name for name in allowed if not self.find(name)]:
+                known = ", ".join(tool.name for tool in self)
+                raise ValueError(f"There is no tool named {', '.join(unknown)}. The tools are: {known}.")
+            chosen = [self.find(name) for name in allowed]
+            self._tools = [tool for tool in self if tool in chosen]
+
+    def __iter__(self) -> Iterator[Tool]:
+        return iter(self._tools)
+
+    def find(self, name: str) -> Tool | None:
+        for fold in (str, str.casefold):
+            for tool in self:
+                if fold(name) in (fold(tool.name), fold(tool.spec.name)):
+                    return tool
+        return None
+
+
+def load_tool_file(path: Path) -> list[Tool]:
+    """Run a Python file and return its tools. Raises ValueError with the place and cause of any failure."""
+    module = ModuleType(f"thrice_tools_{hashlib.sha256(bytes(path.absolute())).hexdigest()[:12]}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module  # dataclasses and pydantic look a class's module up here
+    line = None
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        tools = list(dict.fromkeys(value for value in vars(module).values() if isinstance(value, Tool)))
+        for tool in tools:
+            code = getattr(inspect.unwrap(tool.function), "__code__", None)
+            line = code and code.co_firstlineno
+            _ = tool.spec  # a bad annotation fails now, not in the first run
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        cause = str(error).partition("\n")[0]
+        if isinstance(error, SyntaxError) and error.filename == str(path):
+            line, cause = error.lineno, error.msg
+        line = lines[-1] if lines else line
+        raise ValueError(f"{path}{f', line {line}' if line else ''}: {type(error).__name__}: {cause}") from error
+    if not tools:
+        raise ValueError(f"{path} defines no tool: put @tool (from core import tool) above a function.")
+    return tools
