@@ -1,0 +1,34 @@
+"""Text with marked ranges, counted in Python characters until it is cut into parts."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+
+@dataclass(frozen=True)
+class Mark:
+    kind: str  # a Bot API entity type
+    start: int
+    end: int
+    details: dict[str, str] = field(default_factory=dict)  # a link's url, a block's language
+
+
+@dataclass(frozen=True)
+class Styled:
+    text: str
+    marks: tuple[Mark, ...] = ()
+
+    def marked(self, kind: str, **details: str) -> "Styled":
+        """The whole text in one more style, which replaces any range already in that style."""
+        inner = (mark for mark in self.marks if mark.kind != kind)
+        return Styled(self.text, (Mark(kind, 0, len(self.text), details), *inner))
+
+
+def join(pieces: Iterable[Styled], separator: str = "") -> Styled:
+    texts: list[str] = []
+    marks: list[Mark] = []
+    offset = 0
+    for piece in pieces:
+        texts.append(piece.text)
+        marks += (replace(mark, start=mark.start + offset, end=mark.end + offset) for mark in piece.marks)
+        offset += len(piece.text) + len(separator)
+    return Styled(separator.join(texts), tuple(marks))
