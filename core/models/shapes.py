@@ -16,7 +16,7 @@ MAX_VALUES = 50
 MAX_REPAIRED = 4000  # characters per reply: repair is slow on long or deeply nested text
 MAX_REPAIRED_BRACKETS = 100
 
-_JSON_START = re.compile(r"""\{\s*+(?://.*+\s*+)?["'“]?\w{1,40}["'”]?\s*+[:：]|\[\s*+(?:[{"'“\]]|//)""")
+_JSON_START = re.compile(r"""\{\s*+(?://.{0,200}+\s*+)?["'“]?\w{1,40}["'”]?\s*+[:：]|\[\s*+(?:[{"'“\]]|//)""")
 _NUMERALS = "一二三四五六七八九十①②③④⑤⑥⑦⑧⑨⑩"
 _NUMBER = rf"(\d{{1,2}}|[{_NUMERALS[:10]}])"
 _LIST_ITEM = re.compile(
@@ -214,7 +214,7 @@ def _verdict(values: list[_Found], text: str) -> tuple[float, str] | None:
         written = _id(_get(fields, "score", "评分", "分数")) or ""
         if (score := _score(re.fullmatch(f"{_SCORE}分?", written))) is not None:
             return score, _text(_get(fields, "reason", "critique", "feedback", "理由", "原因"))
-    prose = re.sub(r"\{[^{}]*+\}?", " ", text) if verdicts else text
+    prose = re.sub(r"\{[^{}]*+\}?", " ", text) if values else text
     stated = list(_LABELLED_SCORE.finditer(prose)) or [each for each in _FRACTION.finditer(prose) if each["scale"]]
     final = stated[-1] if stated else _FRACTION.fullmatch(prose.strip())
     if final is None or (score := _score(final)) is None:

@@ -34,6 +34,7 @@ Turn = Action | Final | Unreadable
 MAX_LABELS = 400  # bounds the work on a runaway reply
 
 # One letter for each kind of label, so that a sequence of labels can be matched as a string.
+# There, C stands for an action that comes with an input.
 _KINDS = {
     "T": "thought|思考|想法",
     "I": "action[ _]?input|(?:行动|动作|工具)(?:输入|参数)",
@@ -82,7 +83,8 @@ def read_turn(text: str, tools: Collection[str] = ()) -> Turn:
             rest, _, last_line = body.rpartition("\n")
             turn = _bare_action(last_line.strip(), tools, rest.strip()) if rest else None
             thought = thought or _FENCE.split(body)[0].strip()
-            in_protocol = in_protocol or opens or (bool(later) and later[0].kind in "AFW")
+            in_round = (later and later[0].kind in "AFW") or (index == 1 and labels[0].kind in "QO")
+            in_protocol = in_protocol or opens or bool(in_round)
         elif label.kind == "A":
             turn = _labelled_action(text, label, later, thought, expected=in_protocol or opens)
             in_protocol = in_protocol or opens
@@ -217,9 +219,9 @@ def _labelled_action(text: str, label: _Label, later: list[_Label], thought: str
         return _action(tool.strip(), body(later[0]), thought)
     if head.startswith(("{", "```")):
         return _json_action(_input(head), thought)
-    if name and _FINISH.fullmatch(name[1]):
-        head = _answer(text, label, later)
-    return _call(head, thought)
+    turn = _call(head, thought)
+    # An answer, unlike an input, runs on past lines that look like labels.
+    return _call(_answer(text, label, later), thought) if turn and name and _FINISH.fullmatch(name[1]) else turn
 
 
 def _bare_action(text: str, tools: Collection[str], thought: str = "") -> Turn | None:

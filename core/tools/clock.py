@@ -27,7 +27,7 @@ _PLACES = {
     "Europe/Rome": "italy 罗马 意大利",
     "Europe/Madrid": "spain 马德里 西班牙",
     "Europe/Moscow": "莫斯科",
-    "America/New_York": "washington boston nyc edt 纽约 华盛顿 波士顿 美东",
+    "America/New_York": "new_york_city washington boston nyc edt 纽约 华盛顿 波士顿 美东",
     "America/Chicago": "芝加哥",
     "America/Los_Angeles": "san_francisco seattle pacific pst pdt 洛杉矶 旧金山 西雅图 美西",
     "America/Toronto": "多伦多",
@@ -48,7 +48,7 @@ def _zone_names() -> dict[str, str]:
 
 def find_zone(name: str) -> tzinfo | None:
     """The zone that an IANA name, a well-known place or an offset such as UTC+8 stands for."""
-    key = re.sub(r"(?:_time|_city|时间|市)$", "", "_".join(name.lower().split()))
+    key = re.sub(r"(?:_time|时间|市)$", "", "_".join(name.lower().split()))
     if offset := _OFFSET.fullmatch(key):
         return timezone(int(f"{offset[1]}1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
     # The city alone also mends invented names such as Asia/Beijing.
