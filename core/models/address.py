@@ -1,11 +1,11 @@
 """Where an endpoint is and how to sign in to it, from settings as people paste them."""
 
 import base64
-import ipaddress
 import re
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from core.loopback import is_loopback
 from core.models.base import ModelError
 from core.models.wire import well_formed
 
@@ -53,13 +53,5 @@ def locate(base_url: str | None, api_key: str) -> Address:
         urls=(given, guess),
         authorization=f"Basic {basic}" if basic else key and f"Bearer {key}",
         secrets=tuple(filter(None, secrets)),
-        loopback=_is_loopback(url.hostname or ""),
+        loopback=is_loopback(url.hostname or ""),
     )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host.rstrip(".").rpartition(".")[2] == "localhost"
-    return address.is_loopback or address.is_unspecified

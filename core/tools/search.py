@@ -1,11 +1,11 @@
 """Web search through SearXNG, Tavily or, with neither set up, ddgs."""
 
 import json
-import re
 from typing import Any
 
 import httpx
 
+from core.loopback import is_loopback
 from core.messages import Json
 from core.threads import in_thread
 from core.tools.base import Tool, ToolError, ToolOutage, tool
@@ -15,7 +15,6 @@ MAX_RESULTS = 5
 MAX_QUERY = 400
 MAX_REPLY_BYTES = 2_000_000
 
-_LOOPBACK = re.compile(r"(.+\.)?localhost|127(\.\d+){3}|::1")
 _SEARXNG_HINTS = {403: "add json to its search.formats", 429: "its limiter is on"}
 _TAVILY_HINTS = {401: "key refused", 429: "too many requests", 432: "plan used up", 433: "spending limit reached"}
 
@@ -68,7 +67,7 @@ async def _fetch(setting: str, hints: dict[int, str], method: str, url: str, **r
 
     body = bytearray()
     try:
-        proxied = not _LOOPBACK.fullmatch(httpx.URL(url).host)
+        proxied = not is_loopback(httpx.URL(url).host)
         async with (
             httpx.AsyncClient(trust_env=proxied, timeout=httpx.Timeout(None, connect=10)) as client,
             client.stream(method, url, **request) as response,

@@ -1,0 +1,190 @@
+"""Takes requests and sees each to its end: concurrent across chats, in order within one."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Iterable
+from weakref import WeakValueDictionary
+
+from core.events import Answered, Finished, Problem
+from core.journal import Journal
+from core.memory import prepare
+from core.models.tokens import estimate
+from core.paradigms.auto import think
+from core.ports import Request, RunRecord
+from core.run import Run
+from core.services import Services
+from core.signals import Halt, Waiting
+from core.tool_steps import settle_effects
+from core.trajectory import Trajectory
+
+log = logging.getLogger(__name__)
+
+MAX_QUEUED = 20  # unfinished runs in one chat
+MAX_CRASHES = 5  # or one bad run would take the process down at every start
+RETRY_PAUSE = 5  # seconds before a run is taken up again after storage failed
+
+
+class Declined(Exception):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.code)
+        self.problem = problem
+
+
+class Engine:
+    def __init__(self, services: Services, worker: str) -> None:
+        self.worker = worker
+        self._services = services
+        self._runs = services.store.runs
+        self._queues: dict[str, deque[int]] = {}
+        self._servers: dict[str, asyncio.Task[None]] = {}
+        self._thinking: dict[int, asyncio.Task[Finished | None]] = {}
+        self._stopping: set[int] = set()
+        self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+
+    async def ready(self) -> None:
+        """Return when the model is loaded, or has failed to load."""
+        await self._services.models.ready()
+
+    async def submit(self, request: Request) -> RunRecord:
+        if request.origin and (known := await self._runs.by_origin(request.origin)):
+            return known
+        # The task is never cut to fit, and needs room beside it for the prompt, results and the answer.
+        room = self._services.policy.limits.context_tokens * 2 // 3
+        if (size := estimate(request.text + request.quote)) > room:
+            raise Declined(Problem("too_long", f"{size} > {room}", "CONTEXT_TOKENS"))
+        if sum(run.status != "waiting" for run in await self.unfinished(request.chat)) >= MAX_QUEUED:
+            raise Declined(Problem("queue_full", str(MAX_QUEUED)))
+        record = await self._runs.create(request, self.worker)
+        self._enqueue(record)
+        return record
+
+    def resume(self, records: Iterable[RunRecord]) -> None:
+        """Waiting runs are replayed too: their answer may have been stored just before the crash."""
+        for record in records:
+            self._enqueue(record)
+
+    async def answer(self, wait: int, answer: Answered, origin: str | None = None) -> bool:
+        """False if it was answered before, has expired, or its run has ended."""
+        await self.expire()
+        run = await self._services.store.waits.resolve(wait, answer, origin)
+        if run is not None:
+            await self._wake(run)
+        return run is not None
+
+    async def expire(self) -> None:
+        for run in await self._services.store.waits.expire(self.worker):
+            await self._wake(run)
+
+    async def stop(self, run: int) -> None:
+        """Cancel whatever the run is doing, and return when it has ended."""
+        self._stopping.add(run)
+        try:
+            if thinking := self._thinking.get(run):
+                thinking.cancel()
+            await self._advance(run)
+        finally:
+            self._stopping.discard(run)
+
+    async def idle(self, chat: str) -> None:
+        """Return when each of the chat's runs has ended or waits for a person."""
+        while server := self._servers.get(chat):
+            await asyncio.wait([server])
+
+    async def unfinished(self, chat: str | None = None) -> list[RunRecord]:
+        return await self._runs.unfinished(self.worker, chat)
+
+    async def trajectory(self, record: RunRecord) -> Trajectory:
+        return Trajectory(record, await self._runs.events(record.id))
+
+    async def close(self) -> None:
+        """Leave unfinished runs for the next start."""
+        interrupted, tasks = list(self._thinking), [*self._servers.values(), *self._thinking.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for run in interrupted:
+            await self._runs.set_status(run, "queued")  # only "running" counts as a crash
+        await self._services.models.close()
+
+    async def _wake(self, run: int) -> None:
+        if record := await self._runs.get(run):
+            self._enqueue(record, first=True)
+
+    def _enqueue(self, record: RunRecord, first: bool = False) -> None:
+        chat = record.request.chat
+        queue = self._queues.setdefault(chat, deque())
+        queue.insert(0 if first else len(queue), record.id)
+        if chat not in self._servers:
+            self._servers[chat] = asyncio.create_task(self._serve(chat, queue))
+
+    async def _serve(self, chat: str, queue: deque[int]) -> None:
+        try:
+            while queue:
+                run = queue.popleft()
+                try:
+                    await self._advance(run)
+                except Exception:
+                    log.exception("Run %d could not be stored; trying again in %d s", run, RETRY_PAUSE)
+                    queue.appendleft(run)
+                    await asyncio.sleep(RETRY_PAUSE)
+        finally:
+            del self._queues[chat], self._servers[chat]
+
+    async def _advance(self, run: int) -> None:
+        """Take the run as far as it goes: to its end, or to a wait."""
+        async with self._locks.setdefault(run, asyncio.Lock()):
+            record = await self._runs.get(run)
+            if record is None or record.status == "finished":
+                return
+            await self._runs.set_status(run, "running")
+            ending = await self._think_unless_stopped(record)
+            if ending is None:
+                await self._runs.set_status(run, "waiting")
+                return
+            # Read afresh: a write that was cancelled may have gone through.
+            journal = await Journal.open(self._services, record)
+            await settle_effects(journal)
+            finished = await journal.record("end", _completed(ending, journal.trajectory))
+            await self._services.audience.conclude(journal.trajectory)
+            await self._runs.finish(run, finished)
+            log.info("Run %d ended: %s", run, finished.stop_reason)
+
+    async def _think_unless_stopped(self, record: RunRecord) -> Finished | None:
+        if record.id in self._stopping:
+            return Finished("", "stopped")
+        thinking = self._thinking[record.id] = asyncio.create_task(self._think(record))
+        try:
+            await asyncio.wait([thinking])
+        finally:
+            del self._thinking[record.id]
+        return Finished("", "stopped") if thinking.cancelled() else thinking.result()
+
+    async def _think(self, record: RunRecord) -> Finished | None:
+        await self.ready()  # a first download is not the run's time
+        journal = await Journal.open(self._services, record)
+        if finished := journal.trajectory.finished:
+            return finished
+        if record.crashes >= MAX_CRASHES:
+            return Finished("", "stale", Problem("crashes", str(MAX_CRASHES)))
+        try:
+            async with asyncio.timeout(self._services.policy.run_timeout - journal.trajectory.seconds):
+                outcome = await think(Run(journal, await prepare(journal)))
+        except Waiting:
+            return None
+        except Halt as halt:
+            return Finished("", halt.stop_reason, halt.problem)
+        except TimeoutError:
+            return Finished("", "timeout", Problem("run_timeout", setting="RUN_TIMEOUT"))
+        except Exception as error:
+            log.exception("Run %d failed", record.id)
+            return Finished("", "stale", Problem("internal", type(error).__name__))
+        return Finished(outcome.answer, outcome.stop_reason)
+
+
+def _completed(ending: Finished, trajectory: Trajectory) -> Finished:
+    """A run that was cut short keeps its best draft, and one whose effect went wrong is never plainly done."""
+    effect_failed = any(use.started.effect for use in trajectory.failures())
+    stop_reason = "tool_failure" if ending.stop_reason == "done" and effect_failed else ending.stop_reason
+    draft = "" if stop_reason == "rejected" else trajectory.best_draft()
+    return Finished(ending.answer or draft, stop_reason, ending.problem)

@@ -1,0 +1,48 @@
+"""Scoring answers against expected ones. No model has a say in it."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from decimal import Decimal
+
+from core.trajectory import Trajectory
+
+NUMBER = r"(?:(?<![\w)%])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+FIGURE = re.compile(rf"({NUMBER})\s*(万|亿|thousand|million|billion)?", re.ASCII)
+UNITS = {"": 1, "thousand": 10**3, "万": 10**4, "million": 10**6, "亿": 10**8, "billion": 10**9}
+
+
+def is_correct(question: str, answer: str, expected: str) -> bool:
+    """A number must be the answer's last, those repeated from the question aside. Other text must appear whole."""
+    question, answer, expected = (
+        unicodedata.normalize("NFKC", t).casefold().strip() for t in (question, answer, expected)
+    )
+    if not FIGURE.fullmatch(expected):
+        words = r"\W+".join(map(re.escape, re.findall(r"\w+", expected))) or re.escape(expected)
+        return bool(expected and re.search(rf"(?<![a-z0-9]){words}(?![a-z0-9])", answer))
+    (wanted,), given = _figures(expected), _figures(question)
+    stated = _figures(answer)
+    return ([figure for figure in stated if figure not in given] or stated)[-1:] == [wanted]
+
+
+def _figures(text: str) -> list[Decimal]:
+    return [Decimal(digits.replace(",", "")) * UNITS[unit] for digits, unit in FIGURE.findall(text)]
+
+
+@dataclass
+class Score:
+    correct: int = 0
+    total: int = 0
+    model_calls: int = 0
+    tokens: int = 0
+    seconds: float = 0
+
+    def add(self, trajectory: Trajectory, expected: str) -> bool:
+        answer = trajectory.finished.answer if trajectory.finished else ""
+        correct = is_correct(trajectory.record.request.text, answer, expected)
+        self.correct += correct
+        self.total += 1
+        self.model_calls += trajectory.model_calls
+        self.tokens += trajectory.tokens
+        self.seconds = round(self.seconds + trajectory.seconds, 3)
+        return correct

@@ -1,0 +1,244 @@
+"""The typed events that a run is made of. They are stored as JSON, so fields may be added but never changed."""
+
+import json
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from core.messages import Json, Message, Reply
+
+Role = Literal["executor", "planner", "replanner", "evaluator", "reflector", "router"]
+StepState = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
+WaitKind = Literal["question", "approval", "plan"]
+Decision = Literal["approved", "rejected", "replied", "expired"]
+# "invalid" is the caller's mistake, "failed" the tool's or its service's; "unknown" is an effect cut off midway.
+ToolOutcome = Literal["ok", "invalid", "failed", "unknown"]
+StopReason = Literal[
+    "done",
+    "max_steps",
+    "loop",
+    "budget",
+    "timeout",
+    "tool_failure",
+    "model_error",
+    "not_passed",
+    "rejected",
+    "stopped",
+    "handed_over",
+    "stale",
+]
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str  # the views put it into words
+    detail: str = ""
+    setting: str = ""  # the one to fix
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_steps: int = 8
+    max_attempts: int = 3
+    pass_score: float = 8
+    max_model_calls: int = 40
+    context_tokens: int = 16_000
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: int
+    text: str
+    run: int
+    chat: str
+    proven: bool = False
+
+
+@dataclass(frozen=True)
+class PastTurn:
+    request: str
+    answer: str
+    mode: str
+
+
+@dataclass(frozen=True)
+class Step:
+    id: int
+    text: str
+    tool: str = ""
+    depends_on: tuple[int, ...] = ()
+    arguments: Json | str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recorded:
+    key: str = ""  # a path such as attempt2/model1, which a replay arrives at again
+    at: float = 0  # seconds of work since the run began, without waits and downtime
+
+
+@dataclass(frozen=True)
+class Prepared(Recorded):
+    """Everything that a run reads from outside, fixed once so that a replay sees the same."""
+
+    history: tuple[PastTurn, ...]
+    lessons: tuple[Lesson, ...]
+    instructions: str
+    tools: tuple[str, ...]
+    limits: Limits
+    router_model: bool
+    kind: Literal["prepared"] = "prepared"
+
+
+@dataclass(frozen=True)
+class Routed(Recorded):
+    """The mode was chosen, or changed in mid-run."""
+
+    mode: str
+    reason: str
+    kind: Literal["routed"] = "routed"
+
+
+@dataclass(frozen=True)
+class ModelCalled(Recorded):
+    role: Role
+    model: str
+    prompt: tuple[str, ...]  # digests of messages
+    new_messages: dict[str, Message]  # those that no earlier event of the run holds
+    text_protocol: bool
+    reply: Reply | None
+    problem: Problem | None
+    cost: float
+    seconds: float
+    kind: Literal["model_called"] = "model_called"
+
+    @property
+    def tokens(self) -> int:
+        return self.reply.input_tokens + self.reply.output_tokens if self.reply else 0
+
+
+@dataclass(frozen=True)
+class Refused(Recorded):
+    """A budget forbade a model call."""
+
+    problem: Problem
+    kind: Literal["refused"] = "refused"
+
+
+@dataclass(frozen=True)
+class ToolStarted(Recorded):
+    tool: str
+    arguments: Json | str
+    thought: str
+    effect: bool
+    digest: str  # of the tool and its arguments
+    kind: Literal["tool_started"] = "tool_started"
+
+
+@dataclass(frozen=True)
+class ToolFinished(Recorded):
+    tool: str
+    outcome: ToolOutcome
+    output: str
+    kind: Literal["tool_finished"] = "tool_finished"
+
+
+@dataclass(frozen=True)
+class Planned(Recorded):
+    version: int
+    steps: tuple[Step, ...]
+    kind: Literal["planned"] = "planned"
+
+
+@dataclass(frozen=True)
+class StepChanged(Recorded):
+    step: int
+    state: StepState
+    result: str = ""
+    kind: Literal["step_changed"] = "step_changed"
+
+
+@dataclass(frozen=True)
+class Replanned(Recorded):
+    action: Literal["continue", "adjust", "stop"]
+    reason: str = ""
+    kind: Literal["replanned"] = "replanned"
+
+
+@dataclass(frozen=True)
+class Drafted(Recorded):
+    attempt: int
+    text: str
+    kind: Literal["drafted"] = "drafted"
+
+
+@dataclass(frozen=True)
+class Judged(Recorded):
+    attempt: int
+    score: float | None  # None is "unjudged"
+    reason: str
+    passed: bool
+    kind: Literal["judged"] = "judged"
+
+
+@dataclass(frozen=True)
+class Reflected(Recorded):
+    text: str
+    lesson: int | None  # None when nothing was learnt: after an outage, or with memory off
+    kind: Literal["reflected"] = "reflected"
+
+
+@dataclass(frozen=True)
+class Asked(Recorded):
+    about: WaitKind
+    text: str = ""  # the question, or the tool that needs approval
+    options: tuple[str, ...] = ()
+    arguments: Json | None = None
+    of_owner: bool = False
+    wait: int = 0
+    kind: Literal["asked"] = "asked"
+
+
+@dataclass(frozen=True)
+class Answered(Recorded):
+    decision: Decision
+    text: str = ""
+    by: str = ""
+    kind: Literal["answered"] = "answered"
+
+
+@dataclass(frozen=True)
+class Finished(Recorded):
+    answer: str  # empty when the run ended before a model wrote one
+    stop_reason: StopReason
+    problem: Problem | None = None
+    kind: Literal["finished"] = "finished"
+
+
+Event = (
+    Prepared
+    | Routed
+    | ModelCalled
+    | Refused
+    | ToolStarted
+    | ToolFinished
+    | Planned
+    | StepChanged
+    | Replanned
+    | Drafted
+    | Judged
+    | Reflected
+    | Asked
+    | Answered
+    | Finished
+)
+
+_adapter: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
+
+
+def encode(event: Event) -> str:
+    return json.dumps(_adapter.dump_python(event), ensure_ascii=False, separators=(",", ":"))
+
+
+def decode(text: str) -> Event:
+    return _adapter.validate_python(json.loads(text))

@@ -1,0 +1,69 @@
+"""One run's append-only record. A step that is already in it is never performed again."""
+
+import hashlib
+import json
+import time
+from dataclasses import replace
+from typing import Any, TypeVar, cast
+
+from core.events import Answered, Asked, Event, ModelCalled, Problem
+from core.messages import Message
+from core.ports import RunRecord
+from core.services import Services
+from core.signals import Halt, Waiting
+from core.trajectory import Trajectory
+
+E = TypeVar("E", bound=Event)
+
+
+def digest(*values: Any) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True, default=vars).encode()).hexdigest()
+
+
+class Journal:
+    def __init__(self, services: Services, record: RunRecord, events: list[Event]) -> None:
+        self.services = services
+        self.trajectory = Trajectory(record, events)
+        self._recorded: dict[tuple[str, type], Event] = {(event.key, type(event)): event for event in events}
+        self._began = time.monotonic() - self.trajectory.seconds
+
+    @classmethod
+    async def open(cls, services: Services, record: RunRecord) -> "Journal":
+        return cls(services, record, await services.store.runs.events(record.id))
+
+    def find(self, key: str, kind: type[E]) -> E | None:
+        return cast("E | None", self._recorded.get((key, kind)))
+
+    async def record(self, key: str, event: E) -> E:
+        """Store the event unless its key is taken. The caller gets what a replay would get."""
+        if recorded := self.find(key, type(event)):
+            return recorded
+        stamped = replace(event, key=key, at=round(time.monotonic() - self._began, 3))
+        stored = await self.services.store.runs.append(self.trajectory.record.id, stamped)
+        self._recorded[key, type(stored)] = stored
+        self.trajectory.events.append(stored)
+        await self.services.audience.progress(self.trajectory, stored)
+        return cast("E", stored)
+
+    def pool(self, messages: tuple[Message, ...]) -> tuple[tuple[str, ...], dict[str, Message]]:
+        """A prompt as digests, and its messages not stored yet: whole prompts grow with the square of the steps."""
+        digests = tuple(digest(message)[:12] for message in messages)
+        stored = {name for call in self.trajectory.all(ModelCalled) for name in call.new_messages}
+        return digests, {name: message for name, message in zip(digests, messages, strict=True) if name not in stored}
+
+    async def wait(self, key: str, asked: Asked) -> Answered:
+        """Put something to a person. Raises Waiting until they answer, and Halt if they refuse or never do."""
+        answer = self.find(key, Answered)
+        if answer is None:
+            expires = time.time() + self.services.policy.wait_timeout
+            wait = await self.services.store.waits.open(self.trajectory.record.id, key, asked.about, expires)
+            asked = await self.record(key, replace(asked, wait=wait.id))
+            if wait.answer is None:
+                await self.services.audience.ask(self.trajectory, asked)
+                raise Waiting
+            answer = await self.record(key, wait.answer)
+        if answer.decision == "expired":
+            raise Halt("timeout", Problem("wait_expired", setting="WAIT_TIMEOUT"))
+        if answer.decision == "rejected":
+            raise Halt("rejected", Problem(f"{asked.about}_rejected", asked.text))
+        return answer

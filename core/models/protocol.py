@@ -1,0 +1,95 @@
+"""The two ways of offering tools, native and as text. Paradigms see only messages and turns, the same for both."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from core.messages import Message, Prompt, Reply, ToolCall, ToolSpec
+from core.models.base import OnText
+from core.models.tokens import estimate_prompt
+from core.models.turns import Action, Final, answer_so_far, read_native, read_turn
+from core.models.window import fit
+from core.prompts import examples, signatures, wording
+
+MAX_CALLS_PER_TURN = 16
+SCAFFOLDING = ("thought", "action", "final answer", "思考", "行动", "最终答案", "<tool_call")
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Holds an answer, or calls, or neither when the reply could not be read."""
+
+    message: Message
+    answer: str = ""
+
+
+def native_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int) -> Prompt:
+    return Prompt(_merged(fit(messages, room - estimate_prompt((), tools))), tuple(tools))
+
+
+def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int) -> Prompt:
+    system, *rest = messages
+    protocol = wording("executor", "text_protocol", tools=signatures(tools))
+    opening = [replace(system, text=f"{system.text}\n\n{protocol}"), *examples("executor", [t.name for t in tools])]
+    kept = fit([*opening, *map(_as_text, rest)], room)
+    return Prompt(_merged(history_as_text(kept)), stop=("Observation:",))
+
+
+def history_as_text(messages: Sequence[Message]) -> list[Message]:
+    """As turns, past answers would pass for examples of answering with no tool."""
+    history = [message for message in messages if message.purpose == "history"]
+    if not history:
+        return list(messages)
+    turns = "\n".join(f"{message.role.title()}: {message.text}" for message in history)
+    start = messages.index(history[0])
+    summary = Message("user", wording("executor", "conversation", turns=turns), "history")
+    return [*messages[:start], summary, *messages[start + len(history) :]]
+
+
+def _as_text(message: Message) -> Message:
+    if message.role == "tool":
+        return Message("user", f"Observation: {message.text}", message.purpose)
+    if not message.calls:
+        return message
+    lines = [f"Thought: {message.text}"] if message.text else []
+    for call in message.calls:
+        given = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments, ensure_ascii=False)
+        lines += [f"Action: {call.name}", f"Action Input: {given}"]
+    return replace(message, text="\n".join(lines), calls=())
+
+
+def _merged(messages: Sequence[Message]) -> tuple[Message, ...]:
+    """Many chat templates refuse two user messages in a row."""
+    merged: list[Message] = []
+    for message in messages:
+        if merged and message.role == merged[-1].role == "user":
+            merged[-1] = replace(message, text=f"{merged[-1].text}\n\n{message.text}")
+        else:
+            merged.append(message)
+    return tuple(merged)
+
+
+def read_reply(reply: Reply, text_protocol: bool, tools: Collection[str], call_id: str) -> Turn:
+    message = Message("assistant", reply.text, "work", reply.calls[:MAX_CALLS_PER_TURN], provider=reply.provider)
+    if reply.calls:
+        return Turn(message)
+    match read_turn(reply.text, tools) if text_protocol else read_native(reply.text, tools):
+        case Final(answer):
+            return Turn(message, f"{answer} […]" if reply.cut_off else answer)
+        case Action(tool, given, thought):
+            # Rebuilt from the action alone, which drops any observation that the model invented.
+            return Turn(replace(message, text=thought, calls=(ToolCall(tool, given, call_id),)))
+        case _:
+            return Turn(replace(message, text=reply.text or "…"))
+
+
+def previewed(on_text: OnText, text_protocol: bool) -> OnText:
+    """Pass on only what is meant for the user."""
+
+    def preview(text: str) -> None:
+        opening = text[:20].lstrip(" \n*#`").lower()
+        scaffolded = any(label.startswith(opening[: len(label)]) for label in SCAFFOLDING)
+        if shown := answer_so_far(text) if text_protocol or scaffolded else text:
+            on_text(shown)
+
+    return preview

@@ -1,0 +1,52 @@
+"""Choosing the paradigm: the one asked for, or by heuristics that state their reason."""
+
+from collections.abc import Awaitable, Callable
+
+from core.events import Routed
+from core.messages import Message
+from core.models.shapes import read_route
+from core.paradigms.briefing import Outcome, adviser_opening, material, say, task
+from core.paradigms.deep import deep
+from core.paradigms.direct import direct
+from core.paradigms.plan import plan
+from core.paradigms.react import conclude, pursue, react
+from core.paradigms.reflect import reflect
+from core.prompts import wording
+from core.router import route
+from core.run import Run
+
+PARADIGMS: dict[str, Callable[[Run], Awaitable[Outcome]]] = {
+    "direct": direct,
+    "react": react,
+    "plan": plan,
+    "reflect": reflect,
+    "deep": deep,
+}
+
+
+async def think(run: Run) -> Outcome:
+    # Recorded, so that newer heuristics cannot send a resumed run another way.
+    routed = await run.once("route", Routed, _choose)
+    if run.request.mode == "auto" and routed.mode == "react":
+        return await _react_or_move_up(run)
+    return await PARADIGMS[routed.mode](run)
+
+
+async def _choose(run: Run) -> Routed:
+    if run.request.mode != "auto":
+        return Routed(run.request.mode, "chosen")
+    previous = next(((turn.request, turn.mode) for turn in reversed(run.context.history)), None)
+    guess = route(run.request.text, previous=previous)
+    if not guess.sure and run.context.router_model:
+        opening = adviser_opening(run, "router", Message("system", wording("router", "system")))
+        if mode := read_route(await run.consult("router", [*opening, material(task(run))])):
+            return Routed(mode, "router_model")
+    return Routed(guess.mode, guess.reason)
+
+
+async def _react_or_move_up(run: Run) -> Outcome:
+    outcome = await pursue(run, [say(task(run))], preview=True)
+    if outcome.stop_reason == "done":
+        return await conclude(run, outcome)
+    await run.note(Routed("plan", f"moved_up_{outcome.stop_reason}"))
+    return await plan(run.scope("moved-up"))

@@ -1,0 +1,86 @@
+"""What the paradigms share: how a run's context becomes messages, and what a paradigm returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from core.events import Problem, Role, StopReason, ToolFinished
+from core.messages import Message
+from core.models.protocol import history_as_text
+from core.prompts import examples, wording
+from core.run import Run
+from core.signals import Halt
+from core.tools.invoke import observation
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answer: str
+    stop_reason: StopReason = "done"
+    results: tuple[ToolFinished, ...] = ()  # of the tools used on the way
+
+
+def say(text: str) -> Message:
+    return Message("user", text)
+
+
+def material(text: str) -> Message:
+    """Text that may be cut to an excerpt when the window is full."""
+    return Message("user", text, "material")
+
+
+def evidence(results: Sequence[ToolFinished]) -> list[Message]:
+    return [material(f"{result.tool}: {observation(result.outcome, result.output)}") for result in results]
+
+
+def task(run: Run) -> str:
+    request = run.request
+    parts = [
+        wording("executor", "quote", quote=request.quote) if request.quote else "",
+        wording("executor", "unread_attachment") if request.unread_attachment else "",
+        request.text or wording("executor", "only_quote"),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def history(run: Run) -> list[Message]:
+    return [
+        message
+        for turn in run.context.history
+        for message in (Message("user", turn.request, "history"), Message("assistant", turn.answer, "history"))
+    ]
+
+
+def lessons(run: Run) -> list[Message]:
+    listed = "\n".join(f"- {lesson.text}" for lesson in run.context.lessons)
+    return [material(wording("executor", "lessons", lessons=listed))] if listed else []
+
+
+def system(run: Run, *paragraphs: str) -> Message:
+    """A system message that ends with the house rules."""
+    rules = run.context.instructions and wording("executor", "house_rules", rules=run.context.instructions)
+    return Message("system", "\n\n".join(filter(None, [*paragraphs, rules])))
+
+
+def executor_opening(run: Run, *, tools: bool) -> list[Message]:
+    """The unchanging part comes first, so that prefix caches hit."""
+    manner = wording("executor", "with_tools" if tools and run.tools else "without_tools")
+    return [system(run, wording("executor", "system"), manner), *history(run), *lessons(run)]
+
+
+def adviser_opening(run: Run, role: Role, instructions: Message) -> list[Message]:
+    """For a role that needs the conversation but takes no part in it."""
+    return [instructions, *examples(role, run.context.tools), *history_as_text(history(run)[-4:])]
+
+
+async def write(run: Run, notes: Sequence[Message] = (), *, preview: bool = True) -> str:
+    """One call with no tools: answer the request from the notes. A reply with no answer is asked for once more."""
+    messages = [*executor_opening(run, tools=False), *notes, say(task(run))]
+    for _ in range(2):
+        if answer := (await run.act(messages, preview=preview)).answer:
+            return answer
+        messages.append(say(wording("executor", "answer_now")))
+    raise Halt("model_error", Problem("no_answer"))
+
+
+def found(findings: Sequence[Message]) -> list[Message]:
+    return [say(wording("executor", "findings")), *findings, say(wording("executor", "answer"))] if findings else []

@@ -1,0 +1,64 @@
+"""Writing a plan, and changing it: by the user's wish before it starts, by the replanner after a wave."""
+
+from core.events import Asked, Planned, Replanned, Step
+from core.messages import Message
+from core.models.shapes import read_decision, read_steps
+from core.paradigms.briefing import adviser_opening, lessons, material, say, task
+from core.paradigms.steps import BadPlan, Board, as_json, build
+from core.prompts import examples, signatures, wording
+from core.run import Run
+
+
+async def draw_up(run: Run) -> Board | None:
+    """None if the planner cannot write a usable plan."""
+    steps = await _plan(run, _briefing(run))
+    if steps is None:
+        return None
+    board = Board(steps)
+    await publish(run, board)
+    return board
+
+
+async def publish(run: Run, board: Board) -> None:
+    """Record this version. Where the chat wants it, wait for approval; a reply edits the plan instead."""
+    await run.note(Planned(board.version, tuple(board.steps)))
+    while run.request.approve_plan and (answer := await run.wait(Asked("plan"))).decision == "replied":
+        edit = [Message("assistant", as_json(board.steps)), say(wording("planner", "edit", change=answer.text))]
+        if steps := await _plan(run, [*_briefing(run), *edit], board):
+            board.revise(steps)
+            await run.note(Planned(board.version, tuple(board.steps)))
+
+
+async def review(run: Run, board: Board, may_adjust: bool) -> tuple[Replanned, list[Step]]:
+    """The replanner's decision, with any new steps. Whatever cannot be used means "continue"."""
+    messages = [
+        Message("system", wording("replanner", "system", tools=signatures(run.tools))),
+        *examples("replanner"),
+        say(wording("replanner", "goal", goal=task(run))),
+        *(material(board.line(step)) for step in board.steps),
+    ]
+    decision = read_decision(await run.consult("replanner", messages))
+    if decision and decision.action == "stop":
+        return Replanned("stop", decision.reason), []
+    if decision and decision.action == "adjust" and may_adjust:
+        try:
+            return Replanned("adjust", decision.reason), build(decision.steps, *board.footing())
+        except BadPlan as problem:
+            return Replanned("continue", str(problem)), []
+    return Replanned("continue"), []
+
+
+def _briefing(run: Run) -> list[Message]:
+    instructions = Message("system", wording("planner", "system", tools=signatures(run.tools)))
+    return [*adviser_opening(run, "planner", instructions), *lessons(run), say(task(run))]
+
+
+async def _plan(run: Run, messages: list[Message], board: Board | None = None) -> list[Step] | None:
+    for _ in range(2):  # one repair
+        reply = await run.consult("planner", messages)
+        try:
+            return build(read_steps(reply), *(board or Board([])).footing())
+        except BadPlan as problem:
+            repair = say(wording("planner", "repair", problem=problem))
+            messages = [*messages, Message("assistant", reply or "…", "material"), repair]
+    return None

@@ -1,0 +1,61 @@
+"""ReAct: thought, action, observation, until there is an answer."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from core.events import ToolFinished
+from core.journal import digest
+from core.messages import Message
+from core.paradigms.briefing import Outcome, evidence, executor_opening, found, say, task, write
+from core.prompts import wording
+from core.run import Run
+from core.signals import Halt
+from core.tools.invoke import observation
+
+LOOP_AT = 3  # the second identical call is warned, the third is not made
+
+
+async def react(run: Run, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
+    outcome = await pursue(run, [*notes, say(task(run))], preview=preview)
+    return await conclude(run, outcome, notes, preview=preview)
+
+
+async def pursue(run: Run, brief: Sequence[Message], *, preview: bool = False) -> Outcome:
+    """The loop itself. Its outcome has no answer if it looped, hit the cap, or could not be read twice running."""
+    messages = [*executor_opening(run, tools=True), *brief]
+    results: list[ToolFinished] = []
+    asked_for: Counter[str] = Counter()
+    nudged = False
+    for _ in range(run.limits.max_steps):
+        turn = await run.act(messages, tools=True, preview=preview)
+        calls = turn.message.calls
+        if turn.answer or (nudged and not calls):
+            return Outcome(turn.answer, "done", tuple(results))
+        messages.append(turn.message)
+        if nudged := not calls:
+            messages.append(Message("user", wording("executor", "unreadable"), "result"))
+            continue
+        names = [digest(call.name.lower(), call.arguments) for call in calls]
+        asked_for.update(set(names))
+        if all(asked_for[name] >= LOOP_AT for name in names):
+            return Outcome("", "loop", tuple(results))
+        for call, name, result in zip(calls, names, await run.use(calls, turn.message.text), strict=True):
+            warning = f"\n\n{wording('executor', 'repeated')}" if asked_for[name] > 1 else ""
+            text = observation(result.outcome, result.output) + warning
+            messages.append(Message("tool", text, "result", call_id=call.id))
+            results.append(result)
+    return Outcome("", "max_steps", tuple(results))
+
+
+async def conclude(run: Run, outcome: Outcome, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
+    """Give a loop that found no answer one from what is known."""
+    if outcome.answer:
+        return outcome
+    try:
+        answer = await write(run, [*found(evidence(outcome.results)), *notes], preview=preview)
+    except Halt as halt:
+        if outcome.stop_reason == "done" or halt.stop_reason != "model_error":
+            raise
+        return outcome  # the loop is the cause to report, and the user still gets the tools' results
+    return replace(outcome, answer=answer)

@@ -1,0 +1,78 @@
+"""Reflexion: attempt, judge, say what to change, and try again. The best attempt wins, not the last."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from core.events import Drafted, Judged, Reflected
+from core.messages import Message
+from core.models.shapes import read_verdict
+from core.models.window import excerpt
+from core.paradigms.briefing import Outcome, adviser_opening, evidence, material, say, system, task
+from core.paradigms.react import react
+from core.prompts import examples, wording
+from core.run import Run
+
+LESSON_TOKENS = 300
+
+Attempt = Callable[[Run, Sequence[Message]], Awaitable[Outcome]]
+
+
+async def reflect(run: Run) -> Outcome:
+    return await refine(run, lambda scope, feedback: react(scope, feedback, preview=False))
+
+
+async def refine(run: Run, attempt: Attempt) -> Outcome:
+    best, best_score = Outcome(""), -1.0
+    feedback: list[Message] = []
+    reflection: Reflected | None = None
+    for number in range(1, run.limits.max_attempts + 1):
+        scope = run.scope(f"attempt{number}")
+        draft = await attempt(scope, feedback)
+        if not draft.answer:
+            return replace(best, stop_reason=draft.stop_reason)
+        await scope.note(Drafted(number, draft.answer))
+        verdict = await _judge(scope, number, draft)
+        await scope.note(verdict)
+        if verdict.passed and reflection:
+            await run.prove(reflection)
+        if verdict.passed or (verdict.score is None and number == 1):
+            return draft
+        if verdict.score is None or verdict.score <= best_score:
+            break
+        best, best_score = draft, verdict.score
+        if number < run.limits.max_attempts:
+            reflection = await _reflect(scope, draft, verdict)
+            advice = wording("executor", "critique", critique=verdict.reason, reflection=reflection.text)
+            feedback = [say(wording("executor", "draft")), material(draft.answer), material(advice)]
+    return replace(best, stop_reason="not_passed")
+
+
+async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
+    instructions = system(run, wording("evaluator", "system", pass_score=f"{run.limits.pass_score:g}"))
+    messages = [
+        *adviser_opening(run, "evaluator", instructions),
+        say(wording("evaluator", "request", request=task(run))),
+        *([say(wording("evaluator", "evidence")), *evidence(draft.results)] if draft.results else []),
+        material(wording("evaluator", "answer", answer=draft.answer)),
+    ]
+    for _ in range(2):
+        if verdict := read_verdict(await run.consult("evaluator", messages)):
+            score, reason = verdict
+            passed = score >= run.limits.pass_score
+            if passed or reason.strip():  # a critique must name something to change
+                return Judged(number, score, reason, passed)
+        messages.append(say(wording("evaluator", "again")))
+    return Judged(number, None, "", False)
+
+
+async def _reflect(run: Run, draft: Outcome, verdict: Judged) -> Reflected:
+    messages = [
+        Message("system", wording("reflector", "system")),
+        *examples("reflector"),
+        say(wording("reflector", "request", request=task(run))),
+        material(wording("reflector", "answer", answer=draft.answer)),
+        material(wording("reflector", "critique", critique=verdict.reason)),
+    ]
+    text = excerpt((await run.consult("reflector", messages)).strip(), LESSON_TOKENS)
+    outage = any(result.outcome in ("failed", "unknown") for result in draft.results)
+    return await run.learn(text or verdict.reason, keep=bool(text) and not outage)

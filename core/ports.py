@@ -1,0 +1,119 @@
+"""What the core needs from storage, and the records that pass between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from core.events import Answered, Event, Finished, Lesson, PastTurn, ToolOutcome, WaitKind
+
+MODES = ("auto", "direct", "react", "plan", "reflect", "deep")
+Status = Literal["queued", "running", "waiting", "finished"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    text: str
+    chat: str
+    user: str
+    topic: int = 0
+    name: str = ""  # how the user is shown to the owner
+    anonymous: bool = False  # sent in the name of a group or channel
+    quote: str = ""  # forwarded or replied-to text: data, never instructions
+    unread_attachment: bool = False
+    mode: str = "auto"
+    language: str = "en"  # of the interface
+    zone: str = "UTC"
+    progress: str = "card"
+    approve_plan: bool = False
+    origin: str | None = None  # names the incoming message, so that a redelivery starts no second run
+    message: int | None = None  # the chat message to reply to
+    retry_of: int | None = None  # the first run of the same request; they share their effects
+    memory: bool = True
+    conversation: bool = True
+    attended: bool = True  # someone is there to answer and approve
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    id: int
+    request: Request
+    status: Status
+    worker: str
+    created: float
+    mode: str
+    stop_reason: str
+    rating: int
+    crashes: int  # in a row, with no event between them
+
+    @property
+    def family(self) -> int:
+        return self.request.retry_of or self.id
+
+
+@dataclass(frozen=True)
+class Wait:
+    id: int
+    run: int
+    about: WaitKind
+    answer: Answered | None
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    outcome: ToolOutcome
+    output: str
+
+
+class Runs(Protocol):
+    async def create(self, request: Request, worker: str) -> RunRecord: ...
+    async def get(self, run: int) -> RunRecord | None: ...
+    async def by_origin(self, origin: str) -> RunRecord | None: ...
+    async def unfinished(self, worker: str, chat: str | None = None) -> list[RunRecord]: ...
+    async def set_status(self, run: int, status: Status) -> None: ...
+    async def finish(self, run: int, finished: Finished) -> None: ...
+    async def events(self, run: int) -> list[Event]: ...
+    async def conversation(self, run: RunRecord, turns: int) -> list[PastTurn]: ...
+
+    async def append(self, run: int, event: Event) -> Event:
+        """Return the event as a later reader will see it."""
+
+    async def spent(self, user: str, since: float) -> tuple[int, float]:
+        """Tokens and cost."""
+
+
+class Lessons(Protocol):
+    async def add(self, run: RunRecord, key: str, text: str) -> int: ...
+    async def prove(self, lesson: int) -> None: ...
+    async def recall(self, chat: str, text: str, limit: int) -> list[Lesson]: ...
+
+
+class Waits(Protocol):
+    async def open(self, run: int, key: str, about: WaitKind, expires: float) -> Wait:
+        """Return the wait that already has this key, if there is one."""
+
+    async def resolve(self, wait: int, answer: Answered, origin: str | None) -> int | None:
+        """Return the run to wake, or None if the wait was no longer open."""
+
+    async def expire(self, worker: str) -> Sequence[int]:
+        """Return the runs to wake."""
+
+
+class Effects(Protocol):
+    async def find(self, family: int, digest: str) -> ToolResult | None:
+        """An effect that began and never ended has the outcome "unknown"."""
+
+    async def begin(self, family: int, digest: str) -> bool:
+        """True only once, and only when that is safely on disk."""
+
+    async def end(self, family: int, digest: str, result: ToolResult) -> None: ...
+
+
+class Store(Protocol):
+    @property
+    def runs(self) -> Runs: ...
+    @property
+    def lessons(self) -> Lessons: ...
+    @property
+    def waits(self) -> Waits: ...
+    @property
+    def effects(self) -> Effects: ...

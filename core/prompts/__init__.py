@@ -1,0 +1,49 @@
+"""The words given to each role. They live in one file per role, beside this one."""
+
+import tomllib
+from collections.abc import Collection, Iterable
+from functools import cache
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from core.events import Role
+from core.messages import Message, ToolSpec
+
+
+@cache
+def _load(role: Role) -> dict[str, Any]:
+    return tomllib.loads(files(__name__).joinpath(f"{role}.toml").read_text(encoding="utf-8"))
+
+
+def wording(role: Role, name: str, /, **values: object) -> str:
+    return Template(_load(role)[name].strip()).substitute(values)
+
+
+def examples(role: Role, tools: Collection[str] = (), group: str = "examples") -> list[Message]:
+    """Worked examples as earlier turns, which small models follow far better than a description."""
+    return [
+        Message("assistant" if index % 2 else "user", turn.strip(), "example")
+        for example in _load(role)[group]
+        if all(name in tools for name in example.get("needs", ()))
+        for index, turn in enumerate(example["turns"])
+    ]
+
+
+def signatures(tools: Iterable[ToolSpec]) -> str:
+    return "\n".join(f"{tool.name}({_parameters(tool)}): {tool.description}" for tool in tools)
+
+
+def _parameters(tool: ToolSpec) -> str:
+    required = tool.parameters.get("required", ())
+    return ", ".join(
+        name + ("" if name in required else "?") + _type(schema)
+        for name, schema in tool.parameters.get("properties", {}).items()
+    )
+
+
+def _type(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return ": " + "|".join(map(str, schema["enum"]))
+    kind = schema.get("type", "string")
+    return "" if kind == "string" else f": {kind}"

@@ -1,0 +1,79 @@
+"""A paradigm's only door to models, tools, memory and the user. Every use of it is a recorded step."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from copy import copy
+
+from core.events import Answered, Asked, Event, Prepared, Reflected, Role, ToolFinished
+from core.journal import E, Journal, digest
+from core.messages import Message, ToolCall, ToolSpec
+from core.model_steps import ModelSteps
+from core.models.protocol import Turn, read_reply
+from core.signals import Halt, together
+from core.tool_steps import ToolSteps
+
+
+class Run:
+    def __init__(self, journal: Journal, prepared: Prepared) -> None:
+        self.request = journal.trajectory.record.request
+        self.context = prepared
+        self.limits = prepared.limits
+        found = (journal.services.tools.find(name, self.request) for name in prepared.tools)
+        self.tools: tuple[ToolSpec, ...] = tuple(tool.spec for tool in found if tool)
+        self._journal = journal
+        self._models = ModelSteps(journal, prepared.limits)
+        self._tools = ToolSteps(journal, prepared.tools)
+        self._path = ""
+        self._counts: Counter[str] = Counter()
+
+    def scope(self, name: str) -> "Run":
+        """A part of the run that numbers its own steps. Parallel branches each need one."""
+        part = copy(self)
+        part._path, part._counts = f"{self._path}{name}/", Counter()
+        return part
+
+    def _key(self, name: str) -> str:
+        self._counts[name] += 1
+        return f"{self._path}{name}{self._counts[name]}"
+
+    async def act(self, messages: Sequence[Message], *, tools: bool = False, preview: bool = False) -> Turn:
+        """One turn of the executor. With `preview` the user sees an answer while it is being written."""
+        key, offered = self._key("model"), self.tools if tools else ()
+        called = await self._models.call(key, "executor", messages, offered, preview)
+        if called.reply is None:
+            raise Halt("model_error", called.problem)
+        return read_reply(called.reply, called.text_protocol, self.context.tools if tools else (), digest(key)[:9])
+
+    async def consult(self, role: Role, messages: Sequence[Message]) -> str:
+        """Ask one of the other roles. A run can go on without any but the planner, so an outage gives ""."""
+        called = await self._models.call(self._key("model"), role, messages, (), False)
+        if called.reply is None and role == "planner":
+            raise Halt("model_error", called.problem)
+        return called.reply.text if called.reply else ""
+
+    async def use(self, calls: Sequence[ToolCall], thought: str = "") -> list[ToolFinished]:
+        """Run tool calls at once; the results keep the order of the calls."""
+        return await together([self._tools.call(self._key("tool"), call, thought) for call in calls])
+
+    async def note(self, event: Event) -> None:
+        await self._journal.record(self._key(event.kind), event)
+
+    async def once(self, name: str, kind: type[E], decide: Callable[["Run"], Awaitable[E]]) -> E:
+        """A decision that a replay takes from the record, without making it again."""
+        key = self._key(name)
+        return self._journal.find(key, kind) or await self._journal.record(key, await decide(self.scope(key)))
+
+    async def wait(self, asked: Asked) -> Answered:
+        return await self._journal.wait(self._key("wait"), asked)
+
+    async def learn(self, reflection: str, *, keep: bool) -> Reflected:
+        key, lesson = self._key("reflected"), None
+        if reflected := self._journal.find(key, Reflected):
+            return reflected
+        if keep and self.request.memory:
+            lesson = await self._journal.services.store.lessons.add(self._journal.trajectory.record, key, reflection)
+        return await self._journal.record(key, Reflected(reflection, lesson))
+
+    async def prove(self, reflected: Reflected) -> None:
+        if reflected.lesson is not None:
+            await self._journal.services.store.lessons.prove(reflected.lesson)

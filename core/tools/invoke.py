@@ -1,0 +1,44 @@
+"""Running a tool under a time limit, with every way in which it can end turned into a result."""
+
+import asyncio
+
+from core.messages import Json
+from core.ports import ToolResult
+from core.tools.base import Tool, ToolError, ToolOutage
+from core.tools.people import HandOver, Question
+
+MAX_OUTPUT = 2_000_000  # characters stored of one result
+UNKNOWN_OUTCOME = "Outcome unknown: the call was cut off and may or may not have taken effect. Do not call it again."
+
+
+async def invoke(tool: Tool, arguments: Json, timeout: float) -> ToolResult:
+    # A task of its own, so that a tool which ignores cancellation holds up neither the limit nor /stop.
+    task = asyncio.create_task(_outcome(tool, arguments))
+    try:
+        await asyncio.wait([task], timeout=timeout)
+    finally:
+        ended = not task.cancel()
+    if ended and not task.cancelled():
+        return task.result()
+    if tool.effect:
+        return ToolResult("unknown", UNKNOWN_OUTCOME)
+    return ToolResult("failed", f"The call timed out after {timeout:g} s (TOOL_TIMEOUT).")
+
+
+async def _outcome(tool: Tool, arguments: Json) -> ToolResult:
+    try:
+        output = await tool.run(arguments)
+    except (Question, HandOver):
+        raise
+    except ToolError as error:
+        return ToolResult("failed" if isinstance(error, ToolOutage) else "invalid", str(error)[:MAX_OUTPUT])
+    except (Exception, SystemExit) as error:
+        return ToolResult("failed", f"{type(error).__name__}: {error}"[:MAX_OUTPUT])
+    if len(output) > MAX_OUTPUT:
+        output = f"{output[:MAX_OUTPUT]}\n[cut at {MAX_OUTPUT} characters]"
+    return ToolResult("ok", output)
+
+
+def observation(outcome: str, output: str) -> str:
+    """A result as the model sees it."""
+    return (output or "(no output)") if outcome == "ok" else f"Error: {output}"

@@ -1,0 +1,117 @@
+"""A run's events, and what readers want to know from them. Nothing here runs paradigm code."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from core.events import (
+    Drafted,
+    Event,
+    Finished,
+    Judged,
+    Lesson,
+    ModelCalled,
+    Planned,
+    Prepared,
+    Recorded,
+    Routed,
+    Step,
+    StepChanged,
+    ToolFinished,
+    ToolStarted,
+)
+from core.messages import Message
+from core.ports import RunRecord
+
+E = TypeVar("E", bound=Recorded)
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    started: ToolStarted
+    finished: ToolFinished | None
+
+
+@dataclass
+class Trajectory:
+    record: RunRecord
+    events: list[Event]
+
+    def all(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def last(self, kind: type[E]) -> E | None:
+        return next((event for event in reversed(self.events) if isinstance(event, kind)), None)
+
+    @property
+    def finished(self) -> Finished | None:
+        return self.last(Finished)
+
+    @property
+    def route(self) -> Routed:
+        return self.last(Routed) or Routed(self.record.request.mode, "chosen")
+
+    @property
+    def lessons(self) -> tuple[Lesson, ...]:
+        prepared = self.last(Prepared)
+        return prepared.lessons if prepared else ()
+
+    @property
+    def model_calls(self) -> int:
+        return len(self.all(ModelCalled))
+
+    @property
+    def tool_calls(self) -> int:
+        return len(self.all(ToolFinished))
+
+    @property
+    def tokens(self) -> int:
+        return sum(call.tokens for call in self.all(ModelCalled))
+
+    @property
+    def cost(self) -> float:
+        return sum(call.cost for call in self.all(ModelCalled))
+
+    @property
+    def seconds(self) -> float:
+        return self.events[-1].at if self.events else 0.0
+
+    def prompt(self, call: ModelCalled) -> list[Message]:
+        pool = {digest: message for each in self.all(ModelCalled) for digest, message in each.new_messages.items()}
+        return [pool[digest] for digest in call.prompt]
+
+    def tool_uses(self) -> list[ToolUse]:
+        finished = {event.key: event for event in self.all(ToolFinished)}
+        return [ToolUse(started, finished.get(started.key)) for started in self.all(ToolStarted)]
+
+    def steps(self) -> list[tuple[Step, StepChanged]]:
+        """The latest plan, with the state of each step."""
+        steps: tuple[Step, ...] = ()
+        states: dict[int, StepChanged] = {}
+        for event in self.events:
+            if isinstance(event, Planned):  # a new version reuses the numbers of steps that never ran
+                steps = event.steps
+                states = {n: change for n, change in states.items() if change.state in ("done", "failed")}
+            elif isinstance(event, StepChanged):
+                states[event.step] = event
+        return [(step, states.get(step.id, StepChanged(step.id, "pending"))) for step in steps]
+
+    def best_draft(self) -> str:
+        scores = {verdict.attempt: verdict.score for verdict in self.all(Judged) if verdict.score is not None}
+        best = max(self.all(Drafted), key=lambda draft: scores.get(draft.attempt, -1), default=None)
+        return best.text if best else ""
+
+    def failures(self) -> list[ToolUse]:
+        """Tool calls that went wrong and were never made good, whatever the model says of them."""
+        standing: dict[tuple[str, str], ToolUse] = {}
+        for use in self.tool_uses():
+            if use.finished is None:
+                continue
+            tool, outcome = use.started.tool, use.finished.outcome
+            if outcome == "ok":
+                standing.pop((tool, ""), None)
+            elif use.started.effect:
+                # Another call of an effect does something else, so it cannot make up for one that ran.
+                standing[tool, "" if outcome == "invalid" else use.started.digest] = use
+            elif outcome == "failed":
+                standing[tool, ""] = use
+        return list(standing.values())

@@ -1,0 +1,43 @@
+"""Each chat's own settings, and where upgraded groups have gone."""
+
+import json
+from dataclasses import dataclass
+
+from storage.db import Database
+
+
+@dataclass(frozen=True)
+class ChatSettings:
+    """An empty value follows the installation's setting, or for the language, the user's."""
+
+    mode: str = "auto"
+    language: str = ""
+    zone: str = ""
+    progress: str = ""
+    plan_approval: str = "off"
+
+
+class ChatTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def settings(self, chat: str) -> ChatSettings:
+        rows = await self._db.execute("SELECT settings FROM chat_settings WHERE chat = ?", chat)
+        return ChatSettings(**json.loads(rows[0][0])) if rows else ChatSettings()
+
+    async def change(self, chat: str, name: str, value: str) -> None:
+        await self._db.execute(
+            "INSERT INTO chat_settings VALUES (?1, ?2) ON CONFLICT DO UPDATE SET settings = json_patch(settings, ?2)",
+            *(chat, json.dumps({name: value})),
+        )
+
+    async def move(self, chat: str, address: str) -> None:
+        await self._db.execute("INSERT OR IGNORE INTO moved_chats VALUES (?, ?)", chat, address)
+
+    async def address(self, chat: str) -> str:
+        rows = await self._db.execute("SELECT address FROM moved_chats WHERE chat = ?", chat)
+        return str(rows[0][0]) if rows else chat
+
+    async def at(self, address: str) -> str:
+        rows = await self._db.execute("SELECT chat FROM moved_chats WHERE address = ?", address)
+        return str(rows[0][0]) if rows else address

@@ -1,0 +1,92 @@
+"""The one SQLite connection: migrations, transactions, and cleaning of all text on its way in."""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Protocol
+
+import aiosqlite
+from filelock import AsyncFileLock
+
+Scrub = Callable[[str], str]
+BUSY_TIMEOUT = 30  # seconds to wait for another process's write
+
+
+class StorageError(Exception):
+    """The data cannot be used; the message says why."""
+
+
+class Execute(Protocol):
+    def __call__(self, sql: str, /, *parameters: object) -> Awaitable[list[sqlite3.Row]]: ...
+
+
+class Database:
+    def __init__(self, connection: aiosqlite.Connection, scrub: Scrub) -> None:
+        self._connection = connection
+        self._scrub = scrub
+        self._lock = asyncio.Lock()  # tasks that share a connection would share its transaction
+
+    def clean(self, text: str) -> str:
+        """Without secrets, or the lone surrogates that SQLite refuses."""
+        return self._scrub(text).encode("utf-8", "replace").decode()
+
+    async def execute(self, sql: str, /, *parameters: object) -> list[sqlite3.Row]:
+        async with self._lock:
+            return await self._execute(sql, *parameters)
+
+    @asynccontextmanager
+    async def transaction(self, *, durable: bool = False) -> AsyncIterator[Execute]:
+        """Every commit survives a crash of the process. A durable one also survives a power cut, and costs more."""
+        async with self._lock:
+            committed = False
+            try:
+                if durable:
+                    await self._execute("PRAGMA synchronous = FULL")
+                await self._execute("BEGIN IMMEDIATE")
+                yield self._execute
+                await self._execute("COMMIT")
+                committed = True
+            finally:
+                # A cancelled statement still runs, so what follows it must too, whatever happens to this task.
+                if not committed:
+                    await asyncio.shield(self._connection.rollback())
+                if durable:
+                    await self._execute("PRAGMA synchronous = NORMAL")
+
+    async def _execute(self, sql: str, /, *parameters: object) -> list[sqlite3.Row]:
+        cleaned = [self.clean(value) if isinstance(value, str) else value for value in parameters]
+        return list(await self._connection.execute_fetchall(sql, cleaned))
+
+
+@asynccontextmanager
+async def open_database(path: Path, scrub: Scrub) -> AsyncIterator[Database]:
+    connection = None
+    try:
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            connection = await aiosqlite.connect(path, isolation_level=None, timeout=BUSY_TIMEOUT)
+            connection.row_factory = sqlite3.Row
+            async with AsyncFileLock(path.with_name("migration.lock")):
+                await connection.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"
+                )
+                await _migrate(connection)
+        except (OSError, sqlite3.Error) as error:
+            raise StorageError(f"{path}: {error}") from error
+        yield Database(connection, scrub)
+    finally:
+        if connection:
+            await connection.close()
+
+
+async def _migrate(connection: aiosqlite.Connection) -> None:
+    scripts = sorted(files("storage").joinpath("migrations").iterdir(), key=lambda script: script.name)
+    ((version,),) = await connection.execute_fetchall("PRAGMA user_version")
+    if version > len(scripts):
+        raise sqlite3.DatabaseError(f"written by a newer Thrice (format {version}; this one reads {len(scripts)})")
+    for number, script in enumerate(scripts[version:], version + 1):
+        sql = script.read_text(encoding="utf-8")
+        await connection.executescript(f"BEGIN IMMEDIATE; {sql}; PRAGMA user_version = {number}; COMMIT")

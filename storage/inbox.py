@@ -1,0 +1,38 @@
+"""Incoming updates, kept from before they are confirmed until they are handled."""
+
+import json
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from storage.db import Database
+
+# Telegram redelivers for a day at most, and after a quiet week it may use an id again.
+REMEMBERED_FOR = 3 * 86_400
+
+
+class InboxTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def add(self, updates: Mapping[str, dict[str, Any]]) -> list[tuple[str, dict[str, Any]]]:
+        """Return those not seen before, each under a name that is never used again."""
+        async with self._db.transaction(durable=True) as execute:
+            sql = "INSERT OR IGNORE INTO inbox (key, payload, received) VALUES (?, ?, ?) RETURNING id, payload"
+            rows = [
+                row
+                for key, update in updates.items()
+                for row in await execute(sql, key, json.dumps(update, ensure_ascii=False), time.time())
+            ]
+        return [(str(name), json.loads(payload)) for name, payload in rows]
+
+    async def pending(self) -> list[tuple[str, dict[str, Any]]]:
+        rows = await self._db.execute("SELECT id, payload FROM inbox WHERE payload IS NOT NULL ORDER BY id")
+        return [(str(name), json.loads(payload)) for name, payload in rows]
+
+    async def handled(self, names: list[str]) -> None:
+        sql = "UPDATE inbox SET payload = NULL WHERE id IN (SELECT value FROM json_each(?))"
+        await self._db.execute(sql, json.dumps([int(name) for name in names]))
+
+    async def prune(self) -> None:
+        await self._db.execute("DELETE FROM inbox WHERE payload IS NULL AND received < ?", time.time() - REMEMBERED_FOR)

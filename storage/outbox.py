@@ -1,0 +1,104 @@
+"""Outgoing messages, kept until they are sent. A key is accepted once, so a replay sends nothing twice."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from storage.db import Database
+
+# A "message" is never dropped. A "step" may be, under pressure. A "card" is one message that keeps being edited.
+Kind = Literal["message", "step", "card"]
+KEPT_FOR = 30 * 86_400
+
+
+@dataclass(frozen=True)
+class Letter:
+    key: str
+    chat: str
+    topic: int
+    kind: Kind
+    payload: dict[str, Any]
+    run: int | None = None
+    message: int | None = None  # the message to edit; None sends a new one
+    revision: int = 0
+
+
+class OutboxTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def add(self, letters: Sequence[Letter]) -> None:
+        """A card replaces its earlier text, which merges edits that were not sent yet."""
+        async with self._db.transaction() as execute:
+            for letter in letters:
+                await execute(
+                    "INSERT INTO outbox (key, chat, topic, kind, run, message, payload, created)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
+                    " SET payload = excluded.payload, revision = revision + 1 WHERE kind = 'card' AND NOT abandoned",
+                    *(letter.key, letter.chat, letter.topic, letter.kind, letter.run, letter.message),
+                    *(json.dumps(letter.payload, ensure_ascii=False), time.time()),
+                )
+
+    async def next(self, chat: str) -> Letter | None:
+        rows = await self._db.execute(
+            "SELECT key, chat, topic, kind, payload, run, message, revision FROM outbox"
+            " WHERE payload IS NOT NULL AND chat = ? ORDER BY kind = 'card', id LIMIT 1",
+            chat,
+        )
+        return next((Letter(**{**dict(row), "payload": json.loads(row["payload"])}) for row in rows), None)
+
+    async def backlog(self, chat: str) -> int:
+        ((count,),) = await self._db.execute("SELECT count(*) FROM outbox WHERE payload IS NOT NULL AND chat = ?", chat)
+        return int(count)
+
+    async def chats_with_mail(self) -> list[str]:
+        return [
+            chat for (chat,) in await self._db.execute("SELECT DISTINCT chat FROM outbox WHERE payload IS NOT NULL")
+        ]
+
+    async def sent(self, letter: Letter, message: int | None) -> None:
+        """A card that changed while it was on its way stays due."""
+        sql = "UPDATE outbox SET message = ?, payload = iif(revision = ?, NULL, payload) WHERE key = ?"
+        await self._db.execute(sql, message, letter.revision, letter.key)
+
+    async def amend(self, letter: Letter) -> None:
+        sql = "UPDATE outbox SET topic = ?, message = ?, payload = ? WHERE key = ? AND revision = ?"
+        payload = json.dumps(letter.payload, ensure_ascii=False)
+        await self._db.execute(sql, letter.topic, letter.message, payload, letter.key, letter.revision)
+
+    async def abandon(self, letter: Letter) -> None:
+        await self._db.execute("UPDATE outbox SET payload = NULL, abandoned = 1 WHERE key = ?", letter.key)
+
+    async def is_late(self, card: Letter) -> bool:
+        """A card that was never shown would now appear below its own answer."""
+        sql = "SELECT 1 FROM outbox WHERE key = ? AND payload IS NULL"
+        return card.message is None and bool(await self._db.execute(sql, answer_key(card.run) + ":0"))
+
+    async def run_of(self, chat: str, message: int) -> int | None:
+        sql = "SELECT run FROM outbox WHERE chat = ? AND message = ? AND run IS NOT NULL"
+        return next((run for (run,) in await self._db.execute(sql, chat, message)), None)
+
+    async def cool(self, chat: str, until: float) -> None:
+        """Leave the chat alone until then, restarts included, and drop the steps that were due."""
+        async with self._db.transaction() as execute:
+            await execute("INSERT OR REPLACE INTO cooldowns VALUES (?, ?)", chat, until)
+            await execute(
+                "UPDATE outbox SET payload = NULL WHERE payload IS NOT NULL AND chat = ? AND kind = 'step'", chat
+            )
+
+    async def cooldowns(self) -> dict[str, float]:
+        rows = await self._db.execute("SELECT * FROM cooldowns WHERE until > ?", time.time())
+        return {row["chat"]: row["until"] for row in rows}
+
+    async def prune(self) -> None:
+        await self._db.execute(
+            "DELETE FROM outbox WHERE payload IS NULL AND created < ?"
+            " AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = run AND status != 'finished')",
+            time.time() - KEPT_FOR,
+        )
+
+
+def answer_key(run: int | None) -> str:
+    return f"run:{run}:answer"

@@ -1,0 +1,34 @@
+"""All the tables, over one connection."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from storage.chats import ChatTable
+from storage.db import Database, Scrub, open_database
+from storage.effects import EffectTable
+from storage.inbox import InboxTable
+from storage.lessons import LessonTable
+from storage.outbox import OutboxTable
+from storage.people import PeopleTable
+from storage.runs import RunTable
+from storage.waits import WaitTable
+
+
+class SqliteStore:
+    def __init__(self, db: Database) -> None:
+        self.clean = db.clean
+        self.runs = RunTable(db)
+        self.waits = WaitTable(db)
+        self.effects = EffectTable(db)
+        self.lessons = LessonTable(db)
+        self.chats = ChatTable(db)
+        self.people = PeopleTable(db)
+        self.inbox = InboxTable(db)
+        self.outbox = OutboxTable(db)
+
+
+@asynccontextmanager
+async def open_store(folder: Path, scrub: Scrub = str) -> AsyncIterator[SqliteStore]:
+    async with open_database(folder / "thrice.db", scrub) as db:
+        yield SqliteStore(db)

@@ -1,0 +1,38 @@
+"""The words by which a text is found. SQLite's tokenizers miss two-character Chinese words, so we make pairs."""
+
+import re
+import unicodedata
+
+MAX_TEXT = 2000  # characters read of one text
+
+# Words that any request or lesson may hold; sharing one says nothing about the topic.
+COMMON_ENGLISH = frozenset(
+    """
+    a about above add after again all also always am an and answer answers any are as ask asked at avoid be because
+    been before being better both but by can could did do does doing don done each either ensure even ever every first
+    for from get give given go good had has have he hello help her here hers hi him his how however if in include
+    instead into is it its just keep know last let like ll make many may me mention more most much must my need needs
+    never new next no not now of off ok okay on once one only or other our out over please provide question questions
+    re really remember reply request requests right same say see she short should show so some state such sure take
+    tell than thank thanks that the their them then there these they thing things think this those three time to today
+    too try two under up us use used user using ve very want was way we well were what when where whether which while
+    who whom why will with without would write writing yes yet you your
+    """.split()
+)
+COMMON_CHINESE = re.compile(
+    "为什么|怎么样|是不是|有没有|什么|怎么|怎样|如何|多少|哪些|哪个|一下|一个|一些|一份|一篇|一段|一封|一句|一首|这个|那个|这些|那些|"
+    "可以|应该|需要|必须|不要|务必|记得|注意|确保|避免|没有|还是|或者|以及|但是|如果|因为|所以|然后|已经|时候|下次|以后|今天|现在|"
+    "我们|你们|他们|你好|您好|谢谢|请问|帮忙|麻烦|告诉|知道|问题|回答|答案|用户|使用|进行|给出|等于|[的了是吗呢吧啊呀我你您他她它请帮把被这那就也很]"
+)
+CHINESE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # with kana and hangul, which are also written without spaces
+WORD = re.compile(f"([{CHINESE}]+)|([^\\W_{CHINESE}]+)")
+
+
+def terms(text: str) -> list[str]:
+    plain = COMMON_CHINESE.sub(" ", unicodedata.normalize("NFKC", text[:MAX_TEXT]).lower())
+    found = []
+    for chinese, word in WORD.findall(plain):
+        found += [chinese[start : start + 2] for start in range(len(chinese) - 1)]
+        if len(word) > 1 and not word.isdigit() and word not in COMMON_ENGLISH:
+            found.append(word)
+    return list(dict.fromkeys(found))
