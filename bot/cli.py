@@ -1,0 +1,150 @@
+"""The `thrice` command. Each subcommand imports what it needs, which keeps `--help` quick."""
+
+import io
+import sys
+from collections.abc import Awaitable, Callable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+if TYPE_CHECKING:
+    from bot.settings import Settings
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+class Mode(StrEnum):
+    auto = "auto"
+    direct = "direct"
+    react = "react"
+    plan = "plan"
+    reflect = "reflect"
+    deep = "deep"
+
+
+class Switch(StrEnum):
+    on = "on"
+    off = "off"
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many to show, newest first.")]
+
+
+def _run(command: Callable[["Settings"], Awaitable[int | None]]) -> NoReturn:
+    from bot.launch import launch
+
+    raise typer.Exit(launch(command))
+
+
+@app.callback(invoke_without_command=True)
+def default(context: typer.Context) -> None:
+    """Thrice (三思). With no command: `run` if TELEGRAM_BOT_TOKEN is set, else `chat`."""
+    if context.invoked_subcommand is None:
+        _run(lambda settings: (_serve if settings.telegram_bot_token.get_secret_value() else _chat)(settings))
+
+
+async def _serve(settings: "Settings") -> None:
+    from bot.telegram.service import serve_until_signal
+
+    await serve_until_signal(settings)
+
+
+async def _chat(settings: "Settings") -> None:
+    from bot.terminal.chat import chat
+
+    await chat(settings)
+
+
+@app.command()
+def run() -> None:
+    """Run the Telegram bot."""
+    _run(_serve)
+
+
+@app.command()
+def chat() -> None:
+    """Chat in the terminal, with the same commands as in Telegram."""
+    _run(_chat)
+
+
+@app.command()
+def ask(
+    text: Annotated[list[str], typer.Argument(help="The request.")],
+    mode: Annotated[Mode, typer.Option(case_sensitive=False)] = Mode.auto,
+    as_json: AsJson = False,
+) -> None:
+    """Answer one request; steps go to standard error."""
+    from bot.terminal import oneshot
+
+    if not (request := " ".join(text).strip()):
+        raise typer.BadParameter("the request is empty")
+    _run(lambda settings: oneshot.ask(settings, request, mode.value, as_json))
+
+
+@app.command("eval")
+def evaluate(
+    file: Annotated[Path, typer.Argument(help='JSON lines with "question" and "answer".')],
+    mode: Annotated[list[Mode] | None, typer.Option(case_sensitive=False, help="Repeat to compare.")] = None,
+    limit: Annotated[int | None, typer.Option(min=1, help="Only the first rows.")] = None,
+    memory: Switch = Switch.off,
+    as_json: AsJson = False,
+) -> None:
+    """Score modes against expected answers."""
+    from bot.terminal import oneshot
+    from bot.textfiles import read_json_lines
+
+    def command(settings: "Settings") -> Awaitable[int]:
+        rows, modes = read_json_lines(file, ["question", "answer"]), [one.value for one in mode or [Mode.auto]]
+        return oneshot.evaluate(settings, rows[:limit], modes, memory is Switch.on, as_json)
+
+    _run(command)
+
+
+@app.command()
+def route(file: Annotated[Path, typer.Argument(help='JSON lines with "text".')]) -> None:
+    """Print the mode that the heuristics choose for each request."""
+    from bot.terminal import reports
+
+    _run(lambda settings: reports.routes(settings, file))
+
+
+@app.command()
+def tool(name: str, arguments: Annotated[str, typer.Argument(metavar="JSON")] = "{}") -> None:
+    """Run one tool and print what the model would see."""
+    from bot.terminal import reports
+
+    _run(lambda settings: reports.run_tool(settings, name, arguments))
+
+
+@app.command()
+def history(limit: Limit = 50) -> None:
+    """List the runs of all chats."""
+    from bot.terminal import reports
+
+    _run(lambda settings: reports.history(settings, limit))
+
+
+@app.command()
+def trace(number: Annotated[int | None, typer.Argument(min=1, max=2**62)] = None, as_json: AsJson = False) -> None:
+    """Show one run step by step; the last by default."""
+    from bot.terminal import reports
+
+    _run(lambda settings: reports.show_trace(settings, number, as_json))
+
+
+@app.command()
+def lessons(limit: Limit = 200) -> None:
+    """List the lessons of all chats."""
+    from bot.terminal import reports
+
+    _run(lambda settings: reports.lessons(settings, limit))
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # on Windows a pipe's default encoding has no Chinese
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    app(prog_name="thrice")

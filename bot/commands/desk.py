@@ -1,0 +1,73 @@
+"""What every command is given: who is calling, what they sent, and the services behind the desk."""
+
+from dataclasses import dataclass
+
+from bot.settings import Settings
+from bot.views.screen import Screen
+from bot.views.words import Words
+from core.engine import Engine
+from core.ports import RunRecord
+from storage.store import SqliteStore
+
+
+@dataclass(frozen=True)
+class Desk:
+    settings: Settings
+    store: SqliteStore
+    engine: Engine
+    start_link: str = "/start {code}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    chat: str
+    user: str
+    name: str
+    language: str
+    topic: int = 0
+    is_owner: bool = False
+    in_group: bool = False
+    anonymous: bool = False
+    origin: str | None = None  # names the incoming update; the same when it is handled again after a crash
+    message: int | None = None
+
+    @property
+    def t(self) -> Words:
+        return Words(self.language)
+
+    @property
+    def rules_the_chat(self) -> bool:
+        return self.is_owner or not self.in_group
+
+    def may_handle(self, run: RunRecord) -> bool:
+        """Nothing reaches across chats, and in a group other people's runs are the owner's alone."""
+        return run.request.chat == self.chat and (self.rules_the_chat or run.request.user == self.user)
+
+
+@dataclass(frozen=True)
+class Said:
+    text: str  # of a command: what follows its name
+    quote: str = ""  # forwarded text, or the message replied to
+    forwarded: bool = False
+    replied_run: int | None = None  # the run behind the bot's message that this replies to
+    attachment: bool = False
+
+
+@dataclass(frozen=True)
+class Pressed:
+    """What a button does in the chat."""
+
+    toast: str = ""
+    send: Screen | None = None
+    replace: Screen | None = None  # the message that holds the button
+    hand_over: RunRecord | None = None
+
+
+def number(text: str) -> int | None:
+    digits = text.strip().lstrip("#")
+    return int(digits) if digits.isdecimal() and len(digits) < 18 else None
+
+
+async def own_run(desk: Desk, caller: Caller, run: int | None) -> RunRecord | None:
+    record = await desk.store.runs.get(run) if run else None
+    return record if record and caller.may_handle(record) else None

@@ -1,0 +1,105 @@
+"""From a message or a button press to the code that handles it, the same for every front end."""
+
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+from bot.commands import people, preferences, review, runs, waits
+from bot.commands.desk import Caller, Desk, Pressed, Said, number, own_run
+from bot.views.screen import Screen
+from core.ports import MODES, RunRecord
+
+# No space is needed before Chinese text. A path such as /usr/bin is no command.
+COMMAND = re.compile(r"/([a-z][a-z0-9_]{0,31})(?:@(\w+))?(?![\w/.\-])(.*)", re.ASCII | re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    bot: str
+    text: str
+
+
+def parse_command(text: str) -> Command | None:
+    found = COMMAND.fullmatch(text.strip())
+    return Command(found[1].lower(), found[2] or "", found[3].strip()) if found else None
+
+
+async def _start(desk: Desk, caller: Caller, said: Said) -> Screen:
+    return Screen.of(caller.t("reply.start"))
+
+
+async def _help(desk: Desk, caller: Caller, said: Said) -> Screen:
+    listed = "\n".join(f"/{name} – {caller.t(f'command.{name}')}" for name in COMMANDS)
+    return Screen.of(caller.t("reply.help"), "\n\n", listed)
+
+
+COMMANDS: dict[str, Callable[[Desk, Caller, Said], Awaitable[Screen | None]]] = {
+    **{mode: partial(runs.in_mode, mode) for mode in MODES},
+    "stop": runs.stop,
+    "new": runs.new,
+    "history": review.history,
+    "trace": review.show_trace,
+    "lessons": review.lessons,
+    "forget": review.forget,
+    "settings": preferences.settings,
+    "invite": people.invite,
+    "revoke": people.revoke,
+    "start": _start,
+    "help": _help,
+}
+
+# Reached only after the presser's right to the run has been checked.
+RUN_BUTTONS: dict[str, Callable[[Desk, Caller, RunRecord, str], Awaitable[Pressed]]] = {
+    "stop": runs.press_stop,
+    "retry": runs.press_retry,
+    "rerun": runs.press_rerun,
+    "rate": runs.press_rate,
+    "hand_over": runs.press_hand_over,
+    "trace": review.press_trace,
+    "trace_page": review.press_trace_page,
+}
+PAGES = {"history": review.history_page, "lessons": review.lessons_page}
+
+
+async def handle_message(desk: Desk, caller: Caller, said: Said) -> Screen | None:
+    """Return the reply, if there is one besides what a run will say."""
+    if command := parse_command(said.text):
+        if command.name not in COMMANDS:
+            return Screen.of(caller.t("reply.unknown_command", name=command.name))
+        return await COMMANDS[command.name](desk, caller, replace(said, text=command.text))
+    if await waits.take_as_answer(desk, caller, said):
+        return None
+    if said.text or (said.quote and (said.forwarded or not said.attachment)):
+        return await runs.start(desk, caller, said, None)
+    return Screen.of(caller.t("reply.unsupported" if said.attachment else "reply.start"))
+
+
+async def handle_edit(desk: Desk, caller: Caller, said: Said) -> Screen | None:
+    """A corrected request replaces its run. Any other edit is left alone."""
+    record = caller.message and await desk.store.runs.by_message(caller.chat, caller.message)
+    command = parse_command(said.text)
+    if not record or record.request.user != caller.user or (command and command.name not in MODES):
+        return None
+    text, mode = (command.text, command.name) if command else (said.text, None)
+    if not text or (text == record.request.text and mode in (None, record.request.mode)):
+        return None  # Telegram also reports changes that a bot cannot see
+    await desk.engine.stop(record.id)
+    return await runs.start(desk, caller, replace(said, text=text), mode, after=record)
+
+
+async def handle_press(desk: Desk, caller: Caller, action: str) -> Pressed:
+    """A client can send any action, so none is trusted."""
+    verb, subject, argument, *_ = [*action.split(":", 2), "", ""]
+    if verb in waits.DECISIONS:
+        return await waits.press(desk, caller, verb, number(subject) or 0, argument)
+    if verb in RUN_BUTTONS and (record := await own_run(desk, caller, number(subject))):
+        return await RUN_BUTTONS[verb](desk, caller, record, argument)
+    if verb in PAGES:
+        return Pressed(replace=await PAGES[verb](desk, caller, number(subject) or 1))
+    if verb == "set":
+        return await preferences.press(desk, caller, subject, argument)
+    if verb == "revoke":
+        return Pressed(send=await people.revoke(desk, caller, Said(subject)))
+    return Pressed(caller.t("reply.not_yours"))

@@ -1,0 +1,55 @@
+"""Answering a waiting run, by button or by message, and who may."""
+
+from bot.commands.desk import Caller, Desk, Pressed, Said, number
+from bot.views import asking
+from core.events import Answered, Asked, Decision
+from core.ports import Request
+
+DECISIONS: dict[str, Decision] = {"approve": "approved", "reject": "rejected", "option": "replied"}
+
+
+def goes_to_owner(request: Request, asked: Asked) -> bool:
+    """Anonymous admins never approve: nobody can tell which of them asked."""
+    return asked.of_owner or (request.anonymous and asked.about != "question")
+
+
+async def take_as_answer(desk: Desk, caller: Caller, said: Said) -> bool:
+    """Give a plain message to the sender's run that waits for one. An approval takes only its buttons."""
+    if caller.origin and await desk.store.waits.answered_by(caller.origin):
+        return True
+    if caller.origin and await desk.store.runs.by_origin(caller.origin):
+        return False  # handled again after a crash: it is the request, and not the answer to its own question
+    pending = await desk.store.waits.pending(desk.engine.worker, caller.chat, caller.topic, caller.user)
+    waits = sorted(
+        (wait for wait in pending if wait.about != "approval"), key=lambda wait: wait.run != said.replied_run
+    )
+    text = "\n\n".join(filter(None, [said.text, said.quote if said.forwarded else ""]))
+    return bool(waits and text) and await desk.engine.answer(
+        waits[0].id, _answer(caller, "replied", text), caller.origin
+    )
+
+
+async def press(desk: Desk, caller: Caller, verb: str, wait_id: int, argument: str) -> Pressed:
+    wait = await desk.store.waits.get(wait_id)
+    record = wait and await desk.store.runs.get(wait.run)
+    trajectory = record and await desk.engine.trajectory(record)
+    asked = trajectory and next((event for event in trajectory.all(Asked) if event.wait == wait_id), None)
+    if not trajectory or not asked or not _may_decide(caller, trajectory.record.request, asked):
+        return Pressed(caller.t("reply.not_yours"))
+    option = number(argument)
+    text = asked.options[option] if option is not None and option < len(asked.options) else ""
+    answer = _answer(caller, DECISIONS[verb], text)
+    fits = bool(text) if asked.about == "question" else verb != "option"
+    if not fits or trajectory.record.worker != desk.engine.worker or not await desk.engine.answer(wait_id, answer):
+        return Pressed(caller.t("reply.closed"))
+    return Pressed(caller.t(f"decision.{answer.decision}"), replace=asking.settled(trajectory, asked, answer, caller.t))
+
+
+def _may_decide(caller: Caller, request: Request, asked: Asked) -> bool:
+    if goes_to_owner(request, asked):
+        return caller.is_owner and not caller.in_group
+    return (caller.chat, caller.user) == (request.chat, request.user)
+
+
+def _answer(caller: Caller, decision: Decision, text: str) -> Answered:
+    return Answered(decision, text, f"{caller.name} ({caller.user})")

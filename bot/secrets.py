@@ -1,0 +1,41 @@
+"""Keeping secrets out of logs, the database and chats."""
+
+import logging
+import re
+import sys
+from collections.abc import Callable, Iterable
+
+
+def scrubber(secrets: Iterable[str]) -> Callable[[str], str]:
+    """The mask is as long as the secret, so positions in formatted text still hold."""
+    real = sorted(filter(_worth_hiding, secrets), key=len, reverse=True)
+
+    def scrub(text: str) -> str:
+        for secret in real:
+            text = text.replace(secret, "•" * len(secret))
+        return text
+
+    return scrub
+
+
+def _worth_hiding(secret: str) -> bool:
+    """Local servers take placeholder keys such as "ollama"; hiding those would garble ordinary words."""
+    return len(secret) >= 16 or (len(secret) >= 8 and not re.fullmatch(r"[a-z_]+|\d+", secret))
+
+
+class _ScrubbedLog(logging.Handler):
+    def __init__(self, scrub: Callable[[str], str]) -> None:
+        super().__init__()
+        self._scrub = scrub
+
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time: the terminal chat swaps the stream while its prompt is shown.
+        print(self._scrub(self.format(record)), file=sys.stderr, flush=True)
+
+
+def start_logging(scrub: Callable[[str], str], *, service: bool = False) -> None:
+    handler = _ScrubbedLog(scrub)
+    layout = "%(asctime)s %(levelname)s %(message)s" if service else "%(message)s"
+    logging.basicConfig(level=logging.WARNING, format=layout, handlers=[handler], force=True)
+    for package in ("bot", "core", "storage"):
+        logging.getLogger(package).setLevel(logging.INFO if service else logging.WARNING)

@@ -1,0 +1,182 @@
+"""Settings from the environment or `.env`. Nothing else reads either."""
+
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import available_timezones
+
+from platformdirs import user_data_path
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+DEFAULT_LOCAL_MODEL = "Qwen/Qwen3-1.7B"
+
+
+class SettingsError(Exception):
+    """The message names the setting to fix, and never holds a secret."""
+
+
+def known_zone(name: str) -> str | None:
+    return next((zone for zone in available_timezones() if zone.lower() == name.lower()), None)
+
+
+def _machine_zone() -> str:
+    from tzlocal import get_localzone_name
+
+    try:
+        return get_localzone_name() or "UTC"
+    except (LookupError, ValueError, OSError):
+        return "UTC"
+
+
+def _zone(name: str) -> str:
+    if zone := known_zone(name):
+        return zone
+    raise ValueError("not a time zone; use a name such as Asia/Shanghai")
+
+
+def _listed(value: Any) -> Any:
+    return [item.strip() for item in re.split("[,，]", value) if item.strip()] if isinstance(value, str) else value
+
+
+def _url(value: str) -> str:
+    if not re.match(r"https?://[^/\s]+", value, re.IGNORECASE):
+        raise ValueError("must start with http:// or https://")
+    return value.rstrip("/")
+
+
+def _prices(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if value.startswith("{"):
+        return json.loads(value)
+    entries = [re.fullmatch(r"(.+?)\s*=\s*([\d.]+)\s*/\s*([\d.]+)", entry) for entry in _listed(value)]
+    if not all(entries):
+        raise ValueError("write model=input/output for each model, as in my-model=0.15/0.6")
+    return {entry[1]: (entry[2], entry[3]) for entry in entries if entry}
+
+
+Ids = Annotated[list[int], NoDecode, BeforeValidator(_listed)]
+File = Annotated[Path, AfterValidator(Path.expanduser)]
+Url = Annotated[str, AfterValidator(_url)]
+Prices = Annotated[dict[str, tuple[NonNegativeFloat, NonNegativeFloat]], NoDecode, BeforeValidator(_prices)]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        hide_input_in_errors=True,
+        protected_namespaces=(),
+        validate_default=False,
+        allow_inf_nan=False,
+    )
+
+    telegram_bot_token: SecretStr = SecretStr("")
+    telegram_api_url: Url = "https://api.telegram.org"
+    telegram_proxy: SecretStr = SecretStr("")
+    allowed_users: Ids = []
+    allowed_chats: Ids = []
+
+    openai_base_url: Url = ""
+    openai_api_key: SecretStr = SecretStr("")
+    taotoken_base_url: Url = ""
+    taotoken_api_key: SecretStr = SecretStr("")
+    model: str = ""
+    model_planner: str = ""
+    model_replanner: str = ""
+    model_executor: str = ""
+    model_evaluator: str = ""
+    model_reflector: str = ""
+    model_router: str = ""
+    model_fallback: str = ""
+    local_model: str = DEFAULT_LOCAL_MODEL
+    temperature: float = Field(default=0.2, ge=0, le=2)
+    model_timeout: PositiveFloat = 120
+    tool_calls: Literal["auto", "native", "text"] = "auto"
+    context_tokens: int = Field(default=16_000, ge=512)
+
+    instructions_file: File | None = None
+    progress: Literal["card", "messages", "quiet"] = "card"
+    max_steps: PositiveInt = 8
+    max_attempts: PositiveInt = 3
+    pass_score: float = Field(default=8, ge=0, le=10)
+    max_model_calls: PositiveInt = 40
+    run_timeout: PositiveFloat = 600
+    tool_timeout: PositiveFloat = 30
+    wait_timeout: PositiveFloat = 86_400
+    daily_tokens: PositiveInt | None = None
+    daily_cost: PositiveFloat | None = None
+    model_prices: Prices = {}
+
+    tools: Annotated[list[str] | None, NoDecode, BeforeValidator(_listed)] = None
+    tool_files: Annotated[list[File], NoDecode, BeforeValidator(_listed)] = []
+    searxng_url: Url = ""
+    tavily_api_key: SecretStr = SecretStr("")
+
+    data_dir: File = Field(default_factory=lambda: user_data_path("thrice", appauthor=False))
+    timezone: Annotated[str, AfterValidator(_zone)] = Field(default_factory=_machine_zone)
+    lc_all: str = ""
+    lang: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _trim(cls, values: dict[str, Any]) -> dict[str, Any]:
+        trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in values.items()}
+        return {name: value for name, value in trimmed.items() if value != ""}
+
+    @field_validator("progress", "tool_calls", mode="before")
+    @classmethod
+    def _any_case(cls, value: str) -> str:
+        return value.lower()
+
+    @property
+    def endpoint(self) -> tuple[str | None, str] | None:
+        """Address and key. Each address takes its own key first; no address means OpenAI's."""
+        openai_key, taotoken_key = self.openai_api_key.get_secret_value(), self.taotoken_api_key.get_secret_value()
+        if self.openai_base_url:
+            return self.openai_base_url, openai_key or taotoken_key
+        if self.taotoken_base_url:
+            return self.taotoken_base_url, taotoken_key or openai_key
+        return (None, openai_key) if openai_key else None
+
+    @property
+    def secrets(self) -> list[str]:
+        keys = (self.telegram_bot_token, self.openai_api_key, self.taotoken_api_key, self.tavily_api_key)
+        values = [key.get_secret_value() for key in keys]
+        urls = (self.telegram_proxy.get_secret_value(), self.openai_base_url, self.taotoken_base_url, self.searxng_url)
+        passwords = [found[1] for url in urls if (found := re.search("://[^:/]*:(.+)@", url))]
+        return [*values, values[0].partition(":")[2], *passwords]  # the token's colon is escaped in some addresses
+
+    @property
+    def terminal_language(self) -> str:
+        return "zh" if (self.lc_all or self.lang).lower().startswith("zh") else "en"
+
+
+def load_settings() -> Settings:
+    try:
+        settings = Settings()
+    except ValidationError as error:
+        problems = (f"{str(e['loc'][0]).upper()}: {e['msg'].removeprefix('Value error, ')}" for e in error.errors())
+        raise SettingsError("\n".join(problems)) from None
+    except (UnicodeError, OSError) as error:
+        raise SettingsError(f".env cannot be read ({type(error).__name__}); save it as UTF-8 text.") from None
+    if settings.daily_cost and not settings.model_prices:
+        raise SettingsError("DAILY_COST needs MODEL_PRICES, as in my-model=0.15/0.6")
+    if settings.taotoken_api_key.get_secret_value() and not settings.endpoint:
+        raise SettingsError("TAOTOKEN_API_KEY needs TAOTOKEN_BASE_URL")
+    return settings

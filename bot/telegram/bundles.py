@@ -1,0 +1,33 @@
+"""Messages that belong together: a split paste, an album, forwards with their comment. Telegram marks no last one."""
+
+from dataclasses import dataclass, field
+
+from bot.commands.dispatch import parse_command
+from bot.telegram.messages import Incoming
+from core.ports import MODES
+
+QUIET_SECONDS = 1.2  # with no further part, after which a bundle is complete
+MAX_GAP = 3  # seconds between two parts' dates; a backlog brings unrelated messages side by side
+MAX_PARTS = 100
+
+
+@dataclass
+class Bundle:
+    names: list[str] = field(default_factory=list)  # of the parts in the inbox
+    parts: list[Incoming] = field(default_factory=list)
+    arrived: float = 0
+
+    def takes(self, message: Incoming) -> bool:
+        last, opening = self.parts[-1], parse_command(self.parts[0].text)
+        if len(self.parts) >= MAX_PARTS or (opening and opening.name not in MODES):
+            return False
+        if message.album and message.album == last.album:
+            return True
+        continues = last.nearly_full or last.forwarded is not None or message.forwarded is not None
+        return continues and not parse_command(message.text) and message.date - last.date <= MAX_GAP
+
+    @property
+    def due(self) -> float:
+        last = self.parts[-1]
+        expects_more = last.nearly_full or last.album or last.forwarded is not None
+        return self.arrived + QUIET_SECONDS if expects_more else 0

@@ -1,0 +1,75 @@
+"""Sending one letter, and what each of Telegram's refusals means for it."""
+
+import logging
+from dataclasses import replace
+
+from telegram.error import BadRequest, ChatMigrated, Forbidden
+
+from bot.telegram.client import Client
+from storage.outbox import Letter
+from storage.store import SqliteStore
+
+log = logging.getLogger(__name__)
+
+
+async def deliver(client: Client, store: SqliteStore, letter: Letter) -> None:
+    """Settle the letter in the outbox, or amend it for another try. Passing errors are raised."""
+    try:
+        message = await _send(client, letter, await store.chats.address(letter.chat))
+    except ChatMigrated as moved:
+        await follow_upgrade(store, letter.chat, str(moved.new_chat_id))
+    except Forbidden as error:
+        log.warning("Chat %s cannot be written to (%s). Its runs stay in /history.", letter.chat, error)
+        await store.outbox.abandon(letter)
+    except BadRequest as error:
+        reason = str(error).lower()
+        if "not modified" in reason:
+            await store.outbox.sent(letter, letter.message)
+        elif simpler := _simplified(letter, reason):
+            log.info("Telegram refused a message for chat %s (%s); sending it more plainly", letter.chat, error)
+            await store.outbox.amend(simpler)
+        else:
+            log.warning("Telegram refused a %s for chat %s for good: %s", letter.kind, letter.chat, error)
+            await store.outbox.abandon(letter)
+    else:
+        await store.outbox.sent(letter, message)
+
+
+async def follow_upgrade(store: SqliteStore, chat: str, address: str) -> None:
+    log.warning("Group %s is now supergroup %s; its runs, lessons and access go with it.", chat, address)
+    await store.chats.move(chat, address)
+
+
+async def _send(client: Client, letter: Letter, address: str) -> int:
+    payload = letter.payload
+    content = {
+        "chat_id": int(address),
+        "text": payload["text"],
+        "entities": payload["entities"] or None,
+        "reply_markup": {"inline_keyboard": payload["keyboard"]} if payload["keyboard"] else None,
+        "link_preview_options": {"is_disabled": True},  # a preview would fetch whatever address a model wrote
+    }
+    if letter.message:
+        await client.call("editMessageText", message_id=letter.message, **content)
+        return letter.message
+    reply = payload["reply_to"] and {"message_id": payload["reply_to"], "allow_sending_without_reply": True}
+    sent = await client.call(
+        "sendMessage",
+        message_thread_id=letter.topic or None,
+        reply_parameters=reply,
+        disable_notification=letter.kind != "message" or None,
+        **content,
+    )
+    return int(sent["message_id"])
+
+
+def _simplified(letter: Letter, reason: str) -> Letter | None:
+    """The letter without whatever may have been refused. A card that was deleted stays deleted."""
+    if letter.message and "entit" not in reason:
+        return replace(letter, message=None) if letter.kind == "message" else None
+    if letter.topic and ("thread" in reason or "topic" in reason):
+        return replace(letter, topic=0)
+    for name in ("reply_to", "entities") if "repl" in reason else ("entities", "reply_to"):
+        if letter.payload[name]:
+            return replace(letter, payload={**letter.payload, name: None})
+    return None

@@ -1,0 +1,81 @@
+"""From stored updates to commands. An update stays in the inbox until all that it causes is stored too."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+
+from bot.telegram.bundles import Bundle
+from bot.telegram.handlers import Handlers
+from bot.telegram.messages import Sender, merge, read_message
+from core.messages import Json
+from storage.inbox import InboxTable
+
+log = logging.getLogger(__name__)
+
+Entry = tuple[str, Json]  # an update under its name in the inbox
+STORAGE_PAUSE = 5
+
+
+class Intake:
+    def __init__(self, inbox: InboxTable, handlers: Handlers) -> None:
+        self._inbox, self._handlers = inbox, handlers
+        self._batches: asyncio.Queue[Sequence[Entry]] = asyncio.Queue()
+        self._bundles: dict[Sender, Bundle] = {}
+
+    def receive(self, entries: Sequence[Entry]) -> None:
+        self._batches.put_nowait(entries)
+
+    async def work(self) -> None:
+        """One update at a time keeps their order. No handler waits for a model or the network, so /stop is prompt."""
+        while True:
+            due = min((bundle.due - time.monotonic() for bundle in self._bundles.values()), default=None)
+            try:
+                async with asyncio.timeout(due):
+                    entries = await self._batches.get()
+            except TimeoutError:
+                entries = ()
+            for name, update in entries:
+                await self._take(name, update)
+            await self._release_due()
+
+    async def _take(self, name: str, update: Json) -> None:
+        try:
+            message = read_message(update["message"]) if "message" in update else None
+        except (LookupError, TypeError, AttributeError):
+            log.exception("Update %s cannot be read", name)
+            message = None
+        if message is None:
+            await self._release_due()
+            await self._handle([name], lambda: self._handlers.other(name, update))
+            return
+        if message.sender in self._bundles and not self._bundles[message.sender].takes(message):
+            await self._release_due(including=message.sender)
+        bundle = self._bundles.setdefault(message.sender, Bundle())
+        bundle.names.append(name)
+        bundle.parts.append(message)
+        bundle.arrived = time.monotonic()
+
+    async def _release_due(self, including: Sender | None = None) -> None:
+        now = time.monotonic()
+        for sender in [sender for sender, bundle in self._bundles.items() if bundle.due <= now or sender == including]:
+            bundle = self._bundles.pop(sender)
+            await self._handle(bundle.names, partial(self._handlers.message, bundle.names[0], merge(bundle.parts)))
+
+    async def _handle(self, names: list[str], handler: Callable[[], Awaitable[None]]) -> None:
+        """Handlers are safe to repeat. A fault of our own costs the one update; a fault of the disk costs none."""
+        while True:
+            try:
+                try:
+                    await handler()
+                except sqlite3.OperationalError:
+                    raise
+                except Exception:
+                    log.exception("Update %s failed", names[0])
+                await self._inbox.handled(names)
+                return
+            except sqlite3.OperationalError as error:
+                log.error("DATA_DIR cannot be written (%s); trying again in %d s", error, STORAGE_PAUSE)
+                await asyncio.sleep(STORAGE_PAUSE)

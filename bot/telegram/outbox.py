@@ -1,0 +1,152 @@
+"""The one way out: stored first, then sent in order within each chat, answers ahead of progress."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from telegram.error import InvalidToken, RetryAfter, TelegramError
+
+from bot.telegram.client import Client, seconds_to_wait
+from bot.telegram.courier import deliver
+from bot.telegram.formatting import render
+from bot.telegram.pacing import Pacer
+from bot.views.screen import Screen
+from core.threads import in_thread
+from storage.outbox import Kind, Letter
+from storage.store import SqliteStore
+
+log = logging.getLogger(__name__)
+
+MAX_BACKLOG = 8  # letters due in a chat, beyond which step messages are dropped
+MAX_PAUSE = 60  # seconds between tries while Telegram cannot be reached
+CLOSING_SECONDS = 2
+
+Signal = Callable[[], Awaitable[object]]
+
+
+class Outbox:
+    def __init__(self, client: Client, store: SqliteStore) -> None:
+        self.pacer = Pacer()
+        self._client, self._store = client, store
+        self._senders: dict[str, asyncio.Task[None]] = {}
+        self._mail: dict[str, asyncio.Event] = {}
+        self._signals: dict[str, Signal] = {}
+        self._closing = False
+
+    async def start(self) -> None:
+        for chat, until in (await self._store.outbox.cooldowns()).items():
+            self.pacer.cool(chat, until - time.time())
+        for chat in await self._store.outbox.chats_with_mail():
+            self._wake(chat)
+
+    async def post(
+        self,
+        key: str,
+        chat: str,
+        topic: int,
+        screen: Screen,
+        *,
+        kind: Kind = "message",
+        run: int | None = None,
+        reply_to: int | None = None,
+        edit: int | None = None,
+    ) -> None:
+        """Each part is a letter of its own, so a split answer goes on from the part that failed."""
+        if kind == "step" and (self.pacer.is_cooling(chat) or await self._store.outbox.backlog(chat) >= MAX_BACKLOG):
+            return
+        parts = await in_thread(render, screen.spans) if len(screen.text) > 8000 else render(screen.spans)
+        parts = parts[-1:] if edit else parts  # the buttons were on the last
+        keyboard = [[{"text": b.label, "callback_data": b.action} for b in row] for row in screen.buttons]
+        letters = []
+        for number, part in enumerate(parts):
+            payload = {
+                "text": part.text,
+                "entities": part.entities,
+                "keyboard": keyboard if number == len(parts) - 1 else None,
+                "reply_to": reply_to if number == 0 else None,
+            }
+            letters.append(Letter(f"{key}:{number}", chat, topic, kind, payload, run, edit))
+        try:
+            await self._store.outbox.add(letters)
+        finally:
+            self._wake(chat)
+
+    def signal(self, chat: str, send: Signal | None) -> None:
+        """A draft or "typing…". Only the latest is kept, it goes last, and its loss does not matter."""
+        if send is None:
+            self._signals.pop(chat, None)
+            return
+        self._signals[chat] = send
+        if chat not in self._senders:
+            self._wake(chat)
+
+    async def close(self) -> None:
+        """A message on its way gets a moment to arrive: cutting it off could send it twice."""
+        self._closing = True
+        senders = list(self._senders.values())
+        for mail in self._mail.values():
+            mail.set()
+        if senders:
+            await asyncio.wait(senders, timeout=CLOSING_SECONDS)
+        for sender in senders:
+            sender.cancel()
+        await asyncio.gather(*senders, return_exceptions=True)
+
+    def _wake(self, chat: str) -> None:
+        self._mail.setdefault(chat, asyncio.Event()).set()
+        if chat not in self._senders:
+            self._senders[chat] = asyncio.create_task(self._serve(chat, self._mail[chat]))
+
+    async def _serve(self, chat: str, mail: asyncio.Event) -> None:
+        failures = 0
+        try:
+            while not self._closing:
+                mail.clear()
+                try:
+                    if not await self._send_next(chat, mail) and not mail.is_set():
+                        return
+                except InvalidToken:
+                    return  # the poller reports it; the letters wait for a start with a good token
+                except Exception as error:
+                    failures += 1
+                    pause = min(2 ** (failures - 1), MAX_PAUSE)
+                    log.warning("Sending to chat %s failed (%r); trying again in %d s", chat, error, pause)
+                    await asyncio.sleep(pause)
+                else:
+                    failures = 0
+        finally:
+            del self._senders[chat], self._mail[chat]
+
+    async def _send_next(self, chat: str, mail: asyncio.Event) -> bool:
+        """False when nothing is due."""
+        letter = await self._store.outbox.next(chat)
+        if letter is None and chat not in self._signals:
+            return False
+        if letter and letter.kind == "card" and await self._store.outbox.is_late(letter):
+            await self._store.outbox.abandon(letter)
+        elif delay := self.pacer.delay(chat, urgent=letter is not None and letter.kind != "card"):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(mail.wait(), delay)  # something more urgent may come meanwhile
+        else:
+            await self.pacer.take_turn(chat)
+            await self._attempt(chat, letter)
+        return True
+
+    async def _attempt(self, chat: str, letter: Letter | None) -> None:
+        if self._closing:
+            return
+        try:
+            if letter:
+                await deliver(self._client, self._store, letter)
+            elif send := self._signals.pop(chat, None):
+                await send()
+        except RetryAfter as error:
+            seconds = seconds_to_wait(error)
+            log.warning("Telegram asks for %g s of quiet in chat %s; other chats go on", seconds, chat)
+            self.pacer.cool(chat, seconds)
+            await self._store.outbox.cool(chat, time.time() + seconds)
+        except TelegramError:
+            if letter:
+                raise

@@ -1,0 +1,63 @@
+"""Telegram's flood limits, kept from our side. Progress only uses what answers are sure not to need."""
+
+import asyncio
+import time
+from collections import deque
+from dataclasses import dataclass, field
+
+OVERALL_GAP = 1 / 28  # under 30 a second, with room for jitter
+CHAT_GAP = 1.05
+CHAT_BURST = 3
+GROUP_WINDOW = 61
+GROUP_LIMIT = 20
+GROUP_PROGRESS_LIMIT = 12
+YIELD_SECONDS = 0.1
+
+
+@dataclass
+class _Chat:
+    drained_at: float = 0  # when its burst is whole again
+    cool_until: float = 0
+    sent: deque[float] = field(default_factory=lambda: deque(maxlen=GROUP_LIMIT))
+
+
+class Pacer:
+    def __init__(self) -> None:
+        self._chats: dict[str, _Chat] = {}
+        self._line = asyncio.Lock()
+        self._in_line = 0
+        self._next_slot = 0.0
+
+    def delay(self, chat: str, urgent: bool) -> float:
+        """Seconds until this chat may be written to."""
+        state, now = self._chats.get(chat) or _Chat(), time.monotonic()
+        burst, limit = (CHAT_BURST, GROUP_LIMIT) if urgent else (CHAT_BURST - 1, GROUP_PROGRESS_LIMIT)
+        allowed_at = [state.cool_until, state.drained_at - (burst - 1) * CHAT_GAP]
+        if chat.startswith("-") and len(state.sent) >= limit:
+            allowed_at.append(state.sent[-limit] + GROUP_WINDOW)
+        if not urgent and self._in_line:
+            allowed_at.append(now + YIELD_SECONDS)
+        return max(max(allowed_at) - now, 0)
+
+    async def take_turn(self, chat: str) -> None:
+        self._in_line += 1
+        try:
+            async with self._line:
+                await asyncio.sleep(self._next_slot - time.monotonic())
+                now = time.monotonic()
+                self._next_slot = now + OVERALL_GAP
+        finally:
+            self._in_line -= 1
+        state = self._chats.setdefault(chat, _Chat())
+        state.drained_at = max(state.drained_at, now) + CHAT_GAP
+        state.sent.append(now)
+
+    def cool(self, chat: str, seconds: float) -> None:
+        self._chats.setdefault(chat, _Chat()).cool_until = time.monotonic() + seconds
+
+    def is_cooling(self, chat: str) -> bool:
+        return chat in self._chats and self._chats[chat].cool_until > time.monotonic()
+
+    def prune(self) -> None:
+        long_ago = time.monotonic() - GROUP_WINDOW
+        self._chats = {chat: s for chat, s in self._chats.items() if max(s.drained_at, s.cool_until) > long_ago}

@@ -1,0 +1,113 @@
+"""`thrice run`: the bot's start, its lifetime and its shutdown."""
+
+import asyncio
+import logging
+import signal
+from contextlib import AsyncExitStack, suppress
+from datetime import UTC
+from functools import partial
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from telegram.error import TelegramError
+
+from bot.app import has_model, open_data, open_engine
+from bot.commands.desk import Desk
+from bot.commands.dispatch import COMMANDS
+from bot.secrets import scrubber, start_logging
+from bot.settings import Settings, SettingsError
+from bot.telegram.access import Access
+from bot.telegram.audience import ChatAudience
+from bot.telegram.client import Client
+from bot.telegram.handlers import Handlers
+from bot.telegram.intake import Intake
+from bot.telegram.outbox import Outbox
+from bot.telegram.polling import persist, poll
+from bot.views.words import LANGUAGES, Words
+from storage.workers import AlreadyRunning
+
+log = logging.getLogger(__name__)
+
+EXPIRY_SECONDS = 2
+PRUNING_SECONDS = 3600
+
+
+async def serve_until_signal(settings: Settings) -> None:
+    start_logging(scrubber(settings.secrets), service=True)
+    service, loop = asyncio.create_task(serve(settings)), asyncio.get_running_loop()
+    with suppress(NotImplementedError):  # Windows has only Ctrl-C, which cancels this task
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, service.cancel)
+    with suppress(asyncio.CancelledError):
+        await service
+    log.info("Stopped. Unfinished runs resume at the next start.")
+
+
+async def serve(settings: Settings) -> None:
+    """Run until cancelled."""
+    async with AsyncExitStack() as stack:
+        client = Client(settings)
+        stack.push_async_callback(client.close)
+        store = await stack.enter_async_context(open_data(settings))
+        access, outbox = Access(settings, store), Outbox(client, store)
+        stack.push_async_callback(outbox.close)
+        audience = ChatAudience(client, outbox, access, store)
+        stack.callback(audience.close)
+        try:
+            engine = await stack.enter_async_context(open_engine(settings, store, audience, "telegram", only_one=True))
+        except AlreadyRunning:
+            raise SettingsError(f"DATA_DIR: another `thrice run` is already using {settings.data_dir}.") from None
+
+        username = (await persist(partial(client.call, "getMe")))["username"]
+        await persist(partial(client.call, "deleteWebhook"))
+        desk = Desk(settings, store, engine, f"https://t.me/{username}?start={{code}}")
+        await _announce(desk, access, username)
+        await outbox.start()
+        await _resume(desk, access)
+        intake = Intake(store.inbox, Handlers(desk, client, outbox, access, audience, username))
+        intake.receive(await store.inbox.pending())
+        stack.callback(_start_housekeeping(desk, outbox).shutdown)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                for job in (intake.work(), poll(client, store.inbox, intake), engine.ready(), _publish_menu(client)):
+                    tasks.create_task(job)
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+
+
+async def _announce(desk: Desk, access: Access, username: str) -> None:
+    log.info("Running as @%s, with data in %s", username, desk.settings.data_dir)
+    if not has_model(desk.settings):
+        log.warning(Words(desk.settings.terminal_language)("problem.no_model"))
+    if code := await access.pairing_code():
+        link = desk.start_link.format(code=code)
+        print(Words(desk.settings.terminal_language)("terminal.pairing", link=link), flush=True)
+
+
+async def _resume(desk: Desk, access: Access) -> None:
+    for record in await desk.store.runs.take_over(desk.engine.worker):
+        if await access.admits(record.request.chat, record.request.user):
+            desk.engine.resume([record])
+        else:
+            await desk.engine.stop(record.id)
+
+
+async def _publish_menu(client: Client) -> None:
+    for language in LANGUAGES:
+        menu = [{"command": name, "description": Words(language)(f"command.{name}")} for name in COMMANDS]
+        try:
+            await client.call("setMyCommands", commands=menu, language_code=None if language == "en" else language)
+        except TelegramError as error:
+            log.warning("The command menu could not be set (%s); the commands still work", error)
+
+
+def _start_housekeeping(desk: Desk, outbox: Outbox) -> AsyncIOScheduler:
+    async def prune() -> None:
+        outbox.pacer.prune()
+        await desk.store.inbox.prune()
+        await desk.store.outbox.prune()
+
+    scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+    scheduler.add_job(desk.engine.expire, "interval", seconds=EXPIRY_SECONDS)
+    scheduler.add_job(prune, "interval", seconds=PRUNING_SECONDS)
+    scheduler.start()
+    return scheduler

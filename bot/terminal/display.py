@@ -1,0 +1,62 @@
+"""Showing screens and runs in a terminal."""
+
+import re
+import sys
+from collections.abc import Callable
+from typing import TextIO
+
+from rich.console import Console
+from rich.text import Text
+
+from bot.views import asking
+from bot.views.answer import answer
+from bot.views.progress import announcement, totals
+from bot.views.screen import Button, Screen
+from bot.views.words import Words
+from core.events import Asked, Event
+from core.trajectory import Trajectory
+
+CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+STYLES = {"bold": "bold", "italic": "italic", "code": "cyan", "pre": "cyan", "fold": "dim"}
+
+
+def printable(text: str) -> str:
+    """Escape sequences in a model's or a page's text must not drive the terminal."""
+    return CONTROLS.sub("�", text.replace("\r\n", "\n"))
+
+
+class Display:
+    """Buttons are numbered, and those of the latest screen can be pressed."""
+
+    def __init__(self, stream: Callable[[], TextIO] = lambda: sys.stdout) -> None:
+        self._stream = stream  # the chat's prompt swaps the stream while it is shown
+        self.buttons: list[Button] = []
+        self.draft = ""
+
+    def show(self, screen: Screen) -> None:
+        self._print(Text.assemble(*((printable(span.text), STYLES.get(span.style, "")) for span in screen.spans)))
+        if screen.buttons:
+            self.buttons = [button for row in screen.buttons for button in row]
+            self.remark("  ".join(f"[/{n} {button.label}]" for n, button in enumerate(self.buttons, 1)))
+
+    def remark(self, text: str) -> None:
+        self._print(Text(printable(text), "dim"))
+
+    def preview(self, trajectory: Trajectory, text: str) -> None:
+        self.draft = text
+
+    async def progress(self, trajectory: Trajectory, event: Event) -> None:
+        self.draft, request = "", trajectory.record.request
+        if request.progress != "quiet" and (line := announcement(trajectory, event, Words(request.language))):
+            self.remark(line)
+
+    async def ask(self, trajectory: Trajectory, asked: Asked) -> None:
+        self.show(asking.prompt(trajectory, asked, Words(trajectory.record.request.language)))
+
+    async def conclude(self, trajectory: Trajectory) -> None:
+        t = Words(trajectory.record.request.language)
+        self.remark(totals(trajectory, t))
+        self.show(answer(trajectory, t))
+
+    def _print(self, text: Text) -> None:
+        Console(file=self._stream(), soft_wrap=True).print(text)

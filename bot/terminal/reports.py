@@ -1,0 +1,82 @@
+"""Commands that only print: stored runs and lessons of all chats, routes, and one tool's output."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+from bot.app import build_tools, open_data
+from bot.secrets import scrubber
+from bot.settings import Settings, SettingsError
+from bot.terminal.display import Display, printable
+from bot.textfiles import read_json_lines
+from bot.views import lists, trace
+from bot.views.words import Words
+from core.router import route
+from core.tools.base import ToolError
+from core.tools.invoke import invoke, observation
+from core.tools.people import HandOver, Question
+from core.trajectory import Trajectory
+
+
+async def history(settings: Settings, limit: int) -> None:
+    t = Words(settings.terminal_language)
+    async with open_data(settings) as store:
+        records = await store.runs.recent(None, None, limit)
+    lines = (
+        f"{lists.run_summary(r, settings.timezone, t)} · {r.request.chat} · {lists.request_line(r)}" for r in records
+    )
+    print(printable("\n".join(lines)) or t("list.no_runs"))
+
+
+async def lessons(settings: Settings, limit: int) -> None:
+    t = Words(settings.terminal_language)
+    async with open_data(settings) as store:
+        found = await store.lessons.recent(None, limit)
+    print(printable("\n".join(f"{lists.lesson_line(one, t)} · {one.chat}" for one in found)) or t("list.no_lessons"))
+
+
+async def show_trace(settings: Settings, run: int | None, as_json: bool) -> None:
+    t = Words(settings.terminal_language)
+    async with open_data(settings) as store:
+        record = await store.runs.get(run) if run else next(iter(await store.runs.recent(None, None, 1)), None)
+        if record is None:
+            raise SettingsError(t("terminal.no_such_run", run=run) if run else t("list.no_runs"))
+        trajectory = Trajectory(record, await store.runs.events(record.id))
+    if as_json:
+        facts = {name: getattr(record, name) for name in ("status", "mode", "stop_reason", "created", "rating")}
+        events = [asdict(event) for event in trajectory.events]
+        print(
+            json.dumps(
+                {"run": record.id, **facts, "request": asdict(record.request), "events": events}, ensure_ascii=False
+            )
+        )
+    else:
+        Display().show(trace.whole(trajectory, t))
+
+
+async def routes(settings: Settings, path: Path) -> None:
+    for row in read_json_lines(path, ["text"]):
+        chosen = route(row["text"])
+        print(
+            json.dumps(
+                {"mode": chosen.mode, "reason": Words(settings.terminal_language).reason(chosen.reason)},
+                ensure_ascii=False,
+            )
+        )
+
+
+async def run_tool(settings: Settings, name: str, arguments: str) -> int:
+    """Typing the command is the owner's approval of an effect."""
+    registry = build_tools(settings).registry(settings.timezone)
+    tool = registry.find(name)
+    if tool is None:
+        raise SettingsError(f"There is no tool named {name}. The tools are: {', '.join(t.name for t in registry)}.")
+    try:
+        result = await invoke(tool, tool.bind(arguments), settings.tool_timeout)
+        outcome, output = result.outcome, result.output
+    except ToolError as error:
+        outcome, output = "invalid", str(error)
+    except (Question, HandOver):
+        outcome, output = "invalid", f"{tool.name} works only inside a run."
+    print(printable(scrubber(settings.secrets)(observation(outcome, output))))
+    return 0 if outcome == "ok" else 1

@@ -1,0 +1,49 @@
+"""Reading text files as people save them."""
+
+import codecs
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+MAX_BYTES = 50_000_000
+
+
+class BadFile(Exception):
+    """The message names the file, and the line where there is one."""
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise BadFile(f"{path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise BadFile(f"{path} is larger than {limit:,} bytes")
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    for encoding in ("utf-16",) if utf16 else ("utf-8-sig", "gb18030"):
+        try:
+            text = data.decode(encoding)
+        except UnicodeError:
+            continue
+        if "\0" not in text:
+            return text.replace("\r\n", "\n").replace("\r", "\n")
+    raise BadFile(f"{path} is not text in UTF-8, UTF-16 or GBK; save it as UTF-8")
+
+
+def read_json_lines(path: Path, fields: Sequence[str]) -> list[dict[str, str]]:
+    """The named fields of each line, as text."""
+    rows = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not line.strip():
+            continue
+        try:
+            row: Any = json.loads(line, parse_int=str, parse_float=str)
+        except (ValueError, RecursionError):
+            raise BadFile(f"{path}, line {number}: not JSON; write one object on each line") from None
+        for field in fields:
+            if not isinstance(row, dict) or not isinstance(row.get(field), str):
+                raise BadFile(f'{path}, line {number}: "{field}" must be there, as text or a number')
+        rows.append({field: row[field] for field in fields})
+    return rows

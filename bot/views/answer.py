@@ -1,0 +1,73 @@
+"""How a run ends in the chat. What went wrong is stated by code, whatever the model's answer claims."""
+
+from bot.views.progress import call_text
+from bot.views.screen import Button, Screen, Span
+from bot.views.words import Words, brief
+from core.events import Judged, ModelCalled, Problem
+from core.trajectory import Trajectory
+
+MAX_FINDINGS = 8
+
+
+def answer(trajectory: Trajectory, t: Words) -> Screen:
+    finished, run = trajectory.finished, trajectory.record.id
+    assert finished
+    buttons = [
+        [
+            Button(t("button.trace"), f"trace:{run}"),
+            Button(t("button.retry"), f"retry:{run}"),
+            Button("👍", f"rate:{run}:1"),
+            Button("👎", f"rate:{run}:-1"),
+        ],
+        [Button(t("button.hand_over"), f"hand_over:{run}")] if finished.stop_reason == "not_passed" else [],
+    ]
+    remarks = "\n".join(notices(trajectory, t))
+    if not finished.answer:
+        return Screen.of(remarks, buttons=buttons)
+    return Screen.of(Span(finished.answer, "markdown"), remarks and f"\n\n{remarks}", buttons=buttons)
+
+
+def notices(trajectory: Trajectory, t: Words) -> list[str]:
+    finished = trajectory.finished
+    assert finished
+    lines = []
+    if finished.problem:
+        lines.append(problem_text(finished.problem, t))
+    elif finished.stop_reason != "done":
+        lines.append(t(f"ending.{finished.stop_reason}"))
+    lines += _about_verdicts(trajectory, finished.stop_reason, t)
+    for use in trajectory.failures():
+        assert use.finished
+        key = "ending.tool_unknown" if use.finished.outcome == "unknown" else "ending.tool_failed"
+        lines.append(t(key, call=call_text(use.started), error=brief(use.finished.output, 300)))
+    marked = lines if finished.stop_reason == "handed_over" else [f"⚠ {line}" for line in lines]
+    findings = [] if finished.answer else _findings(trajectory)
+    return [*marked, t("ending.known"), *findings] if findings else marked
+
+
+def problem_text(problem: Problem, t: Words) -> str:
+    return t(f"problem.{problem.code}", detail=problem.detail, setting=problem.setting)
+
+
+def _about_verdicts(trajectory: Trajectory, stop_reason: str, t: Words) -> list[str]:
+    verdicts = trajectory.all(Judged)
+    if stop_reason == "not_passed":
+        best = max(verdicts, key=lambda verdict: -1 if verdict.score is None else verdict.score)
+        return [t("ending.critique", reason=brief(best.reason, 300))]
+    if verdicts and verdicts[-1].score is None:
+        last_call = trajectory.last(ModelCalled)
+        return [
+            t("ending.unjudged"),
+            *([problem_text(last_call.problem, t)] if last_call and last_call.problem else []),
+        ]
+    return []
+
+
+def _findings(trajectory: Trajectory) -> list[str]:
+    steps = [(brief(step.text), change.result) for step, change in trajectory.steps() if change.state == "done"]
+    worked = [(use, use.finished) for use in trajectory.tool_uses() if use.finished and use.finished.outcome == "ok"]
+    # An effect that went through is always reported.
+    calls = [(call_text(use.started), end.output) for use, end in worked if use.started.effect or not steps]
+    effects = sum(use.started.effect for use, _ in worked)
+    lines = list(dict.fromkeys(f"• {what} → {brief(result, 200)}" for what, result in steps + calls))
+    return lines if effects else lines[-MAX_FINDINGS:]

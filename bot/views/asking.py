@@ -1,0 +1,55 @@
+"""What a run puts to a person: a question, an approval, a plan, a hand-over."""
+
+import json
+import unicodedata
+
+from bot.views.screen import Button, Screen, Span
+from bot.views.words import Words, brief
+from core.events import Answered, Asked
+from core.ports import MODES, RunRecord
+from core.trajectory import Trajectory
+
+
+def prompt(trajectory: Trajectory, asked: Asked, t: Words) -> Screen:
+    if asked.about == "question":
+        rows = [[Button(brief(option, 60), f"option:{asked.wait}:{n}")] for n, option in enumerate(asked.options)]
+        if trajectory.record.request.anonymous:  # a press names a real user, who cannot be matched to the asker
+            return Screen.of("\n• ".join([asked.text, *asked.options]))
+        return Screen.of(asked.text, buttons=rows)
+    decide = [
+        [Button(t("button.approve"), f"approve:{asked.wait}"), Button(t("button.reject"), f"reject:{asked.wait}")]
+    ]
+    if asked.about == "plan":
+        steps = (f"{step.id}. {step.text}" for step, change in trajectory.steps() if change.state == "pending")
+        return Screen.of("\n".join(steps), "\n\n", t("ask.plan"), buttons=decide)
+    heading = t("ask.approval", who=who(trajectory.record), tool=asked.text, run=trajectory.record.id)
+    arguments = _unmistakable(json.dumps(asked.arguments, ensure_ascii=False, indent=2))
+    return Screen.of(heading, "\n", Span(arguments, "pre"), buttons=decide)
+
+
+def settled(trajectory: Trajectory, asked: Asked, answer: Answered, t: Words) -> Screen:
+    outcome = answer.text or t(f"decision.{answer.decision}")
+    return Screen.of(*prompt(trajectory, asked, t).spans, "\n", Span(f"▶ {outcome}", "bold"))
+
+
+def hand_over(record: RunRecord, summary: str, t: Words) -> Screen:
+    return Screen.of(Span(t("ask.hand_over", who=who(record), run=record.id), "bold"), "\n", summary)
+
+
+def retry_menu(record: RunRecord, t: Words) -> Screen:
+    modes = sorted(MODES[1:], key=lambda mode: mode == record.mode)  # the other modes first
+    buttons = [Button(t(f"mode.{mode}"), f"rerun:{record.id}:{mode}") for mode in modes]
+    return Screen.of(t("ask.retry", run=record.id), buttons=[buttons[:3], buttons[3:]])
+
+
+def who(record: RunRecord) -> str:
+    """People choose their own names, so the id goes with it."""
+    return f"{_unmistakable(brief(record.request.name, 40))} ({record.request.user})"
+
+
+def _unmistakable(text: str) -> str:
+    """Spell out characters that are invisible or reorder the text around them."""
+    return "".join(
+        ascii(char)[1:-1] if char != "\n" and unicodedata.category(char) in ("Cc", "Cf", "Zl", "Zp") else char
+        for char in text
+    )

@@ -1,0 +1,158 @@
+"""A run while it works: the live card, and the same steps one at a time."""
+
+import json
+
+from bot.views.screen import Button, Screen, Span
+from bot.views.words import Words, brief
+from core.events import (
+    Answered,
+    Asked,
+    Drafted,
+    Event,
+    Judged,
+    Planned,
+    Reflected,
+    Replanned,
+    Routed,
+    Step,
+    StepChanged,
+    ToolFinished,
+    ToolStarted,
+)
+from core.messages import Json
+from core.trajectory import ToolUse, Trajectory
+
+CARD_CHARACTERS = 1900  # so that the card is one message even if all of it is emoji
+STATE_MARKS = {"pending": "○", "running": "…", "done": "✓", "failed": "✗", "blocked": "⊘", "skipped": "–"}
+OUTCOME_MARKS = {"ok": "✓", "invalid": "✗", "failed": "✗", "unknown": "?"}
+
+
+def card(trajectory: Trajectory, t: Words) -> Screen:
+    lines = _card_lines(trajectory, t) + lesson_lines(trajectory, t)
+    hidden = 0
+    while sum(len(line) + 1 for line in lines[hidden:]) > CARD_CHARACTERS:
+        hidden += 1
+    body = "\n".join([t("progress.earlier", count=hidden), *lines[hidden:]] if hidden else lines)
+    heading = Span(title(trajectory, trajectory.route, t), "bold")
+    if finished := trajectory.finished:
+        summary = f"\n{t(f'status.{finished.stop_reason}')} · {totals(trajectory, t)}\n"
+        return Screen.of(heading, summary, Span(body, "fold"))
+    stop = Button(t("button.stop"), f"stop:{trajectory.record.id}")
+    return Screen.of(heading, "\n", body or t("progress.working"), buttons=[[stop]])
+
+
+def announcement(trajectory: Trajectory, event: Event, t: Words) -> str:
+    """What to say of one event where there is no card; "" for most."""
+    match event:
+        case Routed():
+            first = event is trajectory.all(Routed)[0]
+            return "\n".join([title(trajectory, event, t), *(lesson_lines(trajectory, t) if first else [])])
+        case Planned():
+            return "\n".join([t("progress.plan", version=event.version), *step_lines(trajectory)])
+        case ToolFinished():
+            return "\n".join(_tool_lines(next(use for use in trajectory.tool_uses() if use.finished is event)))
+        case StepChanged() if event.state != "running":
+            step = next(step for step, _ in trajectory.steps() if step.id == event.step)
+            return "" if _is_one_call(step, _uses_in(trajectory, step)) else _step_line(step, event)
+    return _remark(event, t)
+
+
+def title(trajectory: Trajectory, route: Routed, t: Words) -> str:
+    return f"{t(f'mode.{route.mode}')} · {t.reason(route.reason)} · #{trajectory.record.id}"
+
+
+def totals(trajectory: Trajectory, t: Words) -> str:
+    names = ("model_calls", "tool_calls", "tokens", "seconds")
+    counts = t("progress.totals", **{name: getattr(trajectory, name) for name in names})
+    return f"{counts} · {t('progress.cost', cost=trajectory.cost)}" if trajectory.cost else counts
+
+
+def lesson_lines(trajectory: Trajectory, t: Words) -> list[str]:
+    count = len(trajectory.lessons)
+    runs = ", ".join(dict.fromkeys(f"#{lesson.run}" for lesson in trajectory.lessons))
+    return [t("progress.lesson" if count == 1 else "progress.lessons", count=count, runs=runs)] if count else []
+
+
+def step_lines(trajectory: Trajectory) -> list[str]:
+    return [_step_line(step, change) for step, change in trajectory.steps()]
+
+
+def call_text(started: ToolStarted) -> str:
+    return f"{brief(started.tool, 40)}({brief(_arguments_text(started.arguments))})"
+
+
+def verdict_text(verdict: Judged, t: Words) -> str:
+    if verdict.score is None:
+        return t("progress.unjudged", attempt=verdict.attempt)
+    return t("progress.judged", attempt=verdict.attempt, score=verdict.score)
+
+
+def waiting_text(asked: Asked, t: Words) -> str:
+    return t("progress.plan_approval" if asked.about == "plan" else f"progress.{asked.about}")
+
+
+def _card_lines(trajectory: Trajectory, t: Words) -> list[str]:
+    lines = []
+    loose = {use.started.key: use for use in trajectory.tool_uses() if "/step" not in use.started.key}
+    answered = {answer.key for answer in trajectory.all(Answered)}
+    for event in trajectory.events:
+        if event is trajectory.last(Planned):
+            for step, change in trajectory.steps():
+                uses = _uses_in(trajectory, step)
+                if _is_one_call(step, uses):
+                    lines.append(_step_line(step, change, call_text(uses[0].started)))
+                else:
+                    lines += [_step_line(step, change), *(f"    {_tool_lines(use)[-1]}" for use in uses)]
+        elif isinstance(event, ToolStarted) and event.key in loose:
+            lines += _tool_lines(loose[event.key])
+        elif isinstance(event, Asked) and event.key not in answered and not trajectory.finished:
+            lines.append(f"⏸ {waiting_text(event, t)}")
+        elif remark := _remark(event, t):
+            lines.append(remark)
+    return lines
+
+
+def _remark(event: Event, t: Words) -> str:
+    match event:
+        case Replanned() if event.action != "continue":
+            return _joined(t(f"progress.{event.action}"), ": ", event.reason)
+        case Drafted():
+            return t("progress.draft", attempt=event.attempt)
+        case Judged():
+            return _joined(f"{'✓' if event.passed else '✗'} {verdict_text(event, t)}", ": ", event.reason)
+        case Reflected():
+            return f"↻ {brief(event.text, 160)}"
+        case Answered():
+            return _joined(f"▶ {t(f'decision.{event.decision}')}", ": ", event.text)
+    return ""
+
+
+def _uses_in(trajectory: Trajectory, step: Step) -> list[ToolUse]:
+    return [use for use in trajectory.tool_uses() if f"/step{step.id}/" in use.started.key]
+
+
+def _is_one_call(step: Step, uses: list[ToolUse]) -> bool:
+    return step.arguments is not None and len(uses) == 1
+
+
+def _step_line(step: Step, change: StepChanged, call: str = "") -> str:
+    return _joined(
+        _joined(f"{STATE_MARKS[change.state]} {step.id} {brief(step.text, 120)}", " · ", call), " → ", change.result
+    )
+
+
+def _tool_lines(use: ToolUse) -> list[str]:
+    mark, output = (OUTCOME_MARKS[use.finished.outcome], use.finished.output) if use.finished else ("…", "")
+    thought = [f"· {brief(use.started.thought, 160)}"] if use.started.thought else []
+    return [*thought, _joined(f"{mark} {call_text(use.started)}", " → ", output)]
+
+
+def _arguments_text(arguments: Json | str) -> str:
+    if isinstance(arguments, str):
+        return arguments
+    values = (value for value in arguments.values() if value not in ("", [], None))
+    return ", ".join(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values)
+
+
+def _joined(head: str, separator: str, tail: str) -> str:
+    return f"{head}{separator}{brief(tail, 120)}" if tail else head

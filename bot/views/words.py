@@ -1,0 +1,35 @@
+"""The interface's words, in English and Chinese."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+
+from core.router import REASONS
+
+LANGUAGES = ("en", "zh")
+
+
+@cache
+def strings(language: str) -> dict[str, dict[str, str]]:
+    return tomllib.loads(files("bot.views").joinpath("strings", f"{language}.toml").read_text(encoding="utf-8"))
+
+
+@dataclass(frozen=True)
+class Words:
+    language: str
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        section, name = key.split(".")
+        return strings(self.language)[section][name].strip().format(**values)
+
+    def reason(self, code: str) -> str:
+        if code in REASONS:
+            return REASONS[code][LANGUAGES.index(self.language)]
+        return strings(self.language)["reason"].get(code, code)
+
+
+def brief(text: str, limit: int = 80) -> str:
+    """One line, for a list or a card."""
+    line = " ".join(text[: limit * 8].split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
