@@ -1,231 +1,252 @@
 """Ordered rules that turn signals into a route.
 
-`direct` has no tools, so it must be earned: a request goes there only when it shows a sign of plain talk and no sign
-of needing a tool. Whatever no rule claims goes to `react`, which costs one call when no tool is needed after all.
+`direct` has no tools, so it must be earned: a request goes there only when it has the form of plain talk and nothing
+ties it to a number, a moment or a business. Whatever no rule claims goes to `react`, which costs one call when no tool
+is needed after all.
 """
 
 import re
 from collections.abc import Sequence
 
-from core.router import signals
-from core.router.instruction import instruction, normalise
+from core.router import signals as s
+from core.router.instruction import Request, read, word_count
 from core.router.routes import Route
 
 UNSURE = Route("react", "unsure", sure=False)
 
-# In words; two Chinese characters count as one.
+# In words.
 SHORT_MESSAGE = 12
 LONG_MESSAGE = 20
 # Two or three numbers make an everyday sum; more make a chain of them.
 MANY_NUMBERS = 5
-# Signs of breadth that make research of a question even though it names no report.
-BROAD_ENQUIRY = 3
+# Signs of breadth that make an enquiry of a question, and research of an enquiry.
+WIDE = 3
+VERY_WIDE = 5
 
 
 def route(text: str, *, previous: tuple[str, str] | None = None, files: Sequence[str] = ()) -> Route:
     """Choose a mode for `text`, given the last request's (text, mode) and the names of attached files."""
-    whole = normalise(text)
-    ask = instruction(whole)
+    r = read(text)
     if files:
-        return _research(ask, has_data=True) or _writing(ask, whole) or _several_steps(ask) or Route("react", "file")
-    if _is_pleasantry(whole, may_be_consent=previous is not None):
+        return _researched_piece(r, has_data=True) or _writing(r) or _several_steps(r) or Route("react", "file")
+    if _is_pleasantry(r.whole, may_be_consent=previous is not None):
         return Route("direct", "greeting")
     alone = (
-        _plain_question(ask, whole)
-        or _word_problem(ask)
-        or _planning(ask)
-        or _research(ask, has_data=bool(signals.OWN_DATA.search(ask)))
-        or _writing(ask, whole)
-        or _text_task(ask, whole)
-        or _several_steps(ask)
-        or _tool_use(ask, whole)
-        or _talk(ask, whole)
-        or _bare_piece(ask)
+        _set_question(r)
+        or _word_problem(r)
+        or _planning(r)
+        or _researched_piece(r, has_data=r.has(s.OWN_DATA))
+        or _writing(r)
+        or _text_task(r)
+        or _enquiry(r)
+        or _several_steps(r)
+        or _named_piece(r)
+        or _tool_use(r)
+        or _talk(r)
         or UNSURE
     )
-    if previous and _length(whole) <= SHORT_MESSAGE:
-        return _follow_up(ask, alone, *previous) or alone
+    if previous and word_count(r.whole) <= SHORT_MESSAGE:
+        return _follow_up(r, alone, *previous) or alone
     return alone
 
 
 def _is_pleasantry(text: str, *, may_be_consent: bool) -> bool:
-    rest, found = signals.PLEASANTRY.subn(" ", text)
+    rest, found = s.PLEASANTRY.subn(" ", text)
     # Mid-conversation a bare "ok" may mean "go ahead".
-    return bool(text) and (found > 0 or not may_be_consent) and not signals.FILLER.sub("", rest)
+    return bool(text) and (found > 0 or not may_be_consent) and not s.FILLER.sub("", rest)
 
 
-def _follow_up(ask: str, alone: Route, last_text: str, last_mode: str) -> Route | None:
+def _follow_up(r: Request, alone: Route, last_text: str, last_mode: str) -> Route | None:
     if alone.mode in ("plan", "deep") or alone.reason in ("action", "link", "translation"):
         return None
-    leans_back = signals.ELLIPSIS.search(ask) or signals.CARRY_ON.fullmatch(ask)
+    leans_back = r.has(s.ELLIPSIS) or s.CARRY_ON.fullmatch(r.ask)
     if last_mode in ("reflect", "deep"):
         # The research is already in the conversation, so reworking a report does not repeat it.
-        if signals.REVISE.search(ask) and alone.reason != "arithmetic" and not signals.QUANTITY.search(ask):
+        if r.has(s.REVISE) and alone.reason != "arithmetic" and not r.has(s.QUANTITY):
             return Route("reflect", "revision")
-        return Route(last_mode, "follow_up") if leans_back and alone == UNSURE else None
+        return Route(last_mode, "follow_up") if leans_back and alone.reason in ("unsure", "chat") else None
     if last_mode in ("react", "plan"):
-        # "Why is that?" about a tool's result may need the tool again.
-        asks_about_result = alone.mode == "direct" and signals.REFERS_BACK.search(ask)
-        if alone.mode != "reflect" and (leans_back or asks_about_result):
+        # "Why is that?" may need the tool again, and "I meant the blue one" corrects its input.
+        about_result = r.has(s.REFERS_BACK) or (alone.reason == "chat" and not r.has(s.SOCIAL, s.MOOD))
+        if alone.mode != "reflect" and (leans_back or (alone.mode == "direct" and about_result)):
             return Route("react", "follow_up")
         return None
     # The user may have forced `direct` on the last request, so its text has to deserve that mode too.
-    if alone == UNSURE and signals.ELLIPSIS.search(ask) and route(last_text).mode == "direct":
+    if alone == UNSURE and r.has(s.ELLIPSIS) and route(last_text).mode == "direct":
         return Route("direct", "follow_up")
     return None
 
 
-def _plain_question(ask: str, whole: str) -> Route | None:
+def _set_question(r: Request) -> Route | None:
     """Short set forms, in which words such as "price" or "where" call for no tool."""
-    if _length(ask) > SHORT_MESSAGE or signals.NEXT_STEP.search(ask):
+    if r.length > SHORT_MESSAGE or r.has(s.NEXT_STEP):
         return None
-    if signals.HOW_TO_SAY.search(ask):
+    if r.has(s.ABOUT_WORDS) and not r.has(s.WRITE):
         return Route("direct", "translation")
-    if signals.ABOUT_ASSISTANT.fullmatch(ask):
+    if s.ABOUT_ASSISTANT.fullmatch(r.ask):
         return Route("direct", "chat")
-    if signals.DEFINITION.fullmatch(whole) and not (signals.NUMBER.search(ask) or signals.RECENT.search(ask)):
+    if s.DEFINITION.fullmatch(r.whole) and not r.has(s.NUMBER, s.RECENT):
         return Route("direct", "explanation")
     return None
 
 
-def _word_problem(ask: str) -> Route | None:
+def _word_problem(r: Request) -> Route | None:
     """Comes first because the people in these stories write letters, plan trips and do research."""
-    given = _given_numbers(ask)
-    question = re.split(r"[.。!;] ?(?=\D)", ask.rstrip(".。!"))[-1]
-    has_figures = given > 0 and (len(signals.NUMBER.findall(ask)) > 1 or question != ask.rstrip(".。!"))
-    if not has_figures or not signals.QUANTITY.search(question) or _names_things_to_look_up(ask):
+    *story, question = re.split(r"[.。!;] ?(?=\D)", r.ask.rstrip(".。!"))
+    has_figures = r.count(s.NUMBER) > 1 or (story and r.has(s.NUMBER))
+    if not (has_figures and s.QUANTITY.search(question)) or (r.facets > 1 and r.count(s.ASK) > 1):
         return None
-    if given >= MANY_NUMBERS and _length(ask) >= LONG_MESSAGE:
+    if _lists_things_to_look_up(r):
+        return Route("plan", "several_lookups")
+    if not story and (r.figures < 1 or r.has(s.RECENT, s.REPORT, s.NEXT_STEP, s.STYLE)):
+        return None
+    if story and r.figures >= MANY_NUMBERS and r.length >= LONG_MESSAGE:
         return Route("plan", "several_steps")
     return Route("react", "arithmetic")
 
 
-def _planning(ask: str) -> Route | None:
-    if not signals.PLANNING.search(ask) or signals.CODE.search(ask):
+def _planning(r: Request) -> Route | None:
+    # A trip is known by its parts, whatever it is called.
+    parts = r.has(s.TRAVEL) + r.has(s.DURATION) + r.has(s.BUDGET) + r.has(s.ARRANGE) + (r.names > 1)
+    is_trip = parts >= WIDE and r.has(s.DURATION, s.TRAVEL) and r.has(s.ARRANGE, s.BUDGET) and not r.has(s.COMBINE)
+    if not (is_trip or r.has(s.PLANNING)) or r.has(s.CODE) or (r.has(s.PIECE) and not r.has(s.GATHER, s.DURATION)):
         return None
-    wants_document = any(signal.search(ask) for signal in (signals.WRITE, signals.REPORT, signals.PIECE))
-    return Route("deep", "research") if wants_document else Route("plan", "planning")
+    if r.has(s.WRITE) and not (is_trip or r.has(s.TRAVEL, s.GATHER)):
+        return None
+    if r.has(s.WRITE, s.REPORT, s.PIECE) or (is_trip and (r.has(s.BUDGET, s.MAKE) or r.length >= LONG_MESSAGE)):
+        return Route("deep", "research")
+    return Route("plan", "planning")
 
 
-def _research(ask: str, *, has_data: bool) -> Route | None:
-    report, sources = signals.REPORT.search(ask), signals.SOURCES.search(ask)
-    analyses, gathers = signals.ANALYSE.search(ask), signals.GATHER.search(ask)
-    researches = signals.RESEARCH.search(ask)
-    piece = signals.PIECE.search(ask) or signals.CODE.search(ask)
-    writes = signals.WRITE.search(ask) or ((report or piece) and signals.MAKE.search(ask))
-    # Word order tells "find the figures and write them up" from "write a function to find the figures".
-    enquiry_at = min((found.start() for found in (analyses, gathers, researches) if found), default=len(ask))
-    if writes and piece and piece.start() < enquiry_at and not sources:
+def _researched_piece(r: Request, *, has_data: bool) -> Route | None:
+    """Something to hand over, and facts that must be found first."""
+    document = r.has(s.REPORT, s.PIECE, s.STUDY) or (r.has(s.RESEARCH) and r.has(s.THEN_MAKE))
+    is_asked_for = r.has(s.MAKE, s.ANALYSE, s.RESEARCH, s.GATHER) or not r.has(s.QUESTION)
+    if not (r.has(s.WRITE) or (document and is_asked_for)):
         return None
-    if has_data and ((report and (writes or analyses)) or (writes and analyses)):
+    if has_data and not r.has(s.CODE) and (r.has(s.ANALYSE, s.GATHER) or (r.has(s.REPORT) and r.has(s.WRITE, s.MAKE))):
         return Route("deep", "data_report")
-    facets = len(set(signals.FACET.findall(ask)))
-    is_long = _length(ask) >= LONG_MESSAGE
-    breadth = facets + sum(map(bool, (analyses, gathers, sources, is_long))) - bool(signals.EXPLAIN.match(ask))
-    is_research = (
-        (researches and (report or piece or writes or breadth > 0))
-        or (writes and (sources or enquiry_at < writes.start() or (analyses and facets)))
-        or (report and writes and (gathers or facets or signals.RECENT.search(ask)) and not signals.EDIT.search(ask))
-        or (report and (analyses or facets > 1))
-        or (piece and gathers and sources)
-        or (facets and breadth >= BROAD_ENQUIRY)
-    )
-    return Route("deep", "research") if is_research else None
+    # Word order tells "find the figures and write them up" from "write a function to find the figures".
+    finds_at = _first(r, s.GATHER, s.RESEARCH, s.ANALYSE)
+    writes_at = _first(r, s.WRITE, s.PIECE, s.CODE, s.REPORT, s.THEN_MAKE)
+    if finds_at <= writes_at < len(r.ask) and r.has(s.WRITE, s.MAKE, s.REPORT, s.RESEARCH):
+        return Route("deep", "research")
+    if (r.has(s.CODE_TASK, s.EDIT) and r.facets < WIDE) or (r.has(s.CODE) and not r.has(s.SOURCES, s.REPORT)):
+        return None
+    # A poem about the economy needs no research; a report about it does.
+    weight = r.facets + r.has(s.ANALYSE) + r.has(s.RESEARCH, s.GATHER) + r.has(s.REPORT) + 2 * r.has(s.STUDY)
+    weight += (r.has(s.RECENT) and r.has(s.MEASURE, s.LIST_OF_THREE)) - r.has(s.PIECE) - r.has(s.STYLE)
+    wanted = r.has(s.WRITE, s.MAKE, s.STUDY) or r.facets > 1
+    return Route("deep", "research") if r.has(s.SOURCES) or (wanted and weight >= 2) else None
 
 
-def _writing(ask: str, whole: str) -> Route | None:
+def _first(r: Request, *patterns: re.Pattern[str]) -> int:
+    return min((found.start() for pattern in patterns if (found := pattern.search(r.ask))), default=len(r.ask))
+
+
+def _writing(r: Request) -> Route | None:
     # Changing an order is an errand, not editing.
-    writes = signals.WRITE.search(ask) or (signals.EDIT.search(ask) and not signals.BUSINESS.search(ask))
-    makes = (signals.MAKE.search(ask) or signals.EDIT.search(ask)) and not signals.ACTION.search(ask)
-    wants_something = writes or makes or signals.TRANSLATE.search(ask)
-    if signals.CODE_TASK.search(ask) or (wants_something and signals.CODE.search(ask)) or (writes and "```" in whole):
+    writes = r.has(s.WRITE) or (r.has(s.EDIT) and not r.has(s.BUSINESS))
+    makes = r.has(s.MAKE, s.EDIT) and not r.has(s.ACTION)
+    commands = writes or makes or r.has(s.TRANSLATE)
+    # "A trie in Rust" names a language and asks nothing else.
+    commands = commands or not r.has(s.QUESTION, s.EXPLAIN, s.SUMMARISE, s.FIRST_PERSON, s.RESEARCH, s.RECENT)
+    if (r.has(s.CODE_TASK) and not r.has(s.EXPLAIN)) or (commands and r.has(s.CODE)) or (writes and "```" in r.whole):
         return Route("reflect", "code")
-    piece, style = signals.PIECE.search(ask), signals.STYLE.search(ask)
-    if writes or (makes and (piece or style)) or (piece and style):
+    piece, style = r.has(s.PIECE, s.REPORT), r.has(s.STYLE)
+    if writes or (makes and (r.has(s.PIECE) or style)) or (piece and style and not r.has(s.QUESTION)):
         return Route("reflect", "writing")
     return None
 
 
-def _bare_piece(ask: str) -> Route | None:
+def _named_piece(r: Request) -> Route | None:
     """People often just name what they want ("a toast for my sister"), or ask for a thing that no list holds."""
-    named = signals.PIECE.search(ask) and "?" not in ask
-    described = signals.MAKE.search(ask) and _length(ask) > SHORT_MESSAGE
+    if r.has(s.ACTION, s.QUANTITY, s.MATHS, s.SEARCH, s.OWN_DATA, s.EXPLAIN) or s.LINK.search(r.whole):
+        return None
+    named = r.has(s.PIECE, s.STYLE) and not r.has(s.QUESTION)
+    described = r.has(s.MAKE) and (r.has(s.REPORT) or (r.length > SHORT_MESSAGE and not r.has(s.LIVE_FACT)))
     return Route("reflect", "writing", sure=False) if named or described else None
 
 
-def _text_task(ask: str, whole: str) -> Route | None:
-    needs_tool = (signals.OWN_DATA, signals.NEXT_STEP, signals.ACTION, signals.MATHS, signals.QUANTITY)
-    if signals.LINK.search(whole) or any(signal.search(ask) for signal in needs_tool):
+def _text_task(r: Request) -> Route | None:
+    if s.LINK.search(r.whole) or r.has(s.OWN_DATA, s.NEXT_STEP, s.ACTION, s.MATHS, s.QUANTITY) or _needs_facts(r):
         return None
-    if (signals.TRANSLATE.search(ask) or signals.HOW_TO_SAY.search(ask)) and not _needs_facts(ask):
+    if r.has(s.TRANSLATE, s.ABOUT_WORDS):
         return Route("direct", "translation")
-    has_passage = _length(whole) - _length(ask) >= SHORT_MESSAGE
-    if signals.SUMMARISE.search(ask) and has_passage and not _needs_facts(ask):
-        return Route("direct", "given_text")
-    return None
+    if r.has(s.SUMMARISE):
+        is_given = word_count(r.whole) - r.length >= SHORT_MESSAGE or (r.has_passage and r.has(s.POINTS_AT_TEXT))
+    else:
+        is_given = r.has_passage and not (r.has(s.PIECE, s.MAKE) or s.NUMBER.search(r.whole))
+    return Route("direct", "given_text") if is_given else None
 
 
-def _several_steps(ask: str) -> Route | None:
-    if _names_things_to_look_up(ask) or len(signals.LINK.findall(ask)) > 1:
+def _enquiry(r: Request) -> Route | None:
+    """An open question about the world as it is now, too wide for one search."""
+    if r.has(s.OWN_DATA) or not (r.facets or r.has(s.RESEARCH)):
+        return None
+    outward = r.has(s.GATHER, s.ANALYSE) + 2 * r.has(s.RESEARCH) + r.has(s.RECENT, s.SOURCES) + (r.names > 1)
+    shape = (r.length > SHORT_MESSAGE) + (r.length > 2 * LONG_MESSAGE) + r.has(s.LIST_OF_THREE) + (r.count(s.ASK) > 1)
+    outward += _first(r, s.RESEARCH) == 0
+    # Textbook questions use the same abstract nouns, but point at nothing outside the textbook.
+    breadth = r.facets + outward + shape - (not outward) - bool(s.EXPLAIN.match(r.ask))
+    if breadth >= VERY_WIDE or (breadth >= WIDE and r.has(s.RESEARCH) and r.facets):
+        return Route("deep", "research")
+    return Route("plan", "several_lookups") if breadth >= WIDE else None
+
+
+def _several_steps(r: Request) -> Route | None:
+    combines = r.count(s.COMBINE)
+    measured = r.has(s.MEASURE, s.QUANTITY, s.MATHS) or (combines > 1 and not r.has(s.EXPLAIN))
+    several = r.names > 1 or (r.has(s.SEVERAL) and (r.figures < 2 or r.has(s.RECENT)))
+    if (combines and measured and several) or _lists_things_to_look_up(r) or len(s.LINK.findall(r.whole)) > 1:
         return Route("plan", "several_lookups")
-    measured = signals.MEASURE.search(ask)
-    combines = len(signals.COMBINE.findall(ask))
-    weighs_several = combines and signals.SEVERAL.search(ask)
-    if weighs_several and (measured or combines > 1 or signals.QUANTITY.search(ask)) and _given_numbers(ask) < 2:
-        return Route("plan", "several_lookups")
-    if len(signals.NEXT_STEP.findall(ask)) + len(signals.SEARCH.findall(ask)) >= 2 and signals.NEXT_STEP.search(ask):
+    steps = r.count(s.NEXT_STEP)
+    needs_tool = r.has(s.GATHER, s.MEASURE, s.OWN_DATA, s.COMBINE) or _needs_facts(r)
+    if (steps and steps + r.count(s.SEARCH) > 1) or (needs_tool and steps + r.count(s.ASK) >= WIDE):
         return Route("plan", "several_steps")
     return None
 
 
-def _names_things_to_look_up(ask: str) -> bool:
-    if not signals.LIST_OF_THREE.search(ask):
+def _lists_things_to_look_up(r: Request) -> bool:
+    # With its figures given, a list is a sum, unless they are amounts of things whose worth must be found.
+    worth_unknown = r.has(s.GATHER, s.RECENT, s.LIST_OF_NAMES, s.CURRENCY) or (r.names >= WIDE and "," in r.ask)
+    if not (r.has(s.LIST_OF_THREE) or r.names >= WIDE) or (r.figures > 1 and not worth_unknown):
         return False
-    measured, combines = signals.MEASURE.search(ask), len(signals.COMBINE.findall(ask))
-    return bool(
-        signals.LOOK_UP.search(ask)
-        # "Grows by 10%" with no starting figure means that the figure has to be found.
-        or (_given_numbers(ask) < 2 and (measured or combines))
-        or (measured and signals.RECENT.search(ask))
-        or (combines > 1 and signals.LIST_OF_NAMES.search(ask))
-    )
+    about_facts = r.has(s.GATHER, s.MEASURE, s.QUANTITY, s.LIVE_FACT) or (r.names >= WIDE and not r.has(s.EXPLAIN))
+    compares_names = r.has(s.COMBINE) and (r.names > 1 or r.has(s.LIST_OF_NAMES))
+    return compares_names or (about_facts and r.has(s.LIST_OF_THREE))
 
 
-def _tool_use(ask: str, whole: str) -> Route | None:
-    if signals.LINK.search(whole):
+def _tool_use(r: Request) -> Route | None:
+    if s.LINK.search(r.whole):
         return Route("react", "link")
-    if signals.OWN_DATA.search(ask):
+    if r.has(s.OWN_DATA):
         return Route("react", "file")
-    if signals.NUMBER.search(whole) and signals.MATHS.search(whole):
+    if s.NUMBER.search(r.whole) and s.MATHS.search(r.whole):
         return Route("react", "arithmetic")
-    if signals.ACTION.search(ask) or signals.BUSINESS.search(ask):
+    if r.has(s.ACTION, s.BUSINESS):
         return Route("react", "action")
-    if _needs_facts(ask) or signals.QUANTITY.search(ask):
-        return Route("react", "lookup")
-    return None
+    return Route("react", "lookup") if _needs_facts(r) or r.has(s.QUANTITY) else None
 
 
-def _talk(ask: str, whole: str) -> Route | None:
-    has_figures = re.search(r"\d", whole) or len(signals.NUMBER.findall(whole)) > 1
-    if has_figures or signals.MATHS.search(ask) or signals.MINE.search(ask):
+def _talk(r: Request) -> Route | None:
+    has_figures = re.search(r"\d", r.whole) or len(s.NUMBER.findall(r.whole)) > 1
+    if has_figures or r.has(s.MATHS, s.TROUBLE) or (r.has(s.MINE) and not r.has(s.HOME_LIFE)):
         return None
-    if signals.EXPLAIN.search(ask):
-        return Route("direct", "explanation")
-    is_social = signals.MOOD.search(ask) or signals.CHAT.search(ask)
-    if is_social and _length(ask) <= SHORT_MESSAGE and not signals.REQUEST.search(ask):
+    if r.length <= SHORT_MESSAGE and (r.has(s.SOCIAL, s.MOOD) or _is_remark(r)) and not r.has(s.REQUEST, s.EXPLAIN):
         return Route("direct", "chat")
-    return None
+    # Knowledge is general when it is about kinds of things: no name, no event, no "the one here".
+    is_general = r.has(s.GENERAL_QUESTION) and not (r.names or r.has(s.PARTICULAR, s.MEASURE, s.ELLIPSIS, s.REQUEST))
+    return Route("direct", "explanation") if is_general or r.has(s.EXPLAIN) else None
 
 
-def _needs_facts(ask: str) -> bool:
+def _is_remark(r: Request) -> bool:
+    """An exclamation, or news from the speaker's own life. Any other statement may be a fault to deal with."""
+    is_personal = r.has(s.SPOKEN) or (r.has(s.HOME_LIFE) and (r.has(s.FIRST_PERSON) or "了" in r.ask))
+    return is_personal and not (r.names or r.has(s.QUESTION, s.LIVE_FACT, s.ELLIPSIS, s.MAKE))
+
+
+def _needs_facts(r: Request) -> bool:
     # "Tired today" is about the speaker, not about the day.
-    dated = signals.RECENT.search(ask) and not (signals.MOOD.search(ask) and _length(ask) <= SHORT_MESSAGE)
-    return bool(dated or any(signal.search(ask) for signal in (signals.LIVE_FACT, signals.SEARCH, signals.BUSINESS)))
-
-
-def _given_numbers(ask: str) -> int:
-    return len(signals.NUMBER.findall(ask)) - len(signals.RELATIVE.findall(ask))
-
-
-def _length(text: str) -> int:
-    return len(re.findall(r"[a-z0-9']+|[\u4e00-\u9fff]{1,2}", text))
+    personal = r.length <= SHORT_MESSAGE and (r.has(s.MOOD) or (_is_remark(r) and not r.has(s.REQUEST, s.EXPLAIN)))
+    return (r.has(s.RECENT) and not personal) or r.has(s.LIVE_FACT, s.SEARCH, s.BUSINESS)

@@ -92,6 +92,18 @@ def test_everyday_sums_go_to_react_however_they_are_worded(text):
         "Translate this and send it to Mia: see you soon",
         "把今天的新闻翻译成英文",
         "Summarise my inbox",
+        "hi, the app crashes",
+        "i never got the confirmation",
+        "is tesla profitable",
+        "Can Tesla survive?",
+        "do i have any meetings",
+        "what month are we in",
+        "is ninety-one prime",
+        "我买的鞋小了",
+        "美联储降息了",
+        "可以包邮吗",
+        "苹果新手机有什么功能",
+        "半小时后叫我关火",
     ],
 )
 def test_requests_that_may_need_a_tool_are_never_direct(text):
@@ -112,6 +124,40 @@ def test_requests_that_may_need_a_tool_are_never_direct(text):
 )
 def test_quoted_material_does_not_steer_the_route(text):
     assert route(text).mode == "direct"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Do bees sleep?",
+        "Can a frog breathe underwater?",
+        "ugh, mondays",
+        "my dog ate a sock",
+        "蝙蝠算鸟吗",
+        "隔夜茶能不能喝",
+        "我妈又催婚了",
+        "Put this in the past tense:\nShe walks to the lake.",
+    ],
+)
+def test_general_questions_and_remarks_are_direct_without_a_cue_word(text):
+    assert route(text).mode == "direct"
+
+
+@pytest.mark.parametrize(
+    ("text", "mode"),
+    [
+        ("Write a poem about the global economy", "reflect"),
+        ("Write a report on global market trends in tea", "deep"),
+        ("Find the tide tables and write a leaflet for visitors", "deep"),
+        ("Look into how libraries lend tools", "plan"),
+        ("What time is it in Quito, Accra and Hanoi?", "plan"),
+        ("Six days in Peru from Madrid, budget €2,000, hotels included", "deep"),
+        ("查查本地的托育政策，整理成一份指南", "deep"),
+        ("白菜、土豆、番茄现在各多少钱", "plan"),
+    ],
+)
+def test_a_brief_is_routed_by_what_must_be_found_and_what_must_be_made(text, mode):
+    assert route(text).mode == mode
 
 
 @pytest.mark.parametrize(
