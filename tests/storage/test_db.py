@@ -1,0 +1,72 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from core.events import Finished
+from core.ports import Request
+from storage.db import StorageError, open_database
+from storage.store import open_store
+from storage.workers import AlreadyRunning, hold_worker
+
+
+async def test_a_cancelled_transaction_leaves_nothing_and_the_next_one_works(tmp_path):
+    async with open_database(tmp_path / "thrice.db", str) as db:
+        written = asyncio.Event()
+
+        async def half_done():
+            async with db.transaction(durable=True) as execute:
+                await execute("INSERT INTO cooldowns VALUES ('a', 1)")
+                written.set()
+                await asyncio.Future()
+
+        task = asyncio.create_task(half_done())
+        await written.wait()
+        task.cancel()
+        async with db.transaction() as execute:
+            await execute("INSERT INTO cooldowns VALUES ('b', 1)")
+        assert [chat for (chat,) in await db.execute("SELECT chat FROM cooldowns")] == ["b"]
+
+
+async def test_secrets_and_lone_surrogates_never_reach_the_file(tmp_path):
+    async with open_store(tmp_path, lambda text: text.replace("hunter2", "*******")) as store:
+        record = await store.runs.create(Request(text="hunter2 \ud83d", chat="1", user="1"), "w")
+        stored = await store.runs.append(record.id, Finished("hunter2 \ud83d", "done", key="end"))
+        assert record.request.text == stored.answer == "******* ?"
+        assert await store.runs.events(record.id) == [stored]
+    assert b"hunter2" not in (tmp_path / "thrice.db").read_bytes()
+
+
+async def test_data_of_a_newer_version_is_refused(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "thrice.db")) as connection:
+        connection.execute("PRAGMA user_version = 999")
+    with pytest.raises(StorageError, match="newer"):
+        async with open_store(tmp_path):
+            pass
+
+
+async def test_a_damaged_file_is_reported_and_left_as_it_is(tmp_path):
+    (tmp_path / "thrice.db").write_bytes(b"not a database" * 100)
+    with pytest.raises(StorageError, match=r"thrice\.db"):
+        async with open_store(tmp_path):
+            pass
+    assert (tmp_path / "thrice.db").read_bytes() == b"not a database" * 100
+
+
+async def test_several_first_starts_at_once_migrate_once(tmp_path):
+    async def start(number):
+        async with open_store(tmp_path) as store:
+            return (await store.runs.create(Request(text="hi", chat="1", user="1"), str(number))).id
+
+    assert sorted(await asyncio.gather(*map(start, range(4)))) == [1, 2, 3, 4]
+
+
+def test_a_name_is_held_by_one_worker_and_then_free_again(tmp_path):
+    with hold_worker(tmp_path, "chat", only_one=False) as first:
+        with hold_worker(tmp_path, "chat", only_one=False) as second:
+            assert first != second
+        with pytest.raises(AlreadyRunning), hold_worker(tmp_path, "chat", only_one=True):
+            pass
+    with hold_worker(tmp_path, "chat", only_one=True) as again:
+        assert again == first
