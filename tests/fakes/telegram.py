@@ -78,6 +78,10 @@ class FakeTelegram(Methods):
         if self._crash and error is None:
             raise self._crash
 
+    @property
+    def unconfirmed(self):
+        return sorted(self._pending)
+
     def redeliver(self, update):
         self._repeats.add(update["update_id"])
         self._enqueue(update)
@@ -116,7 +120,7 @@ class FakeTelegram(Methods):
                 lines.append(f"{chat}/{message_id} user {message.get('from', {}).get('id')}: {message.get('text')!r}")
         lines += [f"toast: {toast!r}" for toast in self.toasts]
         lines += [f"{call.method} got {call.status} {call.error}" for call in self.calls if call.error]
-        return "\n".join([*lines, f"{len(self.calls)} calls; unconfirmed updates: {sorted(self._pending)}"])
+        return "\n".join([*lines, f"{len(self.calls)} calls; unconfirmed updates: {self.unconfirmed}"])
 
     async def _handle(self, request):
         try:
