@@ -14,15 +14,18 @@ UNITS = {"": 1, "thousand": 10**3, "万": 10**4, "million": 10**6, "亿": 10**8,
 
 def is_correct(question: str, answer: str, expected: str) -> bool:
     """A number must be the answer's last, those repeated from the question aside. Other text must appear whole."""
-    question, answer, expected = (
-        unicodedata.normalize("NFKC", t).casefold().strip() for t in (question, answer, expected)
-    )
-    if not FIGURE.fullmatch(expected):
+    question, answer, expected = map(_plain, (question, answer, expected))
+    if not FIGURE.fullmatch(expected.rstrip(" %.。")):
         words = r"\W+".join(map(re.escape, re.findall(r"\w+", expected))) or re.escape(expected)
         return bool(expected and re.search(rf"(?<![a-z0-9]){words}(?![a-z0-9])", answer))
     (wanted,), given = _figures(expected), _figures(question)
     stated = _figures(answer)
     return ([figure for figure in stated if figure not in given] or stated)[-1:] == [wanted]
+
+
+def _plain(text: str) -> str:
+    """Without currency signs, so that -$5 keeps its minus."""
+    return re.sub("[$€£¥]", "", unicodedata.normalize("NFKC", text)).replace("−", "-").casefold().strip()
 
 
 def _figures(text: str) -> list[Decimal]:

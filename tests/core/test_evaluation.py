@@ -1,0 +1,60 @@
+import pytest
+
+from core.evaluation import is_correct
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("It is 17,700.", "17700"),
+        ("17700", "17,700"),
+        ("First 40, then 96.00", "96"),
+        ("总共４６７１万人", "46710000"),
+        ("46.71 million people", "4671万"),
+        ("答案是-5", "-5"),
+        ("The balance is −$5.", "-5"),
+        ("It costs 12.5 dollars", "$12.50"),
+        ("It grew by 12 %", "12%"),
+        ("The capital is PARIS.", "Paris"),
+        ("首都是北京。", "北京"),
+        ("New  York", "new york"),
+    ],
+)
+def test_the_same_value_counts_however_it_is_written(answer, expected):
+    assert is_correct("?", answer, expected)
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("960", "96"),
+        ("9.6", "96"),
+        ("96.5", "96"),
+        ("-96", "96"),
+        ("−96", "96"),
+        ("96万", "96"),
+        ("96, or rather 97", "96"),
+        ("12% at first, but 15% in the end", "12%"),
+        ("0.878", "0.88"),
+        ("I cannot tell", "96"),
+        ("", "0"),
+        ("A comparison", "Paris"),
+        ("anything", ""),
+    ],
+)
+def test_a_near_miss_or_a_value_mentioned_on_the_way_does_not(answer, expected):
+    assert not is_correct("?", answer, expected)
+
+
+def test_numbers_repeated_from_the_question_are_passed_over():
+    question = "Rent is 1,475 a month. How much is that over 12 months?"
+    assert is_correct(question, "It is 17700 over 12 months.", "17700")
+    assert not is_correct(question, "It is 17700 over 12 months.", "12")
+
+
+def test_the_answer_may_be_a_number_of_the_question():
+    assert is_correct("What is 16 divided by 4?", "16 / 4 = 4", "4")
+
+
+def test_a_dash_between_numbers_is_no_sign():
+    assert is_correct("?", "pages 3-5", "5")
