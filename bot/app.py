@@ -82,7 +82,8 @@ def build_tools(settings: Settings) -> Toolbox:
     except ValueError as error:
         raise SettingsError(f"TOOL_FILES: {error}") from None
     search = search_tool(settings.searxng_url, settings.tavily_api_key.get_secret_value())
-    allowed = None if settings.tools == ["all"] else [] if settings.tools == ["none"] else settings.tools
+    word = ",".join(settings.tools or []).lower()
+    allowed = None if word == "all" else [] if word == "none" else settings.tools
     try:
         return Toolbox(search, own, allowed, small_model=settings.endpoint is None)
     except ValueError as error:

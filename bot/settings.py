@@ -1,6 +1,7 @@
 """Settings from the environment or `.env`. Nothing else reads either."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -21,7 +22,11 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from bot.textfiles import read_env_file
+
 DEFAULT_LOCAL_MODEL = "Qwen/Qwen3-1.7B"
+BLANKS = " \t\r\n\xa0\u200b\u3000\ufeff"
+QUOTES = ('""', "''", "“”", "‘’")
 
 
 class SettingsError(Exception):
@@ -47,8 +52,31 @@ def _zone(name: str) -> str:
     raise ValueError("not a time zone; use a name such as Asia/Shanghai")
 
 
+def _bare(value: str) -> str:
+    """`docker run --env-file` and Windows' `set` leave the quotes on, and chat programs curl them."""
+    value = value.strip(BLANKS)
+    return value[1:-1].strip(BLANKS) if value[:1] + value[1:][-1:] in QUOTES else value
+
+
 def _listed(value: Any) -> Any:
     return [item.strip() for item in re.split("[,，]", value) if item.strip()] if isinstance(value, str) else value
+
+
+def _ids(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    if not all(re.fullmatch(r"-?\d+", item) for item in _listed(value)):
+        raise ValueError("write numeric ids with commas between them, as in 1234,5678; @names do not work")
+    return [int(item) for item in _listed(value)]
+
+
+def _path(path: Path) -> Path:
+    if re.search("[\0-\x1f]", str(path)):
+        raise ValueError("a backslash between double quotes starts an escape; use single quotes")
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("the home folder that ~ stands for is unknown; write the whole path") from None
 
 
 def _url(value: str) -> str:
@@ -68,16 +96,14 @@ def _prices(value: Any) -> Any:
     return {entry[1]: (entry[2], entry[3]) for entry in entries if entry}
 
 
-Ids = Annotated[list[int], NoDecode, BeforeValidator(_listed)]
-File = Annotated[Path, AfterValidator(Path.expanduser)]
+Ids = Annotated[list[int], NoDecode, BeforeValidator(_ids)]
+File = Annotated[Path, AfterValidator(_path)]
 Url = Annotated[str, AfterValidator(_url)]
 Prices = Annotated[dict[str, tuple[NonNegativeFloat, NonNegativeFloat]], NoDecode, BeforeValidator(_prices)]
 
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
-        env_file=".env",
-        env_file_encoding="utf-8-sig",
         env_ignore_empty=True,
         extra="ignore",
         hide_input_in_errors=True,
@@ -136,7 +162,7 @@ class Settings(BaseSettings):
     @model_validator(mode="before")
     @classmethod
     def _trim(cls, values: dict[str, Any]) -> dict[str, Any]:
-        trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in values.items()}
+        trimmed = {name: _bare(value) if isinstance(value, str) else value for name, value in values.items()}
         return {name: value for name, value in trimmed.items() if value != ""}
 
     @field_validator("progress", "tool_calls", mode="before")
@@ -168,13 +194,17 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
+    """The environment wins over `.env`, except where it is blank."""
+    from_file: dict[str, Any] = {
+        name.lower(): value
+        for name, value in read_env_file(Path(".env")).items()
+        if name.lower() in Settings.model_fields and not _bare(os.environ.get(name.upper(), ""))
+    }
     try:
-        settings = Settings()
+        settings = Settings(**from_file)
     except ValidationError as error:
         problems = (f"{str(e['loc'][0]).upper()}: {e['msg'].removeprefix('Value error, ')}" for e in error.errors())
-        raise SettingsError("\n".join(problems)) from None
-    except (UnicodeError, OSError) as error:
-        raise SettingsError(f".env cannot be read ({type(error).__name__}); save it as UTF-8 text.") from None
+        raise SettingsError("\n".join(dict.fromkeys(problems))) from None
     if settings.daily_cost and not settings.model_prices:
         raise SettingsError("DAILY_COST needs MODEL_PRICES, as in my-model=0.15/0.6")
     if settings.taotoken_api_key.get_secret_value() and not settings.endpoint:

@@ -3,8 +3,13 @@
 import codecs
 import json
 from collections.abc import Sequence
+from decimal import Decimal
+from io import StringIO
 from pathlib import Path
 from typing import Any
+
+from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 
 MAX_BYTES = 50_000_000
 
@@ -32,18 +37,40 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     raise BadFile(f"{path} is not text in UTF-8, UTF-16 or GBK; save it as UTF-8")
 
 
-def read_json_lines(path: Path, fields: Sequence[str]) -> list[dict[str, str]]:
+def read_env_file(path: Path) -> dict[str, str]:
+    """A line that cannot be read is an error: skipping it could drop a limit without a word."""
+    if not path.exists() or path.is_dir():  # a virtual environment may have the same name
+        return {}
+    text = read_text(path)
+    for entry in parse_stream(StringIO(text)):
+        if entry.error or (entry.value is None and entry.key and not entry.key.isidentifier()):
+            written = entry.original.string
+            number = entry.original.line + written.removesuffix(written.lstrip()).count("\n")
+            raise BadFile(f"{path}, line {number}: write NAME=value, and close any quote")
+    return {name: value for name, value in dotenv_values(stream=StringIO(text)).items() if value}
+
+
+def read_json_lines(path: Path, fields: Sequence[str], *, allow_blank: bool = False) -> list[dict[str, str]]:
     """The named fields of each line, as text."""
     rows = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue
         try:
-            row: Any = json.loads(line, parse_int=str, parse_float=str)
+            row: Any = json.loads(line, parse_int=str, parse_float=_written_out)
         except (ValueError, RecursionError):
             raise BadFile(f"{path}, line {number}: not JSON; write one object on each line") from None
         for field in fields:
             if not isinstance(row, dict) or not isinstance(row.get(field), str):
                 raise BadFile(f'{path}, line {number}: "{field}" must be there, as text or a number')
+            if not (allow_blank or row[field].strip()):
+                raise BadFile(f'{path}, line {number}: "{field}" is empty')
         rows.append({field: row[field] for field in fields})
+    if not rows:
+        raise BadFile(f"{path} is empty")
     return rows
+
+
+def _written_out(number: str) -> str:
+    """Exports write 0.00001 as 1e-05."""
+    return f"{Decimal(str(float(number))):f}" if "e" in number.lower() else number

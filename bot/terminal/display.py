@@ -1,5 +1,6 @@
 """Showing screens and runs in a terminal."""
 
+import json
 import re
 import sys
 from collections.abc import Callable
@@ -23,6 +24,11 @@ STYLES = {"bold": "bold", "italic": "italic", "code": "cyan", "pre": "cyan", "fo
 def printable(text: str) -> str:
     """Escape sequences in a model's or a page's text must not drive the terminal."""
     return CONTROLS.sub("�", text.replace("\r\n", "\n"))
+
+
+def json_line(value: object) -> str:
+    """Chinese stays readable. Control characters are escaped, those that JSON would allow as well."""
+    return CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 class Display:

@@ -1,13 +1,12 @@
 """Commands that only print: stored runs and lessons of all chats, routes, and one tool's output."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 
 from bot.app import build_tools, open_data
 from bot.secrets import scrubber
 from bot.settings import Settings, SettingsError
-from bot.terminal.display import Display, printable
+from bot.terminal.display import Display, json_line, printable
 from bot.textfiles import read_json_lines
 from bot.views import lists, trace
 from bot.views.words import Words
@@ -45,24 +44,16 @@ async def show_trace(settings: Settings, run: int | None, as_json: bool) -> None
     if as_json:
         facts = {name: getattr(record, name) for name in ("status", "mode", "stop_reason", "created", "rating")}
         events = [asdict(event) for event in trajectory.events]
-        print(
-            json.dumps(
-                {"run": record.id, **facts, "request": asdict(record.request), "events": events}, ensure_ascii=False
-            )
-        )
+        print(json_line({"run": record.id, **facts, "request": asdict(record.request), "events": events}))
     else:
         Display().show(trace.whole(trajectory, t))
 
 
 async def routes(settings: Settings, path: Path) -> None:
-    for row in read_json_lines(path, ["text"]):
+    t = Words(settings.terminal_language)
+    for row in read_json_lines(path, ["text"], allow_blank=True):
         chosen = route(row["text"])
-        print(
-            json.dumps(
-                {"mode": chosen.mode, "reason": Words(settings.terminal_language).reason(chosen.reason)},
-                ensure_ascii=False,
-            )
-        )
+        print(json_line({"mode": chosen.mode, "reason": t.reason(chosen.reason)}))
 
 
 async def run_tool(settings: Settings, name: str, arguments: str) -> int:
