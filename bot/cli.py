@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from bot.settings import Settings
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+_owns_process = False  # true under `main`; a program that calls `app` itself is never made to exit
 
 
 class Mode(StrEnum):
@@ -36,7 +37,7 @@ Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many to show
 def _run(command: Callable[["Settings"], Awaitable[int | None]]) -> NoReturn:
     from bot.launch import launch
 
-    raise typer.Exit(launch(command))
+    raise typer.Exit(launch(command, owns_process=_owns_process))
 
 
 @app.callback(invoke_without_command=True)
@@ -94,13 +95,9 @@ def evaluate(
 ) -> None:
     """Score modes against expected answers."""
     from bot.terminal import oneshot
-    from bot.textfiles import read_json_lines
 
-    def command(settings: "Settings") -> Awaitable[int]:
-        rows, modes = read_json_lines(file, ["question", "answer"]), [one.value for one in mode or [Mode.auto]]
-        return oneshot.evaluate(settings, rows[:limit], modes, memory is Switch.on, as_json)
-
-    _run(command)
+    modes = [one.value for one in mode or [Mode.auto]]
+    _run(lambda settings: oneshot.evaluate(settings, file, limit, modes, memory is Switch.on, as_json))
 
 
 @app.command()
@@ -144,6 +141,8 @@ def lessons(limit: Limit = 200) -> None:
 
 
 def main() -> None:
+    global _owns_process
+    _owns_process = True
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # on Windows a pipe's default encoding has no Chinese
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -2,7 +2,10 @@
 
 import asyncio
 import logging
+import os
+import sqlite3
 import sys
+import threading
 from collections.abc import Awaitable, Callable
 
 from bot.secrets import scrubber, start_logging
@@ -10,10 +13,27 @@ from bot.settings import Settings, SettingsError, load_settings
 from bot.textfiles import BadFile
 from storage.db import StorageError
 
+log = logging.getLogger(__name__)
+
 FAILURE, BAD_USAGE, INTERRUPTED = 1, 2, 130
+GRACE_SECONDS = 2
+
+Command = Callable[[Settings], Awaitable[int | None]]
 
 
-def launch(command: Callable[[Settings], Awaitable[int | None]]) -> int:
+def launch(command: Command, *, owns_process: bool) -> int:
+    with asyncio.Runner() as runner:
+        code = _exit_code(command, runner)
+        sys.stdout.flush()
+        if owns_process:
+            # Closing the loop and the interpreter waits for every task and thread, and a tool's may never end.
+            deadline = threading.Timer(GRACE_SECONDS, os._exit, [code])
+            deadline.daemon = True
+            deadline.start()
+    return code
+
+
+def _exit_code(command: Command, runner: asyncio.Runner) -> int:
     scrub: Callable[[str], str] = str
 
     async def run(settings: Settings) -> int:
@@ -23,19 +43,17 @@ def launch(command: Callable[[Settings], Awaitable[int | None]]) -> int:
         settings = load_settings()
         scrub = scrubber(settings.secrets)
         start_logging(scrub)
-        return asyncio.run(run(settings))
+        return runner.run(run(settings))
     except (SettingsError, BadFile) as error:
         print(scrub(str(error)), file=sys.stderr)
         return BAD_USAGE
-    except StorageError as error:
-        print(f"DATA_DIR: {error}", file=sys.stderr)
+    except (StorageError, sqlite3.DatabaseError) as error:
+        print(f"DATA_DIR cannot be used: {error}", file=sys.stderr)
         return FAILURE
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
         raise  # the command line library ends quietly on this one
     except Exception:
-        logging.getLogger(__name__).exception(
-            "Thrice failed"
-        )  # unlike the interpreter's traceback, the log is scrubbed
+        log.exception("Thrice failed")  # unlike the interpreter's traceback, the log is scrubbed
         return FAILURE

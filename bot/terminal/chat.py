@@ -8,7 +8,11 @@ from bot.commands.desk import Desk
 from bot.settings import Settings
 from bot.terminal.display import Display, printable
 from bot.terminal.seat import CHAT, Seat
+from bot.views.lists import request_line
+from core.engine import Engine
 from core.threads import in_thread
+
+LEAVE = ("/quit", "/exit")
 
 
 async def chat(settings: Settings) -> None:
@@ -22,15 +26,25 @@ async def chat(settings: Settings) -> None:
         if not has_model(settings):
             display.remark(t("problem.no_model"))
         await engine.ready()
-        engine.resume(await store.runs.take_over(engine.worker))
-        interactive = sys.stdin.isatty() and sys.stdout.isatty()
-        async for line in _typed_lines(display) if interactive else piped_lines():
-            if line in ("/quit", "/exit"):
-                break
-            if not interactive and line != "/stop":  # a script's next line may depend on this run
-                await engine.idle(CHAT)
-            await seat.enter(line)
-        await engine.idle(CHAT)
+        left_over = await store.runs.take_over(engine.worker)
+        for record in left_over:
+            display.remark(f"↻ #{record.id} {request_line(record)}")
+        await engine.expire()
+        engine.resume(left_over)
+        if sys.stdin.isatty() and sys.stdout.isatty():
+            await _prompt(seat, display)
+        else:
+            await _follow_script(seat, engine)
+
+
+async def _follow_script(seat: Seat, engine: Engine) -> None:
+    async for line in piped_lines():
+        if line in LEAVE:
+            break
+        if line != "/stop":  # any other line may depend on the run before it
+            await engine.idle(CHAT)
+        await seat.enter(line)
+    await engine.idle(CHAT)
 
 
 async def piped_lines() -> AsyncIterator[str]:
@@ -40,7 +54,7 @@ async def piped_lines() -> AsyncIterator[str]:
             yield line.decode("utf-8-sig", "replace").strip()
 
 
-async def _typed_lines(display: Display) -> AsyncIterator[str]:
+async def _prompt(seat: Seat, display: Display) -> None:
     """The prompt stays below the run's steps, with the end of the answer being written on its right."""
     from prompt_toolkit import PromptSession
     from prompt_toolkit.patch_stdout import patch_stdout
@@ -52,8 +66,11 @@ async def _typed_lines(display: Display) -> AsyncIterator[str]:
     with patch_stdout(raw=True):
         while True:
             try:
-                yield (await session.prompt_async()).strip()
+                line = (await session.prompt_async(set_exception_handler=False)).strip()
             except KeyboardInterrupt:
-                yield "/stop"
+                line = "/stop"
             except EOFError:
                 return
+            if line in LEAVE:
+                return
+            await seat.enter(line)

@@ -1,18 +1,19 @@
 """`thrice ask` and `thrice eval`: runs outside any conversation, with their results on standard output."""
 
-import json
 import sys
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, redirect_stdout
 from dataclasses import asdict, replace
+from pathlib import Path
 
 from bot.app import has_model, open_data, open_engine
 from bot.commands.desk import Desk, Said
 from bot.commands.runs import build_request
 from bot.settings import Settings, SettingsError
 from bot.terminal.chat import piped_lines
-from bot.terminal.display import Display, printable
+from bot.terminal.display import Display, json_line, printable
 from bot.terminal.seat import CHAT, VERDICTS, Seat
+from bot.textfiles import read_json_lines
 from bot.views.answer import notices, problem_text
 from bot.views.progress import totals
 from bot.views.words import Words, brief
@@ -22,7 +23,18 @@ from core.ports import Request
 from core.trajectory import Trajectory
 
 TOPIC = -1  # the terminal's lessons apply, but these runs stay out of its conversation
-SETTING_FAULTS = {"load", "key", "url", "unknown_model", "credit", "unreachable"}  # every further row would fail too
+# Every further row would fail too, and the score would blame the mode.
+SETTING_FAULTS = {
+    "load",
+    "key",
+    "url",
+    "unknown_model",
+    "credit",
+    "unreachable",
+    "no_tools",
+    "daily_cap",
+    "bad_setting",
+}
 
 
 class StepsOnly(Display):
@@ -30,8 +42,7 @@ class StepsOnly(Display):
         super().__init__(lambda: sys.stderr)
 
     async def conclude(self, trajectory: Trajectory) -> None:
-        if trajectory.record.request.progress != "quiet":
-            self.remark(totals(trajectory, Words(trajectory.record.request.language)))
+        """The command prints its own run's ending."""
 
 
 async def ask(settings: Settings, text: str, mode: str, as_json: bool) -> int:
@@ -43,6 +54,8 @@ async def ask(settings: Settings, text: str, mode: str, as_json: bool) -> int:
         trajectory = await _run(desk, seat, replace(request, conversation=False, approve_plan=False))
     finished, remarks = trajectory.finished, notices(trajectory, caller.t)
     assert finished
+    if request.progress != "quiet":
+        display.remark(totals(trajectory, caller.t))
     if remarks:
         display.remark("\n".join(remarks))
     if as_json:
@@ -56,15 +69,16 @@ async def ask(settings: Settings, text: str, mode: str, as_json: bool) -> int:
             "unverified": [],
             "notices": remarks,
         }
-        print(json.dumps(result, ensure_ascii=False))
+        print(json_line(result))
     elif finished.answer:
         print(printable(finished.answer))
     return 0 if finished.answer else 1
 
 
 async def evaluate(
-    settings: Settings, rows: Sequence[dict[str, str]], modes: Sequence[str], memory: bool, as_json: bool
+    settings: Settings, path: Path, limit: int | None, modes: Sequence[str], memory: bool, as_json: bool
 ) -> int:
+    rows = read_json_lines(path, ["question", "answer"])[:limit]
     display, scores = StepsOnly(), {mode: Score() for mode in modes}
     async with _open_desk(settings, display) as desk:
         seat = Seat(desk, display, TOPIC)
@@ -82,7 +96,7 @@ async def evaluate(
                 outcome = brief(trajectory.finished.answer, 60) or trajectory.finished.stop_reason
                 display.remark(f"{mode} {score.total}/{len(rows)} {mark} #{trajectory.record.id} {outcome}")
     if as_json:
-        print(json.dumps({"modes": {mode: asdict(score) for mode, score in scores.items()}}))
+        print(json_line({"modes": {mode: asdict(score) for mode, score in scores.items()}}))
     else:
         print(f"{'mode':8}{'correct':>10}{'model calls':>13}{'tokens':>10}{'seconds':>10}")
         for mode, s in scores.items():
@@ -94,14 +108,15 @@ async def evaluate(
 async def _open_desk(settings: Settings, display: Display) -> AsyncIterator[Desk]:
     if not has_model(settings):
         raise SettingsError(Words(settings.terminal_language)("problem.no_model"))
-    async with open_data(settings) as store, open_engine(settings, store, display, "command") as engine:
-        for abandoned in await store.runs.take_over(engine.worker):  # nobody is left to read their answers
-            await engine.stop(abandoned.id)
-        try:
-            yield Desk(settings, store, engine)
-        finally:
-            for interrupted in await engine.unfinished():
-                await engine.stop(interrupted.id)
+    with redirect_stdout(sys.stderr):  # what an owner's tool prints is no part of the result
+        async with open_data(settings) as store, open_engine(settings, store, display, "command") as engine:
+            for abandoned in await store.runs.take_over(engine.worker):  # nobody is left to read their answers
+                await engine.stop(abandoned.id)
+            try:
+                yield Desk(settings, store, engine)
+            finally:
+                for interrupted in await engine.unfinished():
+                    await engine.stop(interrupted.id)
 
 
 async def _run(desk: Desk, seat: Seat, request: Request) -> Trajectory:
@@ -112,13 +127,15 @@ async def _run(desk: Desk, seat: Seat, request: Request) -> Trajectory:
         raise SettingsError(problem_text(declined.problem, Words(request.language))) from None
     lines = piped_lines()
     await desk.engine.idle(CHAT)
-    while pending := await desk.store.waits.pending(desk.engine.worker, CHAT, TOPIC, CHAT):
-        line = await anext(lines, None)
-        if pending[0].about == "approval":
-            approved = line == "/1" or VERDICTS.get((line or "").lower()) == "approve"
-            await seat.press(f"{'approve' if approved else 'reject'}:{pending[0].id}")
-        else:
-            await seat.enter("/stop" if line is None else line)
+    while await seat.open_wait():
+        line = await anext(lines, "/stop")
+        wait = await seat.open_wait()  # after it has expired, the line must not start a run of its own
+        if wait and wait.about == "approval":
+            approved = line == "/1" or VERDICTS.get(line.lower()) == "approve"
+            await seat.press(f"{'approve' if approved else 'reject'}:{wait.id}")
+        elif wait:
+            await seat.enter(line)
         await desk.engine.idle(CHAT)
-    await desk.engine.stop(record.id)  # in case its wait expired meanwhile
+    await desk.engine.idle(CHAT)
+    await desk.engine.stop(record.id)  # in case its wait ran out just now
     return await desk.engine.trajectory(record)

@@ -4,6 +4,7 @@ from bot.commands.desk import Caller, Desk, Said, number
 from bot.commands.dispatch import handle_message, handle_press
 from bot.terminal.display import Display
 from bot.views.words import Words
+from core.ports import Wait
 
 CHAT = "terminal"
 VERDICTS = {
@@ -21,25 +22,28 @@ class Seat:
         name = Words(language)("terminal.you")
         return Caller(chat=CHAT, topic=self._topic, user=CHAT, name=name, language=language, is_owner=True)
 
+    async def open_wait(self) -> Wait | None:
+        """The latest question or approval. A terminal has no clock running, so overdue ones expire here."""
+        await self._desk.engine.expire()
+        return next(iter(await self._desk.store.waits.pending(self._desk.engine.worker, CHAT, self._topic, CHAT)), None)
+
     async def enter(self, line: str) -> None:
-        if action := await self._button(line):
-            await self.press(action)
+        wait, buttons = await self.open_wait(), self._display.buttons
+        position = number(line[1:]) if line.startswith("/") else None
+        if position and position <= len(buttons):
+            await self.press(buttons[position - 1].action)
+        elif position is not None:
+            self._display.remark((await self.caller()).t("reply.closed"))
+        elif wait and wait.about != "question" and line.lower() in VERDICTS:
+            await self.press(f"{VERDICTS[line.lower()]}:{wait.id}")
         elif line and (reply := await handle_message(self._desk, await self.caller(), Said(line))):
             self._display.show(reply)
 
     async def press(self, action: str) -> None:
         pressed = await handle_press(self._desk, await self.caller(), action)
+        if pressed.toast and pressed.replace:
+            return  # a wait was settled, which the run shows as its next step
         if pressed.toast:
             self._display.remark(pressed.toast)
-        # Where a toast tells the outcome, printing the edited message again would only repeat it.
-        if screen := pressed.send or (None if pressed.toast else pressed.replace):
+        if screen := pressed.send or pressed.replace:
             self._display.show(screen)
-
-    async def _button(self, line: str) -> str | None:
-        position = number(line[1:]) if line.startswith("/") else None
-        if position is not None:
-            return self._display.buttons[position - 1].action if 0 < position <= len(self._display.buttons) else "none"
-        pending = await self._desk.store.waits.pending(self._desk.engine.worker, CHAT, self._topic, CHAT)
-        if pending and pending[0].about != "question" and line.lower() in VERDICTS:
-            return f"{VERDICTS[line.lower()]}:{pending[0].id}"
-        return None
