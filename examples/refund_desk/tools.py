@@ -1,0 +1,93 @@
+"""A refund desk over made-up orders. An approved ticket becomes a file in ./refund_tickets. In .env:
+
+TOOL_FILES=examples/refund_desk/tools.py
+INSTRUCTIONS_FILE=examples/refund_desk/instructions.md
+TOOLS=ask_user,look_up_order,refund_policy,file_ticket
+"""
+
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator, ValidationInfo
+
+from core import ToolError, tool
+
+TICKETS = Path("refund_tickets")
+REFUND_DAYS = 30
+
+
+class Order(NamedTuple):
+    item: str
+    paid: Decimal
+    days_since_delivery: int
+    final_sale: bool = False
+
+
+ORDERS = {
+    "A1001": Order("electric kettle", Decimal("39.90"), 6),
+    "A1002": Order("desk lamp", Decimal("64.00"), 21),
+    "A1003": Order("rain jacket", Decimal("120.00"), 47),
+    "A1004": Order("gift card", Decimal("50.00"), 2, final_sale=True),
+}
+
+
+def known(order_id: str) -> str:
+    order_id = order_id.strip(" #").upper()
+    if order_id not in ORDERS:
+        raise ValueError("there is no such order; ask the customer for the order id")
+    return order_id
+
+
+def within_policy(order_id: str) -> str:
+    if ORDERS[order_id].final_sale:
+        raise ValueError("a final sale is not refunded")
+    if ORDERS[order_id].days_since_delivery > REFUND_DAYS:
+        raise ValueError(f"it was delivered more than {REFUND_DAYS} days ago")
+    return order_id
+
+
+def at_most_paid(amount: float, earlier: ValidationInfo) -> float:
+    for order_id in earlier.data.values():  # the one argument before this, unless it was refused
+        paid, asked = ORDERS[order_id].paid, Decimal(str(amount))
+        if not 0 < asked <= paid or asked != round(asked, 2):
+            raise ValueError(f"it must be whole cents, from 0.01 to the {paid} that was paid")
+    return amount
+
+
+# Annotations are checked before an approval is asked for, so the owner never sees a ticket that breaks a rule.
+OrderId = Annotated[str, AfterValidator(known)]
+RefundableId = Annotated[OrderId, AfterValidator(within_policy)]
+Amount = Annotated[float, AfterValidator(at_most_paid)]
+
+
+@tool
+def look_up_order(order_id: OrderId) -> str:
+    """Look up an order by its id."""
+    order = ORDERS[order_id]
+    facts = f"Order {order_id}: {order.item}, paid {order.paid}, delivered {order.days_since_delivery} days ago."
+    sale = " It was a final sale." if order.final_sale else ""
+    ticket = " It already has a refund ticket." if (TICKETS / f"{order_id}.txt").exists() else ""
+    return facts + sale + ticket
+
+
+@tool
+def refund_policy() -> str:
+    """Read the refund policy."""
+    return (
+        f"An order can be refunded once, within {REFUND_DAYS} days of delivery, for at most what was paid."
+        " A final sale is not refunded."
+    )
+
+
+@tool(effect=True)
+def file_ticket(order_id: RefundableId, amount: Amount, reason: str) -> str:
+    """File a refund ticket. It waits for the owner's approval."""
+    TICKETS.mkdir(exist_ok=True)
+    try:
+        # What may change while an approval waits is checked here, in one step with the effect.
+        with (TICKETS / f"{order_id}.txt").open("x", encoding="utf-8") as ticket:
+            ticket.write(f"Order: {order_id} ({ORDERS[order_id].item})\nRefund: {amount:.2f}\nReason: {reason}\n")
+    except FileExistsError:
+        raise ToolError(f"Order {order_id} already has a refund ticket.") from None
+    return f"The owner approved a refund of {amount:.2f} for order {order_id}, and the ticket is filed."
