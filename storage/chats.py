@@ -31,8 +31,15 @@ class ChatTable:
             *(chat, json.dumps({name: value})),
         )
 
-    async def move(self, chat: str, address: str) -> None:
-        await self._db.execute("INSERT OR IGNORE INTO moved_chats VALUES (?, ?)", chat, address)
+    async def move(self, chat: str, address: str) -> bool:
+        """False if this was known. Message numbers start again at the new address, so the old ones are forgotten."""
+        async with self._db.transaction() as execute:
+            if not await execute("INSERT OR IGNORE INTO moved_chats VALUES (?, ?) RETURNING 1", chat, address):
+                return False
+            for table, column, path in (("runs", "request", "$.message"), ("outbox", "payload", "$.reply_to")):
+                sql = f"UPDATE {table} SET message = NULL, {column} = json_set({column}, ?, NULL) WHERE chat = ?"
+                await execute(sql, path, chat)
+        return True
 
     async def address(self, chat: str) -> str:
         rows = await self._db.execute("SELECT address FROM moved_chats WHERE chat = ?", chat)

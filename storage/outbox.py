@@ -11,6 +11,7 @@ from storage.db import Database
 # A "message" is never dropped. A "step" may be, under pressure. A "card" is one message that keeps being edited.
 Kind = Literal["message", "step", "card"]
 KEPT_FOR = 30 * 86_400
+DUE = "payload IS NOT NULL AND NOT abandoned"
 
 
 @dataclass(frozen=True)
@@ -44,19 +45,17 @@ class OutboxTable:
     async def next(self, chat: str) -> Letter | None:
         rows = await self._db.execute(
             "SELECT key, chat, topic, kind, payload, run, message, revision FROM outbox"
-            " WHERE payload IS NOT NULL AND chat = ? ORDER BY kind = 'card', id LIMIT 1",
+            f" WHERE {DUE} AND chat = ? ORDER BY kind = 'card', id LIMIT 1",
             chat,
         )
         return next((Letter(**{**dict(row), "payload": json.loads(row["payload"])}) for row in rows), None)
 
     async def backlog(self, chat: str) -> int:
-        ((count,),) = await self._db.execute("SELECT count(*) FROM outbox WHERE payload IS NOT NULL AND chat = ?", chat)
+        ((count,),) = await self._db.execute(f"SELECT count(*) FROM outbox WHERE {DUE} AND chat = ?", chat)
         return int(count)
 
     async def chats_with_mail(self) -> list[str]:
-        return [
-            chat for (chat,) in await self._db.execute("SELECT DISTINCT chat FROM outbox WHERE payload IS NOT NULL")
-        ]
+        return [chat for (chat,) in await self._db.execute(f"SELECT DISTINCT chat FROM outbox WHERE {DUE}")]
 
     async def sent(self, letter: Letter, message: int | None) -> None:
         """A card that changed while it was on its way stays due."""
@@ -68,13 +67,26 @@ class OutboxTable:
         payload = json.dumps(letter.payload, ensure_ascii=False)
         await self._db.execute(sql, letter.topic, letter.message, payload, letter.key, letter.revision)
 
-    async def abandon(self, letter: Letter) -> None:
-        await self._db.execute("UPDATE outbox SET payload = NULL, abandoned = 1 WHERE key = ?", letter.key)
+    async def abandon(self, letter: Letter, *, hold: bool = False) -> None:
+        """A held letter keeps its text, and is due again after `release`."""
+        sql = "UPDATE outbox SET payload = iif(?, payload, NULL), abandoned = 1 WHERE key = ?"
+        await self._db.execute(sql, hold, letter.key)
+
+    async def release(self, chat: str) -> bool:
+        sql = "UPDATE outbox SET abandoned = 0 WHERE payload IS NOT NULL AND abandoned AND chat = ? RETURNING 1"
+        return bool(await self._db.execute(sql, chat))
+
+    async def shown(self, key: str) -> tuple[str, int, int] | None:
+        """Chat, topic and message of the last part that was sent under this key."""
+        # Parts are numbered after a colon, and digits sort below the colon.
+        sql = "SELECT chat, topic, message FROM outbox WHERE key > ?1 || ':' AND key < ?1 || '::' ORDER BY +id DESC"
+        rows = await self._db.execute(sql, key)
+        return next(((chat, topic, message) for chat, topic, message in rows[:1] if message), None)
 
     async def is_late(self, card: Letter) -> bool:
         """A card that was never shown would now appear below its own answer."""
         sql = "SELECT 1 FROM outbox WHERE key = ? AND payload IS NULL"
-        return card.message is None and bool(await self._db.execute(sql, answer_key(card.run) + ":0"))
+        return card.message is None and bool(await self._db.execute(sql, run_key(card.run, "answer:0")))
 
     async def run_of(self, chat: str, message: int) -> int | None:
         sql = "SELECT run FROM outbox WHERE chat = ? AND message = ? AND run IS NOT NULL"
@@ -94,11 +106,11 @@ class OutboxTable:
 
     async def prune(self) -> None:
         await self._db.execute(
-            "DELETE FROM outbox WHERE payload IS NULL AND created < ?"
+            f"DELETE FROM outbox WHERE NOT ({DUE}) AND created < ?"
             " AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = run AND status != 'finished')",
             time.time() - KEPT_FOR,
         )
 
 
-def answer_key(run: int | None) -> str:
-    return f"run:{run}:answer"
+def run_key(run: int | None, name: str) -> str:
+    return f"run:{run}:{name}"

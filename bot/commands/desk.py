@@ -51,6 +51,7 @@ class Said:
     forwarded: bool = False
     replied_run: int | None = None  # the run behind the bot's message that this replies to
     attachment: bool = False
+    may_be_cut: bool = False  # long enough to be only the first part of a paste
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Pressed:
     toast: str = ""
     send: Screen | None = None
     replace: Screen | None = None  # the message that holds the button
+    key: str = ""  # names the replacement, where something besides this press may make it
     hand_over: RunRecord | None = None
 
 

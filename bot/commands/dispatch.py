@@ -11,7 +11,7 @@ from bot.views.screen import Screen
 from core.ports import MODES, RunRecord
 
 # No space is needed before Chinese text. A path such as /usr/bin is no command.
-COMMAND = re.compile(r"/([a-z][a-z0-9_]{0,31})(?:@(\w+))?(?![\w/.\-])(.*)", re.ASCII | re.IGNORECASE | re.DOTALL)
+COMMAND = re.compile(r"/([a-z][a-z0-9_]{0,31})(?:@(\w+))?(?![\w/.@\-])(.*)", re.ASCII | re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -85,8 +85,10 @@ async def handle_edit(desk: Desk, caller: Caller, said: Said) -> Screen | None:
     text, mode = (command.text, command.name) if command else (said.text, None)
     if not text or (text == record.request.text and mode in (None, record.request.mode)):
         return None  # Telegram also reports changes that a bot cannot see
+    if said.may_be_cut:
+        return None if record.request.text.startswith(text) else Screen.of(caller.t("reply.long_edit"))
     await desk.engine.stop(record.id)
-    return await runs.start(desk, caller, replace(said, text=text), mode, after=record)
+    return await runs.start(desk, caller, replace(said, text=text, quote=record.request.quote), mode, after=record)
 
 
 async def handle_press(desk: Desk, caller: Caller, action: str) -> Pressed:

@@ -50,6 +50,8 @@ async def in_mode(mode: str, desk: Desk, caller: Caller, said: Said) -> Screen |
         return await _again(desk, caller, record, mode)
     if said.quote:
         return await start(desk, caller, Said(said.quote), mode)
+    if said.attachment:
+        return Screen.of(caller.t("reply.unsupported"))
     if not caller.rules_the_chat:
         return Screen.of(caller.t("reply.owner_only"))
     await desk.store.chats.change(caller.chat, "mode", mode)
@@ -67,7 +69,8 @@ async def stop(desk: Desk, caller: Caller, said: Said) -> Screen | None:
     ]
     if not choices:
         return Screen.of(caller.t("reply.nothing_to_stop"))
-    await desk.engine.stop(choices[0].id)
+    chosen = choices[0].id
+    await desk.engine.stop(await desk.store.inbox.pin(caller.origin, chosen) if caller.origin else chosen)
     return None
 
 
@@ -97,7 +100,8 @@ async def press_rerun(desk: Desk, caller: Caller, record: RunRecord, mode: str) 
     # Named after the menu, not the press, so that a double tap starts one run.
     origin = caller.message and f"menu:{caller.chat}:{caller.message}:{mode}"
     declined = await _again(desk, replace(caller, origin=origin or None, topic=record.request.topic), record, mode)
-    return Pressed(send=declined) if declined else Pressed(caller.t(f"mode.{mode}"))
+    note = caller.t("reply.retrying", run=record.id, mode=caller.t(f"mode.{mode}"))
+    return Pressed(send=declined) if declined else Pressed(note, replace=Screen.of(note))
 
 
 async def press_rate(desk: Desk, caller: Caller, record: RunRecord, rating: str) -> Pressed:

@@ -13,16 +13,20 @@ def goes_to_owner(request: Request, asked: Asked) -> bool:
     return asked.of_owner or (request.anonymous and asked.about != "question")
 
 
-async def take_as_answer(desk: Desk, caller: Caller, said: Said) -> bool:
+def settled_key(asked: Asked) -> str:
+    return f"settled:{asked.wait}"
+
+
+async def take_as_answer(desk: Desk, caller: Caller, said: Said, *, overheard: bool = False) -> bool:
     """Give a plain message to the sender's run that waits for one. An approval takes only its buttons."""
+    # Talk in a group that is not addressed to us may answer a question, but must not rewrite a plan.
+    kinds = ("question",) if overheard else ("question", "plan")
     if caller.origin and await desk.store.waits.answered_by(caller.origin):
         return True
     if caller.origin and await desk.store.runs.by_origin(caller.origin):
         return False  # handled again after a crash: it is the request, and not the answer to its own question
     pending = await desk.store.waits.pending(desk.engine.worker, caller.chat, caller.topic, caller.user)
-    waits = sorted(
-        (wait for wait in pending if wait.about != "approval"), key=lambda wait: wait.run != said.replied_run
-    )
+    waits = sorted((wait for wait in pending if wait.about in kinds), key=lambda wait: wait.run != said.replied_run)
     text = "\n\n".join(filter(None, [said.text, said.quote if said.forwarded else ""]))
     return bool(waits and text) and await desk.engine.answer(
         waits[0].id, _answer(caller, "replied", text), caller.origin
@@ -39,10 +43,11 @@ async def press(desk: Desk, caller: Caller, verb: str, wait_id: int, argument: s
     option = number(argument)
     text = asked.options[option] if option is not None and option < len(asked.options) else ""
     answer = _answer(caller, DECISIONS[verb], text)
-    fits = bool(text) if asked.about == "question" else verb != "option"
+    fits = bool(text) if verb == "option" else asked.about != "question"
     if not fits or trajectory.record.worker != desk.engine.worker or not await desk.engine.answer(wait_id, answer):
         return Pressed(caller.t("reply.closed"))
-    return Pressed(caller.t(f"decision.{answer.decision}"), replace=asking.settled(trajectory, asked, answer, caller.t))
+    settled = asking.settled(trajectory, asked, answer, caller.t)
+    return Pressed(caller.t(f"decision.{answer.decision}"), replace=settled, key=settled_key(asked))
 
 
 def _may_decide(caller: Caller, request: Request, asked: Asked) -> bool:

@@ -1,9 +1,10 @@
 """How runs appear in Telegram."""
 
 import asyncio
+from collections.abc import Callable
 from functools import partial
 
-from bot.commands.waits import goes_to_owner
+from bot.commands.waits import goes_to_owner, settled_key
 from bot.telegram.access import Access
 from bot.telegram.client import Client
 from bot.telegram.formatting import render
@@ -13,10 +14,10 @@ from bot.views.answer import answer
 from bot.views.progress import announcement, card
 from bot.views.screen import Screen, Span
 from bot.views.words import Words
-from core.events import Asked, Event, Finished, ModelCalled, Prepared, Routed
+from core.events import Answered, Asked, Event, Finished, ModelCalled, Prepared, Routed
 from core.ports import RunRecord
 from core.trajectory import Trajectory
-from storage.outbox import Kind, answer_key
+from storage.outbox import Kind, run_key
 from storage.store import SqliteStore
 
 DRAFT_FROM = 200  # characters; a shorter answer arrives before a draft would help
@@ -26,23 +27,25 @@ TYPING_SECONDS = 4.5
 class ChatAudience:
     def __init__(self, client: Client, outbox: Outbox, access: Access, store: SqliteStore) -> None:
         self._client, self._outbox, self._access, self._store = client, outbox, access, store
-        self._typing: dict[str, asyncio.TimerHandle] = {}
+        self._typing: dict[int, asyncio.TimerHandle] = {}
 
     def preview(self, trajectory: Trajectory, text: str) -> None:
         record = trajectory.record
         request = record.request
         if len(text) >= DRAFT_FROM and request.chat == request.user and request.progress != "quiet":
-            self._stop_typing(request.chat)
+            self._stop_typing(record.id)
             self._outbox.signal(request.chat, partial(self._send_draft, record, text))
 
     async def progress(self, trajectory: Trajectory, event: Event) -> None:
         record, t = trajectory.record, Words(trajectory.record.request.language)
         if isinstance(event, Prepared | ModelCalled | Finished):
             return
+        if isinstance(event, Answered):
+            await self._settle(trajectory, next(a for a in trajectory.all(Asked) if a.key == event.key), event)
         if _has_card(trajectory):
             await self._post(record, "card", card(trajectory, t), "card")
             return
-        if isinstance(event, Routed):
+        if isinstance(event, Routed | Answered):
             self._keep_typing(record)
         stepwise = record.request.progress == "messages" and trajectory.route.mode != "direct"
         if stepwise and (line := announcement(trajectory, event, t)):
@@ -51,44 +54,59 @@ class ChatAudience:
     async def ask(self, trajectory: Trajectory, asked: Asked) -> None:
         record, t = trajectory.record, Words(trajectory.record.request.language)
         self._fall_silent(record)
-        name, screen = f"wait:{asked.wait}", asking.prompt(trajectory, asked, t)
+        name, view = f"wait:{asked.wait}", partial(asking.prompt, trajectory, asked)
         if not goes_to_owner(record.request, asked):
-            await self._post(record, name, screen)
-        elif await self._tell_owner(record, name, screen):
+            await self._post(record, name, view(t))
+        elif await self._tell_owner(record, name, view):
             subject = asked.text or t("mode.plan")
             await self._post(record, f"{name}:note", Screen.of(t("ask.sent_to_owner", tool=subject)))
 
     async def conclude(self, trajectory: Trajectory) -> None:
         record, t = trajectory.record, Words(trajectory.record.request.language)
-        request, finished = record.request, trajectory.finished
+        finished = trajectory.finished
         self._fall_silent(record)
         if finished and finished.stop_reason == "handed_over" and finished.problem:
             await self.hand_over(record, finished.problem.detail)
-        screen, key = answer(trajectory, t), answer_key(record.id)
-        await self._outbox.post(key, request.chat, request.topic, screen, run=record.id, reply_to=request.message)
+        await self._post(record, "answer", answer(trajectory, t))
+        for asked in trajectory.all(Asked):
+            await self._settle(trajectory, asked, None)
         if _has_card(trajectory):
             await self._post(record, "card", card(trajectory, t), "card")
 
     async def hand_over(self, record: RunRecord, summary: str) -> None:
-        await self._tell_owner(record, "hand_over", asking.hand_over(record, summary, Words(record.request.language)))
+        await self._tell_owner(record, "hand_over", partial(asking.hand_over, record, summary))
 
-    async def _tell_owner(self, record: RunRecord, name: str, screen: Screen) -> bool:
+    async def _tell_owner(self, record: RunRecord, name: str, view: Callable[[Words], Screen]) -> bool:
         """The one thing that crosses chats. True if it went to another chat than the run's."""
         owner, request = await self._access.owner(), record.request
         if owner is None:
             await self._post(record, "no_owner", Screen.of(Words(request.language)("ask.no_owner")))
             return False
-        await self._outbox.post(f"run:{record.id}:{name}", owner, request.topic if owner == request.chat else 0, screen)
+        screen = view(await self._words(owner, record))
+        await self._outbox.post(run_key(record.id, name), owner, request.topic if owner == request.chat else 0, screen)
         return owner != request.chat
 
+    async def _settle(self, trajectory: Trajectory, asked: Asked, answer: Answered | None) -> None:
+        """Take the buttons off a prompt that has closed. The key is accepted once, so the first outcome stands."""
+        if shown := await self._store.outbox.shown(run_key(trajectory.record.id, f"wait:{asked.wait}")):
+            chat, topic, message = shown
+            t = await self._words(chat, trajectory.record)
+            if asking.prompt(trajectory, asked, t).buttons:
+                screen = asking.settled(trajectory, asked, answer, t)
+                await self._outbox.post(settled_key(asked), chat, topic, screen, edit=message)
+
+    async def _words(self, chat: str, record: RunRecord) -> Words:
+        return Words((await self._store.chats.settings(chat)).language or record.request.language)
+
     def close(self) -> None:
-        for chat in list(self._typing):
-            self._stop_typing(chat)
+        for run in list(self._typing):
+            self._stop_typing(run)
 
     async def _post(self, record: RunRecord, name: str, screen: Screen, kind: Kind = "message") -> None:
-        request = record.request
-        reply_to = request.message if kind == "message" else None
-        key = f"run:{record.id}:{name}"
+        request, key = record.request, run_key(record.id, name)
+        # Read afresh: the message's number is void if the group was upgraded meanwhile.
+        current = await self._store.runs.get(record.id) if kind == "message" else None
+        reply_to = current.request.message if current else None
         await self._outbox.post(key, request.chat, request.topic, screen, kind=kind, run=record.id, reply_to=reply_to)
 
     async def _send_draft(self, record: RunRecord, text: str) -> None:
@@ -96,21 +114,20 @@ class ChatAudience:
             await self._signal("sendMessageDraft", record, draft_id=record.id, text=part.text, entities=part.entities)
 
     def _keep_typing(self, record: RunRecord) -> None:
-        chat = record.request.chat
-        self._stop_typing(chat)
-        self._outbox.signal(chat, partial(self._signal, "sendChatAction", record, action="typing"))
-        self._typing[chat] = asyncio.get_running_loop().call_later(TYPING_SECONDS, self._keep_typing, record)
+        self._stop_typing(record.id)
+        self._outbox.signal(record.request.chat, partial(self._signal, "sendChatAction", record, action="typing"))
+        self._typing[record.id] = asyncio.get_running_loop().call_later(TYPING_SECONDS, self._keep_typing, record)
 
     async def _signal(self, method: str, record: RunRecord, **content: object) -> None:
         address = await self._store.chats.address(record.request.chat)
         await self._client.call(method, chat_id=int(address), message_thread_id=record.request.topic or None, **content)
 
-    def _stop_typing(self, chat: str) -> None:
-        if timer := self._typing.pop(chat, None):
+    def _stop_typing(self, run: int) -> None:
+        if timer := self._typing.pop(run, None):
             timer.cancel()
 
     def _fall_silent(self, record: RunRecord) -> None:
-        self._stop_typing(record.request.chat)
+        self._stop_typing(record.id)
         self._outbox.signal(record.request.chat, None)
 
 

@@ -2,14 +2,18 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 
 from telegram.error import BadRequest, ChatMigrated, Forbidden
 
 from bot.telegram.client import Client
+from bot.telegram.disk import until_stored
 from storage.outbox import Letter
 from storage.store import SqliteStore
 
 log = logging.getLogger(__name__)
+
+SHUT_OUT = ("chat not found", "not enough rights")
 
 
 async def deliver(client: Client, store: SqliteStore, letter: Letter) -> None:
@@ -18,12 +22,12 @@ async def deliver(client: Client, store: SqliteStore, letter: Letter) -> None:
         message = await _send(client, letter, await store.chats.address(letter.chat))
     except ChatMigrated as moved:
         await follow_upgrade(store, letter.chat, str(moved.new_chat_id))
-    except Forbidden as error:
-        log.warning("Chat %s cannot be written to (%s). Its runs stay in /history.", letter.chat, error)
-        await store.outbox.abandon(letter)
-    except BadRequest as error:
+    except (Forbidden, BadRequest) as error:
         reason = str(error).lower()
-        if "not modified" in reason:
+        if isinstance(error, Forbidden) or any(words in reason for words in SHUT_OUT):
+            log.warning("Chat %s cannot be written to (%s). Its mail is held until it writes.", letter.chat, error)
+            await store.outbox.abandon(letter, hold=letter.kind == "message")
+        elif "not modified" in reason:
             await store.outbox.sent(letter, letter.message)
         elif simpler := _simplified(letter, reason):
             log.info("Telegram refused a message for chat %s (%s); sending it more plainly", letter.chat, error)
@@ -32,12 +36,12 @@ async def deliver(client: Client, store: SqliteStore, letter: Letter) -> None:
             log.warning("Telegram refused a %s for chat %s for good: %s", letter.kind, letter.chat, error)
             await store.outbox.abandon(letter)
     else:
-        await store.outbox.sent(letter, message)
+        await until_stored(partial(store.outbox.sent, letter, message))  # or each new try would send it again
 
 
 async def follow_upgrade(store: SqliteStore, chat: str, address: str) -> None:
-    log.warning("Group %s is now supergroup %s; its runs, lessons and access go with it.", chat, address)
-    await store.chats.move(chat, address)
+    if await store.chats.move(chat, address):
+        log.warning("Group %s is now supergroup %s; its runs, lessons and access go with it.", chat, address)
 
 
 async def _send(client: Client, letter: Letter, address: str) -> int:
@@ -69,7 +73,7 @@ def _simplified(letter: Letter, reason: str) -> Letter | None:
         return replace(letter, message=None) if letter.kind == "message" else None
     if letter.topic and ("thread" in reason or "topic" in reason):
         return replace(letter, topic=0)
-    for name in ("reply_to", "entities") if "repl" in reason else ("entities", "reply_to"):
+    for name in ("reply_to", "entities") if "repl" in reason else ("entities", "reply_to", "keyboard"):
         if letter.payload[name]:
             return replace(letter, payload={**letter.payload, name: None})
     return None

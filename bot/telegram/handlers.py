@@ -51,10 +51,15 @@ class Handlers:
                     )
                 return
             log.warning("User %s came in by a link", caller.user)
+            if await self.access.owner() == caller.user:
+                await self._reply(
+                    replace(caller, origin=f"{caller.origin}:paired"), Screen.of(caller.t("reply.paired"))
+                )
         if addressed:
+            await self.outbox.release(caller.chat)
             await self._reply(caller, await handle_message(self.desk, caller, said))
         elif not command:
-            await take_as_answer(self.desk, caller, said)
+            await take_as_answer(self.desk, caller, said, overheard=True)
 
     async def other(self, name: str, update: Json) -> None:
         message = update.get("message", {})
@@ -83,11 +88,12 @@ class Handlers:
         self._toasts.add(toast)
         toast.add_done_callback(self._toasts.discard)
         if pressed.replace:
-            await self.outbox.post(
-                f"{caller.origin}:edit", caller.chat, caller.topic, pressed.replace, edit=caller.message
-            )
-        if pressed.hand_over:
-            await self.audience.hand_over(pressed.hand_over, pressed.hand_over.request.text)
+            # In a group that was upgraded since, this number names another message.
+            reachable = await self.desk.store.chats.address(caller.chat) == str(held_by["chat"]["id"])
+            key, edit = pressed.key or f"{caller.origin}:edit", caller.message if reachable else None
+            await self.outbox.post(key, caller.chat, caller.topic, pressed.replace, edit=edit)
+        if record := pressed.hand_over:
+            await self.audience.hand_over(record, record.request.text or record.request.quote)
         await self._reply(caller, pressed.send)
 
     async def _toast(self, query: str, text: str) -> None:
@@ -123,6 +129,7 @@ class Handlers:
             quote="\n\n".join(filter(None, [message.replied, message.forwarded])),
             forwarded=bool(message.forwarded),
             attachment=message.attachment,
+            may_be_cut=message.nearly_full,
         )
         if to_us and message.replied_id:
             said = replace(said, replied_run=await self.desk.store.outbox.run_of(caller.chat, message.replied_id))

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from bot.telegram.bundles import Bundle
+from bot.telegram.disk import until_stored
 from bot.telegram.handlers import Handlers
 from bot.telegram.messages import Sender, merge, read_message
 from core.messages import Json
@@ -16,7 +17,6 @@ from storage.inbox import InboxTable
 log = logging.getLogger(__name__)
 
 Entry = tuple[str, Json]  # an update under its name in the inbox
-STORAGE_PAUSE = 5
 
 
 class Intake:
@@ -46,7 +46,7 @@ class Intake:
             message = read_message(update["message"]) if "message" in update else None
         except (LookupError, TypeError, AttributeError):
             log.exception("Update %s cannot be read", name)
-            message = None
+            update, message = {}, None
         if message is None:
             await self._release_due()
             await self._handle([name], lambda: self._handlers.other(name, update))
@@ -66,16 +66,14 @@ class Intake:
 
     async def _handle(self, names: list[str], handler: Callable[[], Awaitable[None]]) -> None:
         """Handlers are safe to repeat. A fault of our own costs the one update; a fault of the disk costs none."""
-        while True:
+
+        async def attempt() -> None:
             try:
-                try:
-                    await handler()
-                except sqlite3.OperationalError:
-                    raise
-                except Exception:
-                    log.exception("Update %s failed", names[0])
-                await self._inbox.handled(names)
-                return
-            except sqlite3.OperationalError as error:
-                log.error("DATA_DIR cannot be written (%s); trying again in %d s", error, STORAGE_PAUSE)
-                await asyncio.sleep(STORAGE_PAUSE)
+                await handler()
+            except sqlite3.OperationalError:
+                raise
+            except Exception:
+                log.exception("Update %s failed", names[0])
+
+        await until_stored(attempt)
+        await until_stored(partial(self._inbox.handled, names))

@@ -10,7 +10,7 @@ from telegram.error import InvalidToken, RetryAfter, TelegramError
 
 from bot.telegram.client import Client, seconds_to_wait
 from bot.telegram.courier import deliver
-from bot.telegram.formatting import render
+from bot.telegram.formatting import Part, render
 from bot.telegram.pacing import Pacer
 from bot.views.screen import Screen
 from core.threads import in_thread
@@ -54,9 +54,10 @@ class Outbox:
         edit: int | None = None,
     ) -> None:
         """Each part is a letter of its own, so a split answer goes on from the part that failed."""
-        if kind == "step" and (self.pacer.is_cooling(chat) or await self._store.outbox.backlog(chat) >= MAX_BACKLOG):
+        if kind == "step" and (self.pacer.is_pressed(chat) or await self._store.outbox.backlog(chat) >= MAX_BACKLOG):
             return
         parts = await in_thread(render, screen.spans) if len(screen.text) > 8000 else render(screen.spans)
+        parts = parts or [Part("…", ())]  # a text of invisible characters must not become silence
         parts = parts[-1:] if edit else parts  # the buttons were on the last
         keyboard = [[{"text": b.label, "callback_data": b.action} for b in row] for row in screen.buttons]
         letters = []
@@ -71,6 +72,11 @@ class Outbox:
         try:
             await self._store.outbox.add(letters)
         finally:
+            self._wake(chat)
+
+    async def release(self, chat: str) -> None:
+        """The chat has written, so what it refused before may get through now."""
+        if await self._store.outbox.release(chat):
             self._wake(chat)
 
     def signal(self, chat: str, send: Signal | None) -> None:
@@ -124,7 +130,7 @@ class Outbox:
         letter = await self._store.outbox.next(chat)
         if letter is None and chat not in self._signals:
             return False
-        if letter and letter.kind == "card" and await self._store.outbox.is_late(letter):
+        if letter and await self._is_pointless(letter):
             await self._store.outbox.abandon(letter)
         elif delay := self.pacer.delay(chat, urgent=letter is not None and letter.kind != "card"):
             with suppress(TimeoutError):
@@ -133,6 +139,11 @@ class Outbox:
             await self.pacer.take_turn(chat)
             await self._attempt(chat, letter)
         return True
+
+    async def _is_pointless(self, letter: Letter) -> bool:
+        if letter.kind == "step":
+            return self.pacer.is_pressed(letter.chat)
+        return letter.kind == "card" and await self._store.outbox.is_late(letter)
 
     async def _attempt(self, chat: str, letter: Letter | None) -> None:
         if self._closing:

@@ -32,9 +32,7 @@ class Pacer:
         """Seconds until this chat may be written to."""
         state, now = self._chats.get(chat) or _Chat(), time.monotonic()
         burst, limit = (CHAT_BURST, GROUP_LIMIT) if urgent else (CHAT_BURST - 1, GROUP_PROGRESS_LIMIT)
-        allowed_at = [state.cool_until, state.drained_at - (burst - 1) * CHAT_GAP]
-        if chat.startswith("-") and len(state.sent) >= limit:
-            allowed_at.append(state.sent[-limit] + GROUP_WINDOW)
+        allowed_at = [self._shut_until(chat, limit), state.drained_at - (burst - 1) * CHAT_GAP]
         if not urgent and self._in_line:
             allowed_at.append(now + YIELD_SECONDS)
         return max(max(allowed_at) - now, 0)
@@ -55,9 +53,15 @@ class Pacer:
     def cool(self, chat: str, seconds: float) -> None:
         self._chats.setdefault(chat, _Chat()).cool_until = time.monotonic() + seconds
 
-    def is_cooling(self, chat: str) -> bool:
-        return chat in self._chats and self._chats[chat].cool_until > time.monotonic()
+    def is_pressed(self, chat: str) -> bool:
+        """Whether more progress would hold up an answer for long."""
+        return self._shut_until(chat, GROUP_PROGRESS_LIMIT) > time.monotonic()
 
     def prune(self) -> None:
         long_ago = time.monotonic() - GROUP_WINDOW
         self._chats = {chat: s for chat, s in self._chats.items() if max(s.drained_at, s.cool_until) > long_ago}
+
+    def _shut_until(self, chat: str, group_limit: int) -> float:
+        state = self._chats.get(chat) or _Chat()
+        used_up = chat.startswith("-") and len(state.sent) >= group_limit
+        return max(state.cool_until, state.sent[-group_limit] + GROUP_WINDOW if used_up else 0)

@@ -18,6 +18,7 @@ from bot.settings import Settings, SettingsError
 from bot.telegram.access import Access
 from bot.telegram.audience import ChatAudience
 from bot.telegram.client import Client
+from bot.telegram.disk import until_stored
 from bot.telegram.handlers import Handlers
 from bot.telegram.intake import Intake
 from bot.telegram.outbox import Outbox
@@ -68,6 +69,7 @@ async def serve(settings: Settings) -> None:
         stack.callback(_start_housekeeping(desk, outbox).shutdown)
         try:
             async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(_expire_waits(desk))
                 for job in (intake.work(), poll(client, store.inbox, intake), engine.ready(), _publish_menu(client)):
                     tasks.create_task(job)
         except ExceptionGroup as failures:
@@ -100,6 +102,13 @@ async def _publish_menu(client: Client) -> None:
             log.warning("The command menu could not be set (%s); the commands still work", error)
 
 
+async def _expire_waits(desk: Desk) -> None:
+    """Not a scheduler's job, which could wake a run after the engine has closed."""
+    while True:
+        await until_stored(desk.engine.expire)
+        await asyncio.sleep(EXPIRY_SECONDS)
+
+
 def _start_housekeeping(desk: Desk, outbox: Outbox) -> AsyncIOScheduler:
     async def prune() -> None:
         outbox.pacer.prune()
@@ -107,7 +116,6 @@ def _start_housekeeping(desk: Desk, outbox: Outbox) -> AsyncIOScheduler:
         await desk.store.outbox.prune()
 
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    scheduler.add_job(desk.engine.expire, "interval", seconds=EXPIRY_SECONDS)
     scheduler.add_job(prune, "interval", seconds=PRUNING_SECONDS)
     scheduler.start()
     return scheduler

@@ -11,24 +11,28 @@ from core.trajectory import Trajectory
 
 
 def prompt(trajectory: Trajectory, asked: Asked, t: Words) -> Screen:
+    record = trajectory.record
     if asked.about == "question":
         rows = [[Button(brief(option, 60), f"option:{asked.wait}:{n}")] for n, option in enumerate(asked.options)]
-        if trajectory.record.request.anonymous:  # a press names a real user, who cannot be matched to the asker
+        if record.request.anonymous:  # a press names a real user, who cannot be matched to the asker
             return Screen.of("\n• ".join([asked.text, *asked.options]))
         return Screen.of(asked.text, buttons=rows)
     decide = [
         [Button(t("button.approve"), f"approve:{asked.wait}"), Button(t("button.reject"), f"reject:{asked.wait}")]
     ]
     if asked.about == "plan":
-        steps = (f"{step.id}. {step.text}" for step, change in trajectory.steps() if change.state == "pending")
-        return Screen.of("\n".join(steps), "\n\n", t("ask.plan"), buttons=decide)
-    heading = t("ask.approval", who=who(trajectory.record), tool=asked.text, run=trajectory.record.id)
+        then = Trajectory(record, trajectory.events[: trajectory.events.index(asked)])
+        steps = "\n".join(f"{step.id}. {step.text}" for step, change in then.steps() if change.state == "pending")
+        question = t("ask.plan_of", who=who(record), run=record.id) if record.request.anonymous else t("ask.plan")
+        return Screen.of(steps, "\n\n", question, buttons=decide)
+    heading = t("ask.approval", who=who(record), tool=asked.text, run=record.id)
     arguments = _unmistakable(json.dumps(asked.arguments, ensure_ascii=False, indent=2))
     return Screen.of(heading, "\n", Span(arguments, "pre"), buttons=decide)
 
 
-def settled(trajectory: Trajectory, asked: Asked, answer: Answered, t: Words) -> Screen:
-    outcome = answer.text or t(f"decision.{answer.decision}")
+def settled(trajectory: Trajectory, asked: Asked, answer: Answered | None, t: Words) -> Screen:
+    """With no answer, the run ended first."""
+    outcome = (brief(answer.text, 200) or t(f"decision.{answer.decision}")) if answer else t("reply.closed")
     return Screen.of(*prompt(trajectory, asked, t).spans, "\n", Span(f"▶ {outcome}", "bold"))
 
 

@@ -106,6 +106,7 @@ CREATE TABLE inbox (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     key TEXT NOT NULL UNIQUE,
     payload TEXT,
+    run INTEGER,
     received REAL NOT NULL
 );
 CREATE INDEX inbox_pending ON inbox (id) WHERE payload IS NOT NULL;
