@@ -33,7 +33,7 @@ def notices(trajectory: Trajectory, t: Words) -> list[str]:
     lines = []
     if finished.problem:
         lines.append(problem_text(finished.problem, t))
-    elif finished.stop_reason != "done":
+    elif finished.stop_reason != "done" and not (finished.stop_reason == "tool_failure" and trajectory.failures()):
         lines.append(t(f"ending.{finished.stop_reason}"))
     lines += _about_verdicts(trajectory, finished.stop_reason, t)
     for use in trajectory.failures():

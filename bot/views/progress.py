@@ -1,6 +1,7 @@
 """A run while it works: the live card, and the same steps one at a time."""
 
 import json
+import re
 
 from bot.views.screen import Button, Screen, Span
 from bot.views.words import Words, brief
@@ -29,6 +30,8 @@ OUTCOME_MARKS = {"ok": "✓", "invalid": "✗", "failed": "✗", "unknown": "?"}
 
 def card(trajectory: Trajectory, t: Words) -> Screen:
     lines = _card_lines(trajectory, t) + lesson_lines(trajectory, t)
+    if trajectory.finished:  # what was under way never ended
+        lines = [re.sub(r"^( *)…", r"\1–", line) for line in lines]
     hidden = 0
     while sum(len(line) + 1 for line in lines[hidden:]) > CARD_CHARACTERS:
         hidden += 1
@@ -122,7 +125,7 @@ def _remark(event: Event, t: Words) -> str:
             return _joined(f"{'✓' if event.passed else '✗'} {verdict_text(event, t)}", ": ", event.reason)
         case Reflected():
             return f"↻ {brief(event.text, 160)}"
-        case Answered():
+        case Answered() if not event.key.endswith("/question"):  # that answer is its tool's result
             return _joined(f"▶ {t(f'decision.{event.decision}')}", ": ", event.text)
     return ""
 
@@ -143,6 +146,7 @@ def _step_line(step: Step, change: StepChanged, call: str = "") -> str:
 
 def _tool_lines(use: ToolUse) -> list[str]:
     mark, output = (OUTCOME_MARKS[use.finished.outcome], use.finished.output) if use.finished else ("…", "")
+    output = "" if mark == OUTCOME_MARKS["unknown"] else output  # that text is advice to the model
     thought = [f"· {brief(use.started.thought, 160)}"] if use.started.thought else []
     return [*thought, _joined(f"{mark} {call_text(use.started)}", " → ", output)]
 
