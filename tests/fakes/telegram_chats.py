@@ -136,10 +136,11 @@ class Chats:
         del self._messages[key]
         self._deleted_by_people.add(key)
 
-    def upgrade(self, old, new):
+    def upgrade(self, old, new, announced=True):
         self._upgraded[old] = new
-        self.say(None, chat=old, migrate_to_chat_id=new)
-        self.say(None, chat=new, migrate_from_chat_id=old)
+        if announced:
+            self.say(None, chat=old, migrate_to_chat_id=new)
+            self.say(None, chat=new, migrate_from_chat_id=old)
 
     def _envelope(self, message_id, chat, topic, sender):
         if chat > 0:

@@ -1,4 +1,5 @@
 import logging
+import ssl
 
 import pytest
 
@@ -17,7 +18,9 @@ def pace(monkeypatch):
 
 
 @pytest.fixture
-async def unstarted(tg, ai, configure, pace, tmp_path, caplog):
+async def unstarted(tg, ai, configure, pace, tmp_path, caplog, monkeypatch):
+    for loader in ("load_verify_locations", "set_default_verify_paths"):  # most of a start's time; the fakes use HTTP
+        monkeypatch.setattr(ssl.SSLContext, loader, lambda *_, **__: None)
     configure(telegram_bot_token=tg.token, telegram_api_url=tg.url)
     configure(allowed_users=f"{OWNER},{COLLEAGUE}", allowed_chats=GROUP)
     bot = Thrice(tg, configure, tmp_path / "data")
