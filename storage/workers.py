@@ -7,6 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from storage.db import StorageError
+
 
 class AlreadyRunning(Exception):
     pass
@@ -23,6 +25,8 @@ def hold_worker(folder: Path, kind: str, *, only_one: bool) -> Iterator[str]:
             if only_one:
                 raise AlreadyRunning from None
             continue
+        except OSError as error:
+            raise StorageError(f"{lock.lock_file}: {error.strerror}") from error
         try:
             yield f"{kind}-{number}"
         finally:

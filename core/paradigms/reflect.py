@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from core.events import Drafted, Judged, Reflected
+from core.events import Drafted, Judged, Reflected, ToolFinished
 from core.messages import Message
 from core.models.shapes import read_verdict
 from core.models.window import excerpt
@@ -18,7 +18,14 @@ Attempt = Callable[[Run, Sequence[Message]], Awaitable[Outcome]]
 
 
 async def reflect(run: Run) -> Outcome:
-    return await refine(run, lambda scope, feedback: react(scope, feedback, preview=False))
+    told: list[ToolFinished] = []  # what the user said in one attempt is not asked for again in the next
+
+    async def attempt(scope: Run, feedback: Sequence[Message]) -> Outcome:
+        outcome = await react(scope, [*evidence(told), *feedback], preview=False)
+        told.extend(result for result in outcome.results if result.tool == "ask_user")
+        return outcome
+
+    return await refine(run, attempt)
 
 
 async def refine(run: Run, attempt: Attempt) -> Outcome:

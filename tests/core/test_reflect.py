@@ -58,3 +58,11 @@ async def test_a_run_cut_short_keeps_its_best_draft(bench, ai, configure):
     ai.script("reflector", "Do more.")
     run = await bench.run("Write", "reflect")
     assert (run.finished.answer, run.finished.stop_reason) == ("draft", "budget")
+
+
+async def test_the_retry_knows_what_the_user_already_said(bench, ai):
+    ai.script("executor", call("ask_user", question="Which order?"), "first", "second")
+    ai.script("evaluator", verdict(3), verdict(9))
+    ai.script("reflector", "Be kinder.")
+    await bench.reply(await bench.run("Write", "reflect"), "replied", "order Z9")
+    assert "order Z9" in text_of(sent_to(ai, "executor")[-1])

@@ -1,0 +1,41 @@
+"""Put requests to the configured model through the real bot, in each mode, and print what the chat shows.
+
+python -m benchmarks.through_bot FILE [MODE…], where FILE holds JSON lines with "question". Telegram is a stand-in.
+"""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+from bot.settings import load_settings
+from bot.telegram.service import serve
+from bot.textfiles import read_json_lines
+from core.ports import MODES
+from tests.fakes.telegram import FakeTelegram
+
+PATIENCE = 3600
+
+
+async def ask(tg, user, text):
+    tg.say(text, user=user)
+    await tg.until(lambda: any("Trace" in sent.buttons for sent in tg.messages(user)), PATIENCE)
+    await tg.until(lambda: not any("Stop" in sent.buttons for sent in tg.messages(user)), PATIENCE)
+    print(f"\n=== {text}", *(sent.text for sent in tg.messages(user)), sep="\n---\n", flush=True)
+
+
+async def main(path, modes):
+    texts = [f"/{mode} {row['question']}" for row in read_json_lines(path, ["question"]) for mode in modes]
+    users = range(1, len(texts) + 1)  # a chat each, so that no run learns from another
+    async with FakeTelegram(limits=True) as tg:
+        os.environ.update(TELEGRAM_BOT_TOKEN=tg.token, TELEGRAM_API_URL=tg.url, ALLOWED_USERS=",".join(map(str, users)))
+        bot = asyncio.create_task(serve(load_settings()))
+        for user, text in zip(users, texts, strict=True):
+            await ask(tg, user, text)
+        print(f"\n{len(tg.refused)} calls refused by Telegram; {len(tg.drafts)} drafts")
+        bot.cancel()
+        await asyncio.wait([bot])
+
+
+if __name__ == "__main__":
+    asyncio.run(main(Path(sys.argv[1]), sys.argv[2:] or MODES[1:]))

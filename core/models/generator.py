@@ -1,0 +1,124 @@
+"""Blocking text generation on mistralrs, within a bounded amount of memory.
+
+On a CPU, mistralrs keeps the attention cache of every sequence that finishes, for ever: about 0.5 GB a call. It keeps
+nothing of one that its reader abandons. So a sequence may finish only if its prompt is worth keeping; any other is told
+to write past its end, and abandoned there. When too much is kept all the same, the model is loaded afresh.
+"""
+
+import json
+import os
+import threading
+from collections.abc import Callable, Iterator
+from itertools import takewhile
+from operator import eq
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from core.messages import Prompt, Reply
+from core.models.thinking import visible
+
+MAX_OUTPUT_TOKENS = 1024
+MAX_KEPT_TOKENS = 16_000  # about 3 GB for a 1.7B model
+WORTH_KEEPING = 500  # tokens that would otherwise be read again by the next call
+REPEATED_TAIL = 60  # characters; a small model that has written the same stretch four times never stops
+UNUSED_TOOL = json.dumps({"type": "function", "function": {"name": "unused", "parameters": {}}})
+
+
+class Generator:
+    def __init__(self, folder: Path, temperature: float) -> None:
+        self._folder, self._temperature = folder, temperature
+        self._lock = threading.Lock()
+        self._runner: Any = None  # mistralrs is optional, and its type stubs do not match it
+        self._load()
+
+    def generate(self, prompt: Prompt, on_text: Callable[[str], None], abandoned: threading.Event) -> Reply:
+        with self._lock:
+            if self._runner is None or self._kept_tokens > MAX_KEPT_TOKENS:
+                self._load()
+            messages = [{"role": message.role, "content": message.text} for message in prompt.messages]
+            whole = "".join(f"\n{message.role}\n{message.text}\n" for message in prompt.messages)
+            tokens = self._runner.tokenize_text(whole, False, None)
+            unread = len(tokens) - max((_shared(tokens, kept) for kept in self._kept), default=0)
+            if not unread:  # mistralrs would pass over a kept sequence that holds the whole prompt
+                messages[-1]["content"] += " "
+            keep = not self._end_marks or unread > min(WORTH_KEEPING, len(tokens) * 3 // 4)
+            stops = [*prompt.stop, *self._end_marks]
+            options = {"max_tokens": MAX_OUTPUT_TOKENS, "stop_seqs": list(prompt.stop) if keep else None}
+
+            text, written, complete = "", 0, False
+            for choice in self._stream(messages, endless=not keep, **options):
+                text, written = text + (choice.delta.content or ""), written + 1
+                cut = min((text.index(stop) for stop in stops if stop in text), default=None)
+                text, complete = text[:cut], cut is not None or choice.finish_reason == "stop"
+                if choice.finish_reason:
+                    self._kept.append(tokens)
+                    self._kept_tokens += len(tokens) + written
+                if complete or abandoned.is_set() or _goes_in_circles(text):
+                    break
+                on_text(visible(text, partial=True))
+        return Reply(visible(text).strip(), input_tokens=len(tokens), output_tokens=written, cut_off=not complete)
+
+    def _stream(self, messages: list[dict[str, str]], *, endless: bool, **options: Any) -> Iterator[Any]:
+        from mistralrs import ChatCompletionRequest, ToolChoice
+
+        if endless:  # the mark that ends a turn is streamed only when a tool is named
+            options |= {"ignore_eos": True, "tool_schemas": [UNUSED_TOOL], "tool_choice": ToolChoice.NoTools}
+        request = ChatCompletionRequest(
+            messages, "default", temperature=self._temperature, enable_thinking=False, stream=True, **options
+        )
+        return (chunk.choices[0] for chunk in self._runner.send_chat_completion_request(request))
+
+    def _load(self) -> None:
+        os.environ.setdefault("RUST_LOG", "error")  # mistralrs has no other switch for its log
+        from mistralrs import Runner, Which
+
+        self._runner = None  # frees the old one first
+        self._kept: list[list[int]] = []
+        self._kept_tokens = 0
+        template = _chat_template(self._folder)
+        with TemporaryDirectory() as scratch:
+            path = Path(scratch, "template.jinja")
+            path.write_text("{%- set tools = none -%}" + template, encoding="utf-8")  # hides UNUSED_TOOL from the model
+            self._runner = Runner(
+                which=Which.Plain(model_id=str(self._folder)),
+                in_situ_quant="Q8_0",
+                token_source="none",
+                jinja_explicit=str(path) if template else None,
+            )
+        # Writing past the end is safe only if the end can be seen, so make the model write each kind once.
+        ends = _end_tokens(self._folder) if template else {}
+        self._end_marks = list(ends.values()) if all(mark in self._forced(n) for n, mark in ends.items()) else []
+
+    def _forced(self, token: int) -> str:
+        choices = self._stream([{"role": "user", "content": "Hi"}], endless=True, max_tokens=2, logit_bias={token: 100})
+        return "".join(choice.delta.content or "" for choice in choices)
+
+
+def _config(folder: Path, name: str) -> Any:
+    path = folder / f"{name}.json"
+    return json.loads(path.read_bytes()) if path.exists() else {}
+
+
+def _chat_template(folder: Path) -> str:
+    file = folder / "chat_template.jinja"
+    template = file.read_text("utf-8") if file.exists() else _config(folder, "tokenizer_config").get("chat_template")
+    return template if isinstance(template, str) else ""
+
+
+def _end_tokens(folder: Path) -> dict[int, str]:
+    numbers = _config(folder, "generation_config").get("eos_token_id")
+    ends = [
+        _config(folder, "tokenizer_config").get("eos_token"),
+        *(numbers if isinstance(numbers, list) else [numbers]),
+    ]
+    added = _config(folder, "tokenizer").get("added_tokens", [])
+    return {token["id"]: token["content"] for token in added if token["id"] in ends or token["content"] in ends}
+
+
+def _shared(first: list[int], second: list[int]) -> int:
+    return sum(1 for _ in takewhile(bool, map(eq, first, second)))
+
+
+def _goes_in_circles(text: str) -> bool:
+    return len(text) > REPEATED_TAIL and text.count(text[-REPEATED_TAIL:]) >= 4
