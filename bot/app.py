@@ -109,7 +109,10 @@ def _endpoint_models(settings: Settings, url: str | None, key: str) -> Gateway:
         raise SettingsError("MODEL: an endpoint or key is set, so name the model to use there.")
     backend = Endpoint(url, key, temperature=settings.temperature, timeout=settings.model_timeout)
     fallback = named("model_fallback")
-    return Gateway(backend, roles, settings.context_tokens, settings.tool_calls, fallback, settings.model_prices)
+    prefix = "TAOTOKEN" if settings.taotoken_base_url and not settings.openai_base_url else "OPENAI"
+    return Gateway(
+        backend, roles, settings.context_tokens, settings.tool_calls, fallback, settings.model_prices, prefix
+    )
 
 
 def _local_models(settings: Settings) -> Gateway:

@@ -39,6 +39,7 @@ class Engine:
         self._queues: dict[str, deque[int]] = {}
         self._servers: dict[str, asyncio.Task[None]] = {}
         self._thinking: dict[int, asyncio.Task[Finished | None]] = {}
+        self._retries: dict[int, asyncio.TimerHandle] = {}
         self._stopping: set[int] = set()
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
@@ -56,13 +57,13 @@ class Engine:
         if sum(run.status != "waiting" for run in await self.unfinished(request.chat)) >= MAX_QUEUED:
             raise Declined(Problem("queue_full", str(MAX_QUEUED)))
         record = await self._runs.create(request, self.worker)
-        self._enqueue(record)
+        self._enqueue(record.request.chat, record.id)
         return record
 
     def resume(self, records: Iterable[RunRecord]) -> None:
         """Waiting runs are replayed too: their answer may have been stored just before the crash."""
         for record in records:
-            self._enqueue(record)
+            self._enqueue(record.request.chat, record.id)
 
     async def answer(self, wait: int, answer: Answered, origin: str | None = None) -> bool:
         """False if it was answered before, has expired, or its run has ended."""
@@ -102,6 +103,8 @@ class Engine:
         interrupted, tasks = list(self._thinking), [*self._servers.values(), *self._thinking.values()]
         for task in tasks:
             task.cancel()
+        for retry in self._retries.values():
+            retry.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         for run in interrupted:
             await self._runs.set_status(run, "queued")  # only "running" counts as a crash
@@ -109,12 +112,12 @@ class Engine:
 
     async def _wake(self, run: int) -> None:
         if record := await self._runs.get(run):
-            self._enqueue(record, first=True)
+            self._enqueue(record.request.chat, run, first=True)
 
-    def _enqueue(self, record: RunRecord, first: bool = False) -> None:
-        chat = record.request.chat
+    def _enqueue(self, chat: str, run: int, first: bool = False) -> None:
+        self._retries.pop(run, None)
         queue = self._queues.setdefault(chat, deque())
-        queue.insert(0 if first else len(queue), record.id)
+        queue.insert(0 if first else len(queue), run)
         if chat not in self._servers:
             self._servers[chat] = asyncio.create_task(self._serve(chat, queue))
 
@@ -124,10 +127,9 @@ class Engine:
                 run = queue.popleft()
                 try:
                     await self._advance(run)
-                except Exception:
+                except Exception:  # a full disk, mostly; the runs behind it must not wait for ever
                     log.exception("Run %d could not be stored; trying again in %d s", run, RETRY_PAUSE)
-                    queue.appendleft(run)
-                    await asyncio.sleep(RETRY_PAUSE)
+                    self._retries[run] = asyncio.get_running_loop().call_later(RETRY_PAUSE, self._enqueue, chat, run)
         finally:
             del self._queues[chat], self._servers[chat]
 

@@ -15,6 +15,7 @@ from core.models.tokens import estimate_prompt
 log = logging.getLogger(__name__)
 
 OUTAGES = {"rate", "unreachable", "timeout", "server", "credit", "unknown_model"}
+ENDPOINT_SETTINGS = {"key": "API_KEY", "credit": "API_KEY", "url": "BASE_URL", "unreachable": "BASE_URL"}
 MAX_COMPACTIONS = 3
 
 
@@ -42,6 +43,7 @@ class Gateway:
     tool_calls: Literal["auto", "native", "text"] = "auto"
     fallback: ModelName | None = None
     prices: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    endpoint_prefix: str = "OPENAI"  # of the settings that the address and key came from
     _refuse_tools: set[str] = field(default_factory=set)
 
     async def ready(self) -> None:
@@ -87,10 +89,12 @@ class Gateway:
                 elif error.fault == "overflow" and compactions < MAX_COMPACTIONS:
                     room, compactions = estimate_prompt(prompt.messages, prompt.tools) // 2, compactions + 1
                 else:
-                    return Exchange(
-                        model.name, prompt, as_text, None, Problem(error.fault, error.detail, model.setting)
-                    )
+                    return Exchange(model.name, prompt, as_text, problem=self._problem(error, model))
             else:
                 price_in, price_out = self.prices.get(model.name, (0, 0))
                 cost = (reply.input_tokens * price_in + reply.output_tokens * price_out) / 1_000_000
                 return Exchange(model.name, prompt, as_text, reply, cost=cost)
+
+    def _problem(self, error: ModelError, model: ModelName) -> Problem:
+        suffix = ENDPOINT_SETTINGS.get(error.fault)
+        return Problem(error.fault, error.detail, f"{self.endpoint_prefix}_{suffix}" if suffix else model.setting)

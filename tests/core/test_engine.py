@@ -148,3 +148,28 @@ def test_fitting_never_loses_the_task_or_parts_a_call_from_its_result():
         assert Message("user", "the task") in kept
         assert kept[1].role == "user"
         assert [one.id for m in kept for one in m.calls] == [m.call_id for m in kept if m.role == "tool"]
+
+
+async def test_a_refused_key_names_the_setting_in_use(bench, ai, configure):
+    configure(openai_base_url="", taotoken_base_url=ai.url, taotoken_api_key=ai.key)
+    ai.script("executor", Fail(401, "bad key"))
+    assert (await bench.run("hi")).finished.problem.setting == "TAOTOKEN_API_KEY"
+
+
+async def test_a_run_that_cannot_be_stored_holds_up_no_other_and_ends_later(bench, ai, monkeypatch):
+    monkeypatch.setattr(engine, "RETRY_PAUSE", 0.01)
+    ai.respond = lambda body: "hello"
+    both = asyncio.Event()
+
+    async def conclude(trajectory):
+        if trajectory.record.id == 1 and not bench.concluded:
+            raise OSError("disk full")
+        bench.concluded.append(trajectory.record.id)
+        if len(bench.concluded) == 2:
+            both.set()
+
+    bench.conclude = conclude
+    for text in "ab":
+        await bench.submit(text, "direct")
+    await asyncio.wait_for(both.wait(), 30)
+    assert (bench.concluded, len(ai.requests)) == ([2, 1], 2)
