@@ -13,6 +13,7 @@ from core.engine import Engine
 from core.events import Limits, Problem, Role
 from core.models.gateway import Gateway, ModelName
 from core.models.local import LocalModel
+from core.models.tokens import estimate
 from core.services import Audience, Policy, Services
 from core.signals import Halt
 from core.tools.registry import load_tool_file
@@ -50,7 +51,7 @@ async def open_engine(
     settings: Settings, store: SqliteStore, audience: Audience, kind: str, *, only_one: bool = False
 ) -> AsyncIterator[Engine]:
     tools, models = build_tools(settings), build_models(settings)
-    read_instructions(settings.instructions_file)
+    read_instructions(settings.instructions_file, models.context_tokens)
     as_given = settings.endpoint or "run_timeout" in settings.model_fields_set
     policy = Policy(
         Limits(
@@ -67,7 +68,7 @@ async def open_engine(
         daily_cost=settings.daily_cost,
         zone=settings.timezone,
     )
-    instructions = partial(_current_instructions, settings.instructions_file)
+    instructions = partial(_current_instructions, settings.instructions_file, models.context_tokens)
     with hold_worker(settings.data_dir, kind, only_one=only_one) as worker:
         engine = Engine(Services(store, models, tools, audience, policy, instructions), worker)
         try:
@@ -128,16 +129,19 @@ def _local_models(settings: Settings) -> Gateway:
     return Gateway(backend, roles, window, "text")
 
 
-def read_instructions(path: Path | None) -> str:
+def read_instructions(path: Path | None, window: int) -> str:
     try:
-        return read_text(path, MAX_INSTRUCTIONS).strip() if path else ""
+        rules = read_text(path, MAX_INSTRUCTIONS).strip() if path else ""
     except BadFile as error:
         raise SettingsError(f"INSTRUCTIONS_FILE: {error}") from None
+    if (size := estimate(rules)) > window // 2:
+        raise SettingsError(f"INSTRUCTIONS_FILE: about {size} tokens, which is over half of CONTEXT_TOKENS ({window}).")
+    return rules
 
 
-def _current_instructions(path: Path | None) -> str:
+def _current_instructions(path: Path | None, window: int) -> str:
     """Read for each run, so that an edit needs no restart. No run goes ahead without the house rules."""
     try:
-        return read_instructions(path)
+        return read_instructions(path, window)
     except SettingsError as error:
         raise Halt("stale", Problem("bad_setting", str(error), "INSTRUCTIONS_FILE")) from None

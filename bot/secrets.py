@@ -5,6 +5,8 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 
+PLACEHOLDER = re.compile(r"[a-z_]+|\d+|lm-studio|not-needed")
+
 
 def scrubber(secrets: Iterable[str]) -> Callable[[str], str]:
     """The mask is as long as the secret, so positions in formatted text still hold."""
@@ -20,7 +22,7 @@ def scrubber(secrets: Iterable[str]) -> Callable[[str], str]:
 
 def _worth_hiding(secret: str) -> bool:
     """Local servers take placeholder keys such as "ollama"; hiding those would garble ordinary words."""
-    return len(secret) >= 16 or (len(secret) >= 8 and not re.fullmatch(r"[a-z_]+|\d+", secret))
+    return len(secret) >= 16 or (len(secret) >= 8 and not PLACEHOLDER.fullmatch(secret))
 
 
 class _ScrubbedLog(logging.Handler):

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from core.events import Answered, Finished, Problem
@@ -14,15 +15,17 @@ from core.paradigms.auto import think
 from core.ports import Request, RunRecord
 from core.run import Run
 from core.services import Services
-from core.signals import Halt, Waiting
+from core.signals import INTERRUPTS, Halt, Waiting
 from core.tool_steps import settle_effects
 from core.trajectory import Trajectory
 
 log = logging.getLogger(__name__)
 
-MAX_QUEUED = 20  # unfinished runs in one chat
+MAX_QUEUED = 20  # runs queued or at work in one chat
+MAX_WAITING = 20  # runs of one person in one chat that wait for someone
 MAX_CRASHES = 5  # or one bad run would take the process down at every start
-RETRY_PAUSE = 5  # seconds before a run is taken up again after storage failed
+RETRY_PAUSE = 5  # seconds before a run is taken up again after storage failed; doubled each time
+MAX_RETRY_PAUSE = 300
 
 
 class Declined(Exception):
@@ -40,6 +43,7 @@ class Engine:
         self._servers: dict[str, asyncio.Task[None]] = {}
         self._thinking: dict[int, asyncio.Task[Finished | None]] = {}
         self._retries: dict[int, asyncio.TimerHandle] = {}
+        self._pauses: dict[int, float] = {}
         self._stopping: set[int] = set()
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
@@ -50,12 +54,17 @@ class Engine:
     async def submit(self, request: Request) -> RunRecord:
         if request.origin and (known := await self._runs.by_origin(request.origin)):
             return known
-        # The task is never cut to fit, and needs room beside it for the prompt, results and the answer.
+        # The task and the house rules are never cut to fit, and need room beside them for results and the answer.
         room = self._services.policy.limits.context_tokens * 2 // 3
+        with suppress(Halt):  # the run itself reports house rules that cannot be read
+            room -= estimate(self._services.instructions())
         if (size := estimate(request.text + request.quote)) > room:
             raise Declined(Problem("too_long", f"{size} > {room}", "CONTEXT_TOKENS"))
-        if sum(run.status != "waiting" for run in await self.unfinished(request.chat)) >= MAX_QUEUED:
+        unfinished = await self.unfinished(request.chat)
+        if sum(run.status != "waiting" for run in unfinished) >= MAX_QUEUED:
             raise Declined(Problem("queue_full", str(MAX_QUEUED)))
+        if sum(run.status == "waiting" and run.request.user == request.user for run in unfinished) >= MAX_WAITING:
+            raise Declined(Problem("many_waiting", str(MAX_WAITING)))
         record = await self._runs.create(request, self.worker)
         self._enqueue(record.request.chat, record.id)
         return record
@@ -125,11 +134,13 @@ class Engine:
         try:
             while queue:
                 run = queue.popleft()
+                pause = self._pauses.pop(run, RETRY_PAUSE)
                 try:
                     await self._advance(run)
                 except Exception:  # a full disk, mostly; the runs behind it must not wait for ever
-                    log.exception("Run %d could not be stored; trying again in %d s", run, RETRY_PAUSE)
-                    self._retries[run] = asyncio.get_running_loop().call_later(RETRY_PAUSE, self._enqueue, chat, run)
+                    log.exception("Run %d could not be stored; trying again in %d s", run, pause)
+                    self._retries[run] = asyncio.get_running_loop().call_later(pause, self._enqueue, chat, run)
+                    self._pauses[run] = min(2 * pause, MAX_RETRY_PAUSE)
         finally:
             del self._queues[chat], self._servers[chat]
 
@@ -148,7 +159,12 @@ class Engine:
             journal = await Journal.open(self._services, record)
             await settle_effects(journal)
             finished = await journal.record("end", _completed(ending, journal.trajectory))
-            await self._services.audience.conclude(journal.trajectory)
+            try:
+                await self._services.audience.conclude(journal.trajectory)
+            except self._services.store.outages:
+                raise
+            except Exception:  # it would fail again, and the run would never leave the queue
+                log.exception("Run %d could not be shown", run)
             await self._runs.finish(run, finished)
             log.info("Run %d ended: %s", run, finished.stop_reason)
 
@@ -178,7 +194,9 @@ class Engine:
             return Finished("", halt.stop_reason, halt.problem)
         except TimeoutError:
             return Finished("", "timeout", Problem("run_timeout", setting="RUN_TIMEOUT"))
-        except Exception as error:
+        except BaseException as error:
+            if isinstance(error, INTERRUPTS + self._services.store.outages):
+                raise
             log.exception("Run %d failed", record.id)
             return Finished("", "stale", Problem("internal", type(error).__name__))
         return Finished(outcome.answer, outcome.stop_reason)
@@ -188,5 +206,7 @@ def _completed(ending: Finished, trajectory: Trajectory) -> Finished:
     """A run that was cut short keeps its best draft, and one whose effect went wrong is never plainly done."""
     effect_failed = any(use.started.effect for use in trajectory.failures())
     stop_reason = "tool_failure" if ending.stop_reason == "done" and effect_failed else ending.stop_reason
-    draft = "" if stop_reason == "rejected" else trajectory.best_draft()
+    # A draft was written before that effect's fate was known, and may claim that it took place.
+    in_doubt = effect_failed or any(use.started.effect and not use.finished for use in trajectory.tool_uses())
+    draft = "" if in_doubt else trajectory.best_draft()
     return Finished(ending.answer or draft, stop_reason, ending.problem)

@@ -88,8 +88,8 @@ class Lessons(Protocol):
 
 
 class Waits(Protocol):
-    async def open(self, run: int, key: str, about: WaitKind, expires: float) -> Wait:
-        """Return the wait that already has this key, if there is one."""
+    async def open(self, run: int, key: str, about: WaitKind, expires: float) -> Wait | None:
+        """Return the wait that already has this key, if there is one. None for a question while another is open."""
 
     async def resolve(self, wait: int, answer: Answered, origin: str | None) -> int | None:
         """Return the run to wake, or None if the wait was no longer open."""
@@ -109,6 +109,10 @@ class Effects(Protocol):
 
 
 class Store(Protocol):
+    @property
+    def outages(self) -> tuple[type[Exception], ...]:
+        """The errors that may pass, such as a full disk."""
+
     @property
     def runs(self) -> Runs: ...
     @property

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from copy import copy
 
-from core.events import Answered, Asked, Event, Prepared, Reflected, Role, ToolFinished
+from core.events import Answered, Asked, Event, Prepared, Reflected, Role, ToolFinished, ToolStarted
 from core.journal import E, Journal, digest
 from core.messages import Message, ToolCall, ToolSpec
 from core.model_steps import ModelSteps
@@ -20,6 +20,7 @@ class Run:
         self.limits = prepared.limits
         found = (journal.services.tools.find(name, self.request) for name in prepared.tools)
         self.tools: tuple[ToolSpec, ...] = tuple(tool.spec for tool in found if tool)
+        self.asides: tuple[str, ...] = ()  # what has been added to the request since it was made
         self._journal = journal
         self._models = ModelSteps(journal, prepared.limits)
         self._tools = ToolSteps(journal, prepared.tools)
@@ -54,6 +55,12 @@ class Run:
     async def use(self, calls: Sequence[ToolCall], thought: str = "") -> list[ToolFinished]:
         """Run tool calls at once; the results keep the order of the calls."""
         return await together([self._tools.call(self._key("tool"), call, thought) for call in calls])
+
+    def commitments(self, results: Sequence[ToolFinished]) -> list[tuple[ToolStarted, ToolFinished]]:
+        """The calls that cannot be taken back: questions that a person answered, and effects."""
+        calls = ((self._journal.find(result.key, ToolStarted), result) for result in results)
+        made = ((started, result) for started, result in calls if started and result.outcome != "invalid")
+        return [(started, result) for started, result in made if started.effect or started.tool == "ask_user"]
 
     async def note(self, event: Event) -> None:
         await self._journal.record(self._key(event.kind), event)

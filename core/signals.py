@@ -1,4 +1,4 @@
-"""The two ways in which a run leaves its paradigm early."""
+"""The ways in which a run leaves its paradigm early."""
 
 import asyncio
 from collections.abc import Awaitable, Iterable
@@ -7,6 +7,9 @@ from typing import TypeVar
 from core.events import Problem, StopReason
 
 T = TypeVar("T")
+
+# Anything else is a fault to report, be it no Exception: a panic in a Rust library is none.
+INTERRUPTS = (asyncio.CancelledError, KeyboardInterrupt, GeneratorExit)
 
 
 class Waiting(Exception):

@@ -4,6 +4,7 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Literal
 
 from storage.db import Database
@@ -42,13 +43,34 @@ class OutboxTable:
                     *(json.dumps(letter.payload, ensure_ascii=False), time.time()),
                 )
 
-    async def next(self, chat: str) -> Letter | None:
+    async def next(self, chat: str, *, cards_last: bool) -> Letter | None:
+        """The oldest letter that is due. Edits of a card always go last, and so does a card that a 429 held up."""
         rows = await self._db.execute(
             "SELECT key, chat, topic, kind, payload, run, message, revision FROM outbox"
-            f" WHERE {DUE} AND chat = ? ORDER BY kind = 'card', id LIMIT 1",
-            chat,
+            f" LEFT JOIN cooldowns USING (chat) WHERE {DUE} AND chat = ?"
+            " ORDER BY kind = 'card' AND (? OR message IS NOT NULL OR created < coalesce(until, 0)), id LIMIT 1",
+            *(chat, cards_last),
         )
         return next((Letter(**{**dict(row), "payload": json.loads(row["payload"])}) for row in rows), None)
+
+    async def merge_steps(self, first: Letter, room: int) -> bool:
+        """Join the steps that hold up their run's next message, as many of the latest as fit. False if none do."""
+        async with self._db.transaction() as execute:
+            rows = await execute(
+                f"SELECT key, kind, json_extract(payload, '$.text') AS text FROM outbox WHERE {DUE}"
+                " AND chat = ? AND run = ? ORDER BY id",
+                *(first.chat, first.run),
+            )
+            steps = list(takewhile(lambda row: row["kind"] == "step", rows))
+            if not 1 < len(steps) < len(rows):
+                return False
+            texts = [step["text"] for step in steps]
+            while len(texts) > 1 and len("\n".join(texts)) > room:
+                del texts[0]
+            for step in steps:
+                merged = json.dumps({**first.payload, "text": "\n".join(texts)}) if step is steps[0] else None
+                await execute("UPDATE outbox SET payload = ? WHERE key = ?", merged, step["key"])
+        return True
 
     async def backlog(self, chat: str) -> int:
         ((count,),) = await self._db.execute(f"SELECT count(*) FROM outbox WHERE {DUE} AND chat = ?", chat)

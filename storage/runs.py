@@ -88,8 +88,8 @@ class RunTable:
     async def conversation(self, run: RunRecord, turns: int) -> list[PastTurn]:
         """The answered requests before this one. A retry sees what the first try saw, and later replaces it."""
         rows = await self._db.execute(
-            "SELECT * FROM runs WHERE chat = ?1 AND topic = ?2 AND id < ?3 AND answer != '' AND id >"
-            " coalesce((SELECT after_run FROM conversations WHERE chat = ?1 AND topic = ?2 AND after_run < ?3), 0)"
+            "SELECT * FROM runs WHERE chat = ?1 AND topic = ?2 AND id < ?3 AND answer != '' AND id > (SELECT"
+            " coalesce(max(after_run), 0) FROM conversations WHERE chat = ?1 AND topic = ?2 AND after_run < ?3)"
             " ORDER BY id DESC LIMIT ?4",
             *(run.request.chat, run.request.topic, run.family, turns),
         )
@@ -101,7 +101,7 @@ class RunTable:
         return list(latest.values())
 
     async def start_conversation(self, chat: str, topic: int) -> None:
-        sql = "INSERT OR REPLACE INTO conversations SELECT ?, ?, coalesce(max(id), 0) FROM runs"
+        sql = "INSERT OR IGNORE INTO conversations SELECT ?, ?, coalesce(max(id), 0) FROM runs"
         await self._db.execute(sql, chat, topic)
 
     async def spent(self, user: str, since: float) -> tuple[int, float]:

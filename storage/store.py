@@ -1,5 +1,6 @@
 """All the tables, over one connection."""
 
+import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ from storage.waits import WaitTable
 
 
 class SqliteStore:
+    outages = (sqlite3.OperationalError, OSError)
+
     def __init__(self, db: Database) -> None:
         self.clean = db.clean
         self.runs = RunTable(db)

@@ -12,13 +12,15 @@ class WaitTable:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def open(self, run: int, key: str, about: WaitKind, expires: float) -> Wait:
-        (row,) = await self._db.execute(
-            "INSERT INTO waits (run, key, about, expires) VALUES (?, ?, ?, ?)"
+    async def open(self, run: int, key: str, about: WaitKind, expires: float) -> Wait | None:
+        rows = await self._db.execute(
+            "INSERT INTO waits (run, key, about, expires) SELECT ?1, ?2, ?3, ?4"
+            " WHERE EXISTS (SELECT 1 FROM waits WHERE run = ?1 AND key = ?2)"
+            " OR NOT EXISTS (SELECT 1 FROM waits WHERE run = ?1 AND open AND about = ?3 AND about = 'question')"
             " ON CONFLICT (run, key) DO UPDATE SET key = key RETURNING *",
             *(run, key, about, expires),
         )
-        return _wait(row)
+        return next(map(_wait, rows), None)
 
     async def get(self, wait: int) -> Wait | None:
         return next(map(_wait, await self._db.execute("SELECT * FROM waits WHERE id = ?", wait)), None)

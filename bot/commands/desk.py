@@ -62,7 +62,7 @@ class Pressed:
     send: Screen | None = None
     replace: Screen | None = None  # the message that holds the button
     key: str = ""  # names the replacement, where something besides this press may make it
-    hand_over: RunRecord | None = None
+    hand_over: tuple[RunRecord, str] | None = None  # with its summary
 
 
 def number(text: str) -> int | None:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from bot.commands.desk import Caller, Desk, Pressed, Said, own_run
 from bot.views import asking
-from bot.views.answer import problem_text
+from bot.views.answer import critique, problem_text
 from bot.views.screen import Screen
+from bot.views.words import brief
 from core.engine import Declined
 from core.ports import MODES, Request, RunRecord
 
@@ -110,7 +111,11 @@ async def press_rate(desk: Desk, caller: Caller, record: RunRecord, rating: str)
 
 
 async def press_hand_over(desk: Desk, caller: Caller, record: RunRecord, argument: str) -> Pressed:
-    return Pressed(caller.t("reply.handed_over"), hand_over=record)
+    if record.stop_reason != "not_passed":
+        return Pressed(caller.t("reply.closed"))
+    request = brief(record.request.text or record.request.quote, 300)
+    summary = f"{request}\n{critique(await desk.engine.trajectory(record), caller.t)}"
+    return Pressed(caller.t("reply.handed_over"), hand_over=(record, summary))
 
 
 async def _again(desk: Desk, caller: Caller, record: RunRecord, mode: str) -> Screen | None:

@@ -83,8 +83,12 @@ class ChatAudience:
             await self._post(record, "no_owner", Screen.of(Words(request.language)("ask.no_owner")))
             return False
         screen = view(await self._words(owner, record))
-        await self._outbox.post(run_key(record.id, name), owner, request.topic if owner == request.chat else 0, screen)
-        return owner != request.chat
+        key, elsewhere = run_key(record.id, name), owner != request.chat
+        notice = (request.chat, request.topic, Words(request.language)("ask.owner_unreachable", run=record.id))
+        await self._outbox.post(
+            key, owner, 0 if elsewhere else request.topic, screen, if_refused=notice if elsewhere else None
+        )
+        return elsewhere
 
     async def _settle(self, trajectory: Trajectory, asked: Asked, answer: Answered | None) -> None:
         """Take the buttons off a prompt that has closed. The key is accepted once, so the first outcome stands."""
@@ -96,7 +100,9 @@ class ChatAudience:
                 await self._outbox.post(settled_key(asked), chat, topic, screen, edit=message)
 
     async def _words(self, chat: str, record: RunRecord) -> Words:
-        return Words((await self._store.chats.settings(chat)).language or record.request.language)
+        """Another chat is written to in the language of its own latest request."""
+        theirs = [] if chat == record.request.chat else await self._store.runs.recent(chat, None, 1)
+        return Words((await self._store.chats.settings(chat)).language or (theirs or [record])[0].request.language)
 
     def close(self) -> None:
         for run in list(self._typing):

@@ -7,6 +7,7 @@ from bot.telegram.messages import Incoming
 from core.ports import MODES
 
 QUIET_SECONDS = 1.2  # with no further part, after which a bundle is complete
+COMMENT_SECONDS = 0.12  # a comment comes just ahead of its forward, at times one poll ahead
 MAX_GAP = 3  # seconds between two parts' dates; a backlog brings unrelated messages side by side
 MAX_PARTS = 100
 
@@ -18,8 +19,8 @@ class Bundle:
     arrived: float = 0
 
     def takes(self, message: Incoming) -> bool:
-        last, opening = self.parts[-1], parse_command(self.parts[0].text)
-        if len(self.parts) >= MAX_PARTS or (opening and opening.name not in MODES):
+        last = self.parts[-1]
+        if len(self.parts) >= MAX_PARTS or not self._is_request:
             return False
         if message.album and message.album == last.album:
             return True
@@ -30,4 +31,9 @@ class Bundle:
     def due(self) -> float:
         last = self.parts[-1]
         expects_more = last.nearly_full or last.album or last.forwarded is not None
-        return self.arrived + QUIET_SECONDS if expects_more else 0
+        return self.arrived + (QUIET_SECONDS if expects_more else COMMENT_SECONDS if self._is_request else 0)
+
+    @property
+    def _is_request(self) -> bool:
+        opening = parse_command(self.parts[0].text)
+        return opening is None or opening.name in MODES

@@ -1,6 +1,7 @@
 """Sending one letter, and what each of Telegram's refusals means for it."""
 
 import logging
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
@@ -16,7 +17,9 @@ log = logging.getLogger(__name__)
 SHUT_OUT = ("chat not found", "not enough rights")
 
 
-async def deliver(client: Client, store: SqliteStore, letter: Letter) -> None:
+async def deliver(
+    client: Client, store: SqliteStore, letter: Letter, on_shut_out: Callable[[Letter], Awaitable[None]]
+) -> None:
     """Settle the letter in the outbox, or amend it for another try. Passing errors are raised."""
     try:
         message = await _send(client, letter, await store.chats.address(letter.chat))
@@ -26,6 +29,7 @@ async def deliver(client: Client, store: SqliteStore, letter: Letter) -> None:
         reason = str(error).lower()
         if isinstance(error, Forbidden) or any(words in reason for words in SHUT_OUT):
             log.warning("Chat %s cannot be written to (%s). Its mail is held until it writes.", letter.chat, error)
+            await on_shut_out(letter)
             await store.outbox.abandon(letter, hold=letter.kind == "message")
         elif "not modified" in reason:
             await store.outbox.sent(letter, letter.message)

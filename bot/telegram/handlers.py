@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 REFUSAL_SECONDS = 60  # a stranger is told once in this time
 MAX_REFUSALS = 30  # and so many strangers in all
+MAX_REPLIES_DUE = 100
 
 
 @dataclass
@@ -84,6 +85,8 @@ class Handlers:
             pressed = Pressed(caller.t("reply.not_yours"))
         else:
             pressed = await handle_press(self.desk, caller, query.get("data", ""))
+        if pressed.hand_over and await self.access.owner() is None:
+            pressed = Pressed(caller.t("ask.no_owner"))
         toast = asyncio.create_task(self._toast(query["id"], pressed.toast))
         self._toasts.add(toast)
         toast.add_done_callback(self._toasts.discard)
@@ -92,8 +95,8 @@ class Handlers:
             reachable = await self.desk.store.chats.address(caller.chat) == str(held_by["chat"]["id"])
             key, edit = pressed.key or f"{caller.origin}:edit", caller.message if reachable else None
             await self.outbox.post(key, caller.chat, caller.topic, pressed.replace, edit=edit)
-        if record := pressed.hand_over:
-            await self.audience.hand_over(record, record.request.text or record.request.quote)
+        if pressed.hand_over:
+            await self.audience.hand_over(*pressed.hand_over)
         await self._reply(caller, pressed.send)
 
     async def _toast(self, query: str, text: str) -> None:
@@ -144,6 +147,8 @@ class Handlers:
             await self._reply(caller, Screen.of(caller.t(f"reply.{reason}", user=caller.user, chat=caller.chat)))
 
     async def _reply(self, caller: Caller, screen: Screen | None) -> None:
-        if screen:
+        if screen and await self.desk.store.outbox.backlog(caller.chat) >= MAX_REPLIES_DUE:
+            log.warning("Chat %s writes faster than Telegram lets us reply; a reply is dropped", caller.chat)
+        elif screen:
             reply_to = caller.message if caller.in_group else None
             await self.outbox.post(str(caller.origin), caller.chat, caller.topic, screen, reply_to=reply_to)

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
-from bot.telegram.bundles import Bundle
+from bot.telegram.bundles import COMMENT_SECONDS, Bundle
 from bot.telegram.disk import until_stored
 from bot.telegram.handlers import Handlers
 from bot.telegram.messages import Sender, merge, read_message
@@ -48,18 +48,18 @@ class Intake:
             log.exception("Update %s cannot be read", name)
             update, message = {}, None
         if message is None:
-            await self._release_due()
+            await self._release_due(early=COMMENT_SECONDS)  # an edit or a press must not overtake its message
             await self._handle([name], lambda: self._handlers.other(name, update))
             return
         if message.sender in self._bundles and not self._bundles[message.sender].takes(message):
-            await self._release_due(including=message.sender)
+            await self._release_due(including=message.sender, early=COMMENT_SECONDS)
         bundle = self._bundles.setdefault(message.sender, Bundle())
         bundle.names.append(name)
         bundle.parts.append(message)
         bundle.arrived = time.monotonic()
 
-    async def _release_due(self, including: Sender | None = None) -> None:
-        now = time.monotonic()
+    async def _release_due(self, including: Sender | None = None, early: float = 0) -> None:
+        now = time.monotonic() + early
         for sender in [sender for sender, bundle in self._bundles.items() if bundle.due <= now or sender == including]:
             bundle = self._bundles.pop(sender)
             await self._handle(bundle.names, partial(self._handlers.message, bundle.names[0], merge(bundle.parts)))

@@ -19,11 +19,13 @@ from storage.store import SqliteStore
 
 log = logging.getLogger(__name__)
 
-MAX_BACKLOG = 8  # letters due in a chat, beyond which step messages are dropped
+MAX_BACKLOG = 8  # letters due in a chat, beyond which step messages are dropped and new cards go last
+MERGED_STEPS = 2000  # characters, which fit a message even if each takes two UTF-16 units
 MAX_PAUSE = 60  # seconds between tries while Telegram cannot be reached
 CLOSING_SECONDS = 2
 
 Signal = Callable[[], Awaitable[object]]
+Notice = tuple[str, int, str]  # chat, topic and text
 
 
 class Outbox:
@@ -52,6 +54,7 @@ class Outbox:
         run: int | None = None,
         reply_to: int | None = None,
         edit: int | None = None,
+        if_refused: Notice | None = None,
     ) -> None:
         """Each part is a letter of its own, so a split answer goes on from the part that failed."""
         if kind == "step" and (self.pacer.is_pressed(chat) or await self._store.outbox.backlog(chat) >= MAX_BACKLOG):
@@ -67,6 +70,7 @@ class Outbox:
                 "entities": part.entities,
                 "keyboard": keyboard if number == len(parts) - 1 else None,
                 "reply_to": reply_to if number == 0 else None,
+                "if_refused": if_refused if number == 0 else None,
             }
             letters.append(Letter(f"{key}:{number}", chat, topic, kind, payload, run, edit))
         try:
@@ -127,12 +131,15 @@ class Outbox:
 
     async def _send_next(self, chat: str, mail: asyncio.Event) -> bool:
         """False when nothing is due."""
-        letter = await self._store.outbox.next(chat)
+        pressed = self.pacer.is_pressed(chat) or await self._store.outbox.backlog(chat) >= MAX_BACKLOG
+        letter = await self._store.outbox.next(chat, cards_last=pressed)
         if letter is None and chat not in self._signals:
             return False
         if letter and await self._is_pointless(letter):
             await self._store.outbox.abandon(letter)
-        elif delay := self.pacer.delay(chat, urgent=letter is not None and letter.kind != "card"):
+        elif letter and letter.kind == "step" and await self._store.outbox.merge_steps(letter, MERGED_STEPS):
+            pass
+        elif delay := self.pacer.delay(chat, urgent=_is_urgent(letter, pressed)):
             with suppress(TimeoutError):
                 await asyncio.wait_for(mail.wait(), delay)  # something more urgent may come meanwhile
         else:
@@ -150,7 +157,7 @@ class Outbox:
             return
         try:
             if letter:
-                await deliver(self._client, self._store, letter)
+                await deliver(self._client, self._store, letter, self._refused)
             elif send := self._signals.pop(chat, None):
                 await send()
         except RetryAfter as error:
@@ -161,3 +168,13 @@ class Outbox:
         except TelegramError:
             if letter:
                 raise
+
+    async def _refused(self, letter: Letter) -> None:
+        if notice := letter.payload["if_refused"]:
+            chat, topic, text = notice
+            await self.post(f"{letter.key}:refused", chat, topic, Screen.of(text))
+
+
+def _is_urgent(letter: Letter | None, pressed: bool) -> bool:
+    """A new card is, while the chat has room: it is the first sign of life, and its answer queues behind it."""
+    return letter is not None and (letter.kind != "card" or not (letter.message or pressed))

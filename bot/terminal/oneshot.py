@@ -1,8 +1,9 @@
 """`thrice ask` and `thrice eval`: runs outside any conversation, with their results on standard output."""
 
+import asyncio
 import sys
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, redirect_stdout
+from contextlib import asynccontextmanager, redirect_stdout, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -128,7 +129,9 @@ async def _run(desk: Desk, seat: Seat, request: Request) -> Trajectory:
     lines = piped_lines()
     await desk.engine.idle(CHAT)
     while await seat.open_wait():
-        line = await anext(lines, "/stop")
+        line = "/stop"
+        with suppress(TimeoutError):
+            line = await asyncio.wait_for(anext(lines, line), desk.settings.wait_timeout)
         wait = await seat.open_wait()  # after it has expired, the line must not start a run of its own
         if wait and wait.about == "approval":
             approved = line == "/1" or VERDICTS.get(line.lower()) == "approve"

@@ -41,19 +41,26 @@ def notices(trajectory: Trajectory, t: Words) -> list[str]:
         key = "ending.tool_unknown" if use.finished.outcome == "unknown" else "ending.tool_failed"
         lines.append(t(key, call=call_text(use.started), error=brief(use.finished.output, 300)))
     marked = lines if finished.stop_reason == "handed_over" else [f"⚠ {line}" for line in lines]
-    findings = [] if finished.answer else _findings(trajectory)
-    return [*marked, t("ending.known"), *findings] if findings else marked
+    if not finished.answer:
+        heading, results = t("ending.known"), _findings(trajectory)
+    else:  # an answer that was cut short may be older than the effects, and deny them
+        heading, results = t("ending.effects"), [] if finished.stop_reason == "done" else _effects(trajectory)
+    return [*marked, heading, *results] if results else marked
 
 
 def problem_text(problem: Problem, t: Words) -> str:
     return t(f"problem.{problem.code}", detail=problem.detail, setting=problem.setting)
 
 
+def critique(trajectory: Trajectory, t: Words) -> str:
+    best = max(trajectory.all(Judged), key=lambda verdict: -1 if verdict.score is None else verdict.score)
+    return t("ending.critique", reason=brief(best.reason, 300))
+
+
 def _about_verdicts(trajectory: Trajectory, stop_reason: str, t: Words) -> list[str]:
     verdicts = trajectory.all(Judged)
     if stop_reason == "not_passed":
-        best = max(verdicts, key=lambda verdict: -1 if verdict.score is None else verdict.score)
-        return [t("ending.critique", reason=brief(best.reason, 300))]
+        return [critique(trajectory, t)]
     if verdicts and verdicts[-1].score is None:
         last_call = trajectory.last(ModelCalled)
         return [
@@ -65,9 +72,17 @@ def _about_verdicts(trajectory: Trajectory, stop_reason: str, t: Words) -> list[
 
 def _findings(trajectory: Trajectory) -> list[str]:
     steps = [(brief(step.text), change.result) for step, change in trajectory.steps() if change.state == "done"]
-    worked = [(use, use.finished) for use in trajectory.tool_uses() if use.finished and use.finished.outcome == "ok"]
-    # An effect that went through is always reported.
-    calls = [(call_text(use.started), end.output) for use, end in worked if use.started.effect or not steps]
-    effects = sum(use.started.effect for use, _ in worked)
-    lines = list(dict.fromkeys(f"• {what} → {brief(result, 200)}" for what, result in steps + calls))
-    return lines if effects else lines[-MAX_FINDINGS:]
+    return [*_listed(steps or _successes(trajectory, effect=False))[-MAX_FINDINGS:], *_effects(trajectory)]
+
+
+def _effects(trajectory: Trajectory) -> list[str]:
+    return _listed(_successes(trajectory, effect=True))
+
+
+def _successes(trajectory: Trajectory, *, effect: bool) -> list[tuple[str, str]]:
+    uses = (use for use in trajectory.tool_uses() if use.started.effect == effect)
+    return [(call_text(u.started), u.finished.output) for u in uses if u.finished and u.finished.outcome == "ok"]
+
+
+def _listed(results: list[tuple[str, str]]) -> list[str]:
+    return list(dict.fromkeys(f"• {what} → {brief(result, 200)}" for what, result in results))

@@ -5,7 +5,7 @@ import unicodedata
 
 from bot.views.screen import Button, Screen, Span
 from bot.views.words import Words, brief
-from core.events import Answered, Asked
+from core.events import Answered, Asked, Planned
 from core.ports import MODES, RunRecord
 from core.trajectory import Trajectory
 
@@ -24,6 +24,9 @@ def prompt(trajectory: Trajectory, asked: Asked, t: Words) -> Screen:
         then = Trajectory(record, trajectory.events[: trajectory.events.index(asked)])
         steps = "\n".join(f"{step.id}. {step.text}" for step, change in then.steps() if change.state == "pending")
         question = t("ask.plan_of", who=who(record), run=record.id) if record.request.anonymous else t("ask.plan")
+        outcomes = [event for event in then.events if isinstance(event, Planned | Answered)]
+        if isinstance(outcomes[-1], Answered):
+            question = f"{t('ask.plan_unchanged')} {question}"
         return Screen.of(steps, "\n\n", question, buttons=decide)
     heading = t("ask.approval", who=who(record), tool=asked.text, run=record.id)
     arguments = _unmistakable(json.dumps(asked.arguments, ensure_ascii=False, indent=2))

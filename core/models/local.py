@@ -9,6 +9,7 @@ from core.messages import Prompt, Reply
 from core.models.base import ModelError, OnText
 from core.models.download import fetch
 from core.models.generator import Generator
+from core.signals import INTERRUPTS
 from core.threads import in_thread
 
 log = logging.getLogger(__name__)
@@ -44,7 +45,9 @@ class LocalModel:
                 return await in_thread(self._generator.generate, prompt, report, abandoned)
         except TimeoutError:
             raise ModelError("timeout", f"{self._timeout:g} s") from None
-        except Exception as error:
+        except INTERRUPTS:
+            raise
+        except BaseException as error:
             raise ModelError("overflow" if "sequence length" in str(error) else "server", str(error)[:300]) from None
         finally:
             abandoned.set()

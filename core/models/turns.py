@@ -102,8 +102,10 @@ def read_turn(text: str, tools: Collection[str] = ()) -> Turn:
 def read_native(text: str, tools: Collection[str]) -> Turn:
     """Read content that came with no native tool call: it is the answer, unless it is clearly the text protocol."""
     turn, text = read_turn(text, tools), _shown(text)
-    if not text or (isinstance(turn, Action) and _is_among(turn.tool, tools)):
+    if not text:
         return turn
+    if isinstance(turn, Action) and _is_among(turn.tool, tools):
+        return Final(text) if _quotes_protocol(text) else turn
     labels = _labels(text)
     if not labels:
         return turn if isinstance(turn, Final) else Final(text)
@@ -152,6 +154,12 @@ def _labels(text: str) -> list[_Label]:
 def _opens(text: str, label: _Label) -> bool:
     before = text[: label.start].strip()
     return not before or (label.fenced and not label.lower_case and re.fullmatch(r"```\w*", before) is not None)
+
+
+def _quotes_protocol(text: str) -> bool:
+    """Whether every action stands in a code block with prose on both sides, as in an explanation of ReAct."""
+    actions = [label for label in _labels(text) if label.kind == "A"]
+    return bool(actions) and all(a.fenced for a in actions) and not text.startswith("```") and not text.endswith("```")
 
 
 def _is_among(name: str, tools: Collection[str]) -> bool:

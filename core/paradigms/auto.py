@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from core.events import Routed
 from core.messages import Message
 from core.models.shapes import read_route
-from core.paradigms.briefing import Outcome, adviser_opening, material, say, task
+from core.paradigms.briefing import Outcome, adviser_opening, carry_on, material, say, task
 from core.paradigms.deep import deep
 from core.paradigms.direct import direct
 from core.paradigms.plan import plan
@@ -49,4 +49,5 @@ async def _react_or_move_up(run: Run) -> Outcome:
     if outcome.stop_reason == "done":
         return await conclude(run, outcome)
     await run.note(Routed("plan", f"moved_up_{outcome.stop_reason}"))
+    carry_on(run, outcome)
     return await plan(run.scope("moved-up"))

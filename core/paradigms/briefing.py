@@ -1,15 +1,19 @@
 """What the paradigms share: how a run's context becomes messages, and what a paradigm returns."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.events import Problem, Role, StopReason, ToolFinished
 from core.messages import Message
 from core.models.protocol import history_as_text
+from core.models.window import excerpt
 from core.prompts import examples, wording
 from core.run import Run
 from core.signals import Halt
 from core.tools.invoke import observation
+
+ASIDE_TOKENS = 300
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,17 @@ def task(run: Run) -> str:
         wording("executor", "quote", quote=request.quote) if request.quote else "",
         wording("executor", "unread_attachment") if request.unread_attachment else "",
         request.text or wording("executor", "only_quote"),
+        excerpt("\n".join(run.asides), run.limits.context_tokens // 12),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def carry_on(run: Run, outcome: Outcome) -> None:
+    """Tell whatever follows in this run what the user answered and which effects took place."""
+    for started, result in run.commitments(outcome.results):
+        call = f"{started.tool} {json.dumps(started.arguments, ensure_ascii=False)}"
+        aside = wording("executor", "already", call=call, result=observation(result.outcome, result.output))
+        run.asides = tuple(dict.fromkeys([*run.asides, excerpt(aside, ASIDE_TOKENS)]))
 
 
 def history(run: Run) -> list[Message]:

@@ -26,6 +26,7 @@ async def publish(run: Run, board: Board) -> None:
         edit = [Message("assistant", as_json(board.steps)), say(wording("planner", "edit", change=answer.text))]
         if steps := await _plan(run, [*_briefing(run), *edit], board):
             board.revise(steps)
+            run.asides += (wording("executor", "wish", change=answer.text),)
             await run.note(Planned(board.version, tuple(board.steps)))
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from core.events import Drafted, Judged, Reflected, ToolFinished
+from core.events import Drafted, Judged, Reflected
 from core.messages import Message
 from core.models.shapes import read_verdict
 from core.models.window import excerpt
-from core.paradigms.briefing import Outcome, adviser_opening, evidence, material, say, system, task
+from core.paradigms.briefing import Outcome, adviser_opening, carry_on, evidence, material, say, system, task
 from core.paradigms.react import react
 from core.prompts import examples, wording
 from core.run import Run
@@ -18,11 +18,9 @@ Attempt = Callable[[Run, Sequence[Message]], Awaitable[Outcome]]
 
 
 async def reflect(run: Run) -> Outcome:
-    told: list[ToolFinished] = []  # what the user said in one attempt is not asked for again in the next
-
     async def attempt(scope: Run, feedback: Sequence[Message]) -> Outcome:
-        outcome = await react(scope, [*evidence(told), *feedback], preview=False)
-        told.extend(result for result in outcome.results if result.tool == "ask_user")
+        outcome = await react(scope, feedback, preview=False)
+        carry_on(run, outcome)
         return outcome
 
     return await refine(run, attempt)

@@ -4,6 +4,7 @@ import asyncio
 
 from core.messages import Json
 from core.ports import ToolResult
+from core.signals import INTERRUPTS
 from core.tools.base import Tool, ToolError, ToolOutage
 from core.tools.people import HandOver, Question
 
@@ -28,11 +29,11 @@ async def invoke(tool: Tool, arguments: Json, timeout: float) -> ToolResult:
 async def _outcome(tool: Tool, arguments: Json) -> ToolResult:
     try:
         output = await tool.run(arguments)
-    except (Question, HandOver):
+    except (Question, HandOver, *INTERRUPTS):
         raise
     except ToolError as error:
         return ToolResult("failed" if isinstance(error, ToolOutage) else "invalid", str(error)[:MAX_OUTPUT])
-    except (Exception, SystemExit) as error:
+    except BaseException as error:
         return ToolResult("failed", f"{type(error).__name__}: {error}"[:MAX_OUTPUT])
     if len(output) > MAX_OUTPUT:
         output = f"{output[:MAX_OUTPUT]}\n[cut at {MAX_OUTPUT} characters]"

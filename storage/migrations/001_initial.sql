@@ -74,12 +74,12 @@ CREATE TABLE chat_settings (
     settings TEXT NOT NULL
 );
 
--- A conversation is the runs of one topic after this one.
+-- Each row begins a conversation: the runs of one topic after this one. A queued or retried run needs the older rows.
 CREATE TABLE conversations (
     chat TEXT NOT NULL,
     topic INTEGER NOT NULL,
     after_run INTEGER NOT NULL,
-    PRIMARY KEY (chat, topic)
+    PRIMARY KEY (chat, topic, after_run)
 );
 
 -- A group that Telegram upgraded keeps its first id here, and is reached at its new address.

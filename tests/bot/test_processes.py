@@ -122,3 +122,10 @@ async def test_ctrl_c_at_an_approval_leaves_no_run_behind(ai, shop, configure):
         ended = await asking.result()
     assert ended.code == 130 and "订单1" in ended.err and "Traceback" not in ended.err
     assert "stopped" in (await thrice("history")).out and not shop.ledger
+
+
+async def test_ask_gives_up_on_a_silent_stdin(ai, configure):
+    configure(wait_timeout=0.2)
+    ai.script("executor", call("ask_user", question="Which colour?"))
+    async with Process("ask", "--json", "--mode", "react", "paint it") as process:
+        assert (await process.result()).json["stop_reason"] == "timeout"

@@ -134,5 +134,6 @@ def test_keys_tokens_and_passwords_are_scrubbed():
     assert not any(secret in scrubbed for secret in (KEY, "made-up-token", "pass-w0rd"))
 
 
-def test_a_placeholder_key_does_not_garble_words():
-    assert scrubber(settings_from("OPENAI_API_KEY=ollama").secrets)("run ollama") == "run ollama"
+@pytest.mark.parametrize("key", ["ollama", "lm-studio"])
+def test_a_placeholder_key_does_not_garble_words(key):
+    assert scrubber(settings_from(f"OPENAI_API_KEY={key}").secrets)(f"run {key}") == f"run {key}"

@@ -1,9 +1,12 @@
 import asyncio
 
+import pytest
+
 from bot.views.answer import notices
 from bot.views.words import Words
+from core import engine
 from core.events import Answered, ToolFinished
-from tests.core.workbench import steps, verdict
+from tests.core.workbench import steps, text_of, verdict
 from tests.fakes.openai_server import call
 
 REFUND = call("refund", order_id="A1", amount=20)
@@ -84,7 +87,7 @@ async def test_an_effect_cut_off_by_a_restart_is_reported_and_not_repeated(bench
     await bench.restart()
     run = await bench.settled(record)
     assert (run.finished.stop_reason, len(shop.ledger)) == ("tool_failure", 1)
-    assert "refund(A1, 20.0): outcome unknown" in notices(run, Words("en"))[1]
+    assert "refund(A1, 20.0): outcome unknown" in notices(run, Words("en"))[0]
 
 
 async def test_an_effect_cut_off_by_stop_is_reported(bench, ai, shop):
@@ -122,3 +125,51 @@ async def test_an_unattended_run_has_no_effects_and_asks_nobody(bench, ai, shop)
     ai.script("executor", [REFUND, call("ask_user", question="?")], "cannot")
     assert (await bench.run("refund", "react", attended=False)).finished.answer == "cannot"
     assert (shop.ledger, bench.asked) == ([], [])
+
+
+async def test_a_retry_knows_of_the_effect_and_an_older_draft_cannot_hide_it(bench, ai, shop):
+    ai.script("executor", "Nothing was refunded.", REFUND, "Refunded.", "Refunded, sorry.")
+    ai.script("evaluator", verdict(5), verdict(4))
+    ai.script("reflector", "Make the refund.")
+    run = await bench.reply(await bench.run("refund", "reflect"), "approved")
+    assert (run.finished.answer, run.finished.stop_reason) == ("Nothing was refunded.", "not_passed")
+    assert notices(run, Words("en"))[-2:] == ["Carried out in this run:", "• refund(A1, 20.0) → refunded 20 for A1"]
+
+
+async def test_a_draft_is_not_sent_when_a_later_effect_was_never_approved(bench, ai, shop):
+    ai.script("executor", "I have refunded it.", REFUND)
+    ai.script("evaluator", verdict(2))
+    ai.script("reflector", "Call the tool.")
+    run = await bench.run("refund", "reflect")
+    await bench.engine.stop(run.record.id)
+    assert ((await bench.settled(run.record)).finished.answer, shop.ledger) == ("", [])
+
+
+async def test_a_plan_that_takes_over_knows_the_answers_and_effects_so_far(bench, ai, shop, configure):
+    configure(max_steps=2)
+    ai.script("executor", call("ask_user", question="Which order?"), REFUND, "checked", "All done.")
+    ai.script("planner", steps(("Check the refund", [])))
+    run = await bench.reply(await bench.run("What is 12 * 12?"), "replied", "the blue kettle")
+    assert (await bench.reply(run, "approved")).finished.answer == "All done."
+    for body in ai.requests[2:]:
+        assert all(known in text_of(body) for known in ("Which order?", "the blue kettle", "refunded 20 for A1"))
+
+
+async def test_two_questions_in_one_turn_are_asked_one_after_the_other(bench, ai):
+    ai.script("executor", [call("ask_user", question="Size?"), call("ask_user", question="Colour?")], "Ordered.")
+    run = await bench.run("order a shirt", "react")
+    for count in (1, 2):
+        await bench.restart()
+        await bench.settled(run.record)
+        assert len(bench.asked) == count
+        run = await bench.reply(run, "replied", {"Size?": "large", "Colour?": "red"}[bench.asked[-1].text])
+    assert [message["content"] for message in ai.requests[-1]["messages"][-2:]] == ["large", "red"]
+
+
+async def test_one_person_cannot_pile_up_waiting_runs(bench, ai, shop, monkeypatch):
+    monkeypatch.setattr(engine, "MAX_WAITING", 1)
+    ai.script("executor", REFUND, "hello")
+    await bench.run("refund", "react")
+    with pytest.raises(engine.Declined, match="many_waiting"):
+        await bench.submit("refund again")
+    assert (await bench.run("hi", "direct", user="2")).finished.answer == "hello"

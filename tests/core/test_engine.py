@@ -1,14 +1,17 @@
 import asyncio
 import random
+import sqlite3
 
 import pytest
 
+from bot.settings import SettingsError
 from core import engine
 from core.engine import Declined
 from core.events import ModelCalled, ToolFinished
 from core.messages import Message, ToolCall
 from core.models.tokens import estimate_prompt
 from core.models.window import fit
+from tests.command import until
 from tests.core.workbench import steps, text_of
 from tests.fakes.openai_server import Fail, Raw, call, chunk
 
@@ -173,3 +176,46 @@ async def test_a_run_that_cannot_be_stored_holds_up_no_other_and_ends_later(benc
         await bench.submit(text, "direct")
     await asyncio.wait_for(both.wait(), 30)
     assert (bench.concluded, len(ai.requests)) == ([2, 1], 2)
+
+
+async def test_a_passing_storage_error_delays_a_run_and_does_not_end_it(bench, ai, monkeypatch):
+    monkeypatch.setattr(engine, "RETRY_PAUSE", 0.01)
+    ai.script("executor", "hello")
+
+    async def fail_once(trajectory, event):
+        if isinstance(event, ModelCalled):
+            raise sqlite3.OperationalError("database is locked")
+
+    bench.on_event = fail_once
+    record = await bench.submit("hi", "direct")
+    await until(lambda: bench.concluded)
+    assert (await bench.settled(record)).finished.answer == "hello"
+
+
+async def test_a_fault_in_showing_a_run_does_not_keep_it_open(bench, ai):
+    ai.script("executor", "hello")
+
+    async def conclude(trajectory):
+        raise KeyError("view")
+
+    bench.conclude = conclude
+    assert (await bench.run("hi", "direct")).record.status == "finished"
+
+
+async def test_a_tool_that_panics_is_a_failed_call(bench, ai, configure, tmp_path):
+    source = 'from core import tool\n@tool\ndef parse() -> str:\n    "Parse."\n    raise BaseException("panic")\n'
+    (tmp_path / "panic.py").write_text(source)
+    configure(tool_files=tmp_path / "panic.py")
+    ai.script("executor", call("parse"), "It broke.")
+    run = await bench.run("go", "react")
+    assert (run.last(ToolFinished).outcome, run.finished.answer) == ("failed", "It broke.")
+
+
+async def test_house_rules_count_against_the_window(bench, configure, tmp_path):
+    (tmp_path / "rules.md").write_text("规" * 1500, encoding="utf-8")
+    configure(instructions_file=tmp_path / "rules.md", context_tokens=2000)
+    with pytest.raises(SettingsError, match=r"INSTRUCTIONS_FILE.*CONTEXT_TOKENS"):
+        await bench.start()
+    configure(context_tokens=6000)
+    with pytest.raises(Declined, match="too_long"):
+        await bench.submit("问" * 2600)

@@ -111,3 +111,13 @@ async def test_house_rules_reach_executor_and_evaluator_and_edits_need_no_restar
     assert "Be brief." in text_of(ai.requests[-1])
     rules.unlink()
     assert (await bench.run("hi", "direct")).finished.problem.setting == "INSTRUCTIONS_FILE"
+
+
+async def test_a_retry_keeps_to_its_own_conversation_after_later_ones_began(bench, ai):
+    ai.respond = lambda body: "noted"
+    await bench.run("kumquat", "direct")
+    await bench.store.runs.start_conversation("1", 0)
+    second = await bench.run("plum", "direct")
+    await bench.store.runs.start_conversation("1", 0)
+    await bench.run("plum", "direct", retry_of=second.record.id)
+    assert "kumquat" not in text_of(ai.requests[-1])

@@ -104,6 +104,7 @@ async def test_a_reply_edits_a_plan_that_waits_for_approval(bench, ai, shop):
     assert (shop.ledger, run.record.status) == ([], "waiting")
     run = await bench.reply(run, "approved")
     assert (shop.ledger, run.finished.answer) == (["search B"], "final")
+    assert "B, not A" in text_of(ai.requests[-1])
 
 
 async def test_deep_revises_the_answer_without_repeating_steps(bench, ai, shop):

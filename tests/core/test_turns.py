@@ -187,3 +187,10 @@ def test_no_jumble_makes_a_reader_raise():
 @pytest.mark.parametrize("piece", ["[", '{"a":', " ", "\nAction: a b", '\\"'])
 def test_huge_and_deep_replies_are_read(opening, piece):
     read_every_way(opening + piece * (200_000 // len(piece)) + "}")
+
+
+def test_an_example_of_the_protocol_in_a_native_answer_is_not_run():
+    block = "```\nThought: I need a sum.\nAction: calculator\nAction Input: 1+1\n```"
+    explained = f"ReAct looks like this:\n{block}\nThe program then runs the tool."
+    assert read_native(explained, TOOLS) == Final(explained)
+    assert isinstance(read_native(f"I will work it out.\n{block}", TOOLS), Action)

@@ -14,6 +14,7 @@ def pace(monkeypatch):
         monkeypatch.setattr(pacing, name, 0)
     monkeypatch.setattr(pacing, "YIELD_SECONDS", 0.001)
     monkeypatch.setattr(bundles, "QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(bundles, "COMMENT_SECONDS", 0)
     monkeypatch.setattr(service, "EXPIRY_SECONDS", 0.05)
 
 

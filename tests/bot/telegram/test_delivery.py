@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from bot.telegram import pacing
+from bot.telegram import handlers, pacing
 from bot.telegram.pacing import Pacer
 from tests.bot.telegram.harness import COLLEAGUE, GROUP, MEMBER, OWNER, plan, styled, texts
 from tests.fakes.openai_server import Raw, call, chunk
@@ -106,6 +106,7 @@ async def test_what_a_blocked_chat_missed_arrives_when_it_writes_again(bot, tg, 
     await bot.restart()
     await bot.settled()
     assert sum(call.status == 403 for call in tg.calls) == 1 and "blocked by the user" in caplog.text
+    assert "cannot write to the owner" in " ".join(texts(tg, GROUP))
     tg.unblock(OWNER)
     await bot.say("/start")
     await bot.press(tg.messages(OWNER)[0], "Approve")
@@ -163,3 +164,30 @@ async def test_typing_shows_while_a_direct_answer_is_written(bot, tg, ai):
 
     ai.respond = respond
     assert (await bot.say("hello")).text == "Hello."
+
+
+async def test_steps_that_hold_up_an_answer_are_sent_as_one_message(unstarted, tg, ai, monkeypatch):
+    await unstarted.start(progress="messages")
+    ai.script("planner", plan(*"abcd"))
+    ai.script("executor", "All found.")
+    monkeypatch.setattr(Pacer, "delay", lambda *_, **__: 0 if unstarted.endings == ["done"] else 0.01)
+    await unstarted.say("/plan go")
+    steps, answer = texts(tg)
+    assert answer == "All found." and all(f"facts about {query}" in steps for query in "abcd")
+
+
+async def test_a_card_that_had_to_wait_still_comes_above_its_answer(bot, tg, ai, monkeypatch):
+    ai.script("executor", call("calculator", expression="1+1"), "Two.")
+    monkeypatch.setattr(Pacer, "delay", lambda *_, **__: 0 if bot.endings == ["done"] else 0.01)
+    await bot.say("/react 1+1")
+    card, answer = texts(tg)
+    assert "calculator" in card and answer == "Two."
+
+
+async def test_replies_to_a_flood_of_commands_are_bounded(bot, tg, monkeypatch):
+    monkeypatch.setattr(handlers, "MAX_REPLIES_DUE", 3)
+    monkeypatch.setattr(Pacer, "delay", lambda *_, **__: 60)
+    for _ in range(6):
+        tg.say("/help")
+    await bot.handled()
+    assert len(bot.rows("SELECT * FROM outbox")) == 3

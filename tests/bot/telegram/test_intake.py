@@ -97,3 +97,12 @@ async def test_odd_updates_cost_nothing_else(bot, tg, caplog):
     assert (await bot.say("/direct half a pair \ud83d and a \x00")).text == "Fine."
     assert [record.getMessage() for record in caplog.records if record.exc_info] == ["Update 2 cannot be read"]
     caplog.clear()
+
+
+async def test_a_forward_that_comes_one_poll_after_its_comment_is_joined(bot, tg, monkeypatch):
+    monkeypatch.setattr(bundles, "COMMENT_SECONDS", 60)
+    tg.say("/direct Summarise")
+    await bot.until(lambda: not tg.unconfirmed)
+    tg.say("the note", **FORWARD)
+    await bot.settled()
+    assert requests(bot) == [("Summarise", "the note")]

@@ -208,3 +208,17 @@ async def test_with_no_owner_an_effect_says_so_and_does_not_run(unstarted, tg, a
     ai.script("executor", REFUND)
     await unstarted.say("/react refund A1", chat=GROUP, user=MEMBER)
     assert any("has none yet" in text for text in texts(tg)) and shop.ledger == []
+
+
+async def test_a_change_that_the_planner_cannot_make_is_reported(bot, ai):
+    ai.script("planner", plan("tea"), "no", "no")
+    await bot.say("/settings plan_approval on")
+    assert "could not make that change" not in (await bot.say("/plan go")).text
+    assert "could not make that change" in (await bot.say("coffee instead")).text
+
+
+async def test_the_owner_is_asked_in_their_own_language(bot, tg, ai, shop):
+    ai.script("executor", "你好", REFUND)
+    await bot.say("你好", language="zh-hans")
+    await bot.say("/react refund A1", user=COLLEAGUE)
+    assert "批准" in asking(tg, OWNER).buttons
