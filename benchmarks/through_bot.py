@@ -6,6 +6,7 @@ python -m benchmarks.through_bot FILE [MODE…], where FILE holds JSON lines wit
 import asyncio
 import os
 import sys
+from collections import Counter
 from pathlib import Path
 
 from bot.settings import load_settings
@@ -32,7 +33,7 @@ async def main(path, modes):
         bot = asyncio.create_task(serve(load_settings()))
         for user, text in zip(users, texts, strict=True):
             await ask(tg, user, text)
-        print(f"\n{len(tg.refused)} calls refused by Telegram; {len(tg.drafts)} drafts")
+        print(f"\n{len(tg.drafts)} drafts; refused by Telegram:", dict(Counter(call.error for call in tg.refused)))
         bot.cancel()
         await asyncio.wait([bot])
 

@@ -42,7 +42,7 @@ class Engine:
         self._queues: dict[str, deque[int]] = {}
         self._servers: dict[str, asyncio.Task[None]] = {}
         self._thinking: dict[int, asyncio.Task[Finished | None]] = {}
-        self._retries: dict[int, asyncio.TimerHandle] = {}
+        self._retries: dict[asyncio.Task[None], str] = {}  # with the chat of each
         self._pauses: dict[int, float] = {}
         self._stopping: set[int] = set()
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
@@ -98,8 +98,8 @@ class Engine:
 
     async def idle(self, chat: str) -> None:
         """Return when each of the chat's runs has ended or waits for a person."""
-        while server := self._servers.get(chat):
-            await asyncio.wait([server])
+        while task := self._servers.get(chat) or next((r for r, of in self._retries.items() if of == chat), None):
+            await asyncio.wait([task])
 
     async def unfinished(self, chat: str | None = None) -> list[RunRecord]:
         return await self._runs.unfinished(self.worker, chat)
@@ -109,11 +109,9 @@ class Engine:
 
     async def close(self) -> None:
         """Leave unfinished runs for the next start."""
-        interrupted, tasks = list(self._thinking), [*self._servers.values(), *self._thinking.values()]
+        interrupted, tasks = list(self._thinking), [*self._servers.values(), *self._thinking.values(), *self._retries]
         for task in tasks:
             task.cancel()
-        for retry in self._retries.values():
-            retry.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         for run in interrupted:
             await self._runs.set_status(run, "queued")  # only "running" counts as a crash
@@ -124,11 +122,14 @@ class Engine:
             self._enqueue(record.request.chat, run, first=True)
 
     def _enqueue(self, chat: str, run: int, first: bool = False) -> None:
-        self._retries.pop(run, None)
         queue = self._queues.setdefault(chat, deque())
         queue.insert(0 if first else len(queue), run)
         if chat not in self._servers:
             self._servers[chat] = asyncio.create_task(self._serve(chat, queue))
+
+    async def _enqueue_later(self, pause: float, chat: str, run: int) -> None:
+        await asyncio.sleep(pause)
+        self._enqueue(chat, run)
 
     async def _serve(self, chat: str, queue: deque[int]) -> None:
         try:
@@ -139,7 +140,9 @@ class Engine:
                     await self._advance(run)
                 except Exception:  # a full disk, mostly; the runs behind it must not wait for ever
                     log.exception("Run %d could not be stored; trying again in %d s", run, pause)
-                    self._retries[run] = asyncio.get_running_loop().call_later(pause, self._enqueue, chat, run)
+                    retry = asyncio.create_task(self._enqueue_later(pause, chat, run))
+                    self._retries[retry] = chat
+                    retry.add_done_callback(self._retries.pop)
                     self._pauses[run] = min(2 * pause, MAX_RETRY_PAUSE)
         finally:
             del self._queues[chat], self._servers[chat]

@@ -57,7 +57,7 @@ class Journal:
         if answer is None:
             expires = time.time() + self.services.policy.wait_timeout
             wait = await self.services.store.waits.open(self.trajectory.record.id, key, asked.about, expires)
-            if wait is None:  # one question at a time, or a typed reply could go to the wrong one
+            if wait is None:  # another wait comes first; with two questions open, a reply could go to the wrong one
                 raise Waiting
             asked = await self.record(key, replace(asked, wait=wait.id))
             if wait.answer is None:

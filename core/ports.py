@@ -89,7 +89,10 @@ class Lessons(Protocol):
 
 class Waits(Protocol):
     async def open(self, run: int, key: str, about: WaitKind, expires: float) -> Wait | None:
-        """Return the wait that already has this key, if there is one. None for a question while another is open."""
+        """Return the wait that already has this key, if there is one.
+
+        None for a question while another is open, and for anything once a wait of the run has expired or been rejected.
+        """
 
     async def resolve(self, wait: int, answer: Answered, origin: str | None) -> int | None:
         """Return the run to wake, or None if the wait was no longer open."""

@@ -34,10 +34,18 @@ class InboxTable:
         sql = "UPDATE inbox SET payload = NULL WHERE id IN (SELECT value FROM json_each(?))"
         await self._db.execute(sql, json.dumps([int(name) for name in names]))
 
+    async def received(self, origin: str) -> float:
+        rows = await self._db.execute("SELECT received FROM inbox WHERE id = ?", _name(origin))
+        return float(rows[0][0]) if rows else time.time()
+
     async def pin(self, origin: str, run: int) -> int:
         """The run that this update was first aimed at: handled again after a crash, it must not hit another."""
         sql = "UPDATE inbox SET run = coalesce(run, ?) WHERE id = ? RETURNING run"
-        return next((first for (first,) in await self._db.execute(sql, run, origin.rpartition(":")[2])), run)
+        return next((first for (first,) in await self._db.execute(sql, run, _name(origin))), run)
 
     async def prune(self) -> None:
         await self._db.execute("DELETE FROM inbox WHERE payload IS NULL AND received < ?", time.time() - REMEMBERED_FOR)
+
+
+def _name(origin: str) -> str:
+    return origin.rpartition(":")[2]

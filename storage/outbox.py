@@ -13,6 +13,7 @@ from storage.db import Database
 Kind = Literal["message", "step", "card"]
 KEPT_FOR = 30 * 86_400
 DUE = "payload IS NOT NULL AND NOT abandoned"
+PARTS_OF = "key > ?1 || ':' AND key < ?1 || '::'"  # parts are numbered after a colon, and digits sort below it
 
 
 @dataclass(frozen=True)
@@ -100,10 +101,21 @@ class OutboxTable:
 
     async def shown(self, key: str) -> tuple[str, int, int] | None:
         """Chat, topic and message of the last part that was sent under this key."""
-        # Parts are numbered after a colon, and digits sort below the colon.
-        sql = "SELECT chat, topic, message FROM outbox WHERE key > ?1 || ':' AND key < ?1 || '::' ORDER BY +id DESC"
+        sql = f"SELECT chat, topic, message FROM outbox WHERE {PARTS_OF} ORDER BY +id DESC"
         rows = await self._db.execute(sql, key)
         return next(((chat, topic, message) for chat, topic, message in rows[:1] if message), None)
+
+    async def withdraw(self, key: str) -> None:
+        """Drop the parts under this key that are due or held."""
+        await self._db.execute(f"UPDATE outbox SET payload = NULL WHERE {PARTS_OF}", key)
+
+    async def may_have_arrived(self, key: str, by: float) -> bool:
+        """False only when that is certain: a message can be in the chat before we have recorded it."""
+        sql = (
+            f"SELECT 1 FROM outbox LEFT JOIN cooldowns USING (chat) WHERE {PARTS_OF} AND created <= ?2"
+            " AND (payload IS NULL OR coalesce(until, 0) <= ?2)"
+        )
+        return bool(await self._db.execute(sql, key, by))
 
     async def is_late(self, card: Letter) -> bool:
         """A card that was never shown would now appear below its own answer."""
@@ -132,6 +144,10 @@ class OutboxTable:
             " AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = run AND status != 'finished')",
             time.time() - KEPT_FOR,
         )
+
+
+def prompt_name(wait: int) -> str:
+    return f"wait:{wait}"
 
 
 def run_key(run: int | None, name: str) -> str:

@@ -16,7 +16,8 @@ class WaitTable:
         rows = await self._db.execute(
             "INSERT INTO waits (run, key, about, expires) SELECT ?1, ?2, ?3, ?4"
             " WHERE EXISTS (SELECT 1 FROM waits WHERE run = ?1 AND key = ?2)"
-            " OR NOT EXISTS (SELECT 1 FROM waits WHERE run = ?1 AND open AND about = ?3 AND about = 'question')"
+            " OR NOT EXISTS (SELECT 1 FROM waits WHERE run = ?1 AND (open AND about = ?3 AND about = 'question'"
+            " OR json_extract(answer, '$.decision') IN ('expired', 'rejected')))"
             " ON CONFLICT (run, key) DO UPDATE SET key = key RETURNING *",
             *(run, key, about, expires),
         )

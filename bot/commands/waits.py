@@ -3,7 +3,8 @@
 from bot.commands.desk import Caller, Desk, Pressed, Said, number
 from bot.views import asking
 from core.events import Answered, Asked, Decision
-from core.ports import Request
+from core.ports import Request, Wait
+from storage.outbox import prompt_name, run_key
 
 DECISIONS: dict[str, Decision] = {"approve": "approved", "reject": "rejected", "option": "replied"}
 
@@ -26,7 +27,8 @@ async def take_as_answer(desk: Desk, caller: Caller, said: Said, *, overheard: b
     if caller.origin and await desk.store.runs.by_origin(caller.origin):
         return False  # handled again after a crash: it is the request, and not the answer to its own question
     pending = await desk.store.waits.pending(desk.engine.worker, caller.chat, caller.topic, caller.user)
-    waits = sorted((wait for wait in pending if wait.about in kinds), key=lambda wait: wait.run != said.replied_run)
+    waits = [wait for wait in pending if wait.about in kinds and await _could_see(desk, caller, wait)]
+    waits.sort(key=lambda wait: wait.run != said.replied_run)
     text = "\n\n".join(filter(None, [said.text, said.quote if said.forwarded else ""]))
     return bool(waits and text) and await desk.engine.answer(
         waits[0].id, _answer(caller, "replied", text), caller.origin
@@ -48,6 +50,14 @@ async def press(desk: Desk, caller: Caller, verb: str, wait_id: int, argument: s
         return Pressed(caller.t("reply.closed"))
     settled = asking.settled(trajectory, asked, answer, caller.t)
     return Pressed(caller.t(f"decision.{answer.decision}"), replace=settled, key=settled_key(asked))
+
+
+async def _could_see(desk: Desk, caller: Caller, wait: Wait) -> bool:
+    """A message that was written before the question arrived is a request of its own."""
+    if caller.origin is None:
+        return True
+    received = await desk.store.inbox.received(caller.origin)
+    return await desk.store.outbox.may_have_arrived(run_key(wait.run, prompt_name(wait.id)), received)
 
 
 def _may_decide(caller: Caller, request: Request, asked: Asked) -> bool:

@@ -17,7 +17,7 @@ from bot.views.words import Words
 from core.events import Answered, Asked, Event, Finished, ModelCalled, Prepared, Routed
 from core.ports import RunRecord
 from core.trajectory import Trajectory
-from storage.outbox import Kind, run_key
+from storage.outbox import Kind, prompt_name, run_key
 from storage.store import SqliteStore
 
 DRAFT_FROM = 200  # characters; a shorter answer arrives before a draft would help
@@ -54,7 +54,7 @@ class ChatAudience:
     async def ask(self, trajectory: Trajectory, asked: Asked) -> None:
         record, t = trajectory.record, Words(trajectory.record.request.language)
         self._fall_silent(record)
-        name, view = f"wait:{asked.wait}", partial(asking.prompt, trajectory, asked)
+        name, view = prompt_name(asked.wait), partial(asking.prompt, trajectory, asked)
         if not goes_to_owner(record.request, asked):
             await self._post(record, name, view(t))
         elif await self._tell_owner(record, name, view):
@@ -92,7 +92,9 @@ class ChatAudience:
 
     async def _settle(self, trajectory: Trajectory, asked: Asked, answer: Answered | None) -> None:
         """Take the buttons off a prompt that has closed. The key is accepted once, so the first outcome stands."""
-        if shown := await self._store.outbox.shown(run_key(trajectory.record.id, f"wait:{asked.wait}")):
+        key = run_key(trajectory.record.id, prompt_name(asked.wait))
+        await self._store.outbox.withdraw(key)
+        if shown := await self._store.outbox.shown(key):
             chat, topic, message = shown
             t = await self._words(chat, trajectory.record)
             if asking.prompt(trajectory, asked, t).buttons:
@@ -121,8 +123,15 @@ class ChatAudience:
 
     def _keep_typing(self, record: RunRecord) -> None:
         self._stop_typing(record.id)
-        self._outbox.signal(record.request.chat, partial(self._signal, "sendChatAction", record, action="typing"))
+        self._outbox.signal(record.request.chat, partial(self._send_typing, record))
         self._typing[record.id] = asyncio.get_running_loop().call_later(TYPING_SECONDS, self._keep_typing, record)
+
+    async def _send_typing(self, record: RunRecord) -> None:
+        current = await self._store.runs.get(record.id)
+        if current and current.status == "waiting":  # one of its waits was settled, and another is still open
+            self._stop_typing(record.id)
+        else:
+            await self._signal("sendChatAction", record, action="typing")
 
     async def _signal(self, method: str, record: RunRecord, **content: object) -> None:
         address = await self._store.chats.address(record.request.chat)

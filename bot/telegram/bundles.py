@@ -20,7 +20,7 @@ class Bundle:
 
     def takes(self, message: Incoming) -> bool:
         last = self.parts[-1]
-        if len(self.parts) >= MAX_PARTS or not self._is_request:
+        if len(self.parts) >= MAX_PARTS or not is_request(self.parts[0]):
             return False
         if message.album and message.album == last.album:
             return True
@@ -31,9 +31,9 @@ class Bundle:
     def due(self) -> float:
         last = self.parts[-1]
         expects_more = last.nearly_full or last.album or last.forwarded is not None
-        return self.arrived + (QUIET_SECONDS if expects_more else COMMENT_SECONDS if self._is_request else 0)
+        return self.arrived + (QUIET_SECONDS if expects_more else COMMENT_SECONDS if is_request(self.parts[0]) else 0)
 
-    @property
-    def _is_request(self) -> bool:
-        opening = parse_command(self.parts[0].text)
-        return opening is None or opening.name in MODES
+
+def is_request(message: Incoming) -> bool:
+    command = parse_command(message.text)
+    return command is None or command.name in MODES

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
-from bot.telegram.bundles import COMMENT_SECONDS, Bundle
+from bot.telegram.bundles import COMMENT_SECONDS, Bundle, is_request
 from bot.telegram.disk import until_stored
 from bot.telegram.handlers import Handlers
 from bot.telegram.messages import Sender, merge, read_message
@@ -17,6 +17,7 @@ from storage.inbox import InboxTable
 log = logging.getLogger(__name__)
 
 Entry = tuple[str, Json]  # an update under its name in the inbox
+MESSAGE_KINDS = ("message", "edited_message")
 
 
 class Intake:
@@ -42,17 +43,20 @@ class Intake:
             await self._release_due()
 
     async def _take(self, name: str, update: Json) -> None:
+        """Commands, edits and presses release the requests held before them, and so never overtake one."""
         try:
-            message = read_message(update["message"]) if "message" in update else None
+            message, edit = (read_message(update[kind]) if kind in update else None for kind in MESSAGE_KINDS)
         except (LookupError, TypeError, AttributeError):
             log.exception("Update %s cannot be read", name)
-            update, message = {}, None
+            update, message, edit = {}, None, None
         if message is None:
-            await self._release_due(early=COMMENT_SECONDS)  # an edit or a press must not overtake its message
+            await self._release_due(including=edit.sender if edit else None, early=COMMENT_SECONDS)
             await self._handle([name], lambda: self._handlers.other(name, update))
             return
         if message.sender in self._bundles and not self._bundles[message.sender].takes(message):
             await self._release_due(including=message.sender, early=COMMENT_SECONDS)
+        elif not is_request(message):
+            await self._release_due(early=COMMENT_SECONDS)
         bundle = self._bundles.setdefault(message.sender, Bundle())
         bundle.names.append(name)
         bundle.parts.append(message)

@@ -143,7 +143,7 @@ class Outbox:
             with suppress(TimeoutError):
                 await asyncio.wait_for(mail.wait(), delay)  # something more urgent may come meanwhile
         else:
-            await self.pacer.take_turn(chat)
+            await self.pacer.take_turn(chat, is_message=letter is not None)
             await self._attempt(chat, letter)
         return True
 
@@ -172,7 +172,7 @@ class Outbox:
     async def _refused(self, letter: Letter) -> None:
         if notice := letter.payload["if_refused"]:
             chat, topic, text = notice
-            await self.post(f"{letter.key}:refused", chat, topic, Screen.of(text))
+            await self.post(f"refused:{letter.key}", chat, topic, Screen.of(text))
 
 
 def _is_urgent(letter: Letter | None, pressed: bool) -> bool:

@@ -37,7 +37,7 @@ class Pacer:
             allowed_at.append(now + YIELD_SECONDS)
         return max(max(allowed_at) - now, 0)
 
-    async def take_turn(self, chat: str) -> None:
+    async def take_turn(self, chat: str, *, is_message: bool = True) -> None:
         self._in_line += 1
         try:
             async with self._line:
@@ -48,7 +48,8 @@ class Pacer:
             self._in_line -= 1
         state = self._chats.setdefault(chat, _Chat())
         state.drained_at = max(state.drained_at, now) + CHAT_GAP
-        state.sent.append(now)
+        if is_message:  # "typing…" is none, and would use up a group's share for progress
+            state.sent.append(now)
 
     def cool(self, chat: str, seconds: float) -> None:
         self._chats.setdefault(chat, _Chat()).cool_until = time.monotonic() + seconds

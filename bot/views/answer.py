@@ -3,7 +3,7 @@
 from bot.views.progress import call_text
 from bot.views.screen import Button, Screen, Span
 from bot.views.words import Words, brief
-from core.events import Judged, ModelCalled, Problem
+from core.events import Drafted, Judged, ModelCalled, Problem
 from core.trajectory import Trajectory
 
 MAX_FINDINGS = 8
@@ -53,7 +53,10 @@ def problem_text(problem: Problem, t: Words) -> str:
 
 
 def critique(trajectory: Trajectory, t: Words) -> str:
-    best = max(trajectory.all(Judged), key=lambda verdict: -1 if verdict.score is None else verdict.score)
+    """The verdict on the draft that became the answer."""
+    sent = trajectory.finished and trajectory.finished.answer
+    attempts = {draft.attempt for draft in trajectory.all(Drafted) if draft.text == sent}
+    best = max(trajectory.all(Judged), key=lambda verdict: (verdict.attempt in attempts, verdict.score or 0))
     return t("ending.critique", reason=brief(best.reason, 300))
 
 

@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from core.events import Problem, Role, StopReason, ToolFinished
 from core.messages import Message
 from core.models.protocol import history_as_text
-from core.models.window import excerpt
 from core.prompts import examples, wording
 from core.run import Run
 from core.signals import Halt
 from core.tools.invoke import observation
-
-ASIDE_TOKENS = 300
 
 
 @dataclass(frozen=True)
@@ -42,7 +39,6 @@ def task(run: Run) -> str:
         wording("executor", "quote", quote=request.quote) if request.quote else "",
         wording("executor", "unread_attachment") if request.unread_attachment else "",
         request.text or wording("executor", "only_quote"),
-        excerpt("\n".join(run.asides), run.limits.context_tokens // 12),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -52,7 +48,11 @@ def carry_on(run: Run, outcome: Outcome) -> None:
     for started, result in run.commitments(outcome.results):
         call = f"{started.tool} {json.dumps(started.arguments, ensure_ascii=False)}"
         aside = wording("executor", "already", call=call, result=observation(result.outcome, result.output))
-        run.asides = tuple(dict.fromkeys([*run.asides, excerpt(aside, ASIDE_TOKENS)]))
+        run.asides = tuple(dict.fromkeys([*run.asides, aside]))
+
+
+def asides(run: Run) -> list[Message]:
+    return [material(aside) for aside in run.asides]
 
 
 def history(run: Run) -> list[Message]:
@@ -77,12 +77,12 @@ def system(run: Run, *paragraphs: str) -> Message:
 def executor_opening(run: Run, *, tools: bool) -> list[Message]:
     """The unchanging part comes first, so that prefix caches hit."""
     manner = wording("executor", "with_tools" if tools and run.tools else "without_tools")
-    return [system(run, wording("executor", "system"), manner), *history(run), *lessons(run)]
+    return [system(run, wording("executor", "system"), manner), *history(run), *lessons(run), *asides(run)]
 
 
 def adviser_opening(run: Run, role: Role, instructions: Message) -> list[Message]:
     """For a role that needs the conversation but takes no part in it."""
-    return [instructions, *examples(role, run.context.tools), *history_as_text(history(run)[-4:])]
+    return [instructions, *examples(role, run.context.tools), *history_as_text(history(run)[-4:]), *asides(run)]
 
 
 async def write(run: Run, notes: Sequence[Message] = (), *, preview: bool = True) -> str:

@@ -3,7 +3,7 @@
 from core.events import Asked, Planned, Replanned, Step
 from core.messages import Message
 from core.models.shapes import read_decision, read_steps
-from core.paradigms.briefing import adviser_opening, lessons, material, say, task
+from core.paradigms.briefing import adviser_opening, asides, lessons, material, say, task
 from core.paradigms.steps import BadPlan, Board, as_json, build
 from core.prompts import examples, signatures, wording
 from core.run import Run
@@ -36,6 +36,7 @@ async def review(run: Run, board: Board, may_adjust: bool) -> tuple[Replanned, l
         Message("system", wording("replanner", "system", tools=signatures(run.tools))),
         *examples("replanner"),
         say(wording("replanner", "goal", goal=task(run))),
+        *asides(run),
         *(material(board.line(step)) for step in board.steps),
     ]
     decision = read_decision(await run.consult("replanner", messages))

@@ -30,9 +30,15 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
     best, best_score = Outcome(""), -1.0
     feedback: list[Message] = []
     reflection: Reflected | None = None
+    effects: set[str] = set()
+    outage = False
     for number in range(1, run.limits.max_attempts + 1):
         scope = run.scope(f"attempt{number}")
         draft = await attempt(scope, feedback)
+        outage |= any(result.outcome in ("failed", "unknown") for result in draft.results)
+        if new := {started.digest for started, _ in run.commitments(draft.results) if started.effect} - effects:
+            effects |= new
+            best, best_score = Outcome(""), -1.0  # older drafts could only guess at what came of the effect
         if not draft.answer:
             return replace(best, stop_reason=draft.stop_reason)
         await scope.note(Drafted(number, draft.answer))
@@ -40,13 +46,13 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
         await scope.note(verdict)
         if verdict.passed and reflection:
             await run.prove(reflection)
-        if verdict.passed or (verdict.score is None and number == 1):
+        if verdict.passed or (verdict.score is None and not best.answer):
             return draft
         if verdict.score is None or verdict.score <= best_score:
             break
         best, best_score = draft, verdict.score
         if number < run.limits.max_attempts:
-            reflection = await _reflect(scope, draft, verdict)
+            reflection = await _reflect(scope, draft, verdict, outage)
             advice = wording("executor", "critique", critique=verdict.reason, reflection=reflection.text)
             feedback = [say(wording("executor", "draft")), material(draft.answer), material(advice)]
     return replace(best, stop_reason="not_passed")
@@ -70,7 +76,7 @@ async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
     return Judged(number, None, "", False)
 
 
-async def _reflect(run: Run, draft: Outcome, verdict: Judged) -> Reflected:
+async def _reflect(run: Run, draft: Outcome, verdict: Judged, outage: bool) -> Reflected:
     messages = [
         Message("system", wording("reflector", "system")),
         *examples("reflector"),
@@ -79,5 +85,4 @@ async def _reflect(run: Run, draft: Outcome, verdict: Judged) -> Reflected:
         material(wording("reflector", "critique", critique=verdict.reason)),
     ]
     text = excerpt((await run.consult("reflector", messages)).strip(), LESSON_TOKENS)
-    outage = any(result.outcome in ("failed", "unknown") for result in draft.results)
     return await run.learn(text or verdict.reason, keep=bool(text) and not outage)

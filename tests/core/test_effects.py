@@ -5,7 +5,7 @@ import pytest
 from bot.views.answer import notices
 from bot.views.words import Words
 from core import engine
-from core.events import Answered, ToolFinished
+from core.events import Answered, Reflected, ToolFinished
 from tests.core.workbench import steps, text_of, verdict
 from tests.fakes.openai_server import call
 
@@ -127,13 +127,44 @@ async def test_an_unattended_run_has_no_effects_and_asks_nobody(bench, ai, shop)
     assert (shop.ledger, bench.asked) == ([], [])
 
 
-async def test_a_retry_knows_of_the_effect_and_an_older_draft_cannot_hide_it(bench, ai, shop):
+async def test_a_draft_from_before_an_effect_is_never_the_answer(bench, ai, shop):
     ai.script("executor", "Nothing was refunded.", REFUND, "Refunded.", "Refunded, sorry.")
-    ai.script("evaluator", verdict(5), verdict(4))
-    ai.script("reflector", "Make the refund.")
+    ai.script("evaluator", verdict(6, "Untrue."), verdict(4, "Curt."), verdict(3, "Odd."))
+    ai.script("reflector", "Make the refund.", "Be kind.")
     run = await bench.reply(await bench.run("refund", "reflect"), "approved")
-    assert (run.finished.answer, run.finished.stop_reason) == ("Nothing was refunded.", "not_passed")
-    assert notices(run, Words("en"))[-2:] == ["Carried out in this run:", "• refund(A1, 20.0) → refunded 20 for A1"]
+    assert (run.finished.answer, run.finished.stop_reason) == ("Refunded.", "not_passed")
+    assert "refunded 20 for A1" in text_of(ai.requests[-2])
+    assert notices(run, Words("en"))[1:] == [
+        "⚠ What it lacks: Curt.",
+        "Carried out in this run:",
+        "• refund(A1, 20.0) → refunded 20 for A1",
+    ]
+
+
+async def test_an_outage_teaches_nothing_in_later_attempts_either(bench, ai, shop):
+    shop.break_down("refund")
+    ai.script("executor", REFUND, "It failed.", "Sorry, it failed.", "So sorry.")
+    ai.script("evaluator", verdict(3), verdict(4), verdict(5))
+    ai.script("reflector", "Never refund.", "Never refund.")
+    run = await bench.reply(await bench.run("refund", "reflect"), "approved")
+    assert [reflected.lesson for reflected in run.all(Reflected)] == [None, None]
+
+
+async def test_a_long_answer_reaches_the_next_attempt_whole(bench, ai):
+    pasted = "".join(f"第{number}条：七天内可以退换。" for number in range(80))
+    ai.script("executor", call("ask_user", question="Paste it"), "rough", "better")
+    ai.script("evaluator", verdict(3), verdict(9))
+    ai.script("reflector", "Translate all of it.")
+    await bench.reply(await bench.run("translate", "reflect"), "replied", pasted)
+    assert all(pasted in text_of(body) for body in ai.requests[-2:])
+
+
+async def test_no_second_question_follows_one_that_expired(bench, ai, configure):
+    configure(wait_timeout=1e-6)
+    ai.script("executor", [call("ask_user", question="Size?"), call("ask_user", question="Colour?")])
+    run = await bench.run("order a shirt", "react")
+    await bench.engine.expire()
+    assert ((await bench.settled(run.record)).finished.stop_reason, len(bench.asked)) == ("timeout", 1)
 
 
 async def test_a_draft_is_not_sent_when_a_later_effect_was_never_approved(bench, ai, shop):

@@ -11,7 +11,6 @@ from core.events import ModelCalled, ToolFinished
 from core.messages import Message, ToolCall
 from core.models.tokens import estimate_prompt
 from core.models.window import fit
-from tests.command import until
 from tests.core.workbench import steps, text_of
 from tests.fakes.openai_server import Fail, Raw, call, chunk
 
@@ -187,9 +186,7 @@ async def test_a_passing_storage_error_delays_a_run_and_does_not_end_it(bench, a
             raise sqlite3.OperationalError("database is locked")
 
     bench.on_event = fail_once
-    record = await bench.submit("hi", "direct")
-    await until(lambda: bench.concluded)
-    assert (await bench.settled(record)).finished.answer == "hello"
+    assert (await bench.run("hi", "direct")).finished.answer == "hello"
 
 
 async def test_a_fault_in_showing_a_run_does_not_keep_it_open(bench, ai):

@@ -14,8 +14,11 @@ import pytest
 from pydantic import AfterValidator, BaseModel, Field, SecretStr
 
 from core import ToolError, tool
+from core.ports import Request
 from core.threads import in_thread
 from core.tools.registry import Registry, load_tool_file
+from core.tools.search import search_tool
+from core.tools.toolbox import Toolbox
 
 
 @tool(effect=True)
@@ -220,3 +223,10 @@ def test_a_broken_tool_file_is_explained(tmp_path, source, message):
         path.write_text(source)
     with pytest.raises(ValueError, match=f"own.py.*{message}"):
         load_tool_file(path)
+
+
+def test_a_small_model_is_told_of_fewer_tools_and_of_none_for_writing():
+    toolbox = Toolbox(search_tool(None, ""), small_model=True)
+    sums, writing = (Request(text=text, chat="1", user="1") for text in ("What is 12 * 12?", "写一首关于秋天的诗"))
+    assert [tool.name for tool in toolbox.offered(sums)] == ["calculator", "search", "current_time"]
+    assert toolbox.offered(writing) == [] and toolbox.find("calculator", writing)

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.telegram import bundles
-from tests.bot.telegram.harness import prompt, texts
+from tests.bot.telegram.harness import GROUP, MEMBER, prompt, texts
 from tests.fakes.openai_server import call
 
 FORWARD = {"forward_origin": {"type": "hidden_user", "sender_user_name": "Hidden", "date": 1}}
@@ -106,3 +106,18 @@ async def test_a_forward_that_comes_one_poll_after_its_comment_is_joined(bot, tg
     tg.say("the note", **FORWARD)
     await bot.settled()
     assert requests(bot) == [("Summarise", "the note")]
+
+
+async def test_neither_a_command_nor_an_edit_overtakes_a_request_that_is_held(bot, tg, ai, monkeypatch):
+    monkeypatch.setattr(bundles, "COMMENT_SECONDS", 0.1)
+    await bot.stop()
+    tg.say("/direct kumquat", chat=GROUP, user=MEMBER)
+    tg.say("/new", chat=GROUP)
+    comment = tg.say("/direct Into French")
+    tg.say("a note", **FORWARD)
+    tg.edit(comment, "/direct Into German")
+    await bot.start()
+    await bot.settled()
+    assert requests(bot)[-1] == ("Into German", "a note")
+    await bot.say("/direct plum", chat=GROUP)
+    assert "kumquat" not in prompt(ai)

@@ -222,3 +222,26 @@ async def test_the_owner_is_asked_in_their_own_language(bot, tg, ai, shop):
     await bot.say("你好", language="zh-hans")
     await bot.say("/react refund A1", user=COLLEAGUE)
     assert "批准" in asking(tg, OWNER).buttons
+
+
+async def test_a_message_sent_before_a_question_is_not_its_answer(bot, tg, ai):
+    ai.script("executor", [call("ask_user", question="Name?"), call("ask_user", question="Order id?")], "Four.")
+    await bot.say("/react go")
+    await bot.stop()
+    tg.say("kumquat")
+    tg.say("what is 2+2?")
+    await bot.start()
+    await bot.settled()
+    assert bot.endings == ["waiting", "done"]
+
+
+async def test_an_approval_that_never_reached_the_owner_is_withdrawn(bot, tg, ai, shop):
+    tg.block(OWNER)
+    ai.script("executor", REFUND)
+    await bot.say("/react refund A1", user=COLLEAGUE)
+    await bot.say("/stop", user=COLLEAGUE)
+    tg.unblock(OWNER)
+    await bot.say("/start")
+    assert not any("exactly these arguments" in text for text in texts(tg))
+    assert any("cannot write to the owner" in text for text in texts(tg, COLLEAGUE))
+    tg.refused.clear()
