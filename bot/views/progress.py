@@ -96,7 +96,7 @@ def waiting_text(asked: Asked, t: Words) -> str:
 
 def _card_lines(trajectory: Trajectory, t: Words) -> list[str]:
     lines = []
-    loose = {use.started.key: use for use in trajectory.tool_uses() if "/step" not in use.started.key}
+    loose = {use.started.key: use for use in _shown_uses(trajectory) if "/step" not in use.started.key}
     answered = {answer.key for answer in trajectory.all(Answered)}
     for event in trajectory.events:
         if event is trajectory.last(Planned):
@@ -130,8 +130,13 @@ def _remark(event: Event, t: Words) -> str:
     return ""
 
 
+def _shown_uses(trajectory: Trajectory) -> list[ToolUse]:
+    """An open question is left to its own message: read on the card, it could be answered before its turn."""
+    return [use for use in trajectory.tool_uses() if use.finished or use.started.tool != "ask_user"]
+
+
 def _uses_in(trajectory: Trajectory, step: Step) -> list[ToolUse]:
-    return [use for use in trajectory.tool_uses() if f"/step{step.id}/" in use.started.key]
+    return [use for use in _shown_uses(trajectory) if f"/step{step.id}/" in use.started.key]
 
 
 def _is_one_call(step: Step, uses: list[ToolUse]) -> bool:
