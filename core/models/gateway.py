@@ -9,7 +9,7 @@ from core.events import Problem, Role
 from core.messages import Message, Prompt, Reply, ToolSpec
 from core.models.base import Backend, ModelError, OnText
 from core.models.local import LocalModel
-from core.models.protocol import native_prompt, previewed, text_prompt
+from core.models.protocol import native_prompt, previewed, text_prompt, with_plain_examples
 from core.models.tokens import estimate_prompt
 
 log = logging.getLogger(__name__)
@@ -61,6 +61,8 @@ class Gateway:
     ) -> Exchange:
         if self.backend is None:
             return Exchange("", Prompt(()), False, problem=Problem("no_model"))
+        if isinstance(self.backend, LocalModel) and role == "executor" and not tools:
+            messages = with_plain_examples(messages)
         exchange = await self._ask(self.backend, self.roles[role], messages, tools, on_text)
         if self.fallback and exchange.problem and exchange.problem.code in OUTAGES:
             log.warning("%s failed (%s); asking %s", exchange.model, exchange.problem.code, self.fallback.name)

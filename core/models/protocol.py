@@ -35,6 +35,11 @@ def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: in
     return Prompt(_merged(history_as_text(kept)), stop=("Observation:",))
 
 
+def with_plain_examples(messages: Sequence[Message]) -> list[Message]:
+    system, *rest = messages
+    return [system, *examples("executor", group="plain_examples"), *rest]
+
+
 def history_as_text(messages: Sequence[Message]) -> list[Message]:
     """As turns, past answers would pass for examples of answering with no tool."""
     history = [message for message in messages if message.purpose == "history"]

@@ -76,7 +76,7 @@ def system(run: Run, *paragraphs: str) -> Message:
 
 def executor_opening(run: Run, *, tools: bool) -> list[Message]:
     """The unchanging part comes first, so that prefix caches hit."""
-    manner = wording("executor", "with_tools" if tools and run.tools else "without_tools")
+    manner = wording("executor", "with_tools") if tools and run.tools else ""
     return [system(run, wording("executor", "system"), manner), *history(run), *lessons(run), *asides(run)]
 
 

@@ -20,11 +20,11 @@ def wording(role: Role, name: str, /, **values: object) -> str:
     return Template(_load(role)[name].strip()).substitute(values)
 
 
-def examples(role: Role, tools: Collection[str] = ()) -> list[Message]:
+def examples(role: Role, tools: Collection[str] = (), group: str = "examples") -> list[Message]:
     """Worked examples as earlier turns, which small models follow far better than a description."""
     return [
         Message("assistant" if index % 2 else "user", turn.strip(), "example")
-        for example in _load(role)["examples"]
+        for example in _load(role)[group]
         if all(name in tools for name in example.get("needs", ()))
         for index, turn in enumerate(example["turns"])
     ]

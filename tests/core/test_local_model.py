@@ -129,3 +129,11 @@ def test_a_model_is_downloaded_once_unless_the_download_was_interrupted(hub):
     (folder / "model.safetensors").unlink()
     download.fetch("some/model")
     assert len(hub.downloads) == 2
+
+
+async def test_a_call_with_no_tools_gets_examples_that_show_no_protocol(bench, hub, engine):
+    hub.offers = {app.STAND_IN_MODEL}
+    run = await bench.run("hi", "direct")
+    _, *examples, request = run.prompt(run.last(ModelCalled))
+    assert request.text == "hi" and examples
+    assert not any("Action:" in message.text or "Final Answer:" in message.text for message in examples)
