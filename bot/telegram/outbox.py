@@ -57,7 +57,7 @@ class Outbox:
         if_refused: Notice | None = None,
     ) -> None:
         """Each part is a letter of its own, so a split answer goes on from the part that failed."""
-        if kind == "step" and (self.pacer.is_pressed(chat) or await self._store.outbox.backlog(chat) >= MAX_BACKLOG):
+        if kind == "step" and await self._is_crowded(chat):
             return
         parts = await in_thread(render, screen.spans) if len(screen.text) > 8000 else render(screen.spans)
         parts = parts or [Part("…", ())]  # a text of invisible characters must not become silence
@@ -131,21 +131,24 @@ class Outbox:
 
     async def _send_next(self, chat: str, mail: asyncio.Event) -> bool:
         """False when nothing is due."""
-        pressed = self.pacer.is_pressed(chat) or await self._store.outbox.backlog(chat) >= MAX_BACKLOG
-        letter = await self._store.outbox.next(chat, cards_last=pressed)
+        crowded = await self._is_crowded(chat)
+        letter = await self._store.outbox.next(chat, cards_last=crowded)
         if letter is None and chat not in self._signals:
             return False
         if letter and await self._is_pointless(letter):
             await self._store.outbox.abandon(letter)
         elif letter and letter.kind == "step" and await self._store.outbox.merge_steps(letter, MERGED_STEPS):
             pass
-        elif delay := self.pacer.delay(chat, urgent=_is_urgent(letter, pressed)):
+        elif delay := self.pacer.delay(chat, urgent=_is_urgent(letter, crowded)):
             with suppress(TimeoutError):
                 await asyncio.wait_for(mail.wait(), delay)  # something more urgent may come meanwhile
         else:
             await self.pacer.take_turn(chat, is_message=letter is not None)
             await self._attempt(chat, letter)
         return True
+
+    async def _is_crowded(self, chat: str) -> bool:
+        return self.pacer.is_pressed(chat) or await self._store.outbox.backlog(chat) >= MAX_BACKLOG
 
     async def _is_pointless(self, letter: Letter) -> bool:
         if letter.kind == "step":
@@ -175,6 +178,6 @@ class Outbox:
             await self.post(f"refused:{letter.key}", chat, topic, Screen.of(text))
 
 
-def _is_urgent(letter: Letter | None, pressed: bool) -> bool:
+def _is_urgent(letter: Letter | None, crowded: bool) -> bool:
     """A new card is, while the chat has room: it is the first sign of life, and its answer queues behind it."""
-    return letter is not None and (letter.kind != "card" or not (letter.message or pressed))
+    return letter is not None and (letter.kind != "card" or not (letter.message or crowded))
