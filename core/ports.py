@@ -64,6 +64,34 @@ class ToolResult:
     output: str
 
 
+@dataclass(frozen=True)
+class Remark:
+    en: str
+    zh: str
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str  # DuckDB's
+    values: str = ""  # their range, or the commonest
+
+
+@dataclass(frozen=True)
+class Table:
+    sheet: str  # empty unless the file holds several tables
+    rows: int
+    columns: tuple[Column, ...]
+    remarks: tuple[Remark, ...] = ()  # rows set aside, and how anything ambiguous was read
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    page: int = 0  # 0 in a format that has no pages
+    heading: str = ""
+
+
 class Runs(Protocol):
     async def create(self, request: Request, worker: str) -> RunRecord: ...
     async def get(self, run: int) -> RunRecord | None: ...

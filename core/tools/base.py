@@ -5,6 +5,7 @@ import inspect
 import json
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property, partial, update_wrapper
 from typing import Any, Literal, overload
 
@@ -23,6 +24,14 @@ class ToolError(Exception):
 
 class ToolOutage(ToolError):
     """A service is down or misconfigured, so no other call would have done better."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """A result with more to it than text."""
+
+    text: str
+    sources: tuple[str, ...] = ()  # listed under the answer
 
 
 class Tool:
@@ -86,6 +95,8 @@ def _wire_name(name: str) -> str:
 def _as_text(result: object) -> str:
     if isinstance(result, str):
         return result
+    if isinstance(result, Output):
+        return result.text
     try:
         return json.dumps(to_jsonable_python(result, fallback=str), ensure_ascii=False)
     except (ValueError, TypeError):  # the call itself succeeded, and must not look as if it had failed
