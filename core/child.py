@@ -16,7 +16,10 @@ T = TypeVar("T")
 
 AT_ONCE = 2
 # No secret is among these.
-INHERITED = ("PATH", "HOME", "LANG", "TMPDIR", "TEMP", "SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA", "WINDIR")
+INHERITED = (
+    *("PATH", "HOME", "LANG", "TZ", "TMPDIR", "TEMP", "SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA", "WINDIR"),
+    *("MPLCONFIGDIR", "XDG_CACHE_HOME", "XDG_DATA_HOME"),  # where fonts and their cache are
+)
 
 _turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 

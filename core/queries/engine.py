@@ -1,0 +1,54 @@
+"""One query over a chat's tables, in a capped child process."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import core  # `core.ToolError` loads on demand: pydantic would double the time that a child takes to start
+from core.child import Caps, OverCap, in_child
+from core.queries.text import MAX_ROWS, Rows, as_text
+
+T = TypeVar("T")
+
+CAPS = Caps(seconds=25, megabytes=1536)
+ADVICE = "Filter or aggregate, and check that each join has a condition."
+
+
+@dataclass(frozen=True)
+class View:
+    """A table in a database file, and what a query calls it."""
+
+    name: str
+    database: Path
+    table: str
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    columns: Sequence[str]
+    rows: Rows
+    total: int  # counting the rows that were not fetched
+
+
+async def run_query(views: Sequence[View], query: str) -> str:
+    return await capped(answer, views, query)
+
+
+def answer(views: Sequence[View], query: str) -> str:
+    from core.queries.database import select
+
+    result = select(views, query, MAX_ROWS)
+    return as_text(result.columns, result.rows, result.total)
+
+
+async def capped(function: Callable[..., T], *arguments: object) -> T:
+    try:
+        return await in_child(CAPS, function, *arguments)
+    except OverCap as over:
+        limit = f"{CAPS.seconds:g} seconds" if over.cap == "time" else f"{CAPS.megabytes} MB"
+        raise core.ToolError(f"Stopped at the {over.cap} limit of {limit}. {ADVICE}") from None
+    except (RuntimeError, OSError) as error:  # a library's own message may hold a path
+        kind = str(error).partition(":")[0] if isinstance(error, RuntimeError) else type(error).__name__
+        raise core.ToolError(f"That failed ({kind}). Try a simpler query or simpler content.") from error

@@ -1,0 +1,50 @@
+"""Finding installed fonts that really have a chart's characters."""
+
+import re
+from pathlib import Path
+
+from matplotlib import font_manager, ft2font
+
+BUNDLED = "DejaVu Sans"
+# Parts of file names, best first. Any other font that has the characters comes after these.
+PREFERRED = (
+    *("notosanscjk-regular", "notosanscjksc-regular", "notosanssc-regular", "sourcehansans", "pingfang", "msyh.tt"),
+    *("wqy-microhei", "hiragino sans gb", "wqy", "simhei", "heiti", "droidsansfallback", "cjk"),
+)
+
+
+def fonts_for(text: str) -> tuple[list[str], str]:
+    """The families to draw the text with, and a warning if some of it has no font."""
+    families = [BUNDLED]
+    missing = _lacking(font_manager.findfont(BUNDLED), {character for character in text if not character.isspace()})
+    # The folders are searched afresh, since matplotlib's cache misses a font that was installed later.
+    for path in sorted(font_manager.findSystemFonts(), key=_rank) if missing else ():
+        if missing and (rest := _lacking(path, missing)) != missing:
+            font_manager.fontManager.addfont(path)
+            if faces := [font.name for font in font_manager.fontManager.ttflist if font.fname == path]:
+                families.append(min(faces, key=lambda name: ("Mono" in name, not name.endswith(" SC"))))
+                missing = rest
+    if not missing:
+        return families, ""
+    if re.search("[\u3000-\u9fff]", "".join(missing)):
+        fix = "The owner can install one: apt install fonts-wqy-microhei"
+        return families, f"Chinese text shows as boxes, because no installed font has it. {fix}"
+    return (
+        families,
+        f"These characters show as boxes, because no installed font has them: {''.join(sorted(missing))[:20]}",
+    )
+
+
+def _rank(path: str) -> tuple[int, str]:
+    name = Path(path).name.lower()
+    return next((place for place, part in enumerate(PREFERRED) if part in name), len(PREFERRED)), name
+
+
+def _lacking(path: str, characters: set[str]) -> set[str]:
+    try:
+        font = ft2font.FT2Font(path)
+    except (OSError, RuntimeError):
+        return characters
+    if not font.scalable or re.search("Last ?Resort|Colou?r ?Emoji", font.family_name):  # boxes, or not drawable
+        return characters
+    return {character for character in characters if not font.get_char_index(ord(character))}
