@@ -1,27 +1,25 @@
 """Web search through SearXNG, Tavily or, with neither set up, ddgs."""
 
-import json
+import re
 from typing import Any
 
-import httpx
-
-from core.loopback import is_loopback
 from core.messages import Json
 from core.threads import in_thread
-from core.tools.base import Tool, ToolError, ToolOutage, tool
+from core.tools.base import Output, Tool, ToolError, ToolOutage, tool
+from core.web.http import FetchFailed, fetch_json
 
 TAVILY_URL = "https://api.tavily.com/search"
 MAX_RESULTS = 5
 MAX_QUERY = 400
-MAX_REPLY_BYTES = 2_000_000
 
+_LINK = re.compile(r"https?://\S{1,992}")
 _SEARXNG_HINTS = {403: "add json to its search.formats", 429: "its limiter is on"}
 _TAVILY_HINTS = {401: "key refused", 429: "too many requests", 432: "plan used up", 433: "spending limit reached"}
 
 
 def search_tool(searxng_url: str = "", tavily_key: str = "", tavily_url: str = TAVILY_URL) -> Tool:
     @tool
-    async def search(query: str) -> str:
+    async def search(query: str) -> Output:
         """Search the web for facts and news."""
         if not (query := _clipped(query, MAX_QUERY)):
             raise ToolError("Give some words to search for.")
@@ -32,7 +30,9 @@ def search_tool(searxng_url: str = "", tavily_key: str = "", tavily_url: str = T
         else:
             results = await in_thread(_ddgs, query)
         usable = [result for result in results if isinstance(result, dict) and result.get("url")][:MAX_RESULTS]
-        return "\n\n".join(map(_entry, usable)) or "No results. Try other words."
+        text = "\n\n".join(map(_entry, usable)) or "No results. Try other words."
+        addresses = dict.fromkeys(str(result["url"]) for result in usable)
+        return Output(text, sources=tuple(filter(_LINK.fullmatch, addresses)))
 
     return search
 
@@ -62,27 +62,12 @@ def _ddgs(query: str) -> list[Any]:
 
 
 async def _fetch(setting: str, hints: dict[int, str], method: str, url: str, **request: Any) -> Json:
-    def outage(problem: str) -> ToolOutage:
-        return ToolOutage(f"Search failed: {problem}. Check {setting}.")
-
-    body = bytearray()
     try:
-        proxied = not is_loopback(httpx.URL(url).host)
-        async with (
-            httpx.AsyncClient(trust_env=proxied, timeout=httpx.Timeout(None, connect=10)) as client,
-            client.stream(method, url, **request) as response,
-        ):
-            if (status := response.status_code) != 200:
-                raise outage(f"HTTP {status} ({hints.get(status, httpx.codes.get_reason_phrase(status))})")
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > MAX_REPLY_BYTES:
-                    raise outage("the reply is too large")
-        reply = json.loads(body)
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError, RecursionError) as error:
-        raise outage(f"no usable reply ({type(error).__name__})") from None  # its text may hold the key
-    if not isinstance(reply, dict) or not isinstance(reply.get("results"), list):
-        raise outage("the reply holds no list of results")
+        reply = await fetch_json(method, url, hints, **request)
+        if not isinstance(reply.get("results"), list):
+            raise FetchFailed("the reply holds no list of results")
+    except FetchFailed as error:
+        raise ToolOutage(f"Search failed: {error}. Check {setting}.") from None
     return reply
 
 

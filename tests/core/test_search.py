@@ -4,7 +4,8 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
 from core.tools.base import ToolError, ToolOutage
-from core.tools.search import MAX_REPLY_BYTES, search_tool
+from core.tools.search import search_tool
+from core.web.http import MAX_JSON_BYTES
 
 KEY = "tvly-made-up"
 RESULTS = [{"title": f"潮汐 {n}", "content": "High\n at noon", "url": f"https://example.org/{n}"} for n in range(8)]
@@ -14,6 +15,7 @@ FIRST = "潮汐 0\nHigh at noon\nhttps://example.org/0"
 @pytest.fixture
 async def server():
     async def searxng(request):
+        server.authorization = request.headers.get("Authorization")
         if dict(request.query) != {"q": "潮汐 & moon", "format": "json"}:
             return web.Response(status=400)
         return server.reply
@@ -34,12 +36,23 @@ async def server():
 
 
 async def ask(**settings):
-    return await search_tool(**settings).run({"query": "潮汐 & moon"})
+    return (await search_tool(**settings).function("潮汐 & moon")).text
 
 
 async def test_searxng_comes_first_and_gives_five_compact_results(server):
     entries = (await ask(searxng_url=server.root, tavily_key=KEY, tavily_url=f"{server.root}unused")).split("\n\n")
     assert (entries[0], len(entries)) == (FIRST, 5)
+
+
+async def test_the_web_addresses_of_the_results_are_its_sources(server):
+    server.reply = web.json_response({"results": [RESULTS[0], {"url": "magnet:?x"}, *RESULTS]})
+    output = await search_tool(server.root).function("潮汐 & moon")
+    assert output.sources == tuple(f"https://example.org/{n}" for n in range(3))
+
+
+async def test_a_password_in_the_searxng_address_is_sent(server):
+    await ask(searxng_url=server.root.replace("//", "//me:pw@"))
+    assert server.authorization == "Basic bWU6cHc="
 
 
 async def test_tavily_is_used_with_a_key(server):
@@ -66,9 +79,10 @@ async def test_a_bad_key_is_named_but_never_shown(server, key):
     [
         (403, "", "search.formats"),
         (200, "<html>", "no usable reply"),
-        (200, "[]", "no list of results"),
+        (200, "[]", "no usable reply"),
+        (200, "{}", "no list of results"),
         (200, '{"results": [], "unresponsive_engines": [["a", "timeout"]]}', "did not respond"),
-        (200, " " * (MAX_REPLY_BYTES + 1), "too large"),
+        (200, " " * (MAX_JSON_BYTES + 1), "too large"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -1,0 +1,51 @@
+"""The text of a public web page or document."""
+
+import asyncio
+import re
+from collections.abc import Callable
+
+from core.child import Caps, OverCap, in_child
+from core.files.remarks import Unreadable
+from core.tools.base import Output, Tool, ToolError, ToolOutage, tool
+from core.web.download import download
+from core.web.guard import Address, Guard, Refused, Resolver, is_public, real_addresses
+from core.web.http import FetchFailed, TooLarge, status_text
+from core.web.page import page_text
+
+MAX_SECONDS = 27  # under the default TOOL_TIMEOUT
+CAPS = Caps(seconds=20, megabytes=768)
+
+_BARE_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#]|$)")
+
+
+def read_url_tool(resolve: Resolver = real_addresses, allowed: Callable[[Address], bool] = is_public) -> Tool:
+    @tool
+    async def read_url(url: str) -> Output:
+        """Read the text of a web page or PDF."""
+        url = url.strip().strip("<>")
+        try:
+            async with asyncio.timeout(MAX_SECONDS):
+                return await _read(f"https://{url}" if _BARE_HOST.match(url) else url, Guard(resolve, allowed))
+        except (Refused, TooLarge) as error:
+            raise ToolError(f"Cannot read the page: {error}.") from None
+        except Unreadable as error:
+            raise ToolError(f"Cannot read the page. {error.why.en}") from None
+        except OverCap as error:
+            raise ToolError(f"Cannot read the page: it needs too much {error.cap}.") from None
+        except FetchFailed as error:
+            raise ToolOutage(f"The site failed: {error}.") from None
+        except TimeoutError:
+            raise ToolOutage(f"The page took more than {MAX_SECONDS} s.") from None
+
+    return read_url
+
+
+async def _read(url: str, guard: Guard) -> Output:
+    url, reply = await download(url, guard)
+    if reply.status >= 500 or reply.status in (408, 429):
+        raise FetchFailed(status_text(reply.status))
+    if reply.status >= 300:
+        raise Refused(status_text(reply.status))
+    if not (text := await in_child(CAPS, page_text, reply.body, reply.headers.get("Content-Type", ""), url)):
+        raise ToolError("The page gave no text. It may need JavaScript, which is not run. Try another source.")
+    return Output(text, sources=(url,))
