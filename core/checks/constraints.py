@@ -1,0 +1,197 @@
+"""Limits stated in a request that code can count. A false alarm overrules a good answer, so doubt means silence."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from core.checks.numbers import WORD, plain, spelled
+from core.checks.prose import CODE, figures
+from core.tools.words import count_text
+
+Measure = Literal["words", "characters", "sentences", "lines", "items", "decimals"]
+
+TOLERANCE = 0.25  # of "about 100 words"
+
+_MEASURES: dict[Measure, str] = {
+    "decimals": r"decimal(?: places?| digits?| points?|s)?\b|d\.?p\b|位小数",
+    "words": r"words?\b|个?(?:英文)?单词|个?词(?!语)",
+    "characters": r"char(?:acter)?s?\b|个?字符|个?汉?字(?![段母节体])",
+    "sentences": r"sentences?\b|句话?|个句子",
+    "lines": r"lines?\b|行(?![业代为动])",
+    "items": r"bullet(?: points?|s)?\b|(?:key |main )?points\b|(?:item|tip|reason|idea|step|example|suggestion)s\b"
+    r"|[个条](?:要点|建议|理由|原因|步骤|例子)|点(?:建议|理由|原因)",
+}
+_COUNT = (
+    rf"(?:\d{{1,3}},\d{{3}}|\d{{1,6}}|\b(?:{WORD})(?:[ -](?:{WORD}|hundred))?\b|[一二两三四五六七八九十百千]{{1,6}})"
+)
+_LIMIT = re.compile(
+    r"(?:(?P<most>(?:no|not|n't|never)(?: \w+){0,2}? (?:(?:more|longer) than|over|exceed(?:ing)?)|at most|up to|within|"
+    r"under|below|(?:less|fewer|shorter) than|max(?:imum)?(?: of|[.:])?|limit(?:ed)?(?: \w+){0,2} to|limit(?: of|:)|"
+    r"(?:不要?|不得|不能|别|勿)(?:超过|多于|超出)|最多[用写]?|至多|(?<![不得能要])少于|(?<![不无])限)"
+    r"|(?P<least>(?:no|not) (?:less|fewer|shorter) than|at least|min(?:imum)?(?: of|[.:])?|"
+    r"不[得能要]?[少低]于|至少[写要用]?|最少|起码)"
+    r"|(?P<exact>exactly|precisely|正好|恰好|刚好)|(?P<about>about|around|roughly|approximately|~|大?约|大概))? ?"
+    rf"(?:(?:between )?(?P<start>{_COUNT}) ?(?:[-–~～到至]|to|and|or) ?)?(?<![\d.,])(?P<count>{_COUNT})[ -]?"
+    r"(?:short |complete |full |concise |brief )?"
+    rf"(?:{'|'.join(f'(?P<{measure}>{pattern})' for measure, pattern in _MEASURES.items())})"
+    r"(?:(?P<or_less> or (?:less|fewer)|,? max(?:imum)?\b| at most| tops| limit|[以之]?内|以下)"
+    r"|(?P<or_more> or more| minimum| at least|以上)|(?P<or_so> or so|左右|上下))?",
+    re.ASCII,
+)
+_QUOTED = re.compile(
+    r"\"[^\"]*+\"|“[^“”]*+”|「[^「」]*+」|『[^『』]*+』|《[^《》]*+》|‘[^‘’]*+’|(?<!\w)'[^'\n]*+'(?!\w)|(?m:^>.*)"
+)
+_MATERIAL = re.compile(
+    r"(?:translat|summari[sz]e|rewrite|proofread|following|below|\bthis\b|says|wrote|翻译|译成|总结|概括|润色|改写|以下|下面|这段)"
+    r"(?:(?!require|rules|要求)[^:：\n]){0,150}[:：\n]"
+)
+_AFTERWORD = re.compile(
+    r"\n\s*+((?:keep (?:it|the|your)|use |answer|reply|limit|please|请|要求|字数|控制).{0,80})\s*\Z"
+)
+# Here a limit is the subject of the request, not a rule for the answer.
+_ABOUT_LIMITS = re.compile(
+    r"\b(?:function|regex|script|sql|query|program|code|python|excel|javascript|password|how (?:do|can|to|many words))\b"
+    r"|函数|正则|脚本|代码|程序|密码|字段|多少字",
+    re.ASCII,
+)
+_PER_PART = re.compile(r"\b(?:each|every|per|apiece|respectively)\b|每|各(?![位种])|分别")
+_DESCRIBING = re.compile(
+    r"(?:\b(?:is|are|was|were|has|had|have|contains?|wrote|got|first|last|next|top|add|remove|delete|cut|by|from|the|"
+    r"this|these|those|that|my|our|not|(?:start|begin|end)(?:s|ing)? with|(?:and|with|plus|then|including) an?)(?: an?)? ?"
+    r"|(?:这|那|第|前|后|上|下|有|写了|加|删|删掉|删除|补充|增加|减少|换|说了|不要|不用|不必|不止|附)[篇段份个上]?)\Z"
+    r"|\b(?:and|with|the|its|plus)(?: an?)? (?:title|headline|subject|intro\w*|conclusion|paragraph|caption)\b[^,;]*\Z"
+    r"|(?:标题|开头|结尾|主题)(?:[要请]|控制在)?\Z|\b(?:why|which|what if|whether|if|find|count)\b[^,;]*\Z|为什么|是否"
+)
+_REQUIRED = re.compile(r"\b(?:(?:must|should) have|make sure \w+(?: \w+)? is) ?\Z")
+_ASKING = re.compile(
+    r"(?:\b(?:in|into|to|as|using|use|write|give|list|provide|draft|compose|just|only)(?: me| us)?(?: an?)? ?"
+    r"|(?:用|写|列出?|给出?|给我|提供?|成|为|到|保留)(?:一[篇段个份首封则条])?|\A[ 请]*)\Z"
+)
+_SEVERAL = re.compile(
+    r"\b(?:[2-9]|10|two|three|four|five|six|ten|several|some|a few) (?:[\w-]+ ){0,2}?(?!words|characters|decimals)"
+    r"(?:\w+(?:ion|an|le|ine|eet|ost|ail|ame|aph|nce|ary|rie|let|oint|tip|dea|em|ant|ive|aft|son))s\b"
+    r"|(?:[2-9两二三四五六七八九十几]|10) ?[个条篇段种版首封则](?!字|汉字|词|单词|月)|\b(?:versions|options)\b|中英"
+)
+_MARKER = re.compile(r"^( *+)(?:#+ |\*\*)?(?:([-*+•·]) |\d\d?[.)、）](?!\d)|[一二三四五六七八九十]、)", re.MULTILINE)
+_FRAME = re.compile(
+    r"\A(?:.{0,120}[:：]\**\n|(?:sure|certainly|好的).{0,40}\n)|^(?:#+ .*|\*\*[^*\n]*\*\*|-{3,})$"
+    r"|[(（][^()（）\n]{0,20}(?:words|characters|字)[^()（）\n]{0,8}[)）]\W*\Z|\n\n(?:let me know|hope |希望|如需).*\Z",
+    re.IGNORECASE | re.MULTILINE,
+)
+_ABBREVIATION = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|Inc|Ltd|Co|Jr|Sr|No|vs|etc|[A-Za-z])\.")
+
+
+@dataclass(frozen=True)
+class Breach:
+    unit: Measure
+    least: int | None
+    most: int | None
+    found: int
+
+
+def broken(request: str, answer: str) -> list[Breach]:
+    """The limits that the answer breaks, whichever reasonable way it is counted."""
+    limits: dict[Measure, list[tuple[int | None, int | None]]] = {}
+    for measure, least, most in _limits(request):
+        limits.setdefault(measure, []).append((least, most))
+    breaches = []
+    for measure, bounds in limits.items():
+        floors, ceilings = ({bound for bound in side if bound is not None} for side in zip(*bounds, strict=True))
+        least, most = min(floors, default=None), max(ceilings, default=None)
+        if len(floors) > 1 or len(ceilings) > 1 or (least or 0) > (math.inf if most is None else most):
+            continue  # they are about different parts
+        counts = _counts(measure, answer.strip(), request)
+        if measure == "decimals":
+            if counts and not any((least or 0) <= n <= (n if most is None else most) for n in counts):
+                breaches.append(Breach(measure, least, most, counts[-1]))
+        elif counts and most is not None and min(counts) > most:
+            breaches.append(Breach(measure, least, most, min(counts)))
+        elif counts and least is not None and max(counts) < least:
+            breaches.append(Breach(measure, least, most, counts[0]))
+    return breaches
+
+
+def _instructions(request: str) -> str:
+    text = _QUOTED.sub("…", CODE.sub("…", plain(request).lower()))
+    text = re.sub(rf"小数点后 ?({_COUNT}) ?位", r"\1位小数", text).replace("a single ", "one ")
+    if material := _MATERIAL.search(text):
+        afterword = _AFTERWORD.search(text[material.end() :][-200:])
+        text = text[: material.end()] + (f"\n{afterword[1]}" if afterword else "")
+    return "" if _ABOUT_LIMITS.search(text) else text
+
+
+def _limits(request: str) -> Iterator[tuple[Measure, int | None, int | None]]:
+    text = _instructions(request)
+    asks_for_several = _SEVERAL.search(text)
+    for sentence in re.split(r"[.!?]\s|[。！？\n]", text):
+        for limit in _LIMIT.finditer(sentence):
+            measure = next(measure for measure in _MEASURES if limit[measure])
+            before, after = sentence[max(0, limit.start() - 80) : limit.start()], sentence[limit.end() :][:40]
+            clause = re.split("[,，;；]", before)[-1]
+            if _DESCRIBING.search(before) and not _REQUIRED.search(before):
+                continue
+            if measure != "decimals" and _PER_PART.search(before + re.split("[,，;；]| and | with ", after)[0]):
+                continue
+            # "Five slogans under 10 words" limits each of them.
+            is_total = re.search("total|overall|altogether|总共|总字数|全文", clause + after)
+            if measure not in ("decimals", "items") and asks_for_several and not is_total:
+                start = text.find(limit[0].strip())
+                if _SEVERAL.search(text[:start] + "…" + text[start + len(limit[0].strip()) :]):
+                    continue
+            if bounds := _bounds(limit, measure, clause, after):
+                yield measure, *bounds
+
+
+def _bounds(limit: re.Match[str], measure: Measure, before: str, after: str) -> tuple[int | None, int | None] | None:
+    count, start = (int(spelled((limit[name] or "0").replace(",", ""))) for name in ("count", "start"))
+    is_length = measure in ("words", "characters")
+    is_about = limit["about"] or limit["or_so"]
+    if re.fullmatch("[一二两三四五六七八九]{2}.*", limit["count"]):  # 两三句 is vague on purpose
+        return None
+    if not start and (limit["most"] or limit["or_less"]):
+        return None, count
+    if not start and (limit["least"] or limit["or_more"]):
+        return count, None
+    if not (start or is_about or limit["exact"]):
+        is_input = re.match(r" (?:of|from|text|document|above|below)\b|的?(?:原文|文本|材料)|是|里|中", after)
+        is_opening = not before.strip() and not re.match(r"\W*$|总结|概括|介绍|说|解释|回答|描述| on | about ", after)
+        if is_input or is_opening or not _ASKING.search(before) or (is_length and count < 20 and "用" not in before):
+            return None
+        is_about = is_length and count >= 20
+    slack = math.ceil(count * TOLERANCE) if is_about else 0
+    return (max(0, (start or count) - slack), count + slack) if start <= count else None
+
+
+def _counts(measure: Measure, answer: str, request: str) -> list[int]:
+    """Each fair way to count, the plainest first. A lead-in, headings and markup may be counted or not."""
+    if measure == "decimals":
+        written = [answer[readings[0].start : readings[0].end] for readings in figures(answer)]
+        results = [figure for figure in written if figure not in request]
+        places = [len(found[1]) if (found := re.search(r"\.(\d+)", figure)) else 0 for figure in results]
+        return places or [len(digits) for digits in re.findall(r"\d\.(\d+)", answer)]
+    if measure == "items":
+        markers = _MARKER.findall(answer)
+        outermost = min((indent for indent, _ in markers), default="")
+        kinds = [bool(bullet) for indent, bullet in markers if indent == outermost]
+        unlisted = [len(answer.splitlines()), 0] if "bullet" in request.lower() and "\n" in answer else []
+        return [n for n in (len(kinds), sum(kinds), len(kinds) - sum(kinds)) if n] or unlisted
+    body = re.sub(r"[*`]|\]\([^()\s]*+\)", "", _MARKER.sub("", _FRAME.sub("", answer))).strip() or answer
+    return [count for text in (body, answer) for count in _lengths(measure, text, request)]
+
+
+def _lengths(measure: Measure, text: str, request: str) -> list[int]:
+    lines, counts = [line for line in text.splitlines() if line.strip()], count_text(text)
+    if measure == "lines":
+        return [len(lines)]
+    if measure == "words":  # a Chinese word has one or two characters
+        return [counts.words + counts.chinese, counts.words + counts.chinese // 2]
+    if measure == "characters":
+        is_chinese = counts.chinese or re.search("字(?!符)", request)  # 字 may leave out punctuation
+        return [counts.words + counts.chinese, counts.characters] if is_chinese else [counts.characters]
+    pieces = re.split(r"[.!?]\s++(?![a-z\d])|[。！？](?![”」])", _ABBREVIATION.sub("x", text))
+    sentences = sum(any(map(str.isalnum, piece)) for piece in pieces)
+    # A line of Chinese verse is a 句 too.
+    clauses = len(re.findall(r"\w[，。！？]", text)) if re.search("[诗词]", request) else 0
+    return [sentences, max(sentences, len(lines), clauses, len(re.findall(r"[.!?。！？][\"”]?(?:\s|$)", text)))]

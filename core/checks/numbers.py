@@ -1,0 +1,146 @@
+"""Reading numbers as English and Chinese write them. Signs are ignored: a change of -12 is "a fall of 12"."""
+
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+
+class Unit(NamedTuple):
+    kind: str
+    size: Decimal
+
+
+class Number(NamedTuple):
+    start: int
+    end: int  # the span has the digits, their scale and any percent sign
+    value: Decimal  # its exponent is the precision it was written in; NaN if the digits are garbled
+    unit: Unit
+    scale: int  # the power of ten of "million" or 万
+
+
+_SIZES = {
+    "ratio": "0.01 % \\% percent per~cent percentage~point pct pp 个百分点 百分点; 0.001 ‰; 0.0001 bps basis~point 个基点",
+    "money": "1 dollar euro yuan yen usd eur gbp cny rmb € 元 块 美元 欧元 英镑 日元 港元 港币 人民币; 0.01 cent 美分",
+    "length": "0.001 mm millimetre millimeter 毫米; 0.01 cm centimetre centimeter 厘米; 1 m metre meter 米;"
+    "1000 km kilometre kilometer 公里 千米",
+    "mass": "0.001 mg milligram 毫克; 1 g gram 克; 500 斤; 1000 kg kilogram kilo 公斤 千克; 1000000 tonne ton 吨",
+    "volume": "0.001 ml millilitre milliliter 毫升; 1 l litre liter 升",
+    "time": "0.001 ms millisecond 毫秒; 1 second sec 秒; 60 minute min 分钟; 3600 hour hr 小时 个小时; 86400 day 天",
+    "degrees": "1 ° ℃ ℉ degree 度 摄氏度",
+    "imperial": "1 mile mph lb 英里 磅",
+}
+UNITS = {
+    name.replace("~", " "): Unit(kind, Decimal(size))
+    for kind, groups in _SIZES.items()
+    for size, *names in map(str.split, groups.split(";"))
+    for name in names
+}
+BARE, PERCENT, MONEY = Unit("", Decimal(1)), UNITS["%"], UNITS["元"]
+SCALES = {"十": 1, "百": 2, "千": 3, "万": 4, "亿": 8, "hundred": 2, "thousand": 3, "million": 6, "billion": 9}
+SCALES |= {"trillion": 12, "k": 3, "w": 4, "m": 6, "mn": 6, "b": 9, "bn": 9, "t": 12, "tn": 12}
+_UP_TO_TWENTY = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_WORDS = {word: n for n, word in enumerate(f"{_UP_TO_TWENTY} seventeen eighteen nineteen".split(), 1)}
+_WORDS |= {word: 10 * n for n, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)}
+_CHINESE_DIGITS = str.maketrans("零一二两三四五六七八九点", "01223456789.")
+_PLAIN = str.maketrans("０１２３４５６７８９．％＄￥萬億兩\xa0\u2009", "0123456789.%$¥万亿两\u202f\u202f")
+_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+
+
+WORD = _any_of(_WORDS)
+_GAP = r"\*{0,2}[ \u202f]?"
+_BIG = "(?:hundred|thousand|[mb]illion|trillion)"
+_HAN_SCALE = "(?:[万亿]|百(?!分)|千(?![克米瓦卡]))"
+_HAN_DIGIT = "[一二两三四五六七八九]"
+_NUMBER = re.compile(
+    rf"""(?=[\d$€£¥₹.百十一二两三四五六七八九零]|\b[cefnorstu])
+    (?P<currency>(?:[$€£¥₹]|\b(?:usd|eur|gbp|cny|rmb))[ \u202f]?-?)?
+    (?P<figure>(?P<percent>百分之)?(?:
+        (?(currency)|(?<![a-z\d_]))(?P<digits>\d++(?:(?:[.,]|\{{,\}})\d++|\u202f\d{{3}}\b)*+|(?<![\w.)])\.\d++)
+        (?:(?:e|\ ?(?:[×x*]|\\times)\ ?10(?:\^\{{?|(?=[⁰¹²³⁴-⁹⁻])))(?P<power>[-+−]?\d{{1,3}}|⁻?[⁰¹²³⁴-⁹]{{1,3}})\}}?)?
+        (?P<scale>{_GAP}[多余]?{_HAN_SCALE}{{1,3}}(?:零?\d{{1,4}}(?:\.\d+)?{_HAN_SCALE}{{1,2}}){{0,3}}
+                (?:零?\d{{1,4}}(?![\d%年月]|[.,]\d))?
+            |(?:{_GAP}|-)(?:{_BIG}|[mbt]n)\b|(?:[kmb]|(?-i:w))\b|(?(currency)(?:\ ?[kmb]|t)\b|(?!)))?
+        |(?P<spelled>(?:{_HAN_DIGIT}|十|零(?=点)|(?<=之)百)(?:{_HAN_DIGIT}|[零十]|[点多余](?=[零万亿]|{_HAN_DIGIT})
+                |{_HAN_SCALE}){{0,24}}
+            |\b(?:{WORD})\b(?:(?:[ -]|(?<=dred)\ and\ )(?:{WORD}|{_BIG})\b){{0,12}})))
+    (?:(?:{_GAP}[多余]?|-)(?P<unit>{_any_of(UNITS)})(?:(?<![a-z])|(?:(?<=[a-z]{{2}})s)?\b))?""",
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+_PART = re.compile(rf"\.?\d+(?:\.\d+)?|[a-z]+|[{''.join(scale for scale in SCALES if not scale.isascii())}]")
+_GROUPED = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})?(?:\.\d+)?")
+_CONTINENTAL = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d+|[1-9]\d{0,2}(?:\.\d{3})+")
+_RANGE = re.compile(r" ?(?:[-–—~～至到]|to|and) ?")
+
+
+def plain(text: str) -> str:
+    """With ordinary digits and signs, at the same offsets."""
+    return text if text.isascii() else re.sub("(?<=[０-９])，(?=[０-９]{3})", ",", text).translate(_PLAIN)
+
+
+def read(text: str, generous: bool = False) -> Iterator[Number]:
+    """The numbers of a plain text. One that can be read in several ways comes once for each, the likeliest first.
+
+    Generous reading is for data, where "120,450" may be two cells.
+    """
+    last = None
+    for found in _NUMBER.finditer(text):
+        start, end = found.span("figure")
+        digits = found["digits"]
+        if digits and digits == found[0] and "," not in digits and digits.replace(".", "", 1).isdigit():
+            yield (last := Number(start, end, Decimal(digits), BARE, 0))  # nearly all of a large table
+            continue
+        unit = PERCENT if found["percent"] else UNITS.get((found["unit"] or "").lower(), BARE)
+        if unit.kind == "ratio":
+            end = found.end()
+        elif found["currency"]:
+            unit = MONEY
+        suffix = (found["scale"] or "").lower()
+        scale = SCALES.get(suffix.strip("*- \u202f多余"), 0)
+        power = int((found["power"] or "0").translate(_SUPERSCRIPTS))
+        if last and last.unit is BARE and not last.scale and _RANGE.fullmatch(text, last.end, found.start()):
+            yield last._replace(value=last.value.scaleb(scale), unit=unit)  # the 3 of "3-5 million"
+        for value in _readings(found, generous) if digits else [spelled(found["spelled"])]:
+            whole = spelled(f"{value:f}{suffix}") if suffix and value.is_finite() else value
+            yield (last := Number(start, end, whole.scaleb(power) if power else whole, unit, scale))
+            if found["scale"] == "m" and unit is BARE:
+                yield Number(start, end, value, UNITS["m"], 0)
+
+
+def spelled(words: str) -> Decimal:
+    """The value of "twenty-five", 三千五百万, 两万五 or 1亿2000万."""
+    parts: list[Decimal] = []
+    previous = ""
+    tokens = _PART.findall(words.lower().translate(_CHINESE_DIGITS))
+    for at, token in enumerate(tokens, 1):
+        if power := SCALES.get(token):
+            smaller = [parts.pop()] if parts and previous not in SCALES else []
+            while parts and parts[-1].adjusted() < power:
+                smaller.append(parts.pop())
+            parts.append((sum(smaller[1:], smaller[0]) if smaller else Decimal(1)).scaleb(power))
+        elif token != "and":
+            is_short_for_more = at == len(tokens) and len(token) == 1 and previous in SCALES
+            parts.append(Decimal(_WORDS.get(token, token)).scaleb(SCALES[previous] - 1 if is_short_for_more else 0))
+        previous = token
+    return sum(parts[1:], parts[0])
+
+
+def _readings(found: re.Match[str], generous: bool) -> list[Decimal]:
+    digits = found["digits"].replace("{,}", ",").replace("\u202f", "")
+    readings = [digits.replace(",", "")] if _GROUPED.fullmatch(digits) else []
+    if _CONTINENTAL.fullmatch(digits) and (not readings or (generous and found["unit"] in ("%", "€"))):
+        readings.append(digits.replace(".", "").replace(",", "."))
+    if generous and "," in digits and (not readings or _is_in_row(found)):
+        readings += [cell for cell in digits.split(",") if cell.count(".") < 2]
+    return [Decimal(reading) for reading in readings or ["NaN"]]
+
+
+def _is_in_row(found: re.Match[str]) -> bool:
+    """Whether the commas around a number, or its having a line to itself, suggest CSV or a list."""
+    start, end = found.span()
+    before, after = found.string[start - 1 : start], found.string[end : end + 2]
+    return before in (",", "[") or bool(re.match(r",\S", after)) or (before == "\n" and after[:1] in "\r\n")
