@@ -57,12 +57,12 @@ def _article(html: str, url: str) -> str:
         return ""
     title = " ".join((tree.findtext(".//title") or "").split())
     for link in tree.findall(".//a[@href]"):
-        target = link.attrib.pop("href")
+        link.tag, target = "span", link.attrib.pop("href")
         with suppress(ValueError):
             target = urljoin(url, target)
             # A link to the page itself would echo the address, and so vouch for any figure put into it.
             if target.startswith("http") and urldefrag(target).url != url:
-                link.set("href", target)
+                link.tag, link.attrib["href"] = "a", target
     text = trafilatura.extract(tree, include_tables=True, include_links=True) or ""
     if not text or text == title or (len(text) < 200 and "<script" in html.lower() and _PLACEHOLDER.search(text)):
         return ""
