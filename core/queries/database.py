@@ -28,9 +28,12 @@ SET secret_directory = ''; SET allow_persistent_secrets = false; SET enable_exte
 SET lock_configuration = true; BEGIN TRANSACTION READ ONLY
 """
 FENCED = re.compile(r"\s*```(?:(?:\w*sql\w*|duckdb)\b)?(.*?)```\s*", re.DOTALL | re.IGNORECASE)
+READING = re.compile(rb"\(|select|with|from|(un)?pivot|describe|summarize", re.IGNORECASE)
 ONE_SELECT = "Send exactly one SELECT statement. The tables are read-only."
 # Any other type, such as a list or an interval, is best written out by DuckDB.
 NATIVE = re.compile(r"u?(tiny|small|big|huge)int|u?integer|decimal|double|boolean|varchar|date|time|timestamp.*")
+# Where an error goes on to guess at system tables, list overloads or advise INSTALL.
+MISLEADING = re.compile(r'\n\s*(?:LINE \d|Candidate|Did you mean "(?:pg|duckdb|sqlite)_)|, but it exists in the')
 
 Schema = dict[str, list[str]]
 
@@ -43,8 +46,7 @@ def select(views: Sequence[View], query: str, most_rows: int, most_cells: int = 
         try:
             schema = _load(connection, views, query)
             connection.execute(SEAL)
-            _check(connection, query)
-            relation = connection.sql(query)
+            relation = _relation(connection, query)
             most = min(most_rows, most_cells // len(relation.columns))
             cells = (_readable(number, kind.id) for number, kind in enumerate(relation.types, 1))
             rows = relation.project(", ".join(cells)).limit(most + 1).fetchall()
@@ -87,12 +89,17 @@ def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: s
     return schema
 
 
-def _check(connection: duckdb.DuckDBPyConnection, query: str) -> None:
-    # A PIVOT is MULTI, as it first collects its columns. Any other MULTI meets the read-only transaction.
-    if [statement.type.name for statement in connection.extract_statements(query)] not in (["SELECT"], ["MULTI"]):
+def _relation(connection: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckDBPyRelation:
+    kinds = [statement.type.name for statement in connection.extract_statements(query)]
+    text = query.encode()  # tokens are placed in bytes
+    starts = [at for at, kind in duckdb.tokenize(query) if kind != duckdb.token_type.comment]
+    # A statement with a PIVOT is MULTI, as it first collects its columns. A write inside a WITH meets READ ONLY.
+    if kinds != ["SELECT"] and not (kinds == ["MULTI"] and READING.match(text, starts[0])):
         raise core.ToolError(ONE_SELECT)
     if re.search(r"\b(query|query_table|json_execute_serialized_sql)\"?\s*\(", query, re.IGNORECASE):
         raise core.ToolError("Name the table directly after FROM.")  # one whose name is computed would seem empty
+    end = next((at for at in starts[1:] if text.startswith(b";", at)), len(text))
+    return connection.sql(text[:end].decode() + "\n")  # DuckDB may put it in brackets, last comment and all
 
 
 def _readable(number: int, kind: str) -> str:
@@ -112,10 +119,8 @@ def _explain(error: duckdb.Error, schema: Schema) -> str:
         return ONE_SELECT
     if isinstance(error, duckdb.PermissionException | duckdb.IOException):
         message = "A query cannot read files or addresses, only tables."
-    else:  # DuckDB's own guesses at a table are from its system catalogue
-        message = one_line(
-            re.split(r"\n+(?:LINE \d|Candidate|Did you mean \"(?:pg|duckdb|sqlite)_)", str(error))[0], 400
-        )
+    else:
+        message = one_line(MISLEADING.split(str(error))[0], 400)
     if isinstance(error, duckdb.DataError):
         return message
     tables = [f"{_shown(name)}({one_line(', '.join(map(_shown, columns)), 1500)})" for name, columns in schema.items()]

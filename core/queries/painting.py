@@ -4,112 +4,118 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 from matplotlib import style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
-from core.queries.fonts import fonts_for
+from core.queries.fonts import BUNDLED, fonts_for
 from core.queries.series import Plot, Series
 from core.queries.text import one_line, plain
 
-WIDTH, DPI = 6.4, 200  # 1280 pixels, which Telegram does not shrink
+WIDTH, DPI = 6.4, 200  # inches, and about the 1280 pixels at which Telegram shows a photo
 PLOT_WIDTH = 370  # points that are left beside an axis of values
+LABEL_WIDTH = 175
 SMALL, NORMAL, LARGE = 10, 12, 15
 SCALE_GAP = 15  # a series this many times smaller than another gets a panel of its own
 COLOURS = "#3b75c4 #f08a2c #3fa45b #d9484b #8d67bd #2fb0be #e377b5 #96664f #b5b531 #7f8790 #1f3f73 #f2c84b".split()
+GREY = "#666c75"
 STYLE: dict[str, Any] = {
     **{f"axes.spines.{side}": False for side in ("top", "right", "left", "bottom")},
     **{"font.size": NORMAL, "text.parse_math": False, "axes.axisbelow": True, "grid.color": "#e4e6ea"},
     **{"xtick.major.size": 0, "ytick.major.size": 0, "xtick.major.pad": 6, "ytick.major.pad": 6},
     **{"legend.frameon": False, "legend.handlelength": 1.1, "legend.columnspacing": 1.2, "legend.fontsize": 11},
+    "legend.borderaxespad": 0,
 }
+
+Size = tuple[float, float]  # inches
 
 
 def paint(plot: Plot, title: str) -> tuple[bytes, str]:
     """The PNG, and a warning about fonts."""
-    title = one_line(title, 120)
+    title = one_line(re.sub("[\U0001f000-\U0001faff\ufe0f]", "", title), 120)  # emoji would be boxes
     families, warning = fonts_for("".join([title, plot.measure, *plot.labels, *(s.name for s in plot.series)]))
     with style.context(["default", {**STYLE, "font.family": families}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure(dpi=DPI, layout="constrained")
-        height = {"bar": _bars, "line": _lines, "pie": _pie}[plot.kind](figure, plot)
+        width, height = {"bar": _bars, "line": _lines, "pie": _pie}[plot.kind](figure, plot)
         if title:
             title = _wrap(title, WIDTH * 72 - 30, LARGE)
             figure.suptitle(title, fontsize=LARGE)
-        figure.set_size_inches(WIDTH, height + 0.3 * len(title.splitlines()))
+        figure.set_size_inches(width, height + 0.3 * len(title.splitlines()))
         png = io.BytesIO()
         figure.savefig(png, format="png", bbox_inches="tight", pad_inches=0.15)
     return png.getvalue(), warning
 
 
-def _bars(figure: Figure, plot: Plot) -> float:
+def _bars(figure: Figure, plot: Plot) -> Size:
     panels, slot = _panels(plot), PLOT_WIDTH / len(plot.labels)
-    widest = max(_width(_number(value, s.size), SMALL) for s in plot.series for value in s.values)
-    upright = max(map(_width, plot.labels)) < slot - 6 and widest < slot * 0.8 / max(map(len, panels)) + 1
-    labels = plot.labels if upright else [_wrap(label, 175, NORMAL) for label in plot.labels]
-    lines = max(label.count("\n") for label in labels) + 1
-    heights = [
-        (4.2 if len(panels) == 1 else 2.6) if upright else 1 + len(labels) * max(0.22 * len(panel), 0.21 * lines) * 1.25
-        for panel in panels
-    ]
-    for panel, axes in zip(
-        panels, figure.subplots(len(panels), squeeze=False, height_ratios=heights).flat, strict=True
-    ):
-        handles, thickness = [], min(0.8 / len(panel), 0.25 * len(labels), 0.7)
-        for number, series in enumerate(panel):
-            places = [place + (number - (len(panel) - 1) / 2) * thickness for place in plot.places]
-            lengths = [0 if math.isnan(value) else value for value in series.values]
-            bars = (axes.bar if upright else axes.barh)(places, lengths, thickness, color=_colour(plot, series))
-            axes.bar_label(bars, [_number(value, series.size) for value in series.values], padding=3, fontsize=SMALL)
-            handles.append(bars[0])
-        (axes.xaxis if upright else axes.yaxis).set_ticks(plot.places, labels)
-        (axes.axhline if upright else axes.axvline)(0, color="#8a9099", linewidth=0.8)
-        if upright:
-            axes.set_xlim(-0.55, len(labels) - 0.45)
-            axes.margins(y=0.12)
-            _scale(axes.yaxis)
-        else:  # each bar has its number, and an axis would be far from most of them
-            axes.set_ylim(len(labels) - 0.4, -0.6)
-            axes.set_xticks([])
-            _leave_room(axes, panel, (widest + 8) / (WIDTH * 72 - 20 - min(175, max(map(_width, plot.labels)))))
-        _name(axes, plot, panel, handles)
-    return sum(heights)
+    abreast, label_width = max(map(len, panels)), max(map(_width, plot.labels))
+    number_width = max(_width(_number(value, s.size), SMALL) for s in plot.series for value in s.values)
+    if label_width > slot - 6 or number_width > slot * 0.8 / abreast:
+        return _lying_bars(figure, plot, min(label_width, LABEL_WIDTH), number_width + 8)
+    for panel, axes in zip(panels, figure.subplots(len(panels), squeeze=False).flat, strict=True):
+        _name(axes, plot, panel, _add_bars(axes, axes.bar, plot, panel), PLOT_WIDTH)
+        axes.set_xticks(plot.places, plot.labels)
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        axes.set_xlim(-0.55, len(plot.labels) - 0.45)
+        axes.margins(y=0.12)
+        _scale(axes.yaxis)
+    return WIDTH, 1.6 + 2.4 * len(panels)
 
 
-def _leave_room(axes: Axes, panel: list[Series], share: float) -> None:
-    """Keep this share of the width free for numbers, at each end that has some."""
-    values = [0, *(value for series in panel for value in series.values if not math.isnan(value))]
-    low, high = min(values), max(values)
-    room = (high - low or 1) * share / max(0.2, 1 - share * (2 if low else 1))
-    axes.set_xlim(low - room if low else 0, high + room)
-
-
-def _lines(figure: Figure, plot: Plot) -> float:
+def _lying_bars(figure: Figure, plot: Plot, label_width: float, number_width: float) -> Size:
+    """Each bar has its number, so there is no axis of values, which would be far from most of them."""
     panels = _panels(plot)
-    labels = [_wrap(label, 110, NORMAL) for label in plot.labels]
-    ticks = _spaced(
-        plot.places, max(_width(line) for label in labels[:: len(labels) // 200 + 1] for line in label.split("\n")) + 14
-    )
+    labels = [_wrap(label, LABEL_WIDTH, NORMAL, 2 if len(plot.labels) > 12 else 4) for label in plot.labels]
+    across = max((WIDTH * 72 - 20 - label_width) / len(panels), 2 * number_width + 50)
+    for panel, axes in zip(panels, figure.subplots(1, len(panels), squeeze=False, sharey=True).flat, strict=True):
+        _name(axes, plot, panel, _add_bars(axes, axes.barh, plot, panel), across)
+        axes.set_yticks(plot.places, labels)
+        axes.axvline(0, color=GREY, linewidth=0.8)
+        values = [0, *(value for series in panel for value in series.values if not math.isnan(value))]
+        low, high = min(values), max(values)
+        room = (high - low or 1) * number_width / (across - number_width * (2 if low else 1))
+        axes.set(xlim=(low - room if low else 0, high + room), ylim=(len(labels) - 0.4, -0.6), xticks=[])
+    lines = max(*map(len, panels), *(label.count("\n") + 1 for label in labels))
+    return (label_width + 20 + across * len(panels)) / 72, 1.2 + len(labels) * (0.07 + 0.22 * lines)
+
+
+def _add_bars(axes: Axes, add: Callable[..., BarContainer], plot: Plot, panel: list[Series]) -> list[Artist]:
+    handles, thickness = [], min(0.8 / len(panel), 0.25 * len(plot.labels), 0.7)
+    for number, series in enumerate(panel):
+        places = [place + (number - (len(panel) - 1) / 2) * thickness for place in plot.places]
+        bars = add(places, _filled(series), thickness, color=_colour(plot, series))
+        axes.bar_label(bars, [_number(value, series.size) for value in series.values], padding=3, fontsize=SMALL)
+        handles.append(bars[0])
+    return handles
+
+
+def _lines(figure: Figure, plot: Plot) -> Size:
+    panels = _panels(plot)
+    longest = sorted(plot.labels, key=lambda label: len(label.encode()))[-20:]
+    ticks = _spaced(plot.places, min(max(map(_width, longest)), 90) + 14)
     for panel, axes in zip(panels, figure.subplots(len(panels), squeeze=False).flat, strict=True):
         handles: list[Artist] = []
         for series in panel:
-            size, thickness = (5, 2.2) if len(labels) <= 40 else (1.5, 1.2)  # a point between gaps is only its marker
+            size, thickness = (5, 2.2) if len(plot.labels) <= 40 else (1.5, 1.2)  # a lone point is only its marker
             handles += axes.plot(plot.places, series.values, "o-", ms=size, lw=thickness, color=_colour(plot, series))
         if len(panel) == 1:
             _mark_points(axes, plot.places, panel[0])
-        axes.set_xticks([plot.places[i] for i in ticks], [labels[i] for i in ticks])
-        axes.margins(x=0.07, y=0.14)
+        axes.set_xticks([plot.places[i] for i in ticks], [_wrap(plot.labels[i], 90, NORMAL, 3) for i in ticks])
+        axes.tick_params("x", length=4, color=GREY)
+        axes.margins(x=0.07, y=0.16 if len(panel) == 1 else 0.06)
         _scale(axes.yaxis)
-        _name(axes, plot, panel, handles)
-    return 4.2 if len(panels) == 1 else 2.6 * len(panels)
+        _name(axes, plot, panel, handles, PLOT_WIDTH)
+    return WIDTH, 1.6 + 2.4 * len(panels)
 
 
 def _spaced(places: list[float], points: float) -> list[int]:
@@ -135,9 +141,9 @@ def _mark_points(axes: Axes, places: list[float], series: Series) -> None:
         axes.annotate(text, (places[i], values[i]), offset, textcoords="offset points", ha="center", fontsize=SMALL)
 
 
-def _pie(figure: Figure, plot: Plot) -> float:
+def _pie(figure: Figure, plot: Plot) -> Size:
     series, axes = plot.series[0], figure.subplots()
-    sizes = [0 if math.isnan(value) else value for value in series.values]
+    sizes = _filled(series)
     shares = [size / sum(sizes) for size in sizes]
     wedges = axes.pie(shares, colors=COLOURS, startangle=90, counterclock=False, radius=1.2, wedgeprops={"ec": "w"})[0]
     names = []
@@ -145,11 +151,10 @@ def _pie(figure: Figure, plot: Plot) -> float:
         if share >= 0.04:  # a thinner slice has its share only in the legend
             angle = math.radians((wedge.theta1 + wedge.theta2) / 2)
             x, y = 0.9 * math.cos(angle), 0.9 * math.sin(angle)
-            axes.text(x, y, f"{share:.0%}", color="white", weight="bold", ha="center", va="center")
+            axes.text(x, y, f"{share:.0%}", color="white", weight="bold", family=BUNDLED, ha="center", va="center")
         names.append(_wrap(f"{label}: {_number(value, series.size)} ({share:.1%})", PLOT_WIDTH, NORMAL))
-    legend = axes.legend(wedges, names, loc="upper center", bbox_to_anchor=(0.5, 0), fontsize=NORMAL)
-    legend.set_in_layout(True)
-    return 4 + 0.27 * sum(name.count("\n") + 1 for name in names)
+    axes.legend(wedges, names, loc="upper center", bbox_to_anchor=(0.5, 0), fontsize=NORMAL)
+    return WIDTH, 4 + 0.27 * sum(name.count("\n") + 1 for name in names)
 
 
 def _panels(plot: Plot) -> list[list[Series]]:
@@ -164,26 +169,28 @@ def _panels(plot: Plot) -> list[list[Series]]:
     return list(panels.values())
 
 
+def _filled(series: Series) -> list[float]:
+    return [0 if math.isnan(value) else value for value in series.values]
+
+
 def _colour(plot: Plot, series: Series) -> str:
     return next(colour for colour, other in zip(COLOURS, plot.series, strict=False) if other is series)
 
 
-def _name(axes: Axes, plot: Plot, panel: list[Series], handles: Sequence[Artist]) -> None:
-    names = [series.name for series in panel]
-    across = max(1, int(((axes.get_xticks().size and PLOT_WIDTH) or 280) / (max(map(_width, names)) + 30)))
+def _name(axes: Axes, plot: Plot, panel: list[Series], handles: list[Artist], points: float) -> None:
+    names = [_wrap(series.name, points - 25, NORMAL) for series in panel]
     if any(names):
-        title = plot.measure if plot.measure not in names else None
-        legend = axes.legend(
-            handles, names, title=title, loc="lower right", bbox_to_anchor=(1, 1), ncols=across, borderaxespad=0
-        )
-        legend.set_alignment("right")
-        legend.get_title().set(color="#666c75", fontsize=SMALL)
+        across = max(1, int(points / (max(_width(series.name) for series in panel) + 30)))
+        title = plot.measure if plot.measure != panel[0].name else None
+        legend = axes.legend(handles, names, title=title, loc="lower left", bbox_to_anchor=(0, 1), ncols=across)
+        legend.set_alignment("left")
+        legend.get_title().set(color=GREY, fontsize=SMALL)
 
 
 def _scale(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: f"{round(value, 14) + 0:,.15g}".replace("-", "−"))
-    axis.set_tick_params(labelsize=SMALL, labelcolor="#666c75")
+    axis.set_tick_params(labelsize=SMALL, labelcolor=GREY)
     axis.grid(True)
 
 
@@ -203,13 +210,13 @@ def _width(text: str, size: int = NORMAL) -> float:
     return text_to_path.get_text_width_height_descent(text, FontProperties(size=size), ismath=False)[0] if text else 0
 
 
-def _wrap(text: str, points: float, size: int) -> str:
+def _wrap(text: str, points: float, size: int, most_lines: int = 5) -> str:
     """Break at spaces, between Chinese characters, and inside long words."""
-    if len(text) * size * 0.6 <= points and text.isascii() and not text.isupper():
-        return text
     lines = [""]
     for piece in re.findall(r"[!-\u2e7f]{1,16} ?|.[，。、）：]?", text):
         if lines[-1] and _width((lines[-1] + piece).rstrip(), size) > points:
             lines.append("")
         lines[-1] += piece
+    if len(lines) > most_lines:  # labels that start alike often differ at the end
+        lines[most_lines - 1 :] = ["…" + "".join(lines[most_lines - 1 :])[-max(1, len(lines[0]) - 2) :]]
     return "\n".join(line.strip() for line in lines)

@@ -51,9 +51,10 @@ def arrange(columns: Sequence[str], rows: Rows, kind: str) -> Plot:
         if len(set(keys)) < len(keys):
             raise core.ToolError("A line needs one row for each label, but labels repeat. GROUP BY the first column.")
         if all(isinstance(key, date) for key in keys) or all(math.isfinite(_float(key)) for key in keys):
-            places, order = map(list, zip(*sorted((_place(key), i) for i, key in enumerate(keys)), strict=True))  # type: ignore[arg-type]
+            order.sort(key=lambda i: _place(keys[i]))
+            places = [_place(keys[i]) for i in order]
         elif dated:
-            order.sort(key=lambda i: [int(part) for part in re.findall(r"\d+", plain(keys[i]))] or [math.inf])
+            order.sort(key=lambda i: (keys[i] is None, [int(part) for part in re.findall(r"\d+", plain(keys[i]))]))
     series = [Series(one_line(name, 40), [_float(values[i]) for i in order]) for name, values in numbers]
     plot = Plot(kind, _labels([keys[i] for i in order]), places, series, one_line(measure, 40))
     _check(plot)
@@ -82,11 +83,8 @@ def _split(table: list[Column]) -> tuple[Sequence[Any], list[Column], str]:
             if len(cells) < len(labels):
                 raise core.ToolError("Some label and group come twice. GROUP BY the first two columns.")
             _check_series(len(names_of_groups))
-            return (
-                keys,
-                [(plain(group), [cells.get((key, group)) for key in keys]) for group in names_of_groups],
-                measure,
-            )
+            pivoted: list[Column] = [(plain(g), [cells.get((key, g)) for key in keys]) for g in names_of_groups]
+            return keys, pivoted, measure
     numeric[0] = False
     words = [cells for (_, cells), number in zip(table, numeric, strict=True) if not number]
     keys = list(words[0]) if len(words) == 1 else [" · ".join(map(plain, row)) for row in zip(*words, strict=True)]

@@ -10,7 +10,7 @@ from decimal import Decimal
 from itertools import chain
 
 import core
-from core.queries.text import Number, Rows, plain
+from core.queries.text import Number, Rows, is_number, plain
 
 FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b-\u200f\u2060\ufeff]*[-=+@＝＋－＠﹦﹢﹣﹫]")
 EXCEL_DIGITS = 15
@@ -23,9 +23,8 @@ def as_csv(columns: Sequence[str], rows: Rows) -> bytes:
 
 
 def _csv_cell(cell: object) -> str:
-    if isinstance(cell, str):
-        return f"'{cell}" if FORMULA.match(cell) else cell
-    return "" if cell is None else plain(cell)
+    text = "" if cell is None else plain(cell)
+    return f"'{text}" if FORMULA.match(text) and not (is_number(cell) and text[-1].isdigit()) else text
 
 
 def as_xlsx(columns: Sequence[str], rows: Rows) -> bytes:
@@ -43,7 +42,9 @@ def as_xlsx(columns: Sequence[str], rows: Rows) -> bytes:
                 if isinstance(cell, bool):
                     failed = sheet.write_boolean(y, x, cell)
                 elif isinstance(cell, Number) and _fits(cell):  # from 12 digits on, Excel would show an exponent
-                    failed = sheet.write_number(y, x, cell, whole if abs(cell) >= 1e11 and not cell % 1 else None)
+                    failed = sheet.write_number(
+                        y, x, cell, whole if abs(float(cell)) >= 1e11 and not cell % 1 else None
+                    )
                 elif isinstance(cell, date) and cell.year > 1900:
                     timed = isinstance(cell, datetime) and cell.time() != time.min
                     failed = sheet.write_datetime(y, x, cell, moment if timed else day)

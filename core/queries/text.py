@@ -18,6 +18,8 @@ def is_number(value: object) -> bool:
 
 
 def plain(value: object) -> str:
+    if isinstance(value, str):
+        return value
     if value is None:
         return "NULL"
     if isinstance(value, bool):
