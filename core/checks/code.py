@@ -1,0 +1,198 @@
+"""Running a Python answer's tests in the sandbox."""
+
+import ast
+import asyncio
+import math
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from core import sandbox
+from core.checks.code_blame import Blame
+from core.checks.code_examples import NOT_LITERAL, Step, find_steps, value_of
+from core.checks.code_source import Source, defined, find_source
+from core.literals import PARSE_ERRORS
+from core.sandbox import Result
+
+SECONDS = 3  # for each test
+TOTAL_SECONDS = 30
+MAX_FAILURES = 3  # that are named
+TOLERANCE = 1e-6
+
+_NOT_MEANT_TO_RUN = re.compile(r"(?i)python ?2|pseudo|syntax|cython|mojo|伪代码|语法")
+_PLACEHOLDER = re.compile(r"\.\.\.|…|<\w[\w ]*>|^\s*[%!$]|^[-+] ?def |^\s*end$", re.M)
+
+
+@dataclass(frozen=True)
+class CodeCheck:
+    outcome: Literal["passed", "failed", "not_checked", "no_code"]
+    tests: int = 0  # that gave a verdict
+    detail: str = ""
+
+
+def program(request: str, answer: str) -> str:
+    """The answer's code after the request's imports and helpers, or nothing if it has none that parses."""
+    try:
+        source = find_source(request, answer)
+        statements = [*source.helpers, *source.written] if source.written else []
+        statements.sort(key=lambda each: not (isinstance(each, ast.ImportFrom) and each.module == "__future__"))
+        return "".join(f"{ast.unparse(each)}\n" for each in statements)
+    except RecursionError:
+        return ""
+
+
+async def run_tests(request: str, answer: str) -> CodeCheck:
+    if not re.search(r"\b(?:def|class|lambda|return)\b", answer):
+        return CodeCheck("no_code")
+    if max(len(request), len(answer)) > sandbox.MAX_CODE:
+        return CodeCheck("not_checked", detail="The text is too long to test.")
+    try:
+        async with asyncio.timeout(TOTAL_SECONDS):
+            return await _check(request, answer)
+    except (TimeoutError, RecursionError, OSError) as error:
+        return CodeCheck("not_checked", detail=f"The tests could not be run ({type(error).__name__}).")
+
+
+async def _check(request: str, answer: str) -> CodeCheck:
+    source = await asyncio.to_thread(find_source, request, answer)
+    if verdict := await _syntax_error(request, source):
+        return verdict
+    if not (ours := defined(source.written)):
+        return CodeCheck("no_code")
+    steps = await asyncio.to_thread(find_steps, request, source)
+    if all(step.kind == "setup" for step in steps) or all(name.lower().startswith("test") for name in ours):
+        return CodeCheck("not_checked", detail="There are no tests for this code.")
+    results = await sandbox.execute([_snippet(step) for step in steps], SECONDS)
+    last, failure = steps[len(results) - 1], results[-1].failure
+    if last.kind == "setup" and failure and failure.limit:
+        # A demonstration may be heavy by design. Without it, the tests still show an endless loop.
+        steps.remove(last)
+        results = await sandbox.execute([_snippet(step) for step in steps], SECONDS)
+        if not (failure := results[-1].failure) or not failure.limit:
+            return CodeCheck("not_checked", detail=f"`{_short(last.code)}` is too heavy for the sandbox.")
+    return _verdict(steps, results, Blame(request, answer, source))
+
+
+async def _syntax_error(request: str, source: Source) -> CodeCheck | None:
+    for block in source.broken:
+        missing = set(re.findall(r"^(?:async )?(?:def|class) (\w+)", block.text, re.M)) - defined(source.written)
+        wanted = not defined(source.written) or missing & set(re.findall(r"(\w+)\(", request, re.A))
+        python = block.labelled or missing & defined(source.given) or re.search(r"^def .*\):$", block.text, re.M)
+        if not (missing and wanted and (python or "python" in request.lower())):
+            continue
+        try:
+            sandbox.parse(block.text)
+        except SyntaxError as error:
+            line = (error.text or "").strip()
+            if _NOT_MEANT_TO_RUN.search(request) or _PLACEHOLDER.search(line) or line.startswith(">>>"):
+                break
+            # Monty knows newer syntax than this interpreter may. It parses everything before it runs anything.
+            [result] = await sandbox.execute([f"raise ValueError\n{block.text}"], SECONDS)
+            if result.failure and result.failure.kind == "SyntaxError":
+                return CodeCheck("failed", detail=f"SyntaxError in line {error.lineno}, `{_short(line)}`: {error.msg}")
+        except PARSE_ERRORS:
+            pass
+        return CodeCheck("not_checked", detail="The code could not be read.")
+    return None
+
+
+def _snippet(step: Step) -> str:
+    if step.kind == "equals":
+        return f"__pair = [({step.code}), ({step.expected})]\nNone if __pair[0] == __pair[1] else __pair"
+    return f"{step.code}\nNone" if step.kind == "setup" else step.code
+
+
+def _verdict(steps: list[Step], results: list[Result], blame: Blame) -> CodeCheck:
+    passed, failures, doubts, trusted = 0, [], [], blame.trusted
+    for step, result in zip(steps, results, strict=False):
+        if step.kind == "setup":
+            if result.failure:
+                doubts.append(str(result.failure))
+                # A missing import or input() leaves a name unbound. Anything else may leave wrong state behind.
+                unbound = result.failure.kind == "NameError" and re.match(r"\w+ = |print\(", step.code)
+                trusted = trusted and bool(unbound or step.code.startswith(("import ", "from ")))
+        elif not (problem := _problem(step, result, blame)):
+            passed += 1
+        elif problem.certain and trusted:
+            failures.append(problem.text)
+        else:
+            doubts.append(problem.text)
+    if failures:
+        more = [f"And {len(failures) - MAX_FAILURES} more."] if len(failures) > MAX_FAILURES else []
+        return CodeCheck("failed", passed + len(failures), "\n".join(failures[:MAX_FAILURES] + more))
+    if passed == sum(step.kind != "setup" for step in steps):
+        return CodeCheck("passed", passed)
+    return CodeCheck("not_checked", passed, f"The sandbox may differ from Python here: {doubts[0]}")
+
+
+@dataclass(frozen=True)
+class _Problem:
+    text: str
+    certain: bool
+
+
+def _problem(step: Step, result: Result, blame: Blame) -> _Problem | None:
+    call, failure, raises = _short(step.code), result.failure, step.expected.startswith("Traceback")
+    if failure and failure.limit:
+        stop = f"did not finish in {SECONDS} s" if failure.limit == "time" else f"hit the {failure.limit} limit"
+        return _Problem(f"{call} {stop}: look for an endless loop", blame.is_genuine(failure, step.asked))
+    if failure:
+        if raises and re.search(rf"\b{failure.kind}\b", step.expected):
+            return None
+        expected = f"expected {_short(step.expected)}, but it " if step.expected else ""
+        return _Problem(f"{call}: {expected}raised {failure}", blame.is_genuine(failure, step.asked))
+    if raises:
+        return _Problem(f"{call}: expected {_short(step.expected.splitlines()[-1])}, got {_short(result.value)}", True)
+    if step.kind == "shows":
+        shown = f"{result.printed}{result.value or ''}".strip()
+        if shown.split() == step.expected.split():
+            return None
+        # Prose may follow the expected value with no blank line between.
+        want = value_of(step.expected)
+        want = value_of(step.expected.partition("\n")[0]) if want is NOT_LITERAL else want
+        got = value_of(result.value or "None")
+        if result.printed and got is None and want is not None:
+            elided = "..." in step.expected or "<BLANKLINE>" in step.expected or step.expected.startswith(shown)
+            same = want is not NOT_LITERAL and _close(value_of(shown), want)
+            return (
+                None
+                if same
+                else _Problem(f"{call}: expected {_short(step.expected)}, printed {_short(shown)}", not elided)
+            )
+        return _compared(call, got, want, blame) if NOT_LITERAL not in (got, want) else _unlike(call, step, shown)
+    if step.kind == "holds" or result.value is None:
+        return None
+    if (pair := value_of(result.value)) is NOT_LITERAL:
+        return _unlike(call, step, result.value)
+    if pair[0] is None and result.printed:  # "f(1) -> 2" may mean that it prints 2
+        return _Problem(f"{call} printed {_short(result.printed)} and returned None", False)
+    return _compared(call, pair[0], pair[1], blame)
+
+
+def _unlike(call: str, step: Step, shown: str) -> _Problem:
+    return _Problem(f"{call}: cannot compare {_short(shown)} with {_short(step.expected)}", False)
+
+
+def _compared(call: str, got: Any, want: Any, blame: Blame) -> _Problem | None:
+    if _close(got, want):
+        return None
+    # Monty's sets have an order of their own, and examples often round.
+    reordered = blame.uses_sets and sorted(repr(got)) == sorted(repr(want))
+    decimals = len(repr(want).partition(".")[2])
+    rounded = isinstance(got, float) and isinstance(want, float) and decimals > 1 and round(got, decimals) == want
+    return _Problem(f"{call}: expected {_short(repr(want))}, got {_short(repr(got))}", not (reordered or rounded))
+
+
+def _close(got: Any, want: Any) -> bool:
+    if {type(got), type(want)} in ({float}, {float, int}) and max(abs(got), abs(want)) < 1e300:
+        return math.isclose(got, want, rel_tol=TOLERANCE, abs_tol=TOLERANCE**2)
+    if type(got) is type(want) and isinstance(got, list | tuple):
+        return len(got) == len(want) and all(map(_close, got, want))
+    if isinstance(got, dict) and isinstance(want, dict):
+        return got.keys() == want.keys() and all(_close(got[key], want[key]) for key in got)
+    return bool(got == want)
+
+
+def _short(text: str | None) -> str:
+    line = re.sub(r"\s*\n\s*", " ", str(text).strip())
+    return line if len(line) <= 160 else f"{line[:160]}…"
