@@ -5,20 +5,22 @@ import builtins
 import re
 import sys
 
-from core.checks.code_source import Definition, Function, Source
+from core.checks.code_source import Definition, Function, Source, names
 from core.sandbox import Failure
 
 _PLAIN = "(?:int|float|str|list|dict|tuple|NoneType)"
 # Errors that CPython would raise too. Monty also uses these classes for what it lacks, so the words count.
 _GENUINE = re.compile(
     rf"""(?:Assertion|Index|Key|ZeroDivision|UnboundLocal)Error
-    |ValueError:.*(?:invalid\ literal|could\ not\ convert|empty|not\ in\ list|to\ unpack|not\ found|math\ domain)
+    |ValueError:.*(?:(?:invalid\ literal|could\ not\ convert)[ -~]*$|empty
+        |not\ in\ list|to\ unpack|not\ found|math\ domain)
     |TypeError:\ (?:'(?:int|float|bool|NoneType)'\ object\ is\ not\ (?:subscriptable|iterable|callable)
         |object\ of\ type\ '(?:int|float|NoneType)'\ has\ no\ len
         |'(?:str|tuple)'\ object\ does\ not\ support\ item\ assignment
         |'(?:float|str)'\ object\ cannot\ be\ interpreted\ as\ an\ integer
         |(?:list|string)\ indices\ must\ be\ integers.*(?:float|str)'?$
         |can\ only\ concatenate
+        |unsupported\ operand\ type\(s\)\ for\ -=?:\ '(?:str|list)'
         |unsupported\ operand\ type\(s\)\ for\ [-+/]+=?:\ (?:'int'\ and\ '(?:str|list)'|'(?:str|list)'\ and\ 'int')
         |(?:unsupported\ operand|'[<>]=?'\ not\ supported).*(?:'NoneType'\ and\ '{_PLAIN}'|'{_PLAIN}'\ and\ 'NoneType'))
     """,
@@ -29,7 +31,7 @@ _HONOURED = ("__init__", "__repr__", "__str__")
 _SWALLOWED = re.compile(r"\b(?:(?:Base)?Exception|(?:Attribute|Type|Name|Import|ModuleNotFound|Runtime|OS)Error)\b")
 _UNREPEATABLE = {"random", "time", "now", "today", "id", "hash", "hasattr", "getattr", "getsizeof"}
 _EXHAUSTS = {"sum", "list", "tuple", "set", "dict", "sorted", "min", "max", "join", "extend", "Counter", "prod"}
-_MUTATES = {"next", "pop", "popleft", "add", "append", "remove", "print"}
+_MUTATES = {"next", "pop", "popleft", "add", "append", "extend", "insert", "remove", "print"}
 
 
 class Blame:
@@ -47,7 +49,7 @@ class Blame:
         searched = {each for call in calls if _words(call.func) & {"any", "all"} for each in call.args}
         # Monty runs a generator expression to its end at once, past the point where CPython would stop.
         lazy = {node for node in self._nodes if isinstance(node, ast.GeneratorExp)} - exhausted
-        self._runs_ahead = bool(lazy or (self._words & {"count", "cycle", "repeat"} and "itertools" in self._words))
+        self._runs_ahead = bool(lazy)
         versions = [each.name for each in source.written if isinstance(each, Definition)]
         self.trusted = not (
             len(set(versions)) < len(versions)  # one of the two may be there as the bad example
@@ -58,10 +60,11 @@ class Blame:
         self.uses_sets = "set" in self._words or any(isinstance(node, ast.Set | ast.SetComp) for node in self._nodes)
 
     def is_genuine(self, failure: Failure, asked: bool) -> bool:
-        if self._runs_ahead and failure.kind != "AssertionError":
-            return False
         if failure.limit:  # without a `while`, it is only slow or big
-            return failure.limit != "crash" and any(isinstance(node, ast.While) for node in self._nodes)
+            excused = failure.limit == "crash" or self._runs_ahead or "itertools" in self._words
+            return not excused and any(isinstance(node, ast.While) for node in self._nodes)
+        if self._runs_ahead and " for " in failure.line and failure.kind != "AssertionError":
+            return False
         if failure.kind == "RecursionError":  # Monty allows fewer levels through its builtins
             decorated = any(isinstance(node, Function) and node.decorator_list for node in self._nodes)
             return not (decorated or self._words & {"map", "filter", "key", "reduce", "cache", "lru_cache"})
@@ -91,7 +94,12 @@ def _words(node: ast.AST) -> set[str]:
 
 
 def _differs_silently(node: ast.AST) -> bool:
-    """Monty ignores some special methods, and a broad `except` hides what it lacks."""
+    """Monty ignores some special methods, copies what `enumerate` is given, and a broad `except` hides its gaps."""
+    if isinstance(node, ast.For) and re.search(r"\b(?:enumerate|zip|reversed)\(", ast.unparse(node.iter)):
+        body = [each for statement in node.body for each in ast.walk(statement)]
+        stores = [each.value for each in body if isinstance(each, ast.Subscript) and isinstance(each.ctx, ast.Store)]
+        methods = [each.value for each in body if isinstance(each, ast.Attribute) and each.attr in _MUTATES]
+        return any(names(each) & names(node.iter) for each in stores + methods)
     if isinstance(node, Function):
         return node.name.startswith("__") and node.name.endswith("__") and node.name not in _HONOURED
     return isinstance(node, ast.ExceptHandler) and (not node.type or bool(_SWALLOWED.search(ast.unparse(node.type))))

@@ -154,6 +154,6 @@ def _completed(stub: ast.stmt, body: str) -> list[ast.stmt] | None:
     for indented in (body, f"    {body}", textwrap.indent(body, "    ")):
         lines = f"{header}:\n{indented}".split("\n")
         statements = _statements("\n".join(lines[: _code_length(lines)]))
-        if statements and _returns(ast.iter_child_nodes(statements[0])):
+        if statements and _returns(ast.iter_child_nodes(statements[0])) and not _returns(statements):
             return statements
     return None
