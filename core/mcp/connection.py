@@ -74,6 +74,7 @@ class Connection:
                 return await self.call(name, arguments, effect, retry=False)
             if isinstance(error, MCPError) and error.code in (types.INVALID_PARAMS, types.METHOD_NOT_FOUND):
                 raise
+            self._doubted.set()  # some servers answer 400, not 404, to a connection from before their restart
             unknown = " The outcome is unknown: it may or may not have taken effect. Do not call it again."
             failed = f'The MCP server "{self.server.name}" failed during the call ({self._masked(_reason(error))}).'
             raise ToolOutage(failed + unknown if effect else failed) from error

@@ -12,7 +12,7 @@ from mcp import MCPError, types
 from core.mcp.connection import Connection
 from core.mcp.schema import Schema
 from core.messages import Json, ToolSpec
-from core.tools.base import Output, Tool, ToolError, ToolOutage, Workspace
+from core.tools.base import Output, Tool, ToolError, ToolOutage
 
 MAX_TOOLS = 100  # of all servers; OpenAI takes 128 in a request
 MAX_DESCRIPTION = 1000
@@ -42,7 +42,7 @@ class McpTool(Tool):
             expected = ", ".join(names) or "no arguments"
             raise ToolError(f"Bad arguments ({str(error)[:300]}). {self.name} takes: {expected}.") from error
 
-    async def run(self, bound: Json, workspace: Workspace | None = None) -> Output:
+    async def run(self, bound: Json, *_: object) -> Output:
         # An effect that fails may have half happened, so the model must not take it for a call to correct.
         failure = ToolOutage if self.effect else ToolError
         try:
