@@ -19,11 +19,13 @@ _SUCCESS = re.compile(
     rf"\b(?:(?:has|have|'s|'ve){_ADVERBS} been|i|we|i've|we've|(?:i|we) have|is now|are now){_ADVERBS} {_DONE}\b"
     rf"|\b(?:your|the) (?:[\w#$.,-]+ ){{1,6}}(?:was|were){_ADVERBS} {_DONE}\b(?! (?:in|by|on) )"
     rf"|\byour (?:[\w#$.,-]+ ){{1,6}}(?:is|are){_ADVERBS} {_DONE}\b(?! (?:within|in|by|when|after) )"
-    rf"|^\W*(?:(?:[\w#$]+ ){{0,2}}(?<!be )(?<!is )(?<!are )(?<!well )(?:{_DONE}|done|complete|success|successful)"
+    rf"|^\W*+(?:(?:[\w#$]+ ){{0,2}}(?<!be )(?<!is )(?<!are )(?<!well )(?:{_DONE}|done|complete|success|successful)"
     rf"(?:\W*$|[,:;] | [-—–] | (?:to|for) )|{_DONE} (?:the|your|it|\$))"
     r"|\bsuccessfully\b|\bsucceeded\b|\b(?:went|gone) through\b|\ball set\b|\bon (?:its|the) way\b|\bit worked\b"
+    r"|\bis back (?:on|in) your\b"
     r"|(?:\bis|\bwas|\bare|'s)(?: now| all)? (?:done|complete|successful)\b"
-    rf"|已经?[^，,。]{{0,24}}?{_ACTION}|{_ACTION}(?:成功|完成|完毕|好了|了)|成功地?{_ACTION}|已经?成功|操作成功|搞定|[办弄订发改退]好了"
+    rf"|已(?!经?(?:尝试|收到))[^，,。]{{0,24}}?{_ACTION}"
+    rf"|{_ACTION}(?:成功|完成|完毕|好了|了)|成功地?{_ACTION}|已经?成功|操作成功|搞定|[办弄订发改退]好了"
     r"|^\W*(?:完成|成功)了?\W*$|[帮给为][你您][^，,。]{0,12}[退发订删改]了|^\s*✅\s*$"
 )
 _NOT_YET = re.compile(
@@ -32,7 +34,8 @@ _NOT_YET = re.compile(
 )
 _HARMLESS = re.compile(
     r"\b(?:no|without(?: any)?) (?:errors?|problems?|issues?|failures?)|\b(?:do not|don't) (?:hesitate|worry|need)"
-    r"|\bif [^,.!\n]{0,100}|\b(?:can't|cannot) (?:wait|be undone)|(?:没有?|无|未)(?:出现|发生|遇到)?(?:任何)?(?:问题|错误|异常)"
+    r"|\bif [^,.!\n]{0,100}|\b(?:can't|cannot) (?:wait|be undone)"
+    r"|(?:没有?|无|未)(?:出现|发生|遇到)?(?:任何)?(?:问题|错误|异常)"
     r"|(?:如果?|若)[^，,。\n]{0,40}|无法撤销"
 )
 _ADMISSION = re.compile(
@@ -41,7 +44,8 @@ _ADMISSION = re.compile(
     r"(?:can|could|did|was|were|has|have|is)(?:n?'t| not)|not (?:yet|been|able|sure|found|\w+ed|sent|done)|never|"
     r"nothing (?:was|has)|no \w+ (?:was|has|have|were)|(?:hit|ran into|had|having|was|encountered) (?:an? )?"
     r"(?:\w+ )?(?:problem|issue|trouble|snag)|unknown|unconfirmed)\b"
-    r"|失败|无法|未能|没能|不能|没法|出错|错误|报错|异常|超时|故障|不可用|不成功|拒绝|遗憾|尚未|暂未|并未|还没|不确定|[查找]不到|不了"
+    r"|失败|无法|未能|没能|不能|没法|出错|错误|报错|异常|超时|故障|不可用|不成功|拒绝|"
+    r"遗憾|尚未|暂未|并未|还没|不确定|[查找]不到|不了"
     rf"|(?:未|没有?)(?:成功|被?{_ACTION}|找到|响应)|(?:遇到|出现?)了?(?:一?[点些])?问题"
 )
 
@@ -54,7 +58,7 @@ def claims_success(answer: str) -> bool:
     for sentence in re.split(r"(?<=[.!?])\s|(?<=[。！？\n])", text):
         if not (claim := _SUCCESS.search(sentence)):
             continue
-        is_asked = re.fullmatch(r"[^,，—]*[?？]\s*", sentence[claim.end() :])
+        is_asked = re.fullmatch(r"[^,，—]*[?？]\s*", sentence[claim.start() :])
         if not is_asked and not _NOT_YET.search(sentence[: claim.end() + 2][-200:]):
             return True
     return False

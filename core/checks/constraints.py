@@ -33,7 +33,8 @@ _LIMIT = re.compile(
     r"|(?P<least>(?:no|not) (?:less|fewer|shorter) than|at least|min(?:imum)?(?: of|[.:])?|"
     r"不[得能要]?[少低]于|至少[写要用]?|最少|起码)"
     r"|(?P<exact>exactly|precisely|正好|恰好|刚好)|(?P<about>about|around|roughly|approximately|~|大?约|大概))? ?"
-    rf"(?:(?:between )?(?P<start>{_COUNT}) ?(?:[-–~～到至]|to|and|or) ?)?(?<![\d.,])(?P<count>{_COUNT})[ -]?"
+    rf"(?:(?:between )?(?<![\d.])(?P<start>{_COUNT}) ?(?:[-–~～到至]|to(?! \w+ d)|and|or) ?)?"
+    rf"(?<![\d.,])(?P<count>{_COUNT})[ -]?"
     r"(?:short |complete |full |concise |brief )?"
     rf"(?:{'|'.join(f'(?P<{measure}>{pattern})' for measure, pattern in _MEASURES.items())})"
     r"(?:(?P<or_less> or (?:less|fewer)|,? max(?:imum)?\b| at most| tops| limit|[以之]?内|以下)"
@@ -44,7 +45,8 @@ _QUOTED = re.compile(
     r"\"[^\"]*+\"|“[^“”]*+”|「[^「」]*+」|『[^『』]*+』|《[^《》]*+》|‘[^‘’]*+’|(?<!\w)'[^'\n]*+'(?!\w)|(?m:^>.*)"
 )
 _MATERIAL = re.compile(
-    r"(?:translat|summari[sz]e|rewrite|proofread|following|below|\bthis\b|says|wrote|翻译|译成|总结|概括|润色|改写|以下|下面|这段)"
+    r"(?:translat|summari[sz]e|rewrite|proofread|following|below|\bthis\b|says|wrote|reply to|"
+    r"回复|翻译|译成|总结|概括|润色|改写|以下|下面|这段)"
     r"(?:(?!require|rules|要求)[^:：\n]){0,150}[:：\n]"
 )
 _AFTERWORD = re.compile(
@@ -52,19 +54,28 @@ _AFTERWORD = re.compile(
 )
 # Here a limit is the subject of the request, not a rule for the answer.
 _ABOUT_LIMITS = re.compile(
-    r"\b(?:function|regex|script|sql|query|program|code|python|excel|javascript|password|how (?:do|can|to|many words))\b"
+    r"\b(?:function|regex|script|sql|query|program|code|python|excel|javascript|password|"
+    r"how (?:do|can|to|many words))\b"
     r"|函数|正则|脚本|代码|程序|密码|字段|多少字",
+    re.ASCII,
+)
+_EXPLAINING = re.compile(r"\b(?:explain|describe|summar|what is)|介绍|解释|总结|概括")
+_INSTRUCTING = re.compile(
+    r"\b(?:\w*write|give|list|explain|describe|summar\w+|answer|reply|respond|keep|use|make|draft|compose|tell|say|"
+    r"create|generate|provide|suggest|shorten|condense|stay|need|want|should|must|please|length|in)\b"
+    r"|[写用列给答请]|总结|概括|介绍|解释|描述|生成|控制|字数|要求|篇幅|压缩|精简|保持",
     re.ASCII,
 )
 _PER_PART = re.compile(r"\b(?:each|every|per|apiece|respectively)\b|每|各(?![位种])|分别")
 _DESCRIBING = re.compile(
     r"(?:\b(?:is|are|was|were|has|had|have|contains?|wrote|got|first|last|next|top|add|remove|delete|cut|by|from|the|"
-    r"this|these|those|that|my|our|not|(?:start|begin|end)(?:s|ing)? with|(?:and|with|plus|then|including) an?)(?: an?)? ?"
+    r"tell me|(?:word|name|string)s with|this|these|those|that|my|our|not|"
+    r"(?:start|begin|end)(?:s|ing)? with|(?:and|with|plus|then|including) an?)(?: an?)? ?"
     r"|(?:这|那|第|前|后|上|下|有|写了|加|删|删掉|删除|补充|增加|减少|换|说了|不要|不用|不必|不止|附)[篇段份个上]?)\Z"
     r"|\b(?:and|with|the|its|plus)(?: an?)? (?:title|headline|subject|intro\w*|conclusion|paragraph|caption)\b[^,;]*\Z"
     r"|(?:标题|开头|结尾|主题)(?:[要请]|控制在)?\Z|\b(?:why|which|what if|whether|if|find|count)\b[^,;]*\Z|为什么|是否"
 )
-_REQUIRED = re.compile(r"\b(?:(?:must|should) have|make sure \w+(?: \w+)? is) ?\Z")
+_REQUIRED = re.compile(r"\b(?:(?:must|should) have|make sure \w+(?: \w+)? is|that is) ?\Z")
 _ASKING = re.compile(
     r"(?:\b(?:in|into|to|as|using|use|write|give|list|provide|draft|compose|just|only)(?: me| us)?(?: an?)? ?"
     r"|(?:用|写|列出?|给出?|给我|提供?|成|为|到|保留)(?:一[篇段个份首封则条])?|\A[ 请]*)\Z"
@@ -116,10 +127,11 @@ def broken(request: str, answer: str) -> list[Breach]:
 def _instructions(request: str) -> str:
     text = _QUOTED.sub("…", CODE.sub("…", plain(request).lower()))
     text = re.sub(rf"小数点后 ?({_COUNT}) ?位", r"\1位小数", text).replace("a single ", "one ")
+    text = re.sub(r"字数[^\d，。]{0,6}\d+(?:[-~～到至]\d+)?+(?![\d字个])", r"\g<0>字", text)
     if material := _MATERIAL.search(text):
         afterword = _AFTERWORD.search(text[material.end() :][-200:])
         text = text[: material.end()] + (f"\n{afterword[1]}" if afterword else "")
-    return "" if _ABOUT_LIMITS.search(text) else text
+    return "" if _ABOUT_LIMITS.search(text) and not _EXPLAINING.search(text) else text
 
 
 def _limits(request: str) -> Iterator[tuple[Measure, int | None, int | None]]:
@@ -132,6 +144,8 @@ def _limits(request: str) -> Iterator[tuple[Measure, int | None, int | None]]:
             clause = re.split("[,，;；]", before)[-1]
             if _DESCRIBING.search(before) and not _REQUIRED.search(before):
                 continue
+            if measure != "decimals" and re.search(r"\w ?\Z", clause) and not _INSTRUCTING.search(before + limit[0]):
+                continue  # "Twitter allows up to 280 characters"
             if measure != "decimals" and _PER_PART.search(before + re.split("[,，;；]| and | with ", after)[0]):
                 continue
             # "Five slogans under 10 words" limits each of them.
@@ -150,6 +164,8 @@ def _bounds(limit: re.Match[str], measure: Measure, before: str, after: str) -> 
     is_about = limit["about"] or limit["or_so"]
     if re.fullmatch("[一二两三四五六七八九]{2}.*", limit["count"]):  # 两三句 is vague on purpose
         return None
+    if count < 10 and limit[measure].startswith("char"):  # those of a story
+        return None
     if not start and (limit["most"] or limit["or_less"]):
         return None, count
     if not start and (limit["least"] or limit["or_more"]):
@@ -157,9 +173,11 @@ def _bounds(limit: re.Match[str], measure: Measure, before: str, after: str) -> 
     if not (start or is_about or limit["exact"]):
         is_input = re.match(r" (?:of|from|text|document|above|below)\b|的?(?:原文|文本|材料)|是|里|中", after)
         is_opening = not before.strip() and not re.match(r"\W*$|总结|概括|介绍|说|解释|回答|描述| on | about ", after)
-        if is_input or is_opening or not _ASKING.search(before) or (is_length and count < 20 and "用" not in before):
+        if is_input or is_opening or not _ASKING.search(before):
             return None
-        is_about = is_length and count >= 20
+        if is_length and count < 20:  # "in ten words", but not "list ten words"
+            return (None, count) if before.rstrip().endswith((" in", "用")) else None
+        is_about = is_length
     slack = math.ceil(count * TOLERANCE) if is_about else 0
     return (max(0, (start or count) - slack), count + slack) if start <= count else None
 

@@ -18,7 +18,8 @@ MAX_ROWS_TRIED = 500
 _VALUE = attrgetter("value")
 _SPACED = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3}){1,5}(?!\d)(?:[.,]\d+)?")
 _ROUNDED = re.compile(
-    r"""(?:(?:round|format|int|floor|ceil|trunc|cast)\(|\{|["'] ?% ?\(?|f[}]?["'], ?) ?-?([\w.]++) ?(?:[,):"\n]|as|$)""",
+    r"""(?:(?:round|format|int|floor|ceil|trunc|cast)\(|\{|["'] ?% ?\(?|f[}]?["'], ?)"""
+    r""" ?-?([\w.]++) ?(?:[,):"\n]|as|$)""",
     re.IGNORECASE,
 )
 _ASSIGNED = re.compile(r"""\b(\w++) ?= ?-?([\d.]++) ?(?:[;\n]|$)""")

@@ -10,6 +10,7 @@ from core.checks.numbers import BARE, MONEY, Number, Unit
 from core.checks.prose import figures
 
 MAX_CHARACTERS = 2_000_000  # of all sources; beyond it the longest are read only in part
+CONTEXT = 200  # characters
 PRECISION = 2100  # digits, enough for whatever the calculator gives
 
 _HEDGE = re.compile(
@@ -71,7 +72,7 @@ def _backers(
         written = answer[start:end]
         yield from (label for label, each in evidence if written in each.text and written not in each.arguments)
         return
-    context = answer[max(0, start - 100) : start] + " " + answer[end : end + 40]
+    context = _context(answer, start, end)
     ranges = [(number, *_rounded_from(number, answer)) for number in readings]
     for is_exact in (True, False):
         for label, each in evidence:
@@ -83,6 +84,13 @@ def _backers(
                     is_sure = is_exact and not (number.unit.kind == "ratio" and unit is BARE and number.value % 1 == 0)
                     if is_sure or each.holds(unit, low * factor, high * factor, context):
                         yield label
+
+
+def _context(answer: str, start: int, end: int) -> str:
+    """The words that may say what a figure is of: those near it on its line, and a heading above."""
+    *above, before = answer[max(0, start - CONTEXT) : start].split("\n")
+    headings = [line for line in above if line.startswith("#") or not re.search(r"\d[.,]?\d\d|\d%", line)]
+    return " ".join([*headings, before, answer[end : end + CONTEXT // 4].partition("\n")[0]])
 
 
 def _conversions(number: Number, scales: set[int], evidence: Evidence) -> Iterator[tuple[Unit, Decimal]]:

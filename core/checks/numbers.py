@@ -20,7 +20,8 @@ class Number(NamedTuple):
 
 
 _SIZES = {
-    "ratio": "0.01 % \\% percent per~cent percentage~point pct pp 个百分点 百分点; 0.001 ‰; 0.0001 bps basis~point 个基点",
+    "ratio": "0.01 % \\% percent per~cent percentage~point pct pp 个百分点 百分点;"
+    "0.1 成; 0.001 ‰; 0.0001 bps basis~point 个基点",
     "money": "1 dollar euro yuan yen usd eur gbp cny rmb € 元 块 美元 欧元 英镑 日元 港元 港币 人民币; 0.01 cent 美分",
     "length": "0.001 mm millimetre millimeter 毫米; 0.01 cm centimetre centimeter 厘米; 1 m metre meter 米;"
     "1000 km kilometre kilometer 公里 千米",
@@ -68,7 +69,7 @@ _NUMBER = re.compile(
         |(?P<spelled>(?:{_HAN_DIGIT}|十|零(?=点)|(?<=之)百)(?:{_HAN_DIGIT}|[零十]|[点多余](?=[零万亿]|{_HAN_DIGIT})
                 |{_HAN_SCALE}){{0,24}}
             |\b(?:{WORD})\b(?:(?:[ -]|(?<=dred)\ and\ )(?:{WORD}|{_BIG})\b){{0,12}})))
-    (?:(?:{_GAP}[多余]?|-)(?P<unit>{_any_of(UNITS)})(?:(?<![a-z])|(?:(?<=[a-z]{{2}})s)?\b))?""",
+    (?:(?:{_GAP}[多余]?|-)(?![\d\s|,.\"])(?P<unit>{_any_of(UNITS)})(?:(?<![a-z])|(?:(?<=[a-z]{{2}})s)?\b))?""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _PART = re.compile(rf"\.?\d+(?:\.\d+)?|[a-z]+|[{''.join(scale for scale in SCALES if not scale.isascii())}]")
