@@ -1,7 +1,7 @@
 """Wiring: from settings to a running engine, and back down again."""
 
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,6 +11,8 @@ from bot.settings import DEFAULT_LOCAL_MODEL, Settings, SettingsError
 from bot.textfiles import BadFile, read_text
 from core.engine import Engine
 from core.events import Limits, Problem, Role
+from core.mcp.servers import McpServers
+from core.models.extras import Extras
 from core.models.gateway import Gateway, ModelName
 from core.models.local import LocalModel
 from core.models.tokens import estimate
@@ -50,7 +52,7 @@ def has_model(settings: Settings) -> bool:
 async def open_engine(
     settings: Settings, store: SqliteStore, audience: Audience, kind: str, *, only_one: bool = False
 ) -> AsyncIterator[Engine]:
-    tools, models = build_tools(settings), build_models(settings)
+    models = build_models(settings)
     read_instructions(settings.instructions_file, models.context_tokens)
     as_given = settings.endpoint or "run_timeout" in settings.model_fields_set
     policy = Policy(
@@ -70,14 +72,16 @@ async def open_engine(
     )
     instructions = partial(_current_instructions, settings.instructions_file, models.context_tokens)
     with hold_worker(settings.data_dir, kind, only_one=only_one) as worker:
-        engine = Engine(Services(store, models, tools, audience, policy, instructions), worker)
-        try:
-            yield engine
-        finally:
-            await engine.close()
+        async with open_tools(settings) as tools:
+            engine = Engine(Services(store, models, tools, audience, policy, instructions), worker)
+            try:
+                yield engine
+            finally:
+                await engine.close()
 
 
-def build_tools(settings: Settings) -> Toolbox:
+@asynccontextmanager
+async def open_tools(settings: Settings) -> AsyncIterator[Toolbox]:
     try:
         own = [tool for path in settings.tool_files for tool in load_tool_file(path)]
     except ValueError as error:
@@ -85,10 +89,15 @@ def build_tools(settings: Settings) -> Toolbox:
     search = search_tool(settings.searxng_url, settings.tavily_api_key.get_secret_value())
     word = ",".join(settings.tools or []).lower()
     allowed = None if word == "all" else [] if word == "none" else settings.tools
-    try:
-        return Toolbox(search, own, allowed, small_model=settings.endpoint is None)
-    except ValueError as error:
-        raise SettingsError(f"TOOLS: {error}") from None
+    tools = Toolbox(search, own, allowed, small_model=settings.endpoint is None)
+    async with AsyncExitStack() as stack:
+        if settings.mcp_servers:
+            tools.servers = await stack.enter_async_context(McpServers(settings.mcp_servers, reserved=tools.names))
+        try:
+            tools.registry("UTC")  # an unknown name fails now, not in the first run
+        except ValueError as error:
+            raise SettingsError(f"TOOLS: {error}") from None
+        yield tools
 
 
 def build_models(settings: Settings) -> Gateway:
@@ -111,8 +120,9 @@ def _endpoint_models(settings: Settings, url: str | None, key: str) -> Gateway:
     backend = Endpoint(url, key, temperature=settings.temperature, timeout=settings.model_timeout)
     fallback = named("model_fallback")
     prefix = "TAOTOKEN" if settings.taotoken_base_url and not settings.openai_base_url else "OPENAI"
+    extras = Extras(backend.post, settings.model_transcribe)
     return Gateway(
-        backend, roles, settings.context_tokens, settings.tool_calls, fallback, settings.model_prices, prefix
+        backend, roles, settings.context_tokens, settings.tool_calls, fallback, settings.model_prices, prefix, extras
     )
 
 

@@ -2,12 +2,14 @@
 
 import io
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
+
+from bot.setup.cli import register
 
 if TYPE_CHECKING:
     from bot.settings import Settings
@@ -31,6 +33,7 @@ class Switch(StrEnum):
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Files = Annotated[list[Path] | None, typer.Option("--file", help="A table, document or picture; may be repeated.")]
 Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many to show, newest first.")]
 
 
@@ -53,10 +56,10 @@ async def _serve(settings: "Settings") -> None:
     await serve_until_signal(settings)
 
 
-async def _chat(settings: "Settings") -> None:
+async def _chat(settings: "Settings", files: Sequence[Path] = ()) -> None:
     from bot.terminal.chat import chat
 
-    await chat(settings)
+    await chat(settings, files)
 
 
 @app.command()
@@ -66,9 +69,9 @@ def run() -> None:
 
 
 @app.command()
-def chat() -> None:
+def chat(files: Files = None) -> None:
     """Chat in the terminal, with the same commands as in Telegram."""
-    _run(_chat)
+    _run(lambda settings: _chat(settings, files or ()))
 
 
 @app.command()
@@ -76,13 +79,14 @@ def ask(
     text: Annotated[list[str], typer.Argument(help="The request.")],
     mode: Annotated[Mode, typer.Option(case_sensitive=False)] = Mode.auto,
     as_json: AsJson = False,
+    files: Files = None,
 ) -> None:
     """Answer one request; steps go to standard error."""
     from bot.terminal import oneshot
 
     if not (request := " ".join(text).strip()):
         raise typer.BadParameter("the request is empty")
-    _run(lambda settings: oneshot.ask(settings, request, mode.value, as_json))
+    _run(lambda settings: oneshot.ask(settings, request, mode.value, as_json, files or ()))
 
 
 @app.command("eval")
@@ -109,11 +113,11 @@ def route(file: Annotated[Path, typer.Argument(help='JSON lines with "text".')])
 
 
 @app.command()
-def tool(name: str, arguments: Annotated[str, typer.Argument(metavar="JSON")] = "{}") -> None:
+def tool(name: str, arguments: Annotated[str, typer.Argument(metavar="JSON")] = "{}", files: Files = None) -> None:
     """Run one tool and print what the model would see."""
-    from bot.terminal import reports
+    from bot.terminal.one_tool import run_tool
 
-    _run(lambda settings: reports.run_tool(settings, name, arguments))
+    _run(lambda settings: run_tool(settings, name, arguments, files or ()))
 
 
 @app.command()
@@ -138,6 +142,9 @@ def lessons(limit: Limit = 200) -> None:
     from bot.terminal import reports
 
     _run(lambda settings: reports.lessons(settings, limit))
+
+
+register(app, _run)
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import available_timezones
@@ -22,9 +23,11 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from bot.textfiles import read_env_file
+from bot.textfiles import BadFile, read_env_file, read_text
+from core.mcp.config import Server, read_config
 
 DEFAULT_LOCAL_MODEL = "Qwen/Qwen3-1.7B"
+ENV_FILE = Path(".env")
 BLANKS = " \t\r\n\xa0\u200b\u3000\ufeff"
 QUOTES = ('""', "''", "“”", "‘’")
 
@@ -130,6 +133,7 @@ class Settings(BaseSettings):
     model_reflector: str = ""
     model_router: str = ""
     model_fallback: str = ""
+    model_transcribe: str = ""
     local_model: str = DEFAULT_LOCAL_MODEL
     temperature: float = Field(default=0.2, ge=0, le=2)
     model_timeout: PositiveFloat = 120
@@ -151,6 +155,7 @@ class Settings(BaseSettings):
 
     tools: Annotated[list[str] | None, NoDecode, BeforeValidator(_listed)] = None
     tool_files: Annotated[list[File], NoDecode, BeforeValidator(_listed)] = []
+    mcp_config: File | None = None
     searxng_url: Url = ""
     tavily_api_key: SecretStr = SecretStr("")
 
@@ -186,7 +191,17 @@ class Settings(BaseSettings):
         values = [key.get_secret_value() for key in keys]
         urls = (self.telegram_proxy.get_secret_value(), self.openai_base_url, self.taotoken_base_url, self.searxng_url)
         passwords = [found[1] for url in urls if (found := re.search("://[^:/]*:(.+)@", url))]
+        passwords += [secret for server in self.mcp_servers for secret in server.secrets]
         return [*values, values[0].partition(":")[2], *passwords]  # the token's colon is escaped in some addresses
+
+    @cached_property
+    def mcp_servers(self) -> list[Server]:
+        if self.mcp_config is None:
+            return []
+        try:
+            return read_config(read_text(self.mcp_config), {**read_env_file(ENV_FILE), **os.environ})
+        except (BadFile, ValueError) as error:
+            raise SettingsError(f"MCP_CONFIG: {error}") from None
 
     @property
     def terminal_language(self) -> str:
@@ -197,7 +212,7 @@ def load_settings() -> Settings:
     """The environment wins over `.env`, except where it is blank."""
     from_file: dict[str, Any] = {
         name.lower(): value
-        for name, value in read_env_file(Path(".env")).items()
+        for name, value in read_env_file(ENV_FILE).items()
         if name.lower() in Settings.model_fields and not _bare(os.environ.get(name.upper(), ""))
     }
     try:

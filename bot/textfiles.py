@@ -18,12 +18,17 @@ class BadFile(Exception):
     """The message names the file, and the line where there is one."""
 
 
-def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+def read_bytes(path: Path, limit: int) -> bytes:
+    """One byte more than the limit, if there is more."""
     try:
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
+        with path.expanduser().open("rb") as file:
+            return file.read(limit + 1)
     except OSError as error:
         raise BadFile(f"{path}: {error.strerror}") from None
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    data = read_bytes(path, limit)
     if len(data) > limit:
         raise BadFile(f"{path} is larger than {limit:,} bytes")
     utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
+from core.checks.inspection import trace_figures
 from core.events import Answered, Finished, Problem
 from core.journal import Journal
 from core.memory import prepare
@@ -37,6 +38,7 @@ class Declined(Exception):
 class Engine:
     def __init__(self, services: Services, worker: str) -> None:
         self.worker = worker
+        self.extras = services.models.extras
         self._services = services
         self._runs = services.store.runs
         self._queues: dict[str, deque[int]] = {}
@@ -48,8 +50,9 @@ class Engine:
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
     async def ready(self) -> None:
-        """Return when the model is loaded, or has failed to load."""
+        """Return when the model and the tool servers are there, or have failed."""
         await self._services.models.ready()
+        await self._services.tools.ready()
 
     async def submit(self, request: Request) -> RunRecord:
         if request.origin and (known := await self._runs.by_origin(request.origin)):
@@ -161,7 +164,7 @@ class Engine:
             # Read afresh: a write that was cancelled may have gone through.
             journal = await Journal.open(self._services, record)
             await settle_effects(journal)
-            finished = await journal.record("end", _completed(ending, journal.trajectory))
+            finished = await journal.record("end", await _completed(ending, journal.trajectory))
             try:
                 await self._services.audience.conclude(journal.trajectory)
             except self._services.store.outages:
@@ -205,11 +208,12 @@ class Engine:
         return Finished(outcome.answer, outcome.stop_reason)
 
 
-def _completed(ending: Finished, trajectory: Trajectory) -> Finished:
+async def _completed(ending: Finished, trajectory: Trajectory) -> Finished:
     """A run that was cut short keeps its best draft, and one whose effect went wrong is never plainly done."""
     effect_failed = any(use.started.effect for use in trajectory.failures())
     stop_reason = "tool_failure" if ending.stop_reason == "done" and effect_failed else ending.stop_reason
     # A draft was written before that effect's fate was known, and may claim that it took place.
     in_doubt = effect_failed or any(use.started.effect and not use.finished for use in trajectory.tool_uses())
     draft = "" if in_doubt else trajectory.best_draft()
-    return Finished(ending.answer or draft, stop_reason, ending.problem)
+    answer = ending.answer or draft
+    return Finished(answer, stop_reason, ending.problem, await trace_figures(trajectory, answer))

@@ -11,6 +11,7 @@ from core.messages import Json, Message, Reply
 Role = Literal["executor", "planner", "replanner", "evaluator", "reflector", "router"]
 StepState = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
 WaitKind = Literal["question", "approval", "plan"]
+FileKind = Literal["table", "document", "picture", "made"]
 Decision = Literal["approved", "rejected", "replied", "expired"]
 # "invalid" is the caller's mistake, "failed" the tool's or its service's; "unknown" is an effect cut off midway.
 ToolOutcome = Literal["ok", "invalid", "failed", "unknown"]
@@ -28,6 +29,8 @@ StopReason = Literal[
     "handed_over",
     "stale",
 ]
+
+UNJUDGED_RANK = -0.5
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,33 @@ class PastTurn:
     request: str
     answer: str
     mode: str
+    files: tuple[str, ...] = ()
+    unverified: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Handout:
+    """What a model is told of one of the chat's files."""
+
+    file: int
+    name: str
+    kind: FileKind
+    text: str
+    sources: tuple[str, ...] = ()  # the pages that the text quotes
+
+
+@dataclass(frozen=True)
+class Made:
+    """A chart or a file for the user."""
+
+    file: int
+    name: str
+
+
+@dataclass(frozen=True)
+class Figure:
+    text: str
+    source: str  # a step's key, or a part of the context; empty if it is unverified
 
 
 @dataclass(frozen=True)
@@ -87,6 +117,7 @@ class Prepared(Recorded):
     tools: tuple[str, ...]
     limits: Limits
     router_model: bool
+    files: tuple[Handout, ...] = ()
     kind: Literal["prepared"] = "prepared"
 
 
@@ -110,6 +141,7 @@ class ModelCalled(Recorded):
     problem: Problem | None
     cost: float
     seconds: float
+    blind: str = ""  # the setting whose model refused the pictures, and was asked without them
     kind: Literal["model_called"] = "model_called"
 
     @property
@@ -132,6 +164,7 @@ class ToolStarted(Recorded):
     thought: str
     effect: bool
     digest: str  # of the tool and its arguments
+    guarded: bool = False  # it needs approval because the run has read text from outside
     kind: Literal["tool_started"] = "tool_started"
 
 
@@ -140,6 +173,9 @@ class ToolFinished(Recorded):
     tool: str
     outcome: ToolOutcome
     output: str
+    outside: bool = False  # the output may hold what a stranger wrote
+    sources: tuple[str, ...] = ()
+    made: Made | None = None
     kind: Literal["tool_finished"] = "tool_finished"
 
 
@@ -173,12 +209,28 @@ class Drafted(Recorded):
 
 
 @dataclass(frozen=True)
+class Checked(Recorded):
+    """The fixed checks of a draft. Attempt 0 is the check of figures that comes before their repair."""
+
+    attempt: int
+    faults: tuple[Problem, ...]
+    tests: int = 0  # that a Python answer passed
+    kind: Literal["checked"] = "checked"
+
+
+@dataclass(frozen=True)
 class Judged(Recorded):
     attempt: int
     score: float | None  # None is "unjudged"
     reason: str
     passed: bool
+    faults: tuple[Problem, ...] = ()  # with any, the checks gave this verdict and no evaluator was asked
     kind: Literal["judged"] = "judged"
+
+    @property
+    def rank(self) -> float:
+        """A draft that fails a check is worse than any that does not."""
+        return -len(self.faults) if self.faults else UNJUDGED_RANK if self.score is None else self.score
 
 
 @dataclass(frozen=True)
@@ -196,6 +248,7 @@ class Asked(Recorded):
     arguments: Json | None = None
     of_owner: bool = False
     wait: int = 0
+    guard: bool = False  # asked only because the run has read text from outside
     kind: Literal["asked"] = "asked"
 
 
@@ -212,7 +265,12 @@ class Finished(Recorded):
     answer: str  # empty when the run ended before a model wrote one
     stop_reason: StopReason
     problem: Problem | None = None
+    figures: tuple[Figure, ...] = ()
     kind: Literal["finished"] = "finished"
+
+    @property
+    def unverified(self) -> list[str]:
+        return [figure.text for figure in self.figures if not figure.source]
 
 
 Event = (
@@ -226,6 +284,7 @@ Event = (
     | StepChanged
     | Replanned
     | Drafted
+    | Checked
     | Judged
     | Reflected
     | Asked

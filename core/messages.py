@@ -25,6 +25,7 @@ class Message:
     calls: tuple[ToolCall, ...] = ()
     call_id: str = ""  # the call that a tool message answers
     provider: Json = field(default_factory=dict)
+    pictures: tuple[int, ...] = ()  # stored files
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Prompt:
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()  # offered as native tools
     stop: tuple[str, ...] = ()
+    pictures: dict[int, str] = field(default_factory=dict)  # as data URLs, which stay out of the journal
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from functools import partial
 from zoneinfo import ZoneInfo
 
 from core.events import Limits, ModelCalled, Problem, Refused, Role
+from core.files.pictures import data_urls
 from core.journal import Journal
-from core.messages import Message, ToolSpec
+from core.messages import Message, Prompt, ToolSpec
 from core.signals import Halt
 
 
@@ -34,7 +35,9 @@ class ModelSteps:
 
         on_text = partial(self._services.audience.preview, self._journal.trajectory) if preview else None
         began = time.monotonic()
-        exchange = await self._services.models.exchange(role, messages, tools, on_text)
+        pictures = await data_urls(self._services.store.files, [n for message in messages for n in message.pictures])
+        wanted = Prompt(tuple(messages), tuple(tools), pictures=pictures)
+        exchange = await self._services.models.exchange(role, wanted, on_text)
         prompt, new_messages = self._journal.pool(exchange.prompt.messages)
         called = ModelCalled(
             role=role,
@@ -46,6 +49,7 @@ class ModelSteps:
             problem=exchange.problem,
             cost=exchange.cost,
             seconds=round(time.monotonic() - began, 3),
+            blind=exchange.blind,
         )
         return await self._journal.record(key, called)
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, Protocol
 
-from core.events import Answered, Event, Finished, Lesson, PastTurn, ToolOutcome, WaitKind
+from core.events import Answered, Event, FileKind, Finished, Lesson, Made, PastTurn, ToolOutcome, WaitKind
 
 MODES = ("auto", "direct", "react", "plan", "reflect", "deep")
 Status = Literal["queued", "running", "waiting", "finished"]
@@ -20,6 +21,8 @@ class Request:
     anonymous: bool = False  # sent in the name of a group or channel
     quote: str = ""  # forwarded or replied-to text: data, never instructions
     unread_attachment: bool = False
+    files: tuple[str, ...] = ()  # the names of those sent with it
+    chat_files: bool = True  # the chat's other files may be used too
     mode: str = "auto"
     language: str = "en"  # of the interface
     zone: str = "UTC"
@@ -62,6 +65,8 @@ class Wait:
 class ToolResult:
     outcome: ToolOutcome
     output: str
+    sources: tuple[str, ...] = ()
+    made: Made | None = None
 
 
 @dataclass(frozen=True)
@@ -92,6 +97,32 @@ class Passage:
     heading: str = ""
 
 
+@dataclass(frozen=True)
+class Contents:
+    kind: FileKind
+    tables: tuple[Table, ...] = ()
+    pages: int = 0
+    characters: int = 0
+    remarks: tuple[Remark, ...] = ()
+
+
+@dataclass(frozen=True)
+class Holder:
+    chat: str
+    topic: int
+    user: str
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    id: int
+    holder: Holder
+    name: str
+    path: Path  # alone in its folder, but for what was made from it
+    size: int
+    contents: Contents
+
+
 class Runs(Protocol):
     async def create(self, request: Request, worker: str) -> RunRecord: ...
     async def get(self, run: int) -> RunRecord | None: ...
@@ -110,9 +141,26 @@ class Runs(Protocol):
 
 
 class Lessons(Protocol):
-    async def add(self, run: RunRecord, key: str, text: str) -> int: ...
     async def prove(self, lesson: int) -> None: ...
     async def recall(self, chat: str, text: str, limit: int) -> list[Lesson]: ...
+
+    async def add(self, run: RunRecord, key: str, text: str, outside: Sequence[str] = ()) -> int | None:
+        """None, and nothing is kept, if the text borrows from the `outside` texts that the run has read."""
+
+
+class Files(Protocol):
+    async def of(self, chat: str) -> list[StoredFile]:
+        """Those that people sent, oldest first."""
+
+    async def get(self, file: int) -> StoredFile | None: ...
+    async def write(self, name: str, data: bytes) -> Path: ...
+    async def discard(self, path: Path) -> None: ...
+    async def opening(self, file: int, limit: int) -> list[Passage]: ...
+    async def search(self, files: Sequence[int], query: str, limit: int) -> list[tuple[int, Passage]]: ...
+    async def keep(self, holder: Holder, name: str, data: bytes, run: int | None = None) -> StoredFile: ...
+
+    async def add(self, holder: Holder, path: Path, contents: Contents, passages: Sequence[Passage]) -> StoredFile:
+        """It replaces the holder's own file of that name."""
 
 
 class Waits(Protocol):
@@ -152,3 +200,5 @@ class Store(Protocol):
     def waits(self) -> Waits: ...
     @property
     def effects(self) -> Effects: ...
+    @property
+    def files(self) -> Files: ...

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from copy import copy
 
-from core.events import Answered, Asked, Event, Prepared, Reflected, Role, ToolFinished, ToolStarted
+from core.checks.inspection import inspect
+from core.events import Answered, Asked, Checked, Event, Prepared, Reflected, Role, ToolFinished, ToolStarted
 from core.journal import E, Journal, digest
 from core.messages import Message, ToolCall, ToolSpec
 from core.model_steps import ModelSteps
 from core.models.protocol import Turn, read_reply
+from core.outside import outside_texts
 from core.signals import Halt, together
 from core.tool_steps import ToolSteps
 
@@ -70,6 +72,10 @@ class Run:
         key = self._key(name)
         return self._journal.find(key, kind) or await self._journal.record(key, await decide(self.scope(key)))
 
+    async def check(self, answer: str, attempt: int = 0) -> Checked:
+        """The figures alone, or for an attempt all the fixed checks."""
+        return await self.once("check", Checked, lambda _: inspect(self._journal.trajectory, answer, attempt))
+
     async def wait(self, asked: Asked) -> Answered:
         return await self._journal.wait(self._key("wait"), asked)
 
@@ -78,7 +84,8 @@ class Run:
         if reflected := self._journal.find(key, Reflected):
             return reflected
         if keep and self.request.memory:
-            lesson = await self._journal.services.store.lessons.add(self._journal.trajectory.record, key, reflection)
+            trajectory, lessons = self._journal.trajectory, self._journal.services.store.lessons
+            lesson = await lessons.add(trajectory.record, key, reflection, outside_texts(trajectory))
         return await self._journal.record(key, Reflected(reflection, lesson))
 
     async def prove(self, reflected: Reflected) -> None:

@@ -7,9 +7,10 @@ from dataclasses import replace
 from core.events import Asked, Problem, ToolFinished, ToolStarted
 from core.journal import Journal, digest
 from core.messages import Json, ToolCall
+from core.outside import needs_leave
 from core.ports import ToolResult
 from core.signals import Halt
-from core.tools.base import Tool, ToolError
+from core.tools.base import Tool, ToolError, Workspace
 from core.tools.invoke import UNKNOWN_OUTCOME, invoke
 from core.tools.people import HandOver, Question
 
@@ -20,7 +21,7 @@ class ToolSteps:
         self._services = journal.services
         self._record = journal.trajectory.record
         self._offered = offered
-        self._effect_locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def call(self, key: str, call: ToolCall, thought: str) -> ToolFinished:
         if finished := self._journal.find(key, ToolFinished):
@@ -34,36 +35,55 @@ class ToolSteps:
         except ToolError as error:
             result = ToolResult("invalid", str(error))
         name, arguments = tool.name if tool else call.name, call.arguments if bound is None else bound
-        intended = ToolStarted(name, arguments, thought, bool(tool and tool.effect), digest(name, arguments))
+        # Recorded, because what a parallel branch has read by now may differ in a replay.
+        guarded = bound is not None and needs_leave(self._journal.trajectory, name, bound)
+        intended = ToolStarted(name, arguments, thought, bool(tool and tool.effect), digest(name, arguments), guarded)
         started = await self._journal.record(key, intended)
         if (started.digest, started.effect) != (intended.digest, intended.effect):
             raise Halt("stale")  # the tool changed while the run was away: an approval would go to other arguments
+        outside = False
         if tool and bound is not None:
-            result = await (self._once(tool, bound, started.digest) if tool.effect else self._run(key, tool, bound))
-        return await self._journal.record(key, ToolFinished(name, result.outcome, result.output))
+            result = await (self._once(tool, bound, started.digest) if tool.effect else self._run(started, tool, bound))
+            outside = self._services.tools.reads_outside(tool)
+        finished = ToolFinished(name, result.outcome, result.output, outside, result.sources, result.made)
+        return await self._journal.record(key, finished)
 
-    async def _run(self, key: str, tool: Tool, arguments: Json) -> ToolResult:
+    async def _run(self, started: ToolStarted, tool: Tool, arguments: Json) -> ToolResult:
+        if started.guarded and not self._record.request.attended:
+            return ToolResult("invalid", "This call needs the user's approval, and nobody is there to give it.")
+        if started.guarded:
+            async with self._locks[started.digest]:
+                await self._approval(tool, arguments, started.digest, guard=True)
         try:
-            return await invoke(tool, arguments, self._services.policy.tool_timeout)
+            return await self._invoke(tool, arguments)
         except Question as question:
-            answer = await self._journal.wait(f"{key}/question", Asked("question", question.text, question.options))
+            asked = Asked("question", question.text, question.options)
+            answer = await self._journal.wait(f"{started.key}/question", asked)
             return ToolResult("ok", answer.text)
         except HandOver as hand_over:
             raise Halt("handed_over", Problem("handed_over", hand_over.summary)) from None
 
     async def _once(self, tool: Tool, arguments: Json, name: str) -> ToolResult:
         effects, family = self._services.store.effects, self._record.family
-        async with self._effect_locks[name]:
+        async with self._locks[name]:
             if earlier := await effects.find(family, name):
                 return _explained(earlier)
-            # Keyed by the digest, so the approval covers these arguments and no others.
-            asked = Asked("approval", tool.name, arguments=arguments, of_owner=tool.approver == "owner")
-            await self._journal.wait(f"approval-{name[:32]}", asked)
+            await self._approval(tool, arguments, name)
             if not await effects.begin(family, name):
                 return ToolResult("unknown", UNKNOWN_OUTCOME)
-            result = await invoke(tool, arguments, self._services.policy.tool_timeout)
+            result = await self._invoke(tool, arguments)
             await effects.end(family, name, result)
             return result
+
+    async def _approval(self, tool: Tool, arguments: Json, name: str, *, guard: bool = False) -> None:
+        """Keyed by the digest, so that it covers these arguments and no others."""
+        of_owner = tool.approver == "owner" and not guard
+        asked = Asked("approval", tool.name, arguments=arguments, of_owner=of_owner, guard=guard)
+        await self._journal.wait(f"approval-{name[:32]}", asked)
+
+    async def _invoke(self, tool: Tool, arguments: Json) -> ToolResult:
+        workspace = Workspace(self._services.store, self._record.request, self._record.id)
+        return await invoke(tool, arguments, self._services.policy.tool_timeout, workspace)
 
 
 async def settle_effects(journal: Journal) -> None:

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from core.events import (
+    UNJUDGED_RANK,
     Drafted,
     Event,
     Finished,
+    Handout,
     Judged,
     Lesson,
+    Made,
     ModelCalled,
     Planned,
     Prepared,
@@ -56,6 +59,11 @@ class Trajectory:
         return prepared.lessons if prepared else ()
 
     @property
+    def handouts(self) -> tuple[Handout, ...]:
+        prepared = self.last(Prepared)
+        return prepared.files if prepared else ()
+
+    @property
     def model_calls(self) -> int:
         return len(self.all(ModelCalled))
 
@@ -95,9 +103,18 @@ class Trajectory:
                 states[event.step] = event
         return [(step, states.get(step.id, StepChanged(step.id, "pending"))) for step in steps]
 
+    def made(self) -> list[tuple[Made, ToolStarted]]:
+        """The charts and files to deliver. One that was made again under its name replaces the earlier."""
+        latest = {
+            u.finished.made.name: (u.finished.made, u.started)
+            for u in self.tool_uses()
+            if u.finished and u.finished.made
+        }
+        return list(latest.values())
+
     def best_draft(self) -> str:
-        scores = {verdict.attempt: verdict.score for verdict in self.all(Judged) if verdict.score is not None}
-        best = max(self.all(Drafted), key=lambda draft: scores.get(draft.attempt, -1), default=None)
+        ranks = {verdict.attempt: verdict.rank for verdict in self.all(Judged)}
+        best = max(self.all(Drafted), key=lambda draft: ranks.get(draft.attempt, UNJUDGED_RANK), default=None)
         return best.text if best else ""
 
     def failures(self) -> list[ToolUse]:

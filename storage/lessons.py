@@ -1,23 +1,27 @@
 """Lessons, and finding the ones that fit a request."""
 
+import asyncio
 import sqlite3
 import time
+from collections.abc import Sequence
 
 from core.events import Lesson
 from core.ports import RunRecord
+from storage.borrowing import borrows
 from storage.db import Database
-from storage.terms import terms
+from storage.terms import any_of, terms
 
 UNPROVEN_LIFETIME = 90 * 86_400  # seconds for which a lesson that never led to a pass is recalled
-MAX_QUERY_TERMS = 64
 
 
 class LessonTable:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def add(self, run: RunRecord, key: str, text: str) -> int:
+    async def add(self, run: RunRecord, key: str, text: str, outside: Sequence[str] = ()) -> int | None:
         """Indexed by its request too: a lesson often names no topic of its own."""
+        if len(outside) > 0 and await asyncio.to_thread(borrows, text, outside, run.request.text):
+            return None
         async with self._db.transaction() as execute:
             ((lesson,),) = await execute(
                 "INSERT INTO lessons (chat, run, key, text, created) VALUES (?, ?, ?, ?, ?)"
@@ -32,7 +36,7 @@ class LessonTable:
         await self._db.execute("UPDATE lessons SET proven = 1 WHERE id = ?", lesson)
 
     async def recall(self, chat: str, text: str, limit: int) -> list[Lesson]:
-        query = " OR ".join(f'"{term}"' for term in terms(text)[:MAX_QUERY_TERMS])
+        query = any_of(terms(text))
         if not query:
             return []
         rows = await self._db.execute(

@@ -58,8 +58,8 @@ class RunTable:
 
     async def finish(self, run: int, finished: Finished) -> None:
         async with self._db.transaction() as execute:
-            sql = "UPDATE runs SET status = 'finished', stop_reason = ?, answer = ? WHERE id = ?"
-            await execute(sql, finished.stop_reason, finished.answer, run)
+            sql = "UPDATE runs SET status = 'finished', stop_reason = ?, answer = ?, unverified = ? WHERE id = ?"
+            await execute(sql, finished.stop_reason, finished.answer, json.dumps(finished.unverified), run)
             await execute("UPDATE waits SET open = 0 WHERE run = ?", run)
 
     async def rate(self, run: int, rating: int) -> None:
@@ -97,7 +97,9 @@ class RunTable:
         for row in reversed(rows):
             past = _record(row)
             text = "\n\n".join(filter(None, [past.request.quote and f"> {past.request.quote}", past.request.text]))
-            latest[past.family] = PastTurn(text, row["answer"], past.mode)
+            latest[past.family] = PastTurn(
+                text, row["answer"], past.mode, past.request.files, tuple(json.loads(row["unverified"]))
+            )
         return list(latest.values())
 
     async def start_conversation(self, chat: str, topic: int) -> None:
@@ -116,7 +118,9 @@ class RunTable:
 
 def _record(row: sqlite3.Row) -> RunRecord:
     columns = ("status", "worker", "created", "mode", "stop_reason", "rating", "crashes")
-    return RunRecord(row["id"], Request(**json.loads(row["request"])), **{name: row[name] for name in columns})
+    fields = json.loads(row["request"])
+    request = Request(**{**fields, "files": tuple(fields.get("files", ()))})
+    return RunRecord(row["id"], request, **{name: row[name] for name in columns})
 
 
 def _records(rows: Iterable[sqlite3.Row]) -> list[RunRecord]:

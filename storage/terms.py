@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
-MAX_TEXT = 2000  # characters read of one text
+MAX_TEXT = 2000  # characters read of a request or a lesson
+MAX_QUERY_TERMS = 64
 
 # Words that any request or lesson may hold; sharing one says nothing about the topic.
 COMMON_ENGLISH = frozenset(
@@ -29,10 +31,20 @@ WORD = re.compile(f"([{CHINESE}]+)|([^\\W_{CHINESE}]+)")
 
 
 def terms(text: str) -> list[str]:
-    plain = COMMON_CHINESE.sub(" ", unicodedata.normalize("NFKC", text[:MAX_TEXT]).lower())
+    return list(dict.fromkeys(word for word in words(text[:MAX_TEXT]) if not word.isdigit()))
+
+
+def any_of(wanted: Sequence[str]) -> str:
+    """An FTS5 query. People's text is not one, even as a bound parameter."""
+    return " OR ".join(f'"{term}"' for term in wanted[:MAX_QUERY_TERMS])
+
+
+def words(text: str) -> list[str]:
+    """In order, with repeats and numbers."""
+    plain = COMMON_CHINESE.sub(" ", unicodedata.normalize("NFKC", text).lower())
     found = []
     for chinese, word in WORD.findall(plain):
         found += [chinese[start : start + 2] for start in range(len(chinese) - 1)]
-        if len(word) > 1 and not word.isdigit() and word not in COMMON_ENGLISH:
+        if len(word) > 1 and word not in COMMON_ENGLISH:
             found.append(word)
-    return list(dict.fromkeys(found))
+    return found

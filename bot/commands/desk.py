@@ -6,7 +6,7 @@ from bot.settings import Settings
 from bot.views.screen import Screen
 from bot.views.words import Words
 from core.engine import Engine
-from core.ports import RunRecord
+from core.ports import Holder, RunRecord
 from storage.store import SqliteStore
 
 
@@ -39,9 +39,16 @@ class Caller:
     def rules_the_chat(self) -> bool:
         return self.is_owner or not self.in_group
 
+    @property
+    def holder(self) -> Holder:
+        return Holder(self.chat, self.topic, self.user)
+
+    def owns(self, chat: str, user: str) -> bool:
+        """Nothing reaches across chats, and in a group other people's things are the owner's alone."""
+        return chat == self.chat and (self.rules_the_chat or user == self.user)
+
     def may_handle(self, run: RunRecord) -> bool:
-        """Nothing reaches across chats, and in a group other people's runs are the owner's alone."""
-        return run.request.chat == self.chat and (self.rules_the_chat or run.request.user == self.user)
+        return self.owns(run.request.chat, run.request.user)
 
 
 @dataclass(frozen=True)
@@ -50,7 +57,8 @@ class Said:
     quote: str = ""  # forwarded text, or the message replied to
     forwarded: bool = False
     replied_run: int | None = None  # the run behind the bot's message that this replies to
-    attachment: bool = False
+    attachment: bool = False  # one that cannot be read
+    files: tuple[str, ...] = ()
     may_be_cut: bool = False  # long enough to be only the first part of a paste
 
 

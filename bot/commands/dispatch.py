@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.commands import people, preferences, review, runs, waits
+from bot.commands import files, people, preferences, review, runs, waits
 from bot.commands.desk import Caller, Desk, Pressed, Said, number, own_run
 from bot.views.screen import Screen
 from core.ports import MODES, RunRecord
@@ -43,6 +43,7 @@ COMMANDS: dict[str, Callable[[Desk, Caller, Said], Awaitable[Screen | None]]] = 
     "trace": review.show_trace,
     "lessons": review.lessons,
     "forget": review.forget,
+    "files": files.files,
     "settings": preferences.settings,
     "invite": people.invite,
     "revoke": people.revoke,
@@ -60,7 +61,9 @@ RUN_BUTTONS: dict[str, Callable[[Desk, Caller, RunRecord, str], Awaitable[Presse
     "trace": review.press_trace,
     "trace_page": review.press_trace_page,
 }
-PAGES = {"history": review.history_page, "lessons": review.lessons_page}
+PAGES = {"history": review.history_page, "lessons": review.lessons_page, "files": files.files_page}
+# These check the presser's right themselves.
+BUTTONS = {"set": preferences.press, "delete_file": files.press_delete}
 
 
 async def handle_message(desk: Desk, caller: Caller, said: Said) -> Screen | None:
@@ -71,7 +74,7 @@ async def handle_message(desk: Desk, caller: Caller, said: Said) -> Screen | Non
         return await COMMANDS[command.name](desk, caller, replace(said, text=command.text))
     if await waits.take_as_answer(desk, caller, said):
         return None
-    if said.text or (said.quote and (said.forwarded or not said.attachment)):
+    if said.text or said.files or (said.quote and (said.forwarded or not said.attachment)):
         return await runs.start(desk, caller, said, None)
     return Screen.of(caller.t("reply.unsupported" if said.attachment else "reply.start"))
 
@@ -88,7 +91,8 @@ async def handle_edit(desk: Desk, caller: Caller, said: Said) -> Screen | None:
     if said.may_be_cut:
         return None if record.request.text.startswith(text) else Screen.of(caller.t("reply.long_edit"))
     await desk.engine.stop(record.id)
-    return await runs.start(desk, caller, replace(said, text=text, quote=record.request.quote), mode, after=record)
+    edited = replace(said, text=text, quote=record.request.quote, files=record.request.files)
+    return await runs.start(desk, caller, edited, mode, after=record)
 
 
 async def handle_press(desk: Desk, caller: Caller, action: str) -> Pressed:
@@ -100,8 +104,8 @@ async def handle_press(desk: Desk, caller: Caller, action: str) -> Pressed:
         return await RUN_BUTTONS[verb](desk, caller, record, argument)
     if verb in PAGES:
         return Pressed(replace=await PAGES[verb](desk, caller, number(subject) or 1))
-    if verb == "set":
-        return await preferences.press(desk, caller, subject, argument)
+    if verb in BUTTONS:
+        return await BUTTONS[verb](desk, caller, subject, argument)
     if verb == "revoke":
         return Pressed(send=await people.revoke(desk, caller, Said(subject)))
     return Pressed(caller.t("reply.not_yours"))

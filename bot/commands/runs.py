@@ -17,6 +17,7 @@ async def build_request(desk: Desk, caller: Caller, said: Said, mode: str | None
         text=said.text,
         quote=said.quote,
         unread_attachment=said.attachment,
+        files=said.files,
         chat=caller.chat,
         topic=caller.topic,
         user=caller.user,
@@ -36,7 +37,8 @@ async def start(
     desk: Desk, caller: Caller, said: Said, mode: str | None, after: RunRecord | None = None
 ) -> Screen | None:
     """A run that follows `after` shares its effects, so none of them happens twice."""
-    request = await build_request(desk, caller, said, mode)
+    waiting = () if after else await desk.store.files.unused(caller.holder)
+    request = await build_request(desk, caller, replace(said, files=tuple(dict.fromkeys(waiting + said.files))), mode)
     try:
         await desk.engine.submit(replace(request, retry_of=after.family if after else None))
     except Declined as declined:
@@ -45,7 +47,7 @@ async def start(
 
 
 async def in_mode(mode: str, desk: Desk, caller: Caller, said: Said) -> Screen | None:
-    if said.text or said.forwarded:
+    if said.text or said.forwarded or said.files:
         return await start(desk, caller, said, mode)
     if record := await own_run(desk, caller, said.replied_run):
         return await _again(desk, caller, record, mode)
@@ -119,4 +121,5 @@ async def press_hand_over(desk: Desk, caller: Caller, record: RunRecord, argumen
 
 
 async def _again(desk: Desk, caller: Caller, record: RunRecord, mode: str) -> Screen | None:
-    return await start(desk, caller, Said(record.request.text, record.request.quote), mode, after=record)
+    request = record.request
+    return await start(desk, caller, Said(request.text, request.quote, files=request.files), mode, after=record)

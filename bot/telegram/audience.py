@@ -2,8 +2,10 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
+from bot.commands.files import made_in
 from bot.commands.waits import goes_to_owner, settled_key
 from bot.telegram.access import Access
 from bot.telegram.client import Client
@@ -67,11 +69,15 @@ class ChatAudience:
         self._fall_silent(record)
         if finished and finished.stop_reason == "handed_over" and finished.problem:
             await self.hand_over(record, finished.problem.detail)
-        await self._post(record, "answer", answer(trajectory, t))
+        await self._post(record, "answer", replace(answer(trajectory, t), files=await made_in(self._store, trajectory)))
         for asked in trajectory.all(Asked):
             await self._settle(trajectory, asked, None)
         if _has_card(trajectory):
             await self._post(record, "card", card(trajectory, t), "card")
+
+    def acknowledge(self, chat: str, topic: int) -> None:
+        """A sign of life before there is a run."""
+        self._outbox.signal(chat, partial(self._signal, "sendChatAction", chat, topic, action="typing"))
 
     async def hand_over(self, record: RunRecord, summary: str) -> None:
         await self._tell_owner(record, "hand_over", partial(asking.hand_over, record, summary))
@@ -119,7 +125,8 @@ class ChatAudience:
 
     async def _send_draft(self, record: RunRecord, text: str) -> None:
         for part in render([Span(self._store.clean(text[-8000:]), "markdown")])[-1:]:
-            await self._signal("sendMessageDraft", record, draft_id=record.id, text=part.text, entities=part.entities)
+            content = {"draft_id": record.id, "text": part.text, "entities": part.entities}
+            await self._signal("sendMessageDraft", record.request.chat, record.request.topic, **content)
 
     def _keep_typing(self, record: RunRecord) -> None:
         self._stop_typing(record.id)
@@ -131,11 +138,11 @@ class ChatAudience:
         if current and current.status == "waiting":  # one of its waits was settled, and another is still open
             self._stop_typing(record.id)
         else:
-            await self._signal("sendChatAction", record, action="typing")
+            await self._signal("sendChatAction", record.request.chat, record.request.topic, action="typing")
 
-    async def _signal(self, method: str, record: RunRecord, **content: object) -> None:
-        address = await self._store.chats.address(record.request.chat)
-        await self._client.call(method, chat_id=int(address), message_thread_id=record.request.topic or None, **content)
+    async def _signal(self, method: str, chat: str, topic: int, **content: object) -> None:
+        address = await self._store.chats.address(chat)
+        await self._client.call(method, chat_id=int(address), message_thread_id=topic or None, **content)
 
     def _stop_typing(self, run: int) -> None:
         if timer := self._typing.pop(run, None):

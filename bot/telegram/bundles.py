@@ -24,14 +24,19 @@ class Bundle:
             return False
         if message.album and message.album == last.album:
             return True
-        continues = last.nearly_full or last.forwarded is not None or message.forwarded is not None
+        continues = _expects_more(last) or message.forwarded is not None
         return continues and not parse_command(message.text) and message.date - last.date <= MAX_GAP
 
     @property
     def due(self) -> float:
         last = self.parts[-1]
-        expects_more = last.nearly_full or last.album or last.forwarded is not None
+        expects_more = last.album or _expects_more(last)
         return self.arrived + (QUIET_SECONDS if expects_more else COMMENT_SECONDS if is_request(self.parts[0]) else 0)
+
+
+def _expects_more(message: Incoming) -> bool:
+    bare_photo = not message.text and any(upload.kind == "photo" for upload in message.uploads)
+    return message.nearly_full or message.forwarded is not None or bare_photo
 
 
 def is_request(message: Incoming) -> bool:

@@ -41,6 +41,10 @@ class Client:
         timeout = SEND_TIMEOUT + (POLL_SECONDS if method == "getUpdates" else 0)
         return await self._bot.do_api_request(method, api_kwargs=given, read_timeout=timeout)
 
+    async def download(self, file_id: str) -> bytes:
+        file = await self._bot.get_file(file_id, read_timeout=SEND_TIMEOUT)
+        return bytes(await file.download_as_bytearray(read_timeout=SEND_TIMEOUT))
+
     async def close(self) -> None:
         for connection in self._connections:
             await connection.shutdown()
@@ -56,6 +60,7 @@ def _connection(settings: Settings, size: int) -> HTTPXRequest:
     return HTTPXRequest(
         connection_pool_size=size,
         connect_timeout=10,
+        media_write_timeout=SEND_TIMEOUT * 4,
         pool_timeout=SEND_TIMEOUT,
         proxy=settings.telegram_proxy.get_secret_value() or None,
         httpx_kwargs={"trust_env": not local},  # HTTP_PROXY would catch loopback too

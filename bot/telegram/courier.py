@@ -5,10 +5,12 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
 
+from telegram import InputFile
 from telegram.error import BadRequest, ChatMigrated, Forbidden
 
 from bot.telegram.client import Client
 from bot.telegram.disk import until_stored
+from core.threads import in_thread
 from storage.outbox import Letter
 from storage.store import SqliteStore
 
@@ -22,7 +24,13 @@ async def deliver(
 ) -> None:
     """Settle the letter in the outbox, or amend it for another try. Passing errors are raised."""
     try:
-        message = await _send(client, letter, await store.chats.address(letter.chat))
+        address = await store.chats.address(letter.chat)
+        message = await (
+            _send_file(client, store, letter, address) if "file" in letter.payload else _send(client, letter, address)
+        )
+    except FileNotFoundError:
+        log.warning("A file for chat %s was deleted before it could be sent", letter.chat)
+        await store.outbox.abandon(letter)
     except ChatMigrated as moved:
         await follow_upgrade(store, letter.chat, str(moved.new_chat_id))
     except (Forbidden, BadRequest) as error:
@@ -71,13 +79,28 @@ async def _send(client: Client, letter: Letter, address: str) -> int:
     return int(sent["message_id"])
 
 
+async def _send_file(client: Client, store: SqliteStore, letter: Letter, address: str) -> int:
+    file = await store.files.get(letter.payload["file"])
+    if file is None:
+        raise FileNotFoundError
+    kind, content = "photo" if letter.payload["photo"] else "document", await in_thread(file.path.read_bytes)
+    sent = await client.call(
+        f"send{kind.title()}",
+        chat_id=int(address),
+        message_thread_id=letter.topic or None,
+        disable_notification=True,
+        **{kind: InputFile(content, file.name)},
+    )
+    return int(sent["message_id"])
+
+
 def _simplified(letter: Letter, reason: str) -> Letter | None:
     """The letter without whatever may have been refused. A card that was deleted stays deleted."""
     if letter.message and "entit" not in reason:
         return replace(letter, message=None) if letter.kind == "message" else None
     if letter.topic and ("thread" in reason or "topic" in reason):
         return replace(letter, topic=0)
-    for name in ("reply_to", "entities") if "repl" in reason else ("entities", "reply_to", "keyboard"):
-        if letter.payload[name]:
+    for name in ("reply_to", "entities") if "repl" in reason else ("entities", "reply_to", "keyboard", "photo"):
+        if letter.payload.get(name):
             return replace(letter, payload={**letter.payload, name: None})
     return None

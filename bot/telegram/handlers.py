@@ -12,8 +12,10 @@ from telegram.error import TelegramError
 from bot.commands.desk import Caller, Desk, Pressed, Said
 from bot.commands.dispatch import COMMANDS, handle_edit, handle_message, handle_press, parse_command
 from bot.commands.waits import take_as_answer
+from bot.telegram import uploads
 from bot.telegram.access import Access
 from bot.telegram.audience import ChatAudience
+from bot.telegram.bundles import is_request
 from bot.telegram.client import Client
 from bot.telegram.courier import follow_upgrade
 from bot.telegram.messages import Incoming, Sender, read_message, read_sender
@@ -58,7 +60,8 @@ class Handlers:
                 )
         if addressed:
             await self.outbox.release(caller.chat)
-            await self._reply(caller, await handle_message(self.desk, caller, said))
+            if whole := await self._fetch(caller, said, message) if message.uploads and is_request(message) else said:
+                await self._reply(caller, await handle_message(self.desk, caller, whole))
         elif not command:
             await take_as_answer(self.desk, caller, said, overheard=True)
 
@@ -75,6 +78,15 @@ class Handlers:
             said, addressed = await self._said(caller, edited)
             if addressed and await self.access.admits(caller.chat, caller.user):
                 await self._reply(caller, await handle_edit(self.desk, caller, said))
+
+    async def _fetch(self, caller: Caller, said: Said, message: Incoming) -> Said | None:
+        if await self.desk.store.runs.by_origin(str(caller.origin)):
+            return None  # handled again after a crash: reading the files anew would pull them from under the run
+        self.audience.acknowledge(caller.chat, caller.topic)
+        whole, notes = await uploads.fetch(self.desk, self.client, caller, said, message.uploads)
+        for number, note in enumerate(notes):
+            await self._reply(replace(caller, origin=f"{caller.origin}:file{number}"), note)
+        return whole
 
     async def _press(self, name: str, query: Json) -> None:
         if "message" not in query:

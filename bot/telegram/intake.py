@@ -7,6 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
+from bot.commands.dispatch import parse_command
 from bot.telegram.bundles import COMMENT_SECONDS, Bundle, is_request
 from bot.telegram.disk import until_stored
 from bot.telegram.handlers import Handlers
@@ -17,6 +18,7 @@ from storage.inbox import InboxTable
 log = logging.getLogger(__name__)
 
 Entry = tuple[str, Json]  # an update under its name in the inbox
+Handler = Callable[[], Awaitable[None]]
 MESSAGE_KINDS = ("message", "edited_message")
 
 
@@ -25,22 +27,25 @@ class Intake:
         self._inbox, self._handlers = inbox, handlers
         self._batches: asyncio.Queue[Sequence[Entry]] = asyncio.Queue()
         self._bundles: dict[Sender, Bundle] = {}
+        self._lanes: dict[Sender, asyncio.Task[None]] = {}  # the last in line of each sender with a file under way
+        self._tasks = asyncio.TaskGroup()
 
     def receive(self, entries: Sequence[Entry]) -> None:
         self._batches.put_nowait(entries)
 
     async def work(self) -> None:
-        """One update at a time keeps their order. No handler waits for a model or the network, so /stop is prompt."""
-        while True:
-            due = min((bundle.due - time.monotonic() for bundle in self._bundles.values()), default=None)
-            try:
-                async with asyncio.timeout(due):
-                    entries = await self._batches.get()
-            except TimeoutError:
-                entries = ()
-            for name, update in entries:
-                await self._take(name, update)
-            await self._release_due()
+        """One update at a time keeps their order. Nothing here waits for a model or the network, so /stop is prompt."""
+        async with self._tasks:
+            while True:
+                due = min((bundle.due - time.monotonic() for bundle in self._bundles.values()), default=None)
+                try:
+                    async with asyncio.timeout(due):
+                        entries = await self._batches.get()
+                except TimeoutError:
+                    entries = ()
+                for name, update in entries:
+                    await self._take(name, update)
+                await self._release_due()
 
     async def _take(self, name: str, update: Json) -> None:
         """Commands, edits and presses release the requests held before them, and so never overtake one."""
@@ -51,7 +56,7 @@ class Intake:
             update, message, edit = {}, None, None
         if message is None:
             await self._release_due(including=edit.sender if edit else None, early=COMMENT_SECONDS)
-            await self._handle([name], lambda: self._handlers.other(name, update))
+            await self._in_turn(edit.sender if edit else None, [name], lambda: self._handlers.other(name, update))
             return
         if message.sender in self._bundles and not self._bundles[message.sender].takes(message):
             await self._release_due(including=message.sender, early=COMMENT_SECONDS)
@@ -66,9 +71,29 @@ class Intake:
         now = time.monotonic() + early
         for sender in [sender for sender, bundle in self._bundles.items() if bundle.due <= now or sender == including]:
             bundle = self._bundles.pop(sender)
-            await self._handle(bundle.names, partial(self._handlers.message, bundle.names[0], merge(bundle.parts)))
+            message = merge(bundle.parts)
+            urgent = (command := parse_command(message.text)) and command.name == "stop"
+            handler = partial(self._handlers.message, bundle.names[0], message)
+            slow = bool(message.uploads) and is_request(message)
+            await self._in_turn(None if urgent else sender, bundle.names, handler, slow=slow)
 
-    async def _handle(self, names: list[str], handler: Callable[[], Awaitable[None]]) -> None:
+    async def _in_turn(self, sender: Sender | None, names: list[str], handler: Handler, *, slow: bool = False) -> None:
+        """A file takes time to fetch and read. Its sender's later messages wait for it, and nobody else does."""
+        if sender is None or not (slow or sender in self._lanes):
+            await self._handle(names, handler)
+            return
+        ahead = self._lanes.get(sender)
+
+        async def follow() -> None:
+            if ahead:
+                await ahead
+            await self._handle(names, handler)
+            if self._lanes[sender] is asyncio.current_task():
+                del self._lanes[sender]
+
+        self._lanes[sender] = self._tasks.create_task(follow())
+
+    async def _handle(self, names: list[str], handler: Handler) -> None:
         """Handlers are safe to repeat. A fault of our own costs the one update; a fault of the disk costs none."""
 
         async def attempt() -> None:

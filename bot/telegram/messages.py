@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from core.messages import Json
 
 # The stand-ins for anonymous admins, for channels and for Telegram itself. None identifies a person.
 NOBODY = {1087968824, 136817688, 777000}
-ATTACHMENTS = {
-    *("animation", "audio", "checklist", "contact", "dice", "document", "game", "location", "paid_media"),
-    *("photo", "poll", "sticker", "story", "venue", "video", "video_note", "voice"),
+UNREADABLE = {
+    *("animation", "checklist", "contact", "dice", "game", "location", "paid_media", "poll", "sticker", "story"),
+    *("venue", "video", "video_note"),
 }
+PHOTO_SIDE = 1600  # pixels; a larger size costs tokens, and endpoints scale it down
 TEXT_LIMIT = 4096
 NEARLY_FULL = 3500  # clients cut a long paste at a line break near the limit
 MAX_DEPTH = 40
@@ -29,6 +30,16 @@ class Sender:
 
 
 @dataclass(frozen=True)
+class Upload:
+    kind: Literal["document", "photo", "voice"]
+    id: str
+    name: str
+    size: int
+    seconds: int
+    quoted: bool  # forwarded or replied to
+
+
+@dataclass(frozen=True)
 class Incoming:
     sender: Sender
     id: int
@@ -36,6 +47,7 @@ class Incoming:
     text: str  # the sender's own words
     forwarded: str | None  # None unless it is a forward
     attachment: bool
+    uploads: tuple[Upload, ...]
     album: str
     replied: str
     replied_id: int | None
@@ -67,14 +79,17 @@ def read_sender(message: Json, presser: Json | None = None) -> Sender:
 def read_message(message: Json) -> Incoming | None:
     """None for service messages, other bots, and a channel's automatic copies."""
     sender, text = read_sender(message), _text(message)
-    attachment = not ATTACHMENTS.isdisjoint(message) or ("rich_message" in message and not text)
+    attachment = not UNREADABLE.isdisjoint(message) or ("rich_message" in message and not text)
     from_bot = message.get("from", {}).get("is_bot") and not sender.anonymous
-    if from_bot or message.get("is_automatic_forward") or not (text or attachment):
+    is_forward = "forward_origin" in message
+    uploads = _uploads(message, quoted=is_forward)
+    if from_bot or message.get("is_automatic_forward") or not (text or attachment or uploads):
         return None
     replied = message.get("reply_to_message", {})
     if "forum_topic_created" in replied:  # how Telegram marks a topic's messages that reply to nobody
         replied = {}
-    is_forward = "forward_origin" in message
+    if not (uploads or replied.get("from", {}).get("is_bot")):  # in a group, a reply is how we get to see a file
+        uploads = _uploads(replied, quoted=True)
     return Incoming(
         sender=sender,
         id=message["message_id"],
@@ -82,6 +97,7 @@ def read_message(message: Json) -> Incoming | None:
         text="" if is_forward else text,
         forwarded=text if is_forward else None,
         attachment=attachment,
+        uploads=uploads,
         album=message.get("media_group_id", ""),
         replied=message.get("quote", {}).get("text") or _text(replied),
         replied_id=replied.get("message_id"),
@@ -98,7 +114,23 @@ def merge(parts: Sequence[Incoming]) -> Incoming:
         text=text.strip(),
         forwarded="\n\n".join(filter(None, forwards)) if forwards else None,
         attachment=any(part.attachment for part in parts),
+        uploads=tuple(dict.fromkeys(upload for part in parts for upload in part.uploads)),
     )
+
+
+def _uploads(message: Json, *, quoted: bool) -> tuple[Upload, ...]:
+    kind: Literal["document", "photo", "voice"]
+    if sizes := message.get("photo"):
+        fitting = [size for size in sizes if max(size["width"], size["height"]) <= PHOTO_SIDE] or sizes
+        kind, file, name = "photo", max(fitting, key=lambda size: size["width"]), f"photo_{message['message_id']}.jpg"
+    elif file := message.get("voice") or message.get("audio"):
+        kind, name = "voice", "voice.ogg" if "voice" in message else "audio.mp3"
+    elif (file := message.get("document")) and "animation" not in message:  # an animation poses as a document too
+        kind, name = "document", "file"
+    else:
+        return ()
+    size, seconds = file.get("file_size", 0), file.get("duration", 0)
+    return (Upload(kind, file["file_id"], file.get("file_name") or name, size, seconds, quoted),)
 
 
 def _text(message: Json) -> str:

@@ -60,10 +60,11 @@ class Outbox:
         if kind == "step" and await self._is_crowded(chat):
             return
         parts = await in_thread(render, screen.spans) if len(screen.text) > 8000 else render(screen.spans)
-        parts = parts or [Part("…", ())]  # a text of invisible characters must not become silence
+        parts = parts or [Part("…", ())] * (not screen.files)  # a text of invisible characters must not become silence
         parts = parts[-1:] if edit else parts  # the buttons were on the last
         keyboard = [[{"text": b.label, "callback_data": b.action} for b in row] for row in screen.buttons]
-        letters = []
+        enclosed = ({"file": file.id, "photo": file.name.endswith(".png"), "if_refused": None} for file in screen.files)
+        letters = [Letter(f"{key}:file:{n}", chat, topic, kind, payload, run) for n, payload in enumerate(enclosed)]
         for number, part in enumerate(parts):
             payload = {
                 "text": part.text,

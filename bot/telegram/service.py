@@ -114,6 +114,7 @@ def _start_housekeeping(desk: Desk, outbox: Outbox) -> AsyncIOScheduler:
         outbox.pacer.prune()
         await desk.store.inbox.prune()
         await desk.store.outbox.prune()
+        await desk.store.files.sweep()
 
     scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
     scheduler.add_job(prune, "interval", seconds=PRUNING_SECONDS)

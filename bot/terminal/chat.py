@@ -1,11 +1,13 @@
 """`thrice chat`: the assistant in a terminal, or on a pipe."""
 
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
 
 from bot.app import has_model, open_data, open_engine
 from bot.commands.desk import Desk
 from bot.settings import Settings
+from bot.terminal.attach import attach
 from bot.terminal.display import Display, printable
 from bot.terminal.seat import CHAT, Seat
 from bot.views.lists import request_line
@@ -15,9 +17,11 @@ from core.threads import in_thread
 LEAVE = ("/quit", "/exit")
 
 
-async def chat(settings: Settings) -> None:
-    display = Display()
-    async with open_data(settings) as store, open_engine(settings, store, display, "chat") as engine:
+async def chat(settings: Settings, files: Sequence[Path] = ()) -> None:
+    async with (
+        open_data(settings) as store,
+        open_engine(settings, store, display := Display(store=store), "chat") as engine,
+    ):
         seat = Seat(Desk(settings, store, engine), display)
         t = (await seat.caller()).t
         display.remark(t("terminal.welcome"))
@@ -25,6 +29,7 @@ async def chat(settings: Settings) -> None:
             display.remark(t("terminal.connect"))
         if not has_model(settings):
             display.remark(t("problem.no_model"))
+        await attach(store, await seat.caller(), files, display)
         await engine.ready()
         left_over = await store.runs.take_over(engine.worker)
         for record in left_over:

@@ -4,11 +4,13 @@ import json
 import re
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
 
+from bot.commands.files import made_in
 from bot.views import asking
 from bot.views.answer import answer
 from bot.views.progress import announcement, totals
@@ -16,6 +18,7 @@ from bot.views.screen import Button, Screen
 from bot.views.words import Words
 from core.events import Asked, Event
 from core.trajectory import Trajectory
+from storage.store import SqliteStore
 
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 STYLES = {"bold": "bold", "italic": "italic", "code": "cyan", "pre": "cyan", "fold": "dim"}
@@ -34,12 +37,15 @@ def json_line(value: object) -> str:
 class Display:
     """Buttons are numbered, and those of the latest screen can be pressed."""
 
-    def __init__(self, stream: Callable[[], TextIO] = lambda: sys.stdout) -> None:
+    def __init__(self, stream: Callable[[], TextIO] = lambda: sys.stdout, store: SqliteStore | None = None) -> None:
+        self._store = store
         self._stream = stream  # the chat's prompt swaps the stream while it is shown
         self.buttons: list[Button] = []
         self.draft = ""
 
     def show(self, screen: Screen) -> None:
+        for file in screen.files:
+            self._print(Text(printable(f"📎 {file.path}")))
         self._print(Text.assemble(*((printable(span.text), STYLES.get(span.style, "")) for span in screen.spans)))
         if screen.buttons:
             self.buttons = [button for row in screen.buttons for button in row]
@@ -62,7 +68,7 @@ class Display:
     async def conclude(self, trajectory: Trajectory) -> None:
         t = Words(trajectory.record.request.language)
         self.remark(totals(trajectory, t))
-        self.show(answer(trajectory, t))
+        self.show(replace(answer(trajectory, t), files=await made_in(self._store, trajectory) if self._store else ()))
 
     def _print(self, text: Text) -> None:
         Console(file=self._stream(), soft_wrap=True).print(text)

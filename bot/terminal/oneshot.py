@@ -9,13 +9,16 @@ from pathlib import Path
 
 from bot.app import has_model, open_data, open_engine
 from bot.commands.desk import Desk, Said
+from bot.commands.files import made_in
 from bot.commands.runs import build_request
 from bot.settings import Settings, SettingsError
+from bot.terminal.attach import attach
 from bot.terminal.chat import piped_lines
 from bot.terminal.display import Display, json_line, printable
-from bot.terminal.seat import CHAT, VERDICTS, Seat
+from bot.terminal.seat import CHAT, OUTSIDE_CONVERSATION, VERDICTS, Seat
 from bot.textfiles import read_json_lines
 from bot.views.answer import notices, problem_text
+from bot.views.checks import footnotes
 from bot.views.progress import totals
 from bot.views.words import Words, brief
 from core.engine import Declined
@@ -23,7 +26,6 @@ from core.evaluation import Score
 from core.ports import Request
 from core.trajectory import Trajectory
 
-TOPIC = -1  # the terminal's lessons apply, but these runs stay out of its conversation
 # Every further row would fail too, and the score would blame the mode.
 SETTING_FAULTS = {
     "load",
@@ -46,33 +48,38 @@ class StepsOnly(Display):
         """The command prints its own run's ending."""
 
 
-async def ask(settings: Settings, text: str, mode: str, as_json: bool) -> int:
+async def ask(settings: Settings, text: str, mode: str, as_json: bool, files: Sequence[Path] = ()) -> int:
     display = StepsOnly()
     async with _open_desk(settings, display) as desk:
-        seat = Seat(desk, display, TOPIC)
+        seat = Seat(desk, display, OUTSIDE_CONVERSATION)
         caller = await seat.caller()
-        request = await build_request(desk, caller, Said(text), mode)
+        request = await build_request(
+            desk, caller, Said(text, files=await attach(desk.store, caller, files, display)), mode
+        )
         trajectory = await _run(desk, seat, replace(request, conversation=False, approve_plan=False))
+        made = [str(file.path) for file in await made_in(desk.store, trajectory)]
     finished, remarks = trajectory.finished, notices(trajectory, caller.t)
     assert finished
     if request.progress != "quiet":
         display.remark(totals(trajectory, caller.t))
-    if remarks:
-        display.remark("\n".join(remarks))
+    for line in [*remarks, *(f"📎 {path}" for path in made)]:
+        display.remark(line)
+    answer = "\n\n".join(filter(None, [finished.answer, "\n".join(footnotes(trajectory, caller.t))]))
     if as_json:
         result = {
             "run": trajectory.record.id,
             "mode": trajectory.route.mode,
             "reason": caller.t.reason(trajectory.route.reason),
-            "answer": finished.answer or "\n".join(remarks),
+            "answer": answer or "\n".join(remarks),
             "stop_reason": finished.stop_reason,
             **{name: getattr(trajectory, name) for name in ("model_calls", "tool_calls", "tokens", "seconds")},
-            "unverified": [],
+            "unverified": finished.unverified,
             "notices": remarks,
+            "files": made,
         }
         print(json_line(result))
     elif finished.answer:
-        print(printable(finished.answer))
+        print(printable(answer))
     return 0 if finished.answer else 1
 
 
@@ -82,13 +89,13 @@ async def evaluate(
     rows = read_json_lines(path, ["question", "answer"])[:limit]
     display, scores = StepsOnly(), {mode: Score() for mode in modes}
     async with _open_desk(settings, display) as desk:
-        seat = Seat(desk, display, TOPIC)
+        seat = Seat(desk, display, OUTSIDE_CONVERSATION)
         caller = await seat.caller()
         for mode, score in scores.items():
             for row in rows:
                 request = await build_request(desk, caller, Said(row["question"]), mode)
                 alone = replace(request, conversation=False, attended=False, approve_plan=False, progress="quiet")
-                trajectory = await _run(desk, seat, replace(alone, memory=memory))
+                trajectory = await _run(desk, seat, replace(alone, memory=memory, chat_files=False))
                 assert trajectory.finished
                 if (problem := trajectory.finished.problem) and problem.code in SETTING_FAULTS:
                     display.remark(problem_text(problem, caller.t))

@@ -1,19 +1,15 @@
-"""Commands that only print: stored runs and lessons of all chats, routes, and one tool's output."""
+"""Commands that only print: stored runs and lessons of all chats, and routes."""
 
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.app import build_tools, open_data
-from bot.secrets import scrubber
+from bot.app import open_data
 from bot.settings import Settings, SettingsError
 from bot.terminal.display import Display, json_line, printable
 from bot.textfiles import read_json_lines
 from bot.views import lists, trace
 from bot.views.words import Words
 from core.router import route
-from core.tools.base import ToolError
-from core.tools.invoke import invoke, observation
-from core.tools.people import HandOver, Question
 from core.trajectory import Trajectory
 
 
@@ -54,20 +50,3 @@ async def routes(settings: Settings, path: Path) -> None:
     for row in read_json_lines(path, ["text"], allow_blank=True):
         chosen = route(row["text"])
         print(json_line({"mode": chosen.mode, "reason": t.reason(chosen.reason)}))
-
-
-async def run_tool(settings: Settings, name: str, arguments: str) -> int:
-    """Typing the command is the owner's approval of an effect."""
-    registry = build_tools(settings).registry(settings.timezone)
-    tool = registry.find(name)
-    if tool is None:
-        raise SettingsError(f"There is no tool named {name}. The tools are: {', '.join(t.name for t in registry)}.")
-    try:
-        result = await invoke(tool, tool.bind(arguments), settings.tool_timeout)
-        outcome, output = result.outcome, result.output
-    except ToolError as error:
-        outcome, output = "invalid", str(error)
-    except (Question, HandOver):
-        outcome, output = "invalid", f"{tool.name} works only inside a run."
-    print(printable(scrubber(settings.secrets)(observation(outcome, output))))
-    return 0 if outcome == "ok" else 1

@@ -1,16 +1,26 @@
 """The person at the terminal, who is the owner, and what their lines do."""
 
+from pathlib import Path
+
 from bot.commands.desk import Caller, Desk, Said, number
-from bot.commands.dispatch import handle_message, handle_press
+from bot.commands.dispatch import handle_message, handle_press, parse_command
+from bot.terminal.attach import attach
 from bot.terminal.display import Display
+from bot.textfiles import BadFile
 from bot.views.words import Words
 from core.ports import Wait
 
 CHAT = "terminal"
+OUTSIDE_CONVERSATION = -1  # a topic: the terminal's lessons and files apply there, but not what was said
 VERDICTS = {
     **dict.fromkeys(("y", "yes", "approve", "是", "批准"), "approve"),
     **dict.fromkeys(("n", "no", "reject", "否", "拒绝"), "reject"),
 }
+
+
+def owner(language: str, topic: int) -> Caller:
+    name = Words(language)("terminal.you")
+    return Caller(chat=CHAT, topic=topic, user=CHAT, name=name, language=language, is_owner=True)
 
 
 class Seat:
@@ -19,8 +29,7 @@ class Seat:
 
     async def caller(self) -> Caller:
         language = (await self._desk.store.chats.settings(CHAT)).language or self._desk.settings.terminal_language
-        name = Words(language)("terminal.you")
-        return Caller(chat=CHAT, topic=self._topic, user=CHAT, name=name, language=language, is_owner=True)
+        return owner(language, self._topic)
 
     async def open_wait(self) -> Wait | None:
         """The latest question or approval. A terminal has no clock running, so overdue ones expire here."""
@@ -34,6 +43,8 @@ class Seat:
             await self.press(buttons[position - 1].action)
         elif position is not None:
             self._display.remark((await self.caller()).t("reply.closed"))
+        elif (command := parse_command(line)) and command.name == "attach":
+            await self._attach(command.text.strip("'\""))
         elif wait and wait.about != "question" and line.lower() in VERDICTS:
             await self.press(f"{VERDICTS[line.lower()]}:{wait.id}")
         elif line and (reply := await handle_message(self._desk, await self.caller(), Said(line))):
@@ -47,3 +58,11 @@ class Seat:
             self._display.remark(pressed.toast)
         if screen := pressed.send or pressed.replace:
             self._display.show(screen)
+
+    async def _attach(self, path: str) -> None:
+        caller = await self.caller()
+        try:
+            if not await attach(self._desk.store, caller, [Path(path)] if path else [], self._display):
+                self._display.remark(caller.t("terminal.attach"))
+        except BadFile as error:
+            self._display.remark(str(error))

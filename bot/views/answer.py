@@ -1,5 +1,6 @@
 """How a run ends in the chat. What went wrong is stated by code, whatever the model's answer claims."""
 
+from bot.views.checks import faults_text, footnotes
 from bot.views.progress import call_text
 from bot.views.screen import Button, Screen, Span
 from bot.views.words import Words, brief
@@ -21,7 +22,7 @@ def answer(trajectory: Trajectory, t: Words) -> Screen:
         ],
         [Button(t("button.hand_over"), f"hand_over:{run}")] if finished.stop_reason == "not_passed" else [],
     ]
-    remarks = "\n".join(notices(trajectory, t))
+    remarks = "\n".join([*notices(trajectory, t), *footnotes(trajectory, t)])
     if not finished.answer:
         return Screen.of(remarks, buttons=buttons)
     return Screen.of(Span(finished.answer, "markdown"), remarks and f"\n\n{remarks}", buttons=buttons)
@@ -36,6 +37,8 @@ def notices(trajectory: Trajectory, t: Words) -> list[str]:
     elif finished.stop_reason != "done" and not (finished.stop_reason == "tool_failure" and trajectory.failures()):
         lines.append(t(f"ending.{finished.stop_reason}"))
     lines += _about_verdicts(trajectory, finished.stop_reason, t)
+    if blind := next((call.blind for call in trajectory.all(ModelCalled) if call.blind), ""):
+        lines.append(t("ending.blind", setting=blind))
     for use in trajectory.failures():
         assert use.finished
         key = "ending.tool_unknown" if use.finished.outcome == "unknown" else "ending.tool_failed"
@@ -56,8 +59,8 @@ def critique(trajectory: Trajectory, t: Words) -> str:
     """The verdict on the draft that became the answer."""
     sent = trajectory.finished and trajectory.finished.answer
     attempts = {draft.attempt for draft in trajectory.all(Drafted) if draft.text == sent}
-    best = max(trajectory.all(Judged), key=lambda verdict: (verdict.attempt in attempts, verdict.score or 0))
-    return t("ending.critique", reason=brief(best.reason, 300))
+    best = max(trajectory.all(Judged), key=lambda verdict: (verdict.attempt in attempts, verdict.rank))
+    return t("ending.critique", reason=faults_text(best.faults, t) or brief(best.reason, 300))
 
 
 def _about_verdicts(trajectory: Trajectory, stop_reason: str, t: Words) -> list[str]:

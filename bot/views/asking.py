@@ -30,7 +30,8 @@ def prompt(trajectory: Trajectory, asked: Asked, t: Words) -> Screen:
         return Screen.of(steps, "\n\n", question, buttons=decide)
     heading = t("ask.approval", who=who(record), tool=asked.text, run=record.id)
     arguments = _unmistakable(json.dumps(asked.arguments, ensure_ascii=False, indent=2))
-    return Screen.of(heading, "\n", Span(arguments, "pre"), buttons=decide)
+    why = f"\n{t('ask.guard')}" if asked.guard else ""
+    return Screen.of(heading, "\n", Span(arguments, "pre"), why, buttons=decide)
 
 
 def settled(trajectory: Trajectory, asked: Asked, answer: Answered | None, t: Words) -> Screen:

@@ -3,11 +3,13 @@
 import json
 import re
 
+from bot.views.checks import faults_text
 from bot.views.screen import Button, Screen, Span
 from bot.views.words import Words, brief
 from core.events import (
     Answered,
     Asked,
+    Checked,
     Drafted,
     Event,
     Judged,
@@ -90,6 +92,12 @@ def verdict_text(verdict: Judged, t: Words) -> str:
     return t("progress.judged", attempt=verdict.attempt, score=verdict.score)
 
 
+def checks_text(checked: Checked, t: Words) -> str:
+    if checked.faults:
+        return f"✗ {faults_text(checked.faults, t)}"
+    return f"✓ {t('progress.tests', count=checked.tests)}" if checked.tests else ""
+
+
 def waiting_text(asked: Asked, t: Words) -> str:
     return t("progress.plan_approval" if asked.about == "plan" else f"progress.{asked.about}")
 
@@ -121,7 +129,9 @@ def _remark(event: Event, t: Words) -> str:
             return _joined(t(f"progress.{event.action}"), ": ", event.reason)
         case Drafted():
             return t("progress.draft", attempt=event.attempt)
-        case Judged():
+        case Checked():
+            return checks_text(event, t)
+        case Judged() if not event.faults:
             return _joined(f"{'✓' if event.passed else '✗'} {verdict_text(event, t)}", ": ", event.reason)
         case Reflected():
             return f"↻ {brief(event.text, 160)}"

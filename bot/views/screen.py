@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from core.ports import StoredFile
+
 # Only "markdown" is ever parsed. "fold" is a block that starts collapsed.
 Style = Literal["plain", "bold", "italic", "code", "pre", "fold", "markdown"]
 
@@ -23,6 +25,7 @@ class Button:
 class Screen:
     spans: tuple[Span, ...]  # joined as they stand: line breaks are part of the text
     buttons: tuple[tuple[Button, ...], ...] = ()
+    files: tuple[StoredFile, ...] = ()  # sent ahead of the text
 
     @classmethod
     def of(cls, *pieces: str | Span, buttons: list[list[Button]] | None = None) -> "Screen":

@@ -4,8 +4,9 @@ import json
 from collections.abc import Iterator
 
 from bot.views.answer import notices, problem_text
+from bot.views.checks import footnotes, provenance
 from bot.views.lists import page_buttons
-from bot.views.progress import OUTCOME_MARKS, STATE_MARKS, title, totals, verdict_text, waiting_text
+from bot.views.progress import OUTCOME_MARKS, STATE_MARKS, checks_text, title, totals, verdict_text, waiting_text
 from bot.views.screen import Screen, Span
 from bot.views.words import Words
 from core import events
@@ -63,6 +64,8 @@ def _sections(trajectory: Trajectory, t: Words) -> Iterator[Section]:
     for event in trajectory.events:
         if section := _section(trajectory, event, t):
             yield section
+    if figures := provenance(trajectory, t):
+        yield t("trace.figures"), "\n".join(figures)
 
 
 def _section(trajectory: Trajectory, event: events.Event, t: Words) -> Section | None:
@@ -70,6 +73,7 @@ def _section(trajectory: Trajectory, event: events.Event, t: Words) -> Section |
         case events.Prepared():
             lines = [t("trace.history", count=len(event.history)), t("trace.tools", names=", ".join(event.tools))]
             lines += [f"{lesson.text} ({t('list.source', run=lesson.run)})" for lesson in event.lessons]
+            lines += [t("trace.files", names=", ".join(file.name for file in event.files))] if event.files else []
             return t("trace.context"), "\n".join(lines)
         case events.Routed():
             return t("trace.route"), f"{event.mode} · {t.reason(event.reason)}"
@@ -88,7 +92,9 @@ def _section(trajectory: Trajectory, event: events.Event, t: Words) -> Section |
             return f"{STATE_MARKS[event.state]} {t('trace.step', number=event.step)} · {event.state}", event.result
         case events.Replanned():
             return t("trace.replanner", action=event.action), event.reason
-        case events.Judged():
+        case events.Checked() if event.attempt or event.faults:
+            return t("trace.checks"), checks_text(event, t) or t("trace.no_faults")
+        case events.Judged() if not event.faults:
             return verdict_text(event, t), event.reason
         case events.Reflected():
             return t("trace.lesson" if event.lesson else "trace.reflection", lesson=event.lesson), event.text
@@ -97,7 +103,9 @@ def _section(trajectory: Trajectory, event: events.Event, t: Words) -> Section |
         case events.Answered():
             return f"{t(f'decision.{event.decision}')} {event.by}".strip(), event.text
         case events.Finished():
-            return t("trace.answer"), "\n".join([event.answer, *notices(trajectory, t)]).strip()
+            return t("trace.answer"), "\n".join(
+                [event.answer, *notices(trajectory, t), *footnotes(trajectory, t)]
+            ).strip()
     return None
 
 

@@ -12,7 +12,9 @@ LANGUAGES = ("en", "zh")
 
 @cache
 def strings(language: str) -> dict[str, dict[str, str]]:
-    return tomllib.loads(files("bot.views").joinpath("strings", f"{language}.toml").read_text(encoding="utf-8"))
+    """From all of the language's files. Each section is in one of them."""
+    parts = (part for part in files("bot.views").joinpath("strings").iterdir() if part.name.startswith(f"{language}."))
+    return {name: section for part in parts for name, section in tomllib.loads(part.read_text("utf-8")).items()}
 
 
 @dataclass(frozen=True)

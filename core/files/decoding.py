@@ -1,6 +1,7 @@
 """Bytes to text, for files that do not say how they are encoded."""
 
 import codecs
+import io
 import re
 import unicodedata
 from contextlib import suppress
@@ -46,11 +47,11 @@ def _unicode(data: bytes) -> tuple[str, str] | None:
         return data.decode(codec, "replace"), "UTF-16"
     with suppress(UnicodeDecodeError):
         return data.decode(), "UTF-8"
-    text = data.decode(errors="replace")
+    text = _telling_lines(data).decode(errors="replace")
     bad = text.count("\ufffd")
     good = len(text) - len(text.encode("ascii", "ignore")) - bad
     # Other encodings form a valid sequence by chance far less often than they fail to.
-    return (text, "UTF-8") if good >= 2 * bad or data.startswith(codecs.BOM_UTF8) else None
+    return (data.decode(errors="replace"), "UTF-8") if good >= 2 * bad or data.startswith(codecs.BOM_UTF8) else None
 
 
 def _unmarked_utf16(head: bytes) -> str | None:
@@ -78,12 +79,12 @@ def _legacy(data: bytes) -> tuple[str, str]:
 def _telling_lines(data: bytes) -> bytes:
     lines: dict[bytes, None] = {}
     size = 0
-    for line in data.splitlines():
+    for line in io.BytesIO(data.replace(b"\r", b"\n")):
         if not line.isascii() and line not in lines:
             lines[line] = None
             if (size := size + len(line)) > SAMPLE:
                 break
-    return b"\n".join(lines)[: 2 * SAMPLE]
+    return b"".join(lines)[: 2 * SAMPLE]
 
 
 def _plausibility(sample: bytes, name: str) -> float:
@@ -91,7 +92,7 @@ def _plausibility(sample: bytes, name: str) -> float:
     codec, first, last = EVERYDAY[name]
     text = sample.decode(CODECS.get(name, name), "replace")
     wide = [each for each in text if not each.isascii()]
-    if not wide or text.count("\ufffd") > len(wide) / 20:
+    if not wide or text.count("\ufffd") > (len(wide) + 12) / 20:
         return 0
     codes = [each.encode(codec, "ignore") for each in wide]
     # An accent and the letter after it can pass for one character, but then in the middle of a Latin word.

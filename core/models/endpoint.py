@@ -11,7 +11,7 @@ import httpx2
 import openai
 
 from core.messages import Json, Prompt, Reply
-from core.models.address import Address, locate
+from core.models.address import CHAT_PATH, Address, locate
 from core.models.base import Fault, ModelError, OnText
 from core.models.refusals import Refusal, classify, remedy
 from core.models.stream import Assembly
@@ -61,9 +61,29 @@ class Endpoint:
         outcome = await self._persist(address, model, prompt, _Preview(on_text))
         if isinstance(outcome, Reply):
             return outcome
-        # Raised outside any handler: the SDK's exceptions hold the request, and so the key.
-        detail = " ".join(address.redact(outcome.detail).split())
-        raise ModelError(outcome.fault, detail[:MAX_DETAIL])
+        raise _error(address, outcome)
+
+    async def post(self, path: str, body: Json, file: tuple[str, bytes] | None = None) -> object:
+        """One try at another of the endpoint's services. Raises ModelError."""
+        address, client = self._connect()
+        form = {"Content-Type": "multipart/form-data"} if file else {}
+        options: openai.RequestOptions = {"headers": {"Authorization": address.authorization or openai.omit, **form}}
+        for url in self._urls(address):
+            try:
+                async with asyncio.timeout(self._timeout):
+                    response = await client.post(
+                        url.replace(CHAT_PATH, path),
+                        cast_to=httpx2.Response,
+                        body=body,
+                        files=[("file", file)] if file else None,
+                        options=options,
+                    )
+                return response.json()
+            except Exception as error:
+                refusal = self._explain(error)
+            if refusal.fault != "url":
+                break
+        raise _error(address, refusal)
 
     async def close(self) -> None:
         self._closed = True
@@ -82,9 +102,12 @@ class Endpoint:
             raise ModelError("unreachable", "a proxy or certificate setting in the environment cannot be used")
         return self._connection
 
+    def _urls(self, address: Address) -> list[str]:
+        return sorted(address.urls, key=lambda url: url != self._working_url)
+
     async def _persist(self, address: Address, model: str, prompt: Prompt, preview: _Preview) -> Reply | Refusal:
         """Guesses stay within this call until one works, so a wrong one misleads no other call."""
-        urls = sorted(address.urls, key=lambda url: url != self._working_url)
+        urls = self._urls(address)
         learnt: Quirks = {}
         tried: set[tuple[str, Rule]] = set()
         faults: list[Fault] = []
@@ -169,6 +192,11 @@ class Endpoint:
                 return Refusal("server", f"the reply broke off: {str(error) or type(error).__name__}")
         # Nothing validates a reply, so one of the wrong shape can fail in any way.
         return Refusal("server", f"unreadable reply: {type(error).__name__}: {error}")
+
+
+def _error(address: Address, refusal: Refusal) -> ModelError:
+    """To be raised outside any handler: the SDK's exceptions hold the request, and so the key."""
+    return ModelError(refusal.fault, " ".join(address.redact(refusal.detail).split())[:MAX_DETAIL])
 
 
 def _client(address: Address) -> openai.AsyncOpenAI:

@@ -1,15 +1,17 @@
 """From a role to a reply: picks the model and the tool protocol, fits the window, and falls back."""
 
 import logging
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from core.events import Problem, Role
-from core.messages import Message, Prompt, Reply, ToolSpec
+from core.messages import Prompt, Reply
 from core.models.base import Backend, ModelError, OnText
+from core.models.extras import Extras
 from core.models.local import LocalModel
-from core.models.protocol import native_prompt, previewed, text_prompt, with_plain_examples
+from core.models.protocol import native_prompt, previewed, text_prompt, with_plain_examples, without_pictures
 from core.models.tokens import estimate_prompt
 
 log = logging.getLogger(__name__)
@@ -17,6 +19,7 @@ log = logging.getLogger(__name__)
 OUTAGES = {"rate", "unreachable", "timeout", "server", "credit", "unknown_model"}
 ENDPOINT_SETTINGS = {"key": "API_KEY", "credit": "API_KEY", "url": "BASE_URL", "unreachable": "BASE_URL"}
 MAX_COMPACTIONS = 3
+ABOUT_PICTURES = re.compile("image|vision|multi-?modal|图片|图像", re.IGNORECASE)  # said with any status
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Exchange:
     reply: Reply | None = None
     problem: Problem | None = None
     cost: float = 0
+    blind: str = ""
 
 
 @dataclass
@@ -44,6 +48,7 @@ class Gateway:
     fallback: ModelName | None = None
     prices: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     endpoint_prefix: str = "OPENAI"  # of the settings that the address and key came from
+    extras: Extras = field(default_factory=Extras)
     _refuse_tools: set[str] = field(default_factory=set)
 
     async def ready(self) -> None:
@@ -56,38 +61,32 @@ class Gateway:
         if self.backend:
             await self.backend.close()
 
-    async def exchange(
-        self, role: Role, messages: Sequence[Message], tools: Sequence[ToolSpec], on_text: OnText | None
-    ) -> Exchange:
+    async def exchange(self, role: Role, wanted: Prompt, on_text: OnText | None) -> Exchange:
         if self.backend is None:
             return Exchange("", Prompt(()), False, problem=Problem("no_model"))
-        if isinstance(self.backend, LocalModel) and role == "executor" and not tools:
-            messages = with_plain_examples(messages)
-        exchange = await self._ask(self.backend, self.roles[role], messages, tools, on_text)
+        if isinstance(self.backend, LocalModel) and role == "executor" and not wanted.tools:
+            wanted = replace(wanted, messages=tuple(with_plain_examples(wanted.messages)))
+        exchange = await self._ask(self.backend, self.roles[role], wanted, on_text)
         if self.fallback and exchange.problem and exchange.problem.code in OUTAGES:
             log.warning("%s failed (%s); asking %s", exchange.model, exchange.problem.code, self.fallback.name)
-            second = await self._ask(self.backend, self.fallback, messages, tools, on_text)
+            second = await self._ask(self.backend, self.fallback, wanted, on_text)
             return second if second.reply else exchange
         return exchange
 
-    async def _ask(
-        self,
-        backend: Backend,
-        model: ModelName,
-        messages: Sequence[Message],
-        tools: Sequence[ToolSpec],
-        on_text: OnText | None,
-    ) -> Exchange:
+    async def _ask(self, backend: Backend, model: ModelName, wanted: Prompt, on_text: OnText | None) -> Exchange:
+        messages, tools, pictures, blind = list(wanted.messages), wanted.tools, wanted.pictures, ""
         room, compactions = self.context_tokens * 4 // 5, 0  # the rest is for the reply
         while True:
             as_text = bool(tools) and (self.tool_calls == "text" or model.name in self._refuse_tools)
-            prompt = (text_prompt if as_text else native_prompt)(messages, tools, room)
+            prompt = replace((text_prompt if as_text else native_prompt)(messages, tools, room), pictures=pictures)
             try:
                 reply = await backend.complete(model.name, prompt, on_text and previewed(on_text, as_text))
             except ModelError as error:
                 if error.fault == "no_tools" and prompt.tools and self.tool_calls == "auto":
                     log.info("%s refuses native tools; using the text protocol", model.name)
                     self._refuse_tools.add(model.name)
+                elif pictures and (error.fault == "refused" or ABOUT_PICTURES.search(error.detail)):
+                    messages, pictures, blind = without_pictures(messages), {}, model.setting
                 elif error.fault == "overflow" and compactions < MAX_COMPACTIONS:
                     room, compactions = estimate_prompt(prompt.messages, prompt.tools) // 2, compactions + 1
                 else:
@@ -95,7 +94,7 @@ class Gateway:
             else:
                 price_in, price_out = self.prices.get(model.name, (0, 0))
                 cost = (reply.input_tokens * price_in + reply.output_tokens * price_out) / 1_000_000
-                return Exchange(model.name, prompt, as_text, reply, cost=cost)
+                return Exchange(model.name, prompt, as_text, reply, cost=cost, blind=blind)
 
     def _problem(self, error: ModelError, model: ModelName) -> Problem:
         suffix = ENDPOINT_SETTINGS.get(error.fault)

@@ -40,6 +40,11 @@ def with_plain_examples(messages: Sequence[Message]) -> list[Message]:
     return [system, *examples("executor", group="plain_examples"), *rest]
 
 
+def without_pictures(messages: Sequence[Message]) -> list[Message]:
+    unseen = wording("executor", "unread_attachment")
+    return [replace(message, text=unseen, pictures=()) if message.pictures else message for message in messages]
+
+
 def history_as_text(messages: Sequence[Message]) -> list[Message]:
     """As turns, past answers would pass for examples of answering with no tool."""
     history = [message for message in messages if message.purpose == "history"]
@@ -68,7 +73,10 @@ def _merged(messages: Sequence[Message]) -> tuple[Message, ...]:
     merged: list[Message] = []
     for message in messages:
         if merged and message.role == merged[-1].role == "user":
-            merged[-1] = replace(message, text=f"{merged[-1].text}\n\n{message.text}")
+            before = merged[-1]
+            merged[-1] = replace(
+                message, text=f"{before.text}\n\n{message.text}", pictures=before.pictures + message.pictures
+            )
         else:
             merged.append(message)
     return tuple(merged)

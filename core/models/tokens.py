@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from core.messages import Message, ToolSpec
 
 MESSAGE_OVERHEAD = 5
+PICTURE_TOKENS = 1000
 
 
 def estimate(text: str) -> int:
@@ -16,6 +17,6 @@ def estimate(text: str) -> int:
 def estimate_prompt(messages: Iterable[Message], tools: Iterable[ToolSpec] = ()) -> int:
     total = sum(estimate(f"{spec.name}{spec.description}{json.dumps(spec.parameters)}") for spec in tools)
     for message in messages:
-        total += MESSAGE_OVERHEAD + estimate(message.text)
+        total += MESSAGE_OVERHEAD + estimate(message.text) + PICTURE_TOKENS * len(message.pictures)
         total += sum(estimate(f"{call.name}{call.arguments}") for call in message.calls)
     return total

@@ -33,7 +33,7 @@ def request_body(model: str, prompt: Prompt, temperature: float, quirks: Quirks)
         quirks = {"reasoning_content": "require", **quirks}
     body: Json = {
         "model": model,
-        "messages": [_message(message, quirks) for message in prompt.messages],
+        "messages": [_message(message, prompt.pictures, quirks) for message in prompt.messages],
         "temperature": temperature,
         "stream": True,
         "stream_options": {"include_usage": True},
@@ -47,8 +47,10 @@ def request_body(model: str, prompt: Prompt, temperature: float, quirks: Quirks)
     return _allowed(body, quirks)
 
 
-def _message(message: Message, quirks: Quirks) -> Json:
+def _message(message: Message, pictures: dict[int, str], quirks: Quirks) -> Json:
     sent: Json = {"role": message.role, "content": message.text}
+    if shown := [{"type": "image_url", "image_url": {"url": pictures[n]}} for n in message.pictures if n in pictures]:
+        sent["content"] = [{"type": "text", "text": message.text}, *shown]
     if message.role == "tool":
         sent["tool_call_id"] = message.call_id
     if message.role != "assistant":

@@ -11,6 +11,7 @@ from core.paradigms.direct import direct
 from core.paradigms.plan import plan
 from core.paradigms.react import conclude, pursue, react
 from core.paradigms.reflect import reflect
+from core.paradigms.repair import repaired
 from core.prompts import wording
 from core.router import route
 from core.run import Run
@@ -28,15 +29,19 @@ async def think(run: Run) -> Outcome:
     # Recorded, so that newer heuristics cannot send a resumed run another way.
     routed = await run.once("route", Routed, _choose)
     if run.request.mode == "auto" and routed.mode == "react":
-        return await _react_or_move_up(run)
-    return await PARADIGMS[routed.mode](run)
+        outcome = await _react_or_move_up(run)
+    else:
+        outcome = await PARADIGMS[routed.mode](run)
+    return outcome if routed.mode in ("reflect", "deep") else await repaired(run, outcome)
 
 
 async def _choose(run: Run) -> Routed:
     if run.request.mode != "auto":
         return Routed(run.request.mode, "chosen")
     previous = next(((turn.request, turn.mode) for turn in reversed(run.context.history)), None)
-    guess = route(run.request.text, previous=previous)
+    readable = [file.name for file in run.context.files if file.kind != "picture"]
+    sent = [name for name in readable if name in run.request.files]
+    guess = route(run.request.text, previous=previous, files=sent, stored=readable)
     if not guess.sure and run.context.router_model:
         opening = adviser_opening(run, "router", Message("system", wording("router", "system")))
         if mode := read_route(await run.consult("router", [*opening, material(task(run))])):

@@ -38,7 +38,7 @@ def task(run: Run) -> str:
     parts = [
         wording("executor", "quote", quote=request.quote) if request.quote else "",
         wording("executor", "unread_attachment") if request.unread_attachment else "",
-        request.text or wording("executor", "only_quote"),
+        request.text or wording("executor", "only_file" if request.files else "only_quote"),
     ]
     return "\n\n".join(filter(None, parts))
 
@@ -68,6 +68,17 @@ def lessons(run: Run) -> list[Message]:
     return [material(wording("executor", "lessons", lessons=listed))] if listed else []
 
 
+def files(run: Run, *, stored: bool) -> list[Message]:
+    """The files that came with the request, and with `stored` the chat's others."""
+    told = [f for f in run.context.files if f.kind != "picture" and (stored or f.name in run.request.files)]
+    return [say(wording("executor", "files")), *(material(file.text) for file in told)] if told else []
+
+
+def pictures(run: Run) -> list[Message]:
+    shown = tuple(file.file for file in run.context.files if file.kind == "picture")
+    return [Message("user", wording("executor", "pictures"), pictures=shown)] if shown else []
+
+
 def system(run: Run, *paragraphs: str) -> Message:
     """A system message that ends with the house rules."""
     rules = run.context.instructions and wording("executor", "house_rules", rules=run.context.instructions)
@@ -77,7 +88,9 @@ def system(run: Run, *paragraphs: str) -> Message:
 def executor_opening(run: Run, *, tools: bool) -> list[Message]:
     """The unchanging part comes first, so that prefix caches hit."""
     manner = wording("executor", "with_tools") if tools and run.tools else ""
-    return [system(run, wording("executor", "system"), manner), *history(run), *lessons(run), *asides(run)]
+    citing = wording("executor", "citing") if any(file.kind == "document" for file in run.context.files) else ""
+    given = [*files(run, stored=tools), *pictures(run), *lessons(run), *asides(run)]
+    return [system(run, wording("executor", "system"), manner, citing), *history(run), *given]
 
 
 def adviser_opening(run: Run, role: Role, instructions: Message) -> list[Message]:

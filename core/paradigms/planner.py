@@ -3,7 +3,7 @@
 from core.events import Asked, Planned, Replanned, Step
 from core.messages import Message
 from core.models.shapes import read_decision, read_steps
-from core.paradigms.briefing import adviser_opening, asides, lessons, material, say, task
+from core.paradigms.briefing import adviser_opening, asides, files, lessons, material, say, task
 from core.paradigms.steps import BadPlan, Board, as_json, build
 from core.prompts import examples, signatures, wording
 from core.run import Run
@@ -35,6 +35,7 @@ async def review(run: Run, board: Board, may_adjust: bool) -> tuple[Replanned, l
     messages = [
         Message("system", wording("replanner", "system", tools=signatures(run.tools))),
         *examples("replanner"),
+        *files(run, stored=True),
         say(wording("replanner", "goal", goal=task(run))),
         *asides(run),
         *(material(board.line(step)) for step in board.steps),
@@ -52,7 +53,7 @@ async def review(run: Run, board: Board, may_adjust: bool) -> tuple[Replanned, l
 
 def _briefing(run: Run) -> list[Message]:
     instructions = Message("system", wording("planner", "system", tools=signatures(run.tools)))
-    return [*adviser_opening(run, "planner", instructions), *lessons(run), say(task(run))]
+    return [*adviser_opening(run, "planner", instructions), *files(run, stored=True), *lessons(run), say(task(run))]
 
 
 async def _plan(run: Run, messages: list[Message], board: Board | None = None) -> list[Step] | None:

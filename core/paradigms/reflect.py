@@ -2,13 +2,15 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from math import inf
 
 from core.events import Drafted, Judged, Reflected
 from core.messages import Message
 from core.models.shapes import read_verdict
 from core.models.window import excerpt
-from core.paradigms.briefing import Outcome, adviser_opening, carry_on, evidence, material, say, system, task
+from core.paradigms.briefing import Outcome, adviser_opening, carry_on, evidence, files, material, say, system, task
 from core.paradigms.react import react
+from core.paradigms.repair import complaint, repaired
 from core.prompts import examples, wording
 from core.run import Run
 
@@ -27,7 +29,7 @@ async def reflect(run: Run) -> Outcome:
 
 
 async def refine(run: Run, attempt: Attempt) -> Outcome:
-    best, best_score = Outcome(""), -1.0
+    best, best_rank = Outcome(""), -inf
     feedback: list[Message] = []
     reflection: Reflected | None = None
     effects: set[str] = set()
@@ -35,10 +37,12 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
     for number in range(1, run.limits.max_attempts + 1):
         scope = run.scope(f"attempt{number}")
         draft = await attempt(scope, feedback)
+        if number == 1:  # later attempts are told of wrong figures with the rest of their critique
+            draft = await repaired(run, draft)
         outage |= any(result.outcome in ("failed", "unknown") for result in draft.results)
         if new := {started.digest for started, _ in run.commitments(draft.results) if started.effect} - effects:
             effects |= new
-            best, best_score = Outcome(""), -1.0  # older drafts could only guess at what came of the effect
+            best, best_rank = Outcome(""), -inf  # older drafts could only guess at what came of the effect
         if not draft.answer:
             return replace(best, stop_reason=draft.stop_reason)
         await scope.note(Drafted(number, draft.answer))
@@ -46,11 +50,11 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
         await scope.note(verdict)
         if verdict.passed and reflection:
             await run.prove(reflection)
-        if verdict.passed or (verdict.score is None and not best.answer):
+        if verdict.passed or (verdict.score is None and verdict.rank > best_rank):
             return draft
-        if verdict.score is None or verdict.score <= best_score:
+        if verdict.score is None or verdict.rank <= best_rank:
             break
-        best, best_score = draft, verdict.score
+        best, best_rank = draft, verdict.rank
         if number < run.limits.max_attempts:
             reflection = await _reflect(scope, draft, verdict, outage)
             advice = wording("executor", "critique", critique=verdict.reason, reflection=reflection.text)
@@ -59,9 +63,12 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
 
 
 async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
+    if faults := (await run.check(draft.answer, number)).faults:
+        return Judged(number, 0, complaint(faults), False, faults)
     instructions = system(run, wording("evaluator", "system", pass_score=f"{run.limits.pass_score:g}"))
     messages = [
         *adviser_opening(run, "evaluator", instructions),
+        *files(run, stored=False),
         say(wording("evaluator", "request", request=task(run))),
         *([say(wording("evaluator", "evidence")), *evidence(draft.results)] if draft.results else []),
         material(wording("evaluator", "answer", answer=draft.answer)),

@@ -24,18 +24,20 @@ WIDE = 3
 VERY_WIDE = 5
 
 
-def route(text: str, *, previous: tuple[str, str] | None = None, files: Sequence[str] = ()) -> Route:
-    """Choose a mode for `text`, given the last request's (text, mode) and the names of attached files."""
+def route(
+    text: str, *, previous: tuple[str, str] | None = None, files: Sequence[str] = (), stored: Sequence[str] = ()
+) -> Route:
+    """Choose a mode for `text`, given the last request's (text, mode) and the names of attached and `stored` files."""
     r = read(text)
-    if files:
-        return _researched_piece(r, has_data=True) or _writing(r) or _several_steps(r) or Route("react", "file")
     if _is_pleasantry(r.whole, may_be_consent=previous is not None):
         return Route("direct", "greeting")
+    if files:
+        return _researched_piece(r, has_data=True) or _writing(r) or _several_steps(r) or Route("react", "file")
     alone = (
         _set_question(r)
         or _word_problem(r)
         or _planning(r)
-        or _researched_piece(r, has_data=r.has(s.OWN_DATA))
+        or _researched_piece(r, has_data=bool(stored) or r.has(s.OWN_DATA))
         or _writing(r)
         or _text_task(r)
         or _enquiry(r)
@@ -45,6 +47,8 @@ def route(text: str, *, previous: tuple[str, str] | None = None, files: Sequence
         or _talk(r)
         or UNSURE
     )
+    if stored and alone.reason == "explanation":  # the files may say otherwise than general knowledge
+        alone = Route("react", "unsure")
     if previous and word_count(r.whole) <= SHORT_MESSAGE:
         return _follow_up(r, alone, *previous) or alone
     return alone

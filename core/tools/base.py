@@ -11,7 +11,9 @@ from typing import Any, Literal, overload
 
 from pydantic_core import to_jsonable_python
 
+from core.events import Made
 from core.messages import Json, ToolSpec
+from core.ports import Request, Store
 from core.threads import in_thread
 from core.tools.parameters import Parameters
 
@@ -32,6 +34,16 @@ class Output:
 
     text: str
     sources: tuple[str, ...] = ()  # listed under the answer
+    made: Made | None = None
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Where a call takes place."""
+
+    store: Store
+    request: Request
+    run: int | None = None
 
 
 class Tool:
@@ -49,7 +61,7 @@ class Tool:
 
     @cached_property
     def _parameters(self) -> Parameters:
-        return Parameters(self.function)  # on first use: an annotation may name a class further down its file
+        return Parameters(self._given(None))  # on first use: an annotation may name a class further down its file
 
     @cached_property
     def spec(self) -> ToolSpec:
@@ -65,11 +77,22 @@ class Tool:
             expected = ", ".join(names) or "no arguments"
             raise ToolError(f"Bad arguments ({str(error)[:300]}). {self.name} takes: {expected}.") from error
 
-    async def run(self, bound: Json) -> str:
+    async def run(self, bound: Json, workspace: Workspace | None = None) -> Output:
         positional, keywords = self._parameters.typed(bound)
-        call = partial(self.function, *positional, **keywords)
+        call = partial(self._given(workspace), *positional, **keywords)
         result = call() if inspect.iscoroutinefunction(self.function) else await in_thread(call)
-        return _as_text(await result if inspect.isawaitable(result) else result)
+        result = await result if inspect.isawaitable(result) else result
+        return result if isinstance(result, Output) else Output(_as_text(result))
+
+    def _given(self, workspace: Workspace | None) -> Callable[..., Any]:
+        return self.function
+
+
+class ChatTool(Tool):
+    """A built-in whose first parameter is the workspace. No model sees that, so none can name another chat."""
+
+    def _given(self, workspace: Workspace | None) -> Callable[..., Any]:
+        return partial(self.function, workspace)
 
 
 @overload
@@ -95,8 +118,6 @@ def _wire_name(name: str) -> str:
 def _as_text(result: object) -> str:
     if isinstance(result, str):
         return result
-    if isinstance(result, Output):
-        return result.text
     try:
         return json.dumps(to_jsonable_python(result, fallback=str), ensure_ascii=False)
     except (ValueError, TypeError):  # the call itself succeeded, and must not look as if it had failed

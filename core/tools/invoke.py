@@ -5,16 +5,16 @@ import asyncio
 from core.messages import Json
 from core.ports import ToolResult
 from core.signals import INTERRUPTS
-from core.tools.base import Tool, ToolError, ToolOutage
+from core.tools.base import Tool, ToolError, ToolOutage, Workspace
 from core.tools.people import HandOver, Question
 
 MAX_OUTPUT = 2_000_000  # characters stored of one result
 UNKNOWN_OUTCOME = "Outcome unknown: the call was cut off and may or may not have taken effect. Do not call it again."
 
 
-async def invoke(tool: Tool, arguments: Json, timeout: float) -> ToolResult:
+async def invoke(tool: Tool, arguments: Json, timeout: float, workspace: Workspace | None = None) -> ToolResult:
     # A task of its own, so that a tool which ignores cancellation holds up neither the limit nor /stop.
-    task = asyncio.create_task(_outcome(tool, arguments))
+    task = asyncio.create_task(_outcome(tool, arguments, workspace))
     try:
         await asyncio.wait([task], timeout=timeout)
     finally:
@@ -26,18 +26,17 @@ async def invoke(tool: Tool, arguments: Json, timeout: float) -> ToolResult:
     return ToolResult("failed", f"The call timed out after {timeout:g} s (TOOL_TIMEOUT).")
 
 
-async def _outcome(tool: Tool, arguments: Json) -> ToolResult:
+async def _outcome(tool: Tool, arguments: Json, workspace: Workspace | None) -> ToolResult:
     try:
-        output = await tool.run(arguments)
+        output = await tool.run(arguments, workspace)
     except (Question, HandOver, *INTERRUPTS):
         raise
     except ToolError as error:
         return ToolResult("failed" if isinstance(error, ToolOutage) else "invalid", str(error)[:MAX_OUTPUT])
     except BaseException as error:
         return ToolResult("failed", f"{type(error).__name__}: {error}"[:MAX_OUTPUT])
-    if len(output) > MAX_OUTPUT:
-        output = f"{output[:MAX_OUTPUT]}\n[cut at {MAX_OUTPUT} characters]"
-    return ToolResult("ok", output)
+    cut = f"\n[cut at {MAX_OUTPUT} characters]" if len(output.text) > MAX_OUTPUT else ""
+    return ToolResult("ok", output.text[:MAX_OUTPUT] + cut, output.sources, output.made)
 
 
 def observation(outcome: str, output: str) -> str:

@@ -12,10 +12,10 @@ from core.tools.base import Tool
 
 
 class Registry:
-    def __init__(self, tools: Iterable[Tool], allowed: Collection[str] | None = None) -> None:
+    def __init__(self, tools: Iterable[Tool], allowed: Collection[str] | None = None, strict: bool = True) -> None:
         self._tools = list({tool.name: tool for tool in tools}.values())
         if allowed is not None:
-            if unknown := [name for name in allowed if not self.find(name)]:
+            if strict and (unknown := [name for name in allowed if not self.find(name)]):
                 known = ", ".join(tool.name for tool in self)
                 raise ValueError(f"There is no tool named {', '.join(unknown)}. The tools are: {known}.")
             chosen = [self.find(name) for name in allowed]

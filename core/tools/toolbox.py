@@ -1,47 +1,89 @@
 """Which tools a request may use, and which of them the model is told about."""
 
+import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
+from core.events import FileKind
+from core.mcp.servers import McpServers
 from core.ports import Request
 from core.router import route
+from core.router.signals import LINK
 from core.tools.base import Tool
 from core.tools.calculator import calculator
 from core.tools.clock import clock_tool
+from core.tools.documents import search_documents
 from core.tools.people import ask_user, hand_over
+from core.tools.python import python
+from core.tools.read_url import read_url_tool
 from core.tools.registry import Registry
+from core.tools.tables import chart, send_file, sql
+from core.tools.weather import weather_tool
 from core.tools.words import word_count
 
+NEEDS: dict[Tool, FileKind] = {sql: "table", chart: "table", search_documents: "document"}
 LOOK_UPS = {"calculator", "search", "current_time"}
+# A small model hears of these only when the request points at them.
+CUES = {
+    "read_url": LINK,
+    "weather": re.compile(r"weather|forecast|\brain|\bsnow|temperature|umbrella|天气|气温|下[雨雪]|带伞|降温", re.I),
+    "send_file": re.compile(r"\b(export|download|csv|xlsx|excel)\b|(as|in) a file|导出|下载|存成|发.{0,6}文件", re.I),
+    "python": re.compile(r"\b(run|execute)\b.{0,30}(python|code)|(运行|执行).{0,12}(python|代码)", re.I),
+}
 
 
 class Toolbox:
     def __init__(
         self, search: Tool, own: Sequence[Tool] = (), allowed: Collection[str] | None = None, small_model: bool = False
     ) -> None:
-        self._search, self._own, self._allowed = search, own, allowed
+        self.servers: McpServers | None = None
+        self._own, self._allowed = own, allowed
         self._sparing = small_model and allowed is None
-        self.registry = lru_cache(maxsize=32)(self._registry)
-        self.registry("UTC")  # an unknown name in `allowed` fails now, not in the first run
+        self._web = [search, read_url_tool(), weather_tool()]
+        self._registries = lru_cache(maxsize=32)(self._registry)
 
-    def _registry(self, zone: str) -> Registry:
-        built_in = [calculator, self._search, clock_tool(zone), word_count, ask_user, hand_over]
-        return Registry([*built_in, *self._own], self._allowed)
+    @property
+    def names(self) -> list[str]:
+        """Of the built-in tools and the owner's, allowed or not."""
+        return [tool.name for tool in (*self._built_in("UTC"), *self._own)]
+
+    async def ready(self) -> None:
+        if self.servers:
+            await self.servers.ready()
+
+    def registry(self, zone: str) -> Registry:
+        return self._registries(zone, self.servers.tools if self.servers else ())
 
     def find(self, name: str, request: Request) -> Tool | None:
         tool = self.registry(request.zone).find(name)
         return tool if tool and _applies(tool, request) else None
 
-    def offered(self, request: Request) -> list[Tool]:
-        hidden = self._distractions(request) if self._sparing else set()
-        return [tool for tool in self.registry(request.zone) if _applies(tool, request) and tool.name not in hidden]
+    def offered(self, request: Request, files: Collection[FileKind] = ()) -> list[Tool]:
+        usable = [tool for tool in self.registry(request.zone) if tool not in NEEDS or NEEDS[tool] in files]
+        hidden = self._distractions(request, files, usable) if self._sparing else set()
+        return [tool for tool in usable if _applies(tool, request) and tool.name not in hidden]
 
-    def _distractions(self, request: Request) -> set[str]:
+    def reads_outside(self, tool: Tool) -> bool:
+        """Whether its results may hold a stranger's words."""
+        return tool in self._own or tool.name not in ("calculator", "current_time", "word_count", "python", "ask_user")
+
+    def _built_in(self, zone: str) -> list[Tool]:
+        everyday = [calculator, *self._web, clock_tool(zone), word_count, python]
+        return [*everyday, sql, chart, send_file, search_documents, ask_user, hand_over]
+
+    def _registry(self, zone: str, served: tuple[Tool, ...]) -> Registry:
+        # A server that is down may be the one with a tool that is allowed by name.
+        return Registry([*self._built_in(zone), *served, *self._own], self._allowed, strict=self.servers is None)
+
+    def _distractions(self, request: Request, files: Collection[FileKind], usable: Sequence[Tool]) -> set[str]:
         """Each further tool costs a small model accuracy, and asked to write, it would search for the text instead."""
-        own = {tool.name for tool in self._own}
-        hidden = {word_count.name, hand_over.name} - own
+        own = {tool.name for tool in self._own} | ({tool.name for tool in usable} - set(self.names))
+        uncued = {name for name, cue in CUES.items() if not cue.search(request.text)}
+        hidden = {word_count.name, hand_over.name, *uncued} - own
         if own <= LOOK_UPS:  # it asks questions only where the owner's tools need them
             hidden.add(ask_user.name)
+        if files and request.files:
+            return hidden | LOOK_UPS
         return hidden | LOOK_UPS if route(request.text).mode == "reflect" else hidden
 
 

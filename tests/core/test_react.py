@@ -24,6 +24,7 @@ async def test_one_tool_use_is_this_whole_trajectory(bench, ai):
         ("tool1", "tool_started"),
         ("tool1", "tool_finished"),
         ("model2", "model_called"),
+        ("check1", "checked"),
         ("end", "finished"),
     ]
     assert ai.requests[1]["messages"][-1]["content"] == "96"

@@ -16,16 +16,18 @@ ADJUSTMENT = json.dumps({"action": "adjust", "steps": [{"step": "Pay back", "dep
 def model(body):
     """Keeps no state, and its answers depend on all that it was shown, so any divergence shows in the end."""
     text, results = text_of(body), sum(message["role"] == "tool" for message in body["messages"])
-    fingerprint = f"answer {sum(map(ord, text))}"
+    fingerprint = f"answer A{sum(map(ord, text))}"
     advisers = {"planner": PLAN, "replanner": ADJUSTMENT, "reflector": "Mention the parcel."}
     if body["model"] == "evaluator":
         return verdict(9 if "revised" in text else 4)
     if body["model"] in advisers:
         return advisers[body["model"]]
+    if "in no tool result" in text:
+        return fingerprint
     if "Your last draft" in text:
         return f"revised {fingerprint}"
     if "tools" not in body:
-        return fingerprint
+        return f"{fingerprint} costs $777"
     if "this step: Find" in text:
         return fingerprint if results else call("search", query=text[-1])
     if "12 * 12" in text and "this step" not in text:

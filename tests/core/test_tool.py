@@ -117,8 +117,10 @@ def test_cut_off_json_is_not_taken_for_a_bare_string():
 
 
 async def test_the_function_gets_typed_values_and_its_result_becomes_json():
-    assert await ship.run(ship.bind({"parcel": {"kilos": 1.5}, "day": "2030-01-02"})) == "Decimal('1.5') 2030 slow 2"
-    assert await weather.run(weather.bind("北京")) == '{"地点": "北京", "on": "2030-01-01"}'
+    assert (
+        await ship.run(ship.bind({"parcel": {"kilos": 1.5}, "day": "2030-01-02"}))
+    ).text == "Decimal('1.5') 2030 slow 2"
+    assert (await weather.run(weather.bind("北京"))).text == '{"地点": "北京", "on": "2030-01-01"}'
 
 
 async def test_values_that_change_when_dumped_reach_the_function_once_converted():
@@ -126,7 +128,7 @@ async def test_values_that_change_when_dumped_reach_the_function_once_converted(
     def pay(cents: Annotated[int, AfterValidator(lambda whole: whole * 100)], pin: SecretStr):
         return f"{cents} {pin.get_secret_value()}"
 
-    assert await pay.run(pay.bind({"cents": 3, "pin": "77"})) == "300 77"
+    assert (await pay.run(pay.bind({"cents": 3, "pin": "77"}))).text == "300 77"
 
 
 def test_sets_and_decimals_have_one_form():
@@ -144,7 +146,7 @@ async def test_any_python_name_will_do():
 
     bound = 查询.bind({"self": 1, "城市": "沪", "_x": "2", "schema": "s"})
     assert list(bound) == list(查询.spec.parameters["properties"])
-    assert await 查询.run(bound) == '[1, "沪", 2, "s", false, null]'
+    assert (await 查询.run(bound)).text == '[1, "沪", 2, "s", false, null]'
 
 
 def test_names_that_endpoints_refuse_get_distinct_stand_ins():
@@ -203,7 +205,7 @@ async def test_a_tool_file_is_loaded(tmp_path):
         "@dataclass\nclass Box:\n    side: int\n"
     )
     (area,) = load_tool_file(path)
-    assert await area.run(area.bind({"box": {"side": 3}})) == "9"
+    assert (await area.run(area.bind({"box": {"side": 3}}))).text == "9"
 
 
 @pytest.mark.parametrize(

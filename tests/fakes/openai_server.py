@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from aiohttp import web
 
 BYTES_PER_TOKEN = 4
+DATA_URL = re.compile(r"data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+")
 TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
@@ -53,6 +54,11 @@ class Raw:
         self.end = end
 
 
+def text_in(message):
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
 def chunk(finish=None, **delta):
     return {"object": "chat.completion.chunk", "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
 
@@ -62,6 +68,10 @@ class FakeOpenAI:
         self.key = "sk-fake-0123456789abcdef"  # empty: no key is checked
         self.path = "/v1/chat/completions"
         self.supports_tools = True
+        self.takes_pictures = True
+        self.transcript = None  # what any recording says
+        self.recordings = []  # (model, file name, content)
+        self.embed = None  # from a text to its vector
         self.context_tokens = None
         self.respond = None  # runs on the event loop, so one that waits must be async
         self.requests = []
@@ -105,6 +115,10 @@ class FakeOpenAI:
 
     async def _answer(self, request):
         self.visits.append((request.path_qs, request.headers))
+        if service := self._service(request):
+            if request.headers.get("Authorization") != f"Bearer {self.key}":
+                return self._refuse(request.path, "Incorrect API key provided", 401)
+            return await service(request)
         content = await request.content.read()
         if (request.method, request.path) != ("POST", self.path):
             return Body("404 page not found", 404, "text/plain")
@@ -121,12 +135,34 @@ class FakeOpenAI:
         except Exception as error:  # a 500 would be retried, which hides the mistake
             return self._refuse(body, repr(error))
 
+    def _service(self, request):
+        if request.path == "/v1/audio/transcriptions" and self.transcript is not None:
+            return self._transcribe
+        return self._embeddings if request.path == "/v1/embeddings" and self.embed else None
+
+    async def _transcribe(self, request):
+        form = await request.post()
+        with form["file"].file as sound:
+            self.recordings.append((form["model"], form["file"].filename, sound.read()))
+        if not form["file"].filename.endswith((".ogg", ".mp3", ".m4a", ".wav")):
+            return self._refuse(form["file"].filename, "Invalid file format.")
+        return Body({"text": self.transcript})
+
+    async def _embeddings(self, request):
+        body = await request.json()
+        if not (body.get("model") and body.get("input") and all(body["input"])):
+            return self._refuse(body, "'input' cannot be empty")
+        vectors = [{"index": n, "embedding": self.embed(text)} for n, text in enumerate(body["input"])]
+        return Body({"object": "list", "data": vectors[::-1], "model": body["model"]})
+
     async def _reply_to(self, body):
         if reason := next(_mistakes(body), None):
             return self._refuse(body, reason)
         model = body["model"]
         if "tools" in body and not self.supports_tools:
             return Fail(400, f"registry.ollama.ai/library/{model} does not support tools")
+        if not self.takes_pictures and any(isinstance(message["content"], list) for message in body["messages"]):
+            return Fail(400, "messages[1]: unknown variant `image_url`, expected `text`")
         if self.context_tokens is not None and (size := _prompt_tokens(body)) > self.context_tokens:
             message = f"This model's maximum context length is {self.context_tokens} tokens; you sent {size}."
             return Fail(400, message, "context_length_exceeded")
@@ -212,7 +248,7 @@ def _call_text(tool_call):
 def _prompt_tokens(body):
     texts = [json.dumps(tool, ensure_ascii=False) for tool in body.get("tools", [])]
     for message in body["messages"]:
-        texts += [message.get("content") or "", *map(_call_text, message.get("tool_calls", []))]
+        texts += [text_in(message), *map(_call_text, message.get("tool_calls", []))]
     return _tokens("".join(texts))
 
 
@@ -238,7 +274,11 @@ def _sequence_mistakes(messages):
         role, calls = message["role"], message.get("tool_calls")
         if role not in ("system", "user", "assistant", "tool"):
             yield f"unknown role {role!r}"
-        if not isinstance(message.get("content"), str) and not (calls and message.get("content") is None):
+        if role == "user" and isinstance(message.get("content"), list):
+            urls = [part["image_url"]["url"] for part in message["content"] if part["type"] != "text"]
+            if not all(map(DATA_URL.fullmatch, urls)):
+                yield "invalid image URL"
+        elif not isinstance(message.get("content"), str) and not (calls and message.get("content") is None):
             yield "a message's content must be a string"
         if "tool_calls" in message and not (calls and role == "assistant"):
             yield "'tool_calls' is empty or not on an assistant message"

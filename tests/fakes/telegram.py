@@ -20,6 +20,7 @@ __all__ = ["Call", "Draft", "FakeTelegram", "Sent"]
 MAX_UPLOAD = 50 * 2**20
 NUMBERS = {"chat_id", "message_id", "message_thread_id", "reply_to_message_id", "draft_id", "offset", "limit"}
 STRINGS = {"text", "caption", "callback_query_id", "language_code", "action", "parse_mode", "url", "document"}
+STRINGS |= {"photo", "file_id"}
 
 
 @dataclass
@@ -52,6 +53,8 @@ class FakeTelegram(Methods):
         self.refused = []
         self.confirmed = 0
         self.on_confirm = None
+        self.downloads = asyncio.Event()  # cleared, they hang
+        self.downloads.set()
         self._methods["deleteWebhook"] = self._delete_webhook
         self._pending = {}  # update id -> update
         self._repeats = set()  # ids to hand out once more, whatever the offset
@@ -65,6 +68,7 @@ class FakeTelegram(Methods):
     async def __aenter__(self):
         app = web.Application(client_max_size=MAX_UPLOAD)
         app.router.add_route("*", "/bot{token}/{method}", self._handle)
+        app.router.add_get("/file/bot{token}/documents/{file}", self._download)
         # Cancelling handlers stops the poll of a killed client from lingering.
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.05)
         await self._runner.setup()
@@ -145,6 +149,12 @@ class FakeTelegram(Methods):
         finally:
             self._announce()
         return web.json_response(body, status=call.status)
+
+    async def _download(self, request):
+        if request.match_info["token"] != self.token or request.match_info["file"] not in self._files:
+            return web.json_response({"ok": False, "error_code": 404, "description": "Not Found"}, status=404)
+        await self.downloads.wait()
+        return web.Response(body=self._files[request.match_info["file"]])
 
     async def _dispatch(self, token, call):
         if token != self.token or self._revoked:

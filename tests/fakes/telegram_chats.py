@@ -65,6 +65,7 @@ class Chats:
         self._queries = set()
         self._blocked = set()
         self._upgraded = {}
+        self._files = {}
 
     def messages(self, chat=None):
         """The bot's messages that still exist, oldest first."""
@@ -92,6 +93,20 @@ class Chats:
         _write(message, "text", text)
         _write(message, "caption", message_fields.get("caption"))
         return self.push({"message": message | message_fields})
+
+    def upload(self, name, content, caption=None, kind="document", **how):
+        """A document, a voice note or a photo."""
+        self._files[file_id := f"file{len(self._files) + 1}"] = content
+        file = {"file_id": file_id, "file_unique_id": file_id, "file_size": len(content)}
+        shapes = {
+            "document": file | {"file_name": name},
+            "voice": file | {"duration": 3, "mime_type": "audio/ogg"},
+            "photo": [
+                {**file, "file_id": "thumbnail", "width": 90, "height": 60},
+                file | {"width": 1280, "height": 853},
+            ],
+        }
+        return self.say(None, **{kind: shapes[kind]}, **({"caption": caption} if caption else {}), **how)
 
     def edit(self, update, text):
         message = copy.deepcopy(update.get("message") or update["edited_message"])

@@ -1,5 +1,6 @@
 """The Bot API methods that act on chats."""
 
+import struct
 import time
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from tests.fakes.telegram_rules import (
     require,
 )
 
+MAX_DOWNLOAD, MAX_PHOTO = 20 * 2**20, 10 * 2**20
 ACTIONS = {"typing", "choose_sticker", "find_location", "record_voice", "record_video", "record_video_note"} | {
     f"upload_{kind}" for kind in ("photo", "video", "voice", "document", "video_note")
 }
@@ -45,6 +47,8 @@ class Methods(Chats):
             "setMyCommands": self._set_commands,
             "sendMessage": self._send_message,
             "sendDocument": self._send_document,
+            "sendPhoto": self._send_photo,
+            "getFile": self._get_file,
             "editMessageText": self._edit_text,
             "editMessageReplyMarkup": self._edit_keyboard,
             "deleteMessage": self._delete_message,
@@ -62,9 +66,24 @@ class Methods(Chats):
     def _send_message(self, params):
         return self._post(params, *accept_text(params))
 
-    def _send_document(self, params):
-        upload = params.get("document")
-        require(isinstance(upload, Upload), "there is no document in the request")
+    def _get_file(self, params):
+        name = params.get("file_id")
+        require(name in self._files, "invalid file_id")
+        if len(self._files[name]) > MAX_DOWNLOAD:
+            raise ApiError("file is too big")
+        return {"file_id": name, "file_unique_id": name, "file_path": f"documents/{name}"}
+
+    def _send_photo(self, params):
+        photo = params.get("photo")
+        require(isinstance(photo, Upload) and photo.content.startswith(b"\x89PNG"), "IMAGE_PROCESS_FAILED")
+        width, height = struct.unpack(">II", photo.content[16:24])
+        require(width + height <= 10_000 and 1 / 20 <= width / height <= 20, "PHOTO_INVALID_DIMENSIONS")
+        require(len(photo.content) <= MAX_PHOTO, "file is too big for a photo")
+        return self._send_document(params, "photo")
+
+    def _send_document(self, params, kind="document"):
+        upload = params.get(kind)
+        require(isinstance(upload, Upload), f"there is no {kind} in the request")
         require(upload.content, "file must be non-empty")
         caption, entities = accept_text(params, field="caption", may_be_empty=True)
         return self._post(params, caption, entities, filename=upload.filename, content=upload.content)

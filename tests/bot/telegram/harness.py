@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 
 from bot.settings import load_settings
 from bot.telegram.service import serve
+from tests.fakes.openai_server import text_in
 
 OWNER, COLLEAGUE, MEMBER, STRANGER, GROUP = 1, 2, 3, 9, -100
 ANONYMOUS = {
@@ -107,7 +108,7 @@ def verdict(score, reason="It reads well."):
 
 def prompt(ai, number=-1):
     """All the text of one request to the model."""
-    return "\n".join(message.get("content") or "" for message in ai.requests[number]["messages"])
+    return "\n".join(map(text_in, ai.requests[number]["messages"]))
 
 
 def texts(tg, chat=None):

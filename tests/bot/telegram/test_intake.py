@@ -75,19 +75,19 @@ async def test_a_paste_split_over_two_polls_is_one_request(bot, tg, monkeypatch,
     assert len(requests(bot)) == 1 and len(texts(tg)) == 2 and "send all of it again" in texts(tg)[-1]
 
 
-async def test_an_album_is_one_turn_however_its_parts_arrive(bot, tg, monkeypatch):
+async def test_an_album_is_one_turn_however_its_parts_arrive(bot, tg, ai, monkeypatch):
     monkeypatch.setattr(bundles, "QUIET_SECONDS", 600)
     for date, caption in ((100, None), (100, "/direct What are these?"), (106, None)):
-        tg.say(None, photo=[{}], media_group_id="album", date=date, **({"caption": caption} if caption else {}))
+        tg.upload("", b"\xff\xd8\xff", caption, "photo", media_group_id="album", date=date)
         await bot.until(lambda: not tg.unconfirmed)
     await bot.say("/help")
     assert requests(bot) == [("What are these?", "")]
-    assert sum("cannot read the attachment" in text for text in texts(tg)) == 1
+    assert str(ai.requests[-1]).count("data:image/jpeg") == 3
 
 
 async def test_unsupported_content_gets_a_plain_answer(bot):
-    for content in ({"voice": {}}, {"sticker": {}}, {"photo": [{}], **FORWARD}, {"photo": [{}], "caption": "/plan"}):
-        assert "only read text" in (await bot.say(None, **content)).text
+    for content in ({"poll": {}}, {"sticker": {}}, {"video": {}, **FORWARD}, {"video": {}, "caption": "/plan"}):
+        assert "cannot read that kind" in (await bot.say(None, **content)).text
     assert not requests(bot) and not bot.rows("SELECT * FROM chat_settings")
 
 

@@ -21,7 +21,7 @@ WESTERN = "Straße;Größe\nMüller;12\nCafé crème;30 €\n"
         (SIMPLIFIED, "utf-32", "UTF-32"),
         (SIMPLIFIED, "gbk", "GB18030"),
         (TRADITIONAL, "gbk", "GB18030"),
-        ("id,元\n1,2\n", "gbk", "GB18030"),
+        ("id,数\n1,2\n", "gbk", "GB18030"),
         ("姓名,型号\n张鑫,A型\n王婷,B型\n", "gbk", "GB18030"),
         ("a,b\n" + "1,2\n" * 50_000 + "合计,3\n", "gbk", "GB18030"),
         (TRADITIONAL, "big5", "Big5"),

@@ -1,0 +1,25 @@
+"""Files named on the command line or at the prompt."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bot.commands.desk import Caller
+from bot.commands.files import receive
+from bot.terminal.display import Display
+from bot.textfiles import BadFile, read_bytes
+from core.files.upload import MAX_MEGABYTES
+from storage.store import SqliteStore
+
+
+async def attach(store: SqliteStore, caller: Caller, paths: Sequence[Path], display: Display) -> tuple[str, ...]:
+    """Add them to the terminal's files and return their names there. Raises BadFile."""
+    if twice := next((path.name for path in paths for other in paths if other != path and other.name == path.name), ""):
+        raise BadFile(caller.t("file.same_name", name=twice))
+    names = []
+    for path in paths:
+        receipt = await receive(store, caller, path.name, read_bytes(path, MAX_MEGABYTES * 2**20))
+        if receipt.file is None:
+            raise BadFile(receipt.screen.text)
+        display.show(receipt.screen)
+        names.append(receipt.file.name)
+    return tuple(names)

@@ -1,0 +1,64 @@
+"""What the fixed checks found, and what an answer rests on."""
+
+import re
+from collections.abc import Sequence
+
+from bot.views.words import Words, brief, strings
+from core.events import Problem, ToolFinished
+from core.trajectory import Trajectory
+
+MAX_SOURCES = 5
+MAX_UNVERIFIED = 20
+LISTS_OF_HITS = ("search", "search_documents")
+
+
+def faults_text(faults: Sequence[Problem], t: Words) -> str:
+    return " ".join(t(f"fault.{fault.code}", detail=_detail(fault, t)) for fault in faults)
+
+
+def footnotes(trajectory: Trajectory, t: Words) -> list[str]:
+    """These belong to the answer wherever it goes."""
+    finished = trajectory.finished
+    if not (finished and finished.answer):
+        return []
+    results, lines = trajectory.all(ToolFinished), []
+    if unverified := finished.unverified:
+        named = [*unverified[:MAX_UNVERIFIED], *["…"] * (len(unverified) > MAX_UNVERIFIED)]
+        lines.append(f"⚠ {t('ending.unverified', figures='; '.join(named))}")
+    searches = [result for result in results if result.tool == "search_documents" and result.outcome == "ok"]
+    quoted = any(file.sources for file in trajectory.handouts)
+    if searches and not quoted and not any(result.sources for result in searches):
+        lines.append(f"⚠ {t('ending.not_covered')}")
+    if sources := _uncited(results, finished.answer):
+        lines += [t("ending.sources"), *(f"• {source}" for source in sources)]
+    return lines
+
+
+def provenance(trajectory: Trajectory, t: Words) -> list[str]:
+    """A line for each figure of the answer, with the step that it came from."""
+    tools = {result.key: result.tool for result in trajectory.all(ToolFinished)}
+    return [
+        f"{figure.text} ← "
+        + (
+            f"{figure.source} · {tools[figure.source]}"
+            if figure.source in tools
+            else t(f"origin.{figure.source or 'none'}")
+        )
+        for figure in (trajectory.finished.figures if trajectory.finished else ())
+    ]
+
+
+def _uncited(results: Sequence[ToolFinished], answer: str) -> list[str]:
+    """What was read, then the best hits of each search, unless the answer has picked its own among those."""
+    read = [source for result in results if result.tool not in LISTS_OF_HITS for source in result.sources]
+    ranked = sorted(
+        (n, i, hit) for i, r in enumerate(results) if r.tool in LISTS_OF_HITS for n, hit in enumerate(r.sources)
+    )
+    hits = [] if any(hit in answer for _, _, hit in ranked) else [hit for _, _, hit in ranked]
+    return [source for source in dict.fromkeys(read + hits[:MAX_SOURCES]) if source not in answer][: 2 * MAX_SOURCES]
+
+
+def _detail(fault: Problem, t: Words) -> str:
+    if fault.code != "constraint":
+        return brief(fault.detail, 300)
+    return re.sub("[a-z]+", lambda word: strings(t.language)["unit"].get(word[0], word[0]), fault.detail)

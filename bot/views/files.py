@@ -1,0 +1,54 @@
+"""A chat's files: how one was read, and the list of them."""
+
+from collections.abc import Sequence
+
+from bot.views.lists import PAGE_SIZE, page_buttons
+from bot.views.screen import Button, Screen, Span
+from bot.views.words import Words, brief
+from core.files.catalogue import named_tables
+from core.ports import Remark, StoredFile
+
+MAX_COLUMNS = 40
+
+
+def received(file: StoredFile, among: Sequence[StoredFile], t: Words) -> Screen:
+    lines = [] if file.contents.tables else [_extent(file, t)]
+    for table, name in ((table, view.name) for of, table, view in named_tables(among) if of.id == file.id):
+        names = [brief(column.name, 40) for column in table.columns]
+        columns = ", ".join(names[:MAX_COLUMNS]) + (", …" if len(names) > MAX_COLUMNS else "")
+        lines += [t("file.sheet", sheet=table.sheet)] if table.sheet else []
+        lines += [t("file.table", name=name, rows=table.rows, count=len(names), columns=columns)]
+        lines += _remarks(table.remarks, t)
+    return Screen.of(Span(file.name, "bold"), "\n", "\n".join(lines + _remarks(file.contents.remarks, t)))
+
+
+def refusal(name: str, why: Remark, t: Words) -> str:
+    return t("file.refused", name=brief(name), why=getattr(why, t.language))
+
+
+def listing(files: Sequence[StoredFile], deletable: Sequence[StoredFile], page: int, t: Words) -> Screen:
+    if not files:
+        return Screen.of(t("list.no_files"))
+    page = min(page, -(-len(files) // PAGE_SIZE))
+    shown = files[::-1][(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+    lines = "".join(f"\n\n{file.name}\n{-(-file.size // 1024):,} KB · {_extent(file, t)}" for file in shown)
+    delete = [
+        [Button(t("button.delete", name=brief(file.name, 40)), f"delete_file:{file.id}:{page}")]
+        for file in shown
+        if file in deletable
+    ]
+    paging = page_buttons("files", page, len(files) > page * PAGE_SIZE)
+    return Screen.of(Span(t("list.files"), "bold"), lines, buttons=[*delete, paging])
+
+
+def _extent(file: StoredFile, t: Words) -> str:
+    contents = file.contents
+    if contents.tables:
+        return t("file.rows", rows=sum(table.rows for table in contents.tables))
+    if contents.kind == "picture":
+        return t("file.picture")
+    return t("file.pages" if contents.pages else "file.text", pages=contents.pages, characters=contents.characters)
+
+
+def _remarks(remarks: Sequence[Remark], t: Words) -> list[str]:
+    return [f"⚠ {getattr(remark, t.language)}" for remark in remarks]

@@ -1,0 +1,90 @@
+"""The fixed checks, applied to what a run has been given and has found."""
+
+import csv
+import json
+from collections.abc import Iterator
+
+from core.checks.citations import unfounded
+from core.checks.claims import claims_success
+from core.checks.code import run_tests
+from core.checks.constraints import Breach, broken
+from core.checks.figures import Source, trace
+from core.events import Answered, Checked, Figure, Prepared, Problem, ToolFinished
+from core.files.labels import read_label
+from core.threads import in_thread
+from core.trajectory import ToolUse, Trajectory
+
+LOOK_UPS = ("search", "search_documents", "read_url")  # what they find stands, even if it was also searched for
+MAX_NAMED = 12
+SHORT_TEXT = 20_000  # characters; more are read off the event loop
+
+
+async def inspect(trajectory: Trajectory, answer: str, attempt: int) -> Checked:
+    unverified = [figure.text for figure in await trace_figures(trajectory, answer) if not figure.source]
+    found, passed = {"figures": unverified}, 0
+    if attempt:
+        request, failures = trajectory.record.request, trajectory.failures()
+        code = await run_tests(f"{request.quote}\n{request.text}", answer)
+        passed = code.tests if code.outcome == "passed" else 0
+        texts = [source.text for source in _sources(trajectory)]
+        found |= {
+            "claim": [use.started.tool for use in failures] if failures and claims_success(answer) else [],
+            "citations": await in_thread(unfounded, answer, texts, _passages(trajectory)),
+            "constraint": [_limit(breach) for breach in broken(request.text, answer)],
+            "tests": [code.detail] if code.outcome == "failed" else [],
+        }
+    faults = (Problem(check, "; ".join(details[:MAX_NAMED])) for check, details in found.items() if details)
+    return Checked(attempt, tuple(faults), passed)
+
+
+async def trace_figures(trajectory: Trajectory, answer: str) -> tuple[Figure, ...]:
+    """Where each figure comes from, in the answer and in the files that the model wrote."""
+    if not trajectory.tool_calls:
+        return ()
+    text, sources = "\n\n".join([answer, *_written_files(trajectory)]), list(_sources(trajectory))
+    short = len(text) + sum(len(source.text) for source in sources) < SHORT_TEXT
+    traced = trace(text, sources) if short else await in_thread(trace, text, sources)
+    return tuple(Figure(*pair) for pair in traced)
+
+
+def _sources(trajectory: Trajectory) -> Iterator[Source]:
+    yield from (_result(use) for use in trajectory.tool_uses() if use.finished and use.finished.outcome != "invalid")
+    request = trajectory.record.request
+    yield Source("request", f"{request.text}\n{request.quote}")
+    yield from (Source("conversation", answered.text) for answered in trajectory.all(Answered))
+    for context in trajectory.all(Prepared):
+        for turn in context.history:
+            yield Source("conversation", turn.request)
+            yield Source("conversation", turn.answer, "; ".join(turn.unverified))  # repeating one does not verify it
+        yield from (Source("lesson", lesson.text) for lesson in context.lessons)
+        yield Source("rules", context.instructions)
+        yield from (Source("file", file.text) for file in context.files)
+
+
+def _result(use: ToolUse) -> Source:
+    assert use.finished
+    arguments, output = use.started.arguments, use.finished.output
+    values = [arguments] if isinstance(arguments, str) else arguments.values()
+    given = [value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values]
+    if use.started.tool in LOOK_UPS and use.finished.sources:
+        given = []
+    return Source(use.started.key, output, "\n".join(given))
+
+
+def _written_files(trajectory: Trajectory) -> Iterator[str]:
+    for made, started in trajectory.made():
+        content = str(started.arguments.get("content", "")) if isinstance(started.arguments, dict) else ""
+        if made.name.lower().endswith((".csv", ".xlsx")) and "|" not in content:  # or 120,340 would be one number
+            content = "\n".join(" | ".join(row) for row in csv.reader(content.splitlines()))
+        yield content
+
+
+def _passages(trajectory: Trajectory) -> set[tuple[str, int]]:
+    labels = [label for file in trajectory.handouts for label in (file.name, *file.sources)]
+    return {read_label(label) for label in labels + [s for done in trajectory.all(ToolFinished) for s in done.sources]}
+
+
+def _limit(breach: Breach) -> str:
+    bounds = [f"≥ {breach.least}"] * (breach.least is not None) + [f"≤ {breach.most}"] * (breach.most is not None)
+    wanted = breach.most if breach.least == breach.most else ", ".join(bounds)
+    return f"{breach.unit}: {breach.found} (limit: {wanted})"

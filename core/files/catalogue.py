@@ -1,0 +1,30 @@
+"""Which files a request may use, and what their tables are called."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from core.ports import Files, Request, StoredFile, Table
+from core.queries.engine import View
+
+
+async def visible(files: Files, request: Request) -> list[StoredFile]:
+    return [file for file in await files.of(request.chat) if request.chat_files or file.name in request.files]
+
+
+def database_of(source: Path) -> Path:
+    return source.parent / ".tables.duckdb"  # no upload's name starts with a dot
+
+
+def named_tables(files: Sequence[StoredFile]) -> list[tuple[StoredFile, Table, View]]:
+    """After the file's stem, with the sheet if there are several. Of two with one name, the later gets a number."""
+    named, taken = [], set[str]()
+    for file in files:
+        for index, table in enumerate(file.contents.tables):
+            written = "_".join(filter(None, [Path(file.name).stem, table.sheet]))
+            base = re.sub(r"\W+", "_", written).strip("_") or "data"
+            name = next(n for n in (base, *(f"{base}_{n}" for n in range(2, len(taken) + 3))) if n.lower() not in taken)
+            taken.add(name.lower())
+            aliases = (written,) if name == base != written else ()
+            named.append((file, table, View(name, database_of(file.path), f"t{index}", aliases)))
+    return named

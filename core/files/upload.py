@@ -1,0 +1,81 @@
+"""Taking in a file: telling its kind, reading it in a capped process, and storing what it holds."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path, PurePosixPath
+from typing import TypeVar
+
+from core.child import Caps, OverCap, in_child
+from core.events import FileKind
+from core.files import documents
+from core.files.catalogue import database_of
+from core.files.pictures import picture_format
+from core.files.remarks import Unreadable, remark
+from core.files.tables import load
+from core.ports import Contents, Files, Holder, Passage, StoredFile
+
+T = TypeVar("T")
+
+MAX_MEGABYTES = 50
+MAX_PICTURE_MEGABYTES = 10
+MAX_FILES = 50  # tables and documents in one chat
+MAX_STEM = 60
+TABLES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods"}
+KNOWN = {*TABLES, ".pdf", ".docx", ".md", ".txt", ".jpg", ".jpeg", ".png"}
+
+
+async def take_in(store: Files, holder: Holder, name: str, data: bytes) -> StoredFile:
+    """Raises Unreadable, and then nothing has changed."""
+    kind, present = _kind(name, data), await store.of(holder.chat)
+    limit = MAX_PICTURE_MEGABYTES if kind == "picture" else MAX_MEGABYTES
+    if not data:
+        raise Unreadable(remark("file.empty"))
+    if len(data) > limit * 2**20:
+        raise Unreadable(remark("file.too_large", megabytes=limit))
+    name = _free_name(name, {file.name for file in present if file.holder.user != holder.user})
+    if kind != "picture" and sum(f.contents.kind != "picture" and f.name != name for f in present) >= MAX_FILES:
+        raise Unreadable(remark("file.too_many", count=MAX_FILES))
+    path = await store.write(name, data)
+    try:
+        contents, passages = await _read(kind, path)
+    except BaseException as error:
+        await store.discard(path)
+        if isinstance(error, Unreadable) and error.why == remark("file.corrupt") and path.suffix.lower() not in KNOWN:
+            raise Unreadable(remark("file.unsupported")) from None
+        raise
+    return await store.add(holder, path, contents, passages)
+
+
+def _kind(name: str, data: bytes) -> FileKind:
+    return "picture" if picture_format(data) else "table" if Path(name).suffix.lower() in TABLES else "document"
+
+
+def _free_name(given: str, taken: set[str]) -> str:
+    """Safe on any file system, and never that of another member's file, which it would replace."""
+    last = PurePosixPath(unicodedata.normalize("NFC", given).replace("\\", "/")).name
+    safe = Path(re.sub(r'[<>:"|?*]', "_", "".join(filter(str.isprintable, last))).strip(". ") or "file")
+    stem, suffix = safe.stem.encode()[: MAX_STEM * 3].decode(errors="ignore"), safe.suffix[:10]
+    return next(name for n in count(1) if (name := f"{stem}{f'_{n}' * (n > 1)}{suffix}") not in taken)
+
+
+async def _read(kind: FileKind, path: Path) -> tuple[Contents, list[Passage]]:
+    if kind == "picture":
+        return Contents(kind), []
+    if kind == "table":
+        return Contents(kind, await _capped(load.CAPS, load.load_tables, path, database_of(path))), []
+    passages, remarks = await _capped(documents.CAPS, documents.read_passages, path)
+    pages, characters = max(passage.page for passage in passages), sum(len(passage.text) for passage in passages)
+    return Contents(kind, (), pages, characters, remarks), passages
+
+
+async def _capped(caps: Caps, reader: Callable[..., T], *paths: Path) -> T:
+    try:
+        return await in_child(caps, reader, *paths)
+    except OverCap as over:
+        raise Unreadable(
+            remark(f"file.over_{over.cap}", seconds=f"{caps.seconds:g}", megabytes=caps.megabytes)
+        ) from None
+    except RuntimeError as error:  # a damaged file can fail in a library in any way
+        raise Unreadable(remark("file.corrupt")) from error

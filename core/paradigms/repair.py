@@ -1,0 +1,38 @@
+"""The one chance to mend figures that no tool result backs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from core.events import Problem
+from core.paradigms.briefing import Outcome, carry_on, evidence, material, say, task
+from core.paradigms.react import pursue
+from core.prompts import wording
+from core.run import Run
+from core.signals import Halt
+
+
+async def repaired(run: Run, outcome: Outcome) -> Outcome:
+    """With tools, so that a share or a difference can be worked out instead of dropped."""
+    if not (outcome.answer and outcome.results and (faults := (await run.check(outcome.answer)).faults)):
+        return outcome
+    carry_on(run, outcome)
+    brief = [
+        say(wording("executor", "findings")),
+        *evidence(outcome.results),
+        say(wording("executor", "draft")),
+        material(outcome.answer),
+        say(wording("executor", "repair", complaint=complaint(faults))),
+        say(task(run)),
+    ]
+    try:
+        mended = await pursue(run.scope("repair"), brief)
+    except Halt as halt:
+        if halt.stop_reason not in ("budget", "model_error"):
+            raise
+        return outcome  # an answer with its doubts marked is worth more than none
+    carry_on(run, mended)
+    return replace(outcome, answer=mended.answer or outcome.answer, results=outcome.results + mended.results)
+
+
+def complaint(faults: Sequence[Problem]) -> str:
+    return "\n".join(wording("executor", f"fault_{fault.code}", detail=fault.detail) for fault in faults)

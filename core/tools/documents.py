@@ -1,0 +1,21 @@
+"""Searching the chat's documents."""
+
+from core.files.catalogue import visible
+from core.files.labels import quoted
+from core.tools.base import ChatTool, Output, ToolError, Workspace
+
+MAX_PASSAGES = 4
+
+
+@ChatTool
+async def search_documents(workspace: Workspace, query: str) -> Output:
+    """Find passages in the user's documents by key words, in the documents' language."""
+    files = await visible(workspace.store.files, workspace.request)
+    names = {file.id: file.name for file in files if file.contents.kind == "document"}
+    if not names:
+        raise ToolError("The user has sent no document.")
+    found = await workspace.store.files.search(list(names), query, MAX_PASSAGES)
+    text, labels = quoted([(names[file], passage) for file, passage in found])
+    return Output(
+        text or "No passage matches. Try other words once; then say that the documents do not cover it.", labels
+    )

@@ -1,0 +1,42 @@
+import json
+import shutil
+from pathlib import Path
+
+from tests.command import ROOT, thrice
+from tests.fakes.openai_server import call
+
+SALES = ROOT / "examples/sales.csv"
+COUNT = "SELECT count(*) AS n FROM sales"
+
+
+async def test_ask_takes_files_keeps_them_and_marks_what_is_unverified(configure, ai):
+    ai.script(
+        "executor", call("sql", query=COUNT), call("send_file", name="n.csv", query=COUNT), *["42 rows, $777."] * 2
+    )
+    result = await thrice("ask", "--json", "--mode", "react", "--file", SALES, "How many?")
+    assert "42 rows, 5 columns" in result.err
+    assert [figure[-3:] for figure in result.json["unverified"]] == ["777"] and "Unverified" in result.json["answer"]
+    assert [Path(path).name for path in result.json["files"]] == ["n.csv"]
+    assert (await thrice("tool", "sql", json.dumps({"query": COUNT}))).out == "n\n42\n"
+
+
+async def test_tables_are_named_after_their_files_whatever_those_are_called():
+    for name in ("2024 sales-Q1.csv", "sales.tsv"):
+        shutil.copy(SALES, name)
+    query = 'SELECT count(*) AS n FROM (FROM "2024 sales-Q1" UNION ALL FROM "2024_sales_Q1" UNION ALL FROM sales_2)'
+    files = ("--file", "2024 sales-Q1.csv", "--file", SALES, "--file", "sales.tsv")
+    assert (await thrice("tool", "sql", json.dumps({"query": query}), *files)).out == "n\n126\n"
+
+
+async def test_a_missing_or_bad_file_is_bad_usage(configure, tmp_path):
+    (tmp_path / "empty.csv").touch()
+    for name, cause in (("gone.csv", "No such file"), ("empty.csv", "empty")):
+        result = await thrice("ask", "--file", name, "Sum it")
+        assert result.code == 2 and name in result.err and cause in result.err
+
+
+async def test_the_terminal_attaches_files_and_shows_where_a_chart_is(configure, ai):
+    ai.script("executor", call("chart", query="SELECT region, sum(units) FROM sales GROUP BY 1"), "There.")
+    result = await thrice("chat", stdin=f"/attach nowhere.csv\n/attach '{SALES}'\n/react Chart it\n/files\n")
+    assert "No such file" in result.out and "Delete sales.csv" in result.out
+    assert next(line for line in result.out.splitlines() if line.startswith("📎")).endswith(".png")
