@@ -1,0 +1,102 @@
+"""Rewrites Chinese and loose English into the few English phrases that `phrases` reads. The rest is left as it is."""
+
+import re
+from collections.abc import Callable
+
+WEEKDAYS = "sun mon tue wed thu fri sat".split()
+MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+
+_SIMPLIFIED = str.maketrans("週點個時鐘後兩號禮這現〇–—~、。’", "周点个时钟后两号礼这现零---, '")
+_DIGITS = str.maketrans("零一二两三四五六七八九", "01223456789")
+_DAY_NAMES = dict(zip("日一二三四五六天1234567", WEEKDAYS * 3, strict=False))
+_UNITS = dict(zip("秒 分 小时 钟头 天 周 月 年".split(), "sec min hour hour day week month year".split(), strict=True))
+_HAN_WORDS = """大后天:today+3|后天:today+2|今天:today|今日:today|今:today|明天:today+1|明日:today+1
+明年:next year|明:today+1|凌晨:morning|早上:forenoon|早晨:forenoon|清晨:forenoon|上午:forenoon|早:forenoon
+中午:midday|下午:afternoon|傍晚:evening|晚上:evening|晚间:evening|晚:evening|夜里:night|半夜:night|深夜:night
+午夜:night|工作日:weekday|周末:weekend|每天:daily|每日:daily|天天:daily|每周末:every weekend|每周:weekly
+每月:monthly|每年:yearly|每:every|下周:next week|本周:this week|下月:next month|最后1天:last day|和:and|的:of|在:at"""
+_HAN = dict(pair.split(":") for pair in re.split(r"[|\n]", _HAN_WORDS))
+_COUNTS = "one two three four five six seven eight nine ten eleven twelve".split()
+_NUMBERS = {word: n for n, word in enumerate(_COUNTS, 1)} | {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40}
+_UNIT = "sec|min|hour|day|week|month|year"
+
+
+def _number(found: re.Match[str]) -> str:
+    digits = found[0].translate(_DIGITS)
+    if parts := re.fullmatch(r"(?:(\d)百)?(?:(\d?)(十)|0(?=\d))?(\d?)(?<!百\d)", digits):
+        return str(int(parts[1] or 0) * 100 + int(parts[2] or bool(parts[3])) * 10 + int(parts[4] or 0))
+    return digits if len(digits) == 4 and digits.isdigit() else found[0]  # a year; 两三 is vague
+
+
+def _weekdays(found: re.Match[str]) -> str:
+    week = {"每": "weekly", "下": "next week", "本": "this week", "": ""}[found[1]]
+    days = re.sub("[到至]", "-", found[2]).replace("周", "").replace("和", "")
+    return f" {week} {' '.join(_DAY_NAMES.get(sign, sign) for sign in days)} "
+
+
+_STEPS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    # Chinese
+    ("星期|礼拜", "周"),
+    (r"(?<=[每下这本])一?个(?!半)|(?<=每)逢|(?<![十\d])[一1]次", ""),
+    ("这(?=周)", "本"),
+    # Before numerals, which they look like: 周一三点 is Monday at three.
+    (
+        r"([每下本]?)周((?:[一二三四五六日天]|[1-7](?![\d:]))(?![点时])"
+        r"(?:[ ,和到至-]*(?:周天|周?(?!二十)(?:[一二三四五六日]|(?<=[周,和到至-])[1-7](?![\d:a-z])))(?! ?[点时]))*)",
+        _weekdays,
+    ),
+    (r"(?<!\d)[零一二两三四五六七八九十百]+(?!\d)", _number),
+    (r"(?<=[一-鿿]) +| +(?=[一-鿿])", ""),
+    (r"(\d+)个?半(?=小时|钟头)", r"\1.5"),
+    (r"(?<![\d点])半个?(?=小时|钟头|分)", "0.5"),
+    (r"(\d{4})年(\d+)月(\d+)[日号]?", r" \1-\2-\3 "),
+    (r"(?<!\d)(1[0-2]|0?[1-9])月(?=\d)", lambda m: f" {MONTHS[int(m[1]) - 1]} "),
+    (r"(\d+)[日号]", r" \1th "),
+    (r"(?<=[每下])月[底末]", "月最后1天"),
+    (r"(\d+)[点时](半|[13]刻)", lambda m: f"{m[1]}点{30 if m[2] == '半' else int(m[2][0]) * 15}"),
+    (r"(\d+)[点时](?:(\d+)分?|[钟整])?", lambda m: f" {m[1]}:{m[2] or '':0>2} "),
+    (r"(?<![\d.])(?<!最后)([\d.]+)个?(秒|分|小时|钟头|天|周|(?<=个)月|年)钟?", lambda m: f" {m[1]} {_UNITS[m[2]]} "),
+    (r"每隔(?= [\d.]+ (?:sec|min|hour))", "每"),  # 每隔一天 can mean a gap of one day or of two
+    (r"每(秒|分|小时)钟?", lambda m: f" every {_UNITS[m[1]]} "),
+    (rf"过?((?: +[\d.]+ (?:{_UNIT}))+) [以之]?后", r" in \1 "),
+    ("|".join(_HAN), lambda m: f" {_HAN[m[0]]} "),
+    # English
+    (r"\b([ap])\.m\b\.?", r"\1m"),
+    (r"(?:,|&|[.!](?!\d)|\s)+", " "),
+    (r"(?<=\d)(?=[a-z])(?!st|nd|rd|th|t\d)|(?<=\d[dhm])(?=\d)", " "),
+    (r"\b(mon|tues|wednes|thurs|fri|satur|sun|week)days\b|\bweekends\b", lambda m: f"every {m[0][:-1]}"),
+    (r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|tues|weds|thurs?)\b", lambda m: m[0][:3]),
+    (r"\b(?:january|february|march|april|june|july|august|sept|october|(?:sept|nov|dec)ember)\b", lambda m: m[0][:3]),
+    (r"\b(?:work(?:ing)?|business) ?days?\b", "weekday"),
+    (rf"\b(?:{'|'.join(_NUMBERS)})\b", lambda m: str(_NUMBERS[m[0]])),
+    (r"\b(?:(sec)(?:ond)?|(min)(?:ute)?|(hour|day|week|month|year))s?\b", lambda m: m[1] or m[2] or m[3]),
+    (r"(?<=\d )(?:hrs?|[smhdw])\b", lambda m: next(unit for unit in _UNIT.split("|") if unit[0] == m[0][0])),
+    (r"\bhalf(?: an? | |-)(?=hour|min)", "0.5 "),
+    (rf"\ban? (?={_UNIT})", "1 "),
+    (r"\b(\d+) (?:and a half hour|hour and a half)", r"\1.5 hour"),
+    (r"\b(?:each|once(?: every| per| 1)) ", "every "),
+    (r"\bevery other (day\b|week\b|hour\b|(?=[a-z]{3}\b))", lambda m: f"every 2 {m[1] or 'week '}"),
+    (r"\bevery (?:1 )?(day|week|month|year)\b(?! (?:and )?[\d.]+ (?:hour|min|day))", r"\1ly"),
+    (r"\bevery hour\b", "hourly"),
+    (r"\b(?:dayly|everyday)\b", "daily"),
+    (r"\bof the month\b", "monthly"),
+    (r"\b(?:first|1st) day(?= of| monthly)|\bfirst\b", "1st"),
+    (r"\bday after tomorrow\b", "today+2"),
+    (r"\btomorrow\b", "today+1"),
+    (rf"^((?: ?[\d.]+ (?:{_UNIT}))+) (?:from now|later)\b", r"in \1"),
+    (r"\btonight\b|\bthis (?=morning|afternoon|evening)", lambda m: "today evening" if m[0] == "tonight" else "today "),
+    (r"\b(?:12(?::00)? )?(noon|midnight)\b", lambda m: "12 pm" if m[1] == "noon" else m[1]),
+    (r"\b(\d+) o'?clock\b", r"\1:00"),
+    (r"(?<=\d)t(?=\d\d:)", " "),
+    # A bare number is an hour only where it can be nothing else.
+    (rf"\b(at|daily|today(?:\+\d)?|weekday|morning|evening|{'|'.join(WEEKDAYS)}) (\d\d?)(?= ?$)", r"\1 \2:00"),
+    (r"\bat (\d\d?)\b(?![:.-])", r"at \1:00"),
+    (r"(\d:\d\d and \d\d?)(?= ?$)", r"\1:00"),
+]
+
+
+def plain(text: str) -> str:
+    text = text.translate(_SIMPLIFIED)
+    for pattern, replacement in _STEPS:
+        text = re.sub(pattern, replacement, text, flags=re.ASCII)
+    return " ".join(text.split())
