@@ -1,0 +1,91 @@
+"""Sets aside the rows that are no part of the table: titles, repeated headers, another table and footnotes."""
+
+import re
+from itertools import takewhile
+
+from core.files.tables.cells import are_labels, is_value, kind
+from core.files.tables.grid import Grid, Row, among, literal
+from core.files.tables.header import Header
+from core.files.tables.totals import LABEL
+
+MOST_FOOTNOTES = 30
+MOST_SUSPECTS = 50
+SENTENCE = 30
+NOTE = (
+    r"(?i)^([*※]|# |(notes?|sources?|generated|exported|printed|prepared|created|page \d|end of|quelle)\b"
+    r"|\(?\d+ (rows?|records?)|注[:：\d意释]|备注|说明|(数据|资料)?来源"
+    r"|制表|填表|审核|导出|打印|单位[:：]|共 ?\d+ ?[条行])"
+)
+
+
+def trim_body(grid: Grid, header: Header) -> None:
+    if header.titles:
+        grid.set_aside("titles", f"line <= {header.titles[-1].line}")
+    grid.db.execute(f"DELETE FROM grid WHERE line < {header.first_line}")
+    if header.rows:
+        grid.set_aside("repeats", " OR ".join(_same(grid, row) for row in header.titles + header.rows))
+    if line := _next_table(grid, header):
+        grid.set_aside("second_table", f"line >= {line}")
+    width = sum(each != "empty" or bool(name) for each, name in zip(header.kinds, header.names, strict=True))
+    notes = among(_footnotes(grid, header, width))
+    if width > 2:  # between the rows, only a lone cell that says it is a note
+        notes += f" OR (filled = 1 AND regexp_matches(coalesce({', '.join(grid.columns)}), {literal(NOTE)}))"
+    grid.set_aside("footnotes", notes)
+    if width > 2 and "number" in header.kinds:
+        first = next(column for column, each in zip(grid.columns, header.kinds, strict=True) if each != "empty")
+        lone = f"filled = 1 AND regexp_matches({first}, '\\pL') AND NOT regexp_matches({first}, {literal(LABEL)})"
+        grid.remark_on("lone_cells", lone)
+    if header.rows and grid.delimiter:
+        _note_ragged(grid, header)
+
+
+def _same(grid: Grid, row: Row) -> str:
+    cells = zip(grid.columns, row.cells, strict=True)
+    alike = [f"lower({column}) = lower({literal(cell)})" for column, cell in cells if cell]
+    return f"(filled = {len(alike)} AND {' AND '.join(alike)})"
+
+
+def _fits(row: Row, header: Header) -> bool:
+    return any(is_value(cell) and kind(cell) == each for cell, each in zip(row.cells, header.kinds, strict=True))
+
+
+def _next_table(grid: Grid, header: Header) -> int | None:
+    """Where labels follow a blank row, and what they stand over is no continuation of the table."""
+    typed = [column for column, each in zip(grid.columns, header.kinds, strict=True) if each in ("number", "date")]
+    wordy = f"NOT regexp_matches(concat_ws('|', '', {', '.join(typed or ['NULL'])}), '[|][^|\\pL]*[0-9]')"
+    for suspect in grid.rows(f"CASE WHEN gap AND line > {header.first_line} THEN {wordy} END", MOST_SUSPECTS):
+        rows = grid.rows(f"line >= {suspect.line}", 4)
+        if len(suspect.texts) == 1:  # its title
+            del rows[0]
+        if len(rows) < 2 or len(rows[0].texts) < 2 or not are_labels(rows[0].cells) or _fits(rows[0], header):
+            continue
+        valued = [index for index, cell in enumerate(rows[1].cells) if is_value(cell)]
+        if valued and all(rows[0].cells[index] for index in valued):
+            return suspect.line
+    return None
+
+
+def _footnotes(grid: Grid, header: Header, width: int) -> list[int]:
+    last = grid.rows(f"line >= {header.first_line}", MOST_FOOTNOTES, "line DESC")
+    odd = len(list(takewhile(lambda row: not _fits(row, header), reversed(last[1:]))))
+    for index in range(len(last) - odd, len(last)):
+        row, text = last[index], last[index].texts[0]
+        apart = row.line > last[index - 1].line + 1
+        misplaced = header.kinds[row.cells.index(text)] in ("number", "date") and kind(text) == "text"
+        sparse = all(len(each.texts) <= width / 2 for each in last[index:])
+        prose = len(text.encode()) > SENTENCE or bool(re.search("[:：]", text))
+        marked = re.match(NOTE, text) and (sparse or apart or prose)
+        if marked or (
+            apart and "number" in header.kinds and not any(map(is_value, row.cells)) and len(row.texts) < width
+        ):
+            return [each.line for each in last[index:]]
+        if sparse and (apart or misplaced or prose or (width > 3 and len(row.texts) == 1)):
+            return [each.line for each in last[index:]]
+    return []
+
+
+def _note_ragged(grid: Grid, header: Header) -> None:
+    named = max((index + 1 for index, name in enumerate(header.names) if name), default=0)
+    grid.remark_on("short_rows", f"length < {named}")
+    if beyond := grid.columns[named:]:
+        grid.remark_on("long_rows", f"coalesce({', '.join(beyond)}) IS NOT NULL")

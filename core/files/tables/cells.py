@@ -1,0 +1,48 @@
+"""What a single cell seems to be."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from core.files.tables.spellings import moment, number
+
+Kind = Literal["empty", "number", "date", "text"]
+
+LONGEST_VALUE = 60
+WIDE, NARROW = "０１２３４５６７８９．，－＋％（）／：", "0123456789.,-+%()/:"
+TO_SHAPE = str.maketrans(WIDE + "012345678", NARROW.translate(str.maketrans("012345678", "9" * 9)) + "9" * 9)
+# These patterns are for both Python and DuckDB.
+NOTHING = (
+    r"(?i)[$¥￥€£]? *[-–—－]* *€?|[/?.…]|\.\.\.?|n\.?/?a\.?|null|none|nil|nan|nat|\\N|无|暂无|空|缺失"
+    r"|#(n/a|div/[09]!|value!|ref!|name\?|num!|null!)"
+)
+KEY_NAME = re.compile(
+    r"(?i:(\b|_)(id|no|nr|code|zip|postcode|phone|tel|mobile|sku|ip|version)\.?$|^(year|month|period)$)"
+    r"|[a-z](ID|Id|No|Code)$|[号码]$|电话|手机|邮编|版本|^(年份|年度|月份|年月|期间)$"
+)
+
+
+def kind(cell: str) -> Kind:
+    if re.fullmatch(NOTHING, cell := cell.strip()):
+        return "empty"
+    if len(cell) > LONGEST_VALUE or "9" not in (shape := cell.translate(TO_SHAPE)):
+        return "text"
+    return "number" if number(shape) else "date" if moment(shape) else "text"
+
+
+def is_value(cell: str) -> bool:
+    return kind(cell) in ("number", "date")
+
+
+def is_year(cell: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", cell))
+
+
+def are_labels(cells: Sequence[str]) -> bool:
+    """Could these name columns? Years can, and so can dates, when there are several."""
+    texts = [cell for cell in cells if cell]
+    values = [cell for cell in texts if kind(cell) != "text"]
+    if len(values) > 1 and all(map(is_year, values)):
+        return True
+    dates = len(values) > 2 and all(kind(cell) == "date" for cell in values) and len(set(values)) == len(values)
+    return bool(texts) and (not values or dates)

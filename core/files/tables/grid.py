@@ -1,0 +1,103 @@
+"""A sheet's cells as text in DuckDB, where the work on each cell is done."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from core.files.tables.limits import MOST_ROWS, check_size
+from core.files.tables.notes import Notes, some
+
+# Control characters stand in for these two, so that the staging file needs no quoting.
+BETWEEN, BREAK = "\x1f", "\x1e"
+UNSEEN = "\0\u200b\u200e\u202a\u202c\u202d\ufeff"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    rows: Iterable[Sequence[str]]
+    notes: Notes
+    delimiter: str = ""  # none in a workbook
+
+
+class Row(NamedTuple):
+    line: int  # as a spreadsheet program numbers it
+    cells: tuple[str, ...]
+
+    @property
+    def texts(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+def tidy(text: str) -> str:
+    """What looks the same should compare the same."""
+    for odd, plain in (("\xa0", " "), ("\u202f", " "), (BETWEEN, " "), (BREAK, " "), *((each, "") for each in UNSEEN)):
+        text = text.replace(odd, plain)
+    return unicodedata.normalize("NFC", text)
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+class Grid:
+    """The table `grid`: line, length (cells written), filled, gap (a blank row precedes), then c0, c1, …"""
+
+    def __init__(self, db: DuckDBPyConnection, sheet: Sheet, staging: Path) -> None:
+        self.db, self.notes, self.delimiter = db, sheet.notes, sheet.delimiter
+        self.columns = [f"c{index}" for index in range(_stage(sheet.rows, staging))]
+        types = dict.fromkeys(("line", "length", "filled"), "INTEGER") | {"gap": "BOOLEAN"}
+        db.execute(
+            """CREATE OR REPLACE TABLE grid AS FROM read_csv(?, columns = ?, delim = ?, quote = '', escape = '',
+            new_line = '\\n', header = false, auto_detect = false, null_padding = true)""",
+            [str(staging), types | dict.fromkeys(self.columns, "VARCHAR"), BETWEEN],
+        )
+
+    def all(self, query: str) -> list[tuple[Any, ...]]:
+        return self.db.execute(query).fetchall()
+
+    def one(self, query: str) -> tuple[Any, ...]:
+        return self.all(query)[0]
+
+    def rows(self, where: str = "true", most: int = MOST_ROWS, order: str = "line") -> list[Row]:
+        lines = f"SELECT line FROM grid WHERE {where} ORDER BY {order} LIMIT {most}"
+        found = self.all(f"SELECT line, {', '.join(self.columns)} FROM grid WHERE line IN ({lines}) ORDER BY line")
+        return [Row(line, tuple(cell or "" for cell in cells)) for line, *cells in found]
+
+    def remark_on(self, key: str, where: str) -> int:
+        """Say how many rows meet the condition, if any do, and show the first."""
+        count, lines = self.one(f"SELECT count(*), min(line, 5) FROM grid WHERE {where}")
+        if count:
+            example = " | ".join(self.rows(f"line = {lines[0]}")[0].texts)
+            self.notes.add(key, count=count, lines=some(lines), example=example)
+        return int(count)
+
+    def set_aside(self, key: str, where: str) -> None:
+        if self.remark_on(key, where):
+            self.db.execute(f"DELETE FROM grid WHERE {where}")
+
+
+def among(lines: Iterable[int]) -> str:
+    # One string parses far faster than a long list of numbers.
+    return f"line IN (SELECT unnest('{list(lines)}'::INTEGER[]))"
+
+
+def _stage(rows: Iterable[Sequence[str]], staging: Path) -> int:
+    width, line, last = 1, 0, 0
+    with staging.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        for line, row in enumerate(rows, 1):
+            cells = [cell.strip() for cell in row]
+            if filled := len(cells) - cells.count(""):
+                text = BETWEEN.join(cells).rstrip(BETWEEN).replace("\n", BREAK)
+                if len(cells) > width:
+                    width = max(width, text.count(BETWEEN) + 1)
+                file.write(f"{line}\x1f{len(cells)}\x1f{filled}\x1f{'ft'[line > last + 1]}\x1f{text}\n")
+                last = line
+            if line > MOST_ROWS:
+                break
+    check_size(line if line > MOST_ROWS else last, width)
+    return width

@@ -1,0 +1,145 @@
+"""Finds the header among the first rows, and names the columns."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from core.files.tables.cells import Kind, are_labels, is_value, is_year, kind
+from core.files.tables.grid import Grid, Row
+from core.files.tables.notes import shorten
+
+SAMPLE_ROWS = 100
+MOST_TITLES = 30
+LONGEST_NAME = 100
+CAPTION = re.compile(r"#\s|[^:：]*[^:：\d][:：]")
+
+
+@dataclass(frozen=True)
+class Header:
+    titles: list[Row]
+    rows: list[Row]  # none, one or two
+    names: list[str]  # empty where there is none
+    kinds: list[Kind]  # what each column mostly holds, near the top
+    first_line: int  # of the data
+
+
+def find_header(grid: Grid) -> Header | None:
+    """None if there is no row of data."""
+    rows = grid.rows(most=SAMPLE_ROWS)
+    if len(rows) < 2:
+        return None
+    start = _likeliest(rows)
+    end = start + 1
+    if end == len(rows):
+        return None
+    if _is_data(rows[start], rows[end:]):
+        end = start
+        grid.notes.add("no_header", line=rows[start].line)
+    elif _continues(rows[start], rows[end], rows[end + 1 :]):
+        end += 1
+    elif start and _groups(rows[start - 1], rows[start]):
+        start -= 1
+    names = _names(rows[start:end], len(grid.columns))
+    if end - start == 2:
+        example = next((name for name, cell in zip(names, rows[end - 1].cells, strict=True) if name != cell != ""), "")
+        grid.notes.add("two_rows", first=rows[start].line, second=rows[end - 1].line, example=example or names[-1])
+    return Header(rows[:start], rows[start:end], names, _kinds(rows[end:]), rows[end].line)
+
+
+def unique(names: Sequence[str]) -> list[str]:
+    written, taken = {name.lower() for name in names}, dict[str, str]()
+    for position, name in enumerate(names, 1):
+        candidate, copy = name or f"column_{position}", 1
+        while candidate.lower() in taken or (candidate != name and candidate.lower() in written):
+            copy += 1
+            candidate = f"{name or 'column'}_{copy}"
+        taken[candidate.lower()] = candidate
+    return list(taken.values())
+
+
+def _likeliest(rows: list[Row]) -> int:
+    """The first row about as full as the table, unless a fuller row of labels comes before the data does."""
+    sizes = [len(row.texts) for row in rows]
+    usual = max(Counter([size for size in sizes if size > 1] or [1]).items(), key=lambda each: each[::-1])[0]
+    wide = [index for index, size in enumerate(sizes) if size > usual / 2]
+    best = next((i for i in wide if not CAPTION.match(rows[i].texts[0]) or _heads(rows[i:])), wide[0])
+    if sizes[0] == 1 and sizes.count(1) > 0.8 * len(rows) and not _heads(rows[best:]):
+        return 0
+    if not are_labels(rows[best].cells) and best and sizes[best - 1] > 1 and are_labels(rows[best - 1].cells):
+        best -= not CAPTION.match(rows[best - 1].texts[0])  # a header with many blanks
+    for index in range(best + 1, min(MOST_TITLES, len(rows) - 1)):
+        if _heads(rows[best:index]):
+            break
+        apart = rows[index].line > rows[index - 1].line + 1
+        fuller = sizes[index] + apart > max(sizes[:index]) and sizes[index] >= usual
+        if fuller and are_labels(rows[index].cells) and any(map(is_value, rows[index + 1].cells)):
+            best = index
+    return best
+
+
+def _heads(rows: list[Row]) -> bool:
+    """Labels over two rows with values."""
+    return len(rows) > 2 and are_labels(rows[0].cells) and all(any(map(is_value, row.cells)) for row in rows[1:3])
+
+
+def _kinds(rows: list[Row]) -> list[Kind]:
+    counts = [Counter(map(kind, column)) for column in zip(*(row.cells for row in rows), strict=True)]
+    kinds: tuple[Kind, ...] = ("number", "date", "text")
+    return [max(kinds, key=count.__getitem__) if count.keys() - {"empty"} else "empty" for count in counts]
+
+
+def _is_data(row: Row, below: list[Row]) -> bool:
+    columns = [(index, each) for index, each in enumerate(_kinds(below)) if each in ("number", "date")]
+    values = [(row.cells[index], below[0].cells[index]) for index, _ in columns if is_value(row.cells[index])]
+    if not values or any(kind(row.cells[index]) not in (each, "empty") for index, each in columns):
+        return False
+    years = all(is_year(cell) for cell, _ in values) and not all(is_year(under) for _, under in values)
+    counting = len(values) > 2 and [cell for cell, _ in values] == [str(n + 1) for n in range(len(values))]
+    return not (years or counting)
+
+
+def _continues(upper: Row, lower: Row, below: list[Row]) -> bool:
+    """Is the second row more labels, such as quarters under years, or units?"""
+    labels = [cell for cell in lower.cells if kind(cell) != "empty"]
+    if not labels:  # a rule, or dashes for units
+        return bool(below)
+    if not below or lower.line > upper.line + 1 or not are_labels(labels):
+        return False
+    over_values = zip(lower.cells, _kinds(below), strict=True)
+    labelled = [cell for cell, each in over_values if cell in labels and each in ("number", "date")]
+    if any(
+        cell in row.cells for cell in labelled if not is_value(cell) for row in below if any(map(is_value, row.cells))
+    ):
+        return False  # such as "pending"
+    if any(map(is_value, labelled)):
+        return all(map(is_year, labelled)) and _spans(upper, lower)
+    return len(labelled) > 1 or (len(labelled) == 1 and (len(labels) == 1 or _spans(upper, lower)))
+
+
+def _spans(upper: Row, lower: Row) -> bool:
+    neighbours = zip(pairwise(upper.cells), lower.cells[1:], strict=True)
+    return any(left and not right and under for (left, right), under in neighbours)
+
+
+def _groups(upper: Row, lower: Row) -> bool:
+    """Does the first row name groups of columns? A title starts in the first column, and stands alone."""
+    if lower.line > upper.line + 1 or any(map(CAPTION.match, upper.texts)):
+        return False
+    if not all(kind(cell) == "text" or is_year(cell) for cell in upper.texts):
+        return False
+    pairs = list(zip(upper.cells, lower.cells, strict=True))
+    repeats = len(set(lower.texts)) < len(lower.texts)
+    stands_in = any(above and under in ("", above) for above, under in pairs)
+    return len(upper.texts) > 1 and (repeats or stands_in or not upper.cells[0])
+
+
+def _names(rows: list[Row], width: int) -> list[str]:
+    if not rows:
+        return [""] * width
+    names, group = [], ""
+    for upper, lower in zip(rows[0].cells, rows[-1].cells, strict=True):
+        group = upper or group
+        names.append(" ".join(dict.fromkeys((group, lower))) if lower.strip("-–—") else upper)
+    return [shorten(name, LONGEST_NAME) for name in names]

@@ -1,0 +1,61 @@
+"""From a spreadsheet as someone saved it to typed tables in a DuckDB file."""
+
+import re
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from core.child import Caps
+from core.files.remarks import Unreadable, remark
+from core.files.tables.notes import Notes, some
+from core.ports import Column, Table
+
+CAPS = Caps(seconds=60, megabytes=1500)
+ENGINE_MEGABYTES = 800  # leaves room for the file's text, or for calamine
+NOTES_SHEET = re.compile(r"(?i)read ?me|notes?|about|cover|info|instructions|.*说明|备注|封面")
+
+
+def load_tables(source: Path, database: Path) -> tuple[Table, ...]:
+    """Write the tables t0, t1, … The database appears only once it is whole."""
+    with TemporaryDirectory(dir=database.parent) as folder:
+        draft = Path(folder, "draft.duckdb")
+        tables = _load(source.read_bytes(), draft)
+        draft.replace(database)
+    return tables
+
+
+def _load(data: bytes, draft: Path) -> tuple[Table, ...]:
+    # The bot imports this module only to name the function, and should not pay for these.
+    import duckdb
+
+    from core.files.tables.columns import write_table
+    from core.files.tables.delimited import read_delimited
+    from core.files.tables.grid import Grid, literal
+    from core.files.tables.workbook import XLS, ZIP, read_workbook
+
+    found: list[tuple[str, Notes, int, tuple[Column, ...]]] = []
+    skipped = []
+    settings: dict[str, str | int] = {
+        "threads": 2,
+        "memory_limit": f"{ENGINE_MEGABYTES}MB",
+        "temp_directory": str(draft.with_name("spill")),
+    }
+    try:
+        with duckdb.connect(config={**settings, "autoinstall_known_extensions": False}) as db:
+            db.execute(f"ATTACH {literal(str(draft))} AS draft")
+            for sheet in read_workbook(data) if data.startswith((ZIP, XLS)) else [read_delimited(data)]:
+                grid = Grid(db, sheet, draft.with_name("cells.txt"))
+                prose = NOTES_SHEET.fullmatch(sheet.name) and not grid.rows("filled > 1", 1)
+                if not prose and (written := write_table(grid, f"draft.t{len(found)}")):
+                    found.append((sheet.name, sheet.notes, *written))
+                elif grid.rows(most=1):
+                    skipped.append(sheet.name)
+            db.execute("CHECKPOINT draft")
+    except duckdb.OutOfMemoryException:
+        raise MemoryError from None
+    if not found:
+        raise Unreadable(remark("table.no_rows" if skipped else "file.empty"))
+    if skipped:
+        found[0][1].add("skipped_sheets", names=some(skipped))
+    return tuple(
+        Table(name if found[1:] else "", rows, columns, notes.remarks()) for name, notes, rows, columns in found
+    )

@@ -1,0 +1,144 @@
+"""Reads a column as numbers, exactly."""
+
+import re
+from collections.abc import Iterable
+
+from core.files.tables.cells import KEY_NAME
+from core.files.tables.grid import Grid, literal
+from core.files.tables.spellings import Number, number
+from core.files.tables.survey import Reading, Shape, Survey
+
+LONGEST_INTEGER = 15  # digits; anything longer is an identifier
+MOST_PLACES = 8  # a product of three such columns still has 14 digits before the point
+NOISE_PLACES, NOISE = 4, 1e-13
+PLAIN_KEY = re.compile(r"-?\d+(\.0+)?")
+CODE = re.compile(r"[A-Z]+-?9{3,}|9{4,}-?[A-JLN-Z]|9{5}-9{4}")
+
+
+def find_numbers(column: Survey) -> dict[Shape, Number]:
+    """Nothing unless the column is one of quantities."""
+    numbers = {shape: found for shape in column.shapes if (found := number(shape.text))}
+    if not column.mostly(list(numbers)):
+        return {}
+    texts = [shape.text for shape in column.shapes]
+    if all(re.fullmatch(r"(9+\.){3}9+", text) for text in texts):  # network addresses
+        return {}
+    if KEY_NAME.search(column.name) and not all(PLAIN_KEY.fullmatch(shape.example) for shape in column.shapes):
+        return {}
+    whole = all(not found.digits.strip("9") and not found.unit for found in numbers.values())
+    return {} if whole and any(map(_is_identifier, column.shapes)) else numbers
+
+
+def _is_identifier(shape: Shape) -> bool:
+    text = shape.text.lstrip("'")
+    if not text.strip("9"):
+        return len(text) > LONGEST_INTEGER or (shape.zero_first and len(text) > 1)
+    return bool(CODE.fullmatch(text) or re.fullmatch(r"\+9{10,}", text))
+
+
+def proven_points(numbers: Iterable[tuple[Shape, Number]]) -> set[str]:
+    return {points for shape, found in numbers if len(points := _points(shape, found)) == 1}
+
+
+def _points(shape: Shape, found: Number) -> str:
+    """0,125 and 1.234e5 have no thousands."""
+    marks = set(found.digits) & set(".,")
+    if len(found.points) == 2 and marks and (shape.zero_first or found.scientific):
+        return marks.pop()
+    return found.points
+
+
+def read_numbers(grid: Grid, column: Survey, numbers: dict[Shape, Number], elsewhere: set[str]) -> Reading:
+    point = _choose_point(grid, column, numbers, elsewhere)
+    _note_units(grid, column, numbers)
+    # A shape that only one mark can explain is read by that mark.
+    marks = {shape.text: point if point in found.points else found.points for shape, found in numbers.items()}
+    spelt = {shape.text: found for shape, found in numbers.items()}
+    sizes = [_size(found, marks[text]) for text, found in spelt.items()]
+    whole, places = max(size[0] for size in sizes), max(0, *(size[1] for size in sizes))
+    junk = "".join(sorted(set("".join(spelt)) - set("9.,")))
+
+    def read_as(type_: str) -> str:
+        return column.by_shape({t: _value(column.cell, t, found, marks[t], junk, type_) for t, found in spelt.items()})
+
+    long = any(after > NOISE_PLACES and before + after >= LONGEST_INTEGER for before, after in sizes)
+    if long or places > MOST_PLACES or whole > 24 or any(found.scientific for found in spelt.values()):
+        return _without_noise(grid, read_as("DOUBLE"))
+    # 18 digits parse much faster than 38, but products need the room.
+    exact = read_as(f"DECIMAL({18 if whole + places <= 18 else 38}, {places})")
+    if places == 1 and grid.one(f"SELECT count(*) FROM (FROM grid WHERE ({exact}) % 1 != 0 LIMIT 1)") == (0,):
+        places = 0  # pandas writes 12 as 12.0 in a column with gaps
+    return Reading(exact, f"DECIMAL(38,{places})" if places or whole > 18 else "BIGINT")
+
+
+def _size(found: Number, point: str) -> tuple[int, int]:
+    whole, _, fraction = found.digits.partition(point)
+    return whole.count("9") + found.power, len(fraction) - found.power
+
+
+def _value(cell: str, shape: str, found: Number, point: str, junk: str, type_: str) -> str:
+    """The signs are dropped with the rest of the junk, unless the column has nothing else to drop."""
+    negative = found.negative
+    if found.scientific:
+        cell = f"regexp_extract({cell}, '[0-9.,]+[eE][-+]?[0-9]+')"
+    elif not junk.strip("-") and not shape.endswith("-"):
+        negative = False
+    elif "." in shape.replace(found.digits, "") or len(junk) > 6:
+        cell = f"regexp_replace({cell}, '[a-z][.]|[^0-9.,]', '', 'g')"
+    else:
+        for character in junk:
+            cell = f"replace({cell}, {literal(character)}, '')"
+    cell = f"replace({cell}, ',', '')" if point == "." else f"replace(replace({cell}, '.', ''), ',', '.')"
+    if found.power and found.scientific:
+        return f"{'-' * negative}TRY_CAST({cell} AS DOUBLE) * 1e{found.power}"
+    if found.power:
+        cell += f" || 'e{found.power}'"
+    return f"{'-' * negative}TRY_CAST({cell} AS {type_})"
+
+
+def _without_noise(grid: Grid, value: str) -> Reading:
+    """0.30000000000000004 is a short decimal that went through a float."""
+    errors = ", ".join(f"max(abs(x - round(x, {places})))" for places in range(NOISE_PLACES + 1))
+    largest, *worst = grid.one(f"SELECT max(abs(x)), {errors} FROM (SELECT {value} AS x FROM grid)")
+    for places, error in enumerate(worst):
+        if largest is not None and largest < 10**LONGEST_INTEGER and error <= min(largest * NOISE, 1e-5):
+            return Reading(value, f"DECIMAL(38,{places})" if places else "BIGINT")
+    return Reading(value, "DOUBLE")
+
+
+def _choose_point(grid: Grid, column: Survey, numbers: dict[Shape, Number], elsewhere: set[str]) -> str:
+    proven = proven_points(numbers.items())
+    if len(proven) == 1:
+        return proven.pop()
+    if proven:
+        comma = next(shape for shape, found in numbers.items() if _points(shape, found) == ",")
+        grid.notes.add("mixed_points", column=column.name, example=comma.example, line=comma.line)
+        return "."
+    doubtful = next((shape for shape, found in numbers.items() if set(found.digits) & set(".,")), None)
+    if not doubtful:
+        return "."
+    mark = "," if "," in numbers[doubtful].digits else "."
+    if (mark == "." and not grid.delimiter) or numbers[doubtful].power < 0:  # a workbook's own number, or a share
+        return mark
+    if len(elsewhere) == 1:
+        return next(iter(elsewhere))
+    # Semicolons come with decimal commas. Yet beside 950, a lone 1,234 is likelier the larger number.
+    small = any(found.digits == "999" for found in numbers.values())
+    point = "," if grid.delimiter == ";" and not (mark == "," and small) else "."
+    key = "as_decimal" if point == mark else "as_thousands"
+    grid.notes.add(key, column=column.name, example=doubtful.example, line=doubtful.line)
+    return point
+
+
+def _note_units(grid: Grid, column: Survey, numbers: dict[Shape, Number]) -> None:
+    units: dict[str, Shape] = {}
+    for shape, found in numbers.items():
+        if found.unit:
+            units.setdefault(found.unit, shape)
+    if shares := [shape for shape, found in numbers.items() if found.power < 0]:
+        grid.notes.add("percent", column=column.name)
+        plain = [shape for shape, found in numbers.items() if found.power >= 0 and shape.example != "0"]
+        units = {"%": shares[0]} | ({"": plain[0]} if plain else {})
+    if len(units) > 1:
+        first, other, *_ = units.values()
+        grid.notes.add("mixed_units", column=column.name, first=first.example, example=other.example, line=other.line)

@@ -1,0 +1,92 @@
+"""A look inside a workbook before calamine opens it: for what would exhaust memory, and what it does not report."""
+
+import io
+import re
+import struct
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+from core.files.remarks import Unreadable, remark
+from core.files.tables.limits import MOST_CELLS, MOST_UNPACKED_MB, check_size
+from core.files.tables.notes import Notes
+
+CHUNK = 2**22
+CELL = re.compile(rb""" r=["']([A-Z]+)(\d+)["'][^<>/]*><(?!/)""")  # with something in it, not just a style
+FORMULA = re.compile(
+    rb' r="([A-Z]+\d+)"([^<>]*)><(?:\w+:)?f\b[^<>]*(?:/>|>[^<]*</[\w:]+>)(?:<(?:\w+:)?v\b[^<>]*>([^<]*))?'
+)
+HIDDEN_ROW = re.compile(rb'row r="(\d+)"[^<>]* hidden="(?:1|true)"')
+XLS_PASSWORD = re.compile(rb"\x09\x08\x10\0\0\x06\x05\0.{12}(\x86\0\0\0)?\x2f\0", re.S)  # BOF, then FILEPASS
+XLS_DIMENSIONS = re.compile(rb"\x00\x02\x0e\x00(..\0\0..[\0\1]\0.\0.[\0\1])\0\0", re.S)
+
+
+def inspect_xls(data: bytes) -> None:
+    # An encrypted xlsx comes in the old container too.
+    if XLS_PASSWORD.search(data) or "EncryptedPackage".encode("utf-16-le") in data:
+        raise Unreadable(remark("file.encrypted"))
+    ranges = [struct.unpack("<IIHH", found) for found in XLS_DIMENSIONS.findall(data)]
+    sizes = [(bottom * right, bottom, right) for _, bottom, _, right in ranges]
+    if sum(size for size, _, _ in sizes) > MOST_CELLS:  # all its sheets are held at once
+        _, rows, columns = max(sizes)
+        raise Unreadable(remark("table.too_long", rows=rows, columns=columns))
+
+
+def inspect_zip(data: bytes) -> dict[str, Notes]:
+    """The notes on each sheet, by its name."""
+    with ZipFile(io.BytesIO(data)) as archive:
+        if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_MB * 2**20:
+            raise Unreadable(remark("table.unpacks", megabytes=MOST_UNPACKED_MB))
+        if any(part.flag_bits & 1 for part in archive.infolist()):
+            raise Unreadable(remark("file.encrypted"))
+        if "xl/workbook.xml" not in archive.namelist():
+            return {}
+        book = archive.read("xl/workbook.xml")
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        files = {link.get("Id"): PurePosixPath(link.get("Target", "")).name.lower() for link in links}
+        parts = {PurePosixPath(path).name.lower(): path for path in archive.namelist()}
+        return {
+            sheet.get("name", ""): _inspect_sheet(_chunks(archive, parts[files[link]]), b"fullCalcOnLoad" in book)
+            for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet")
+            for key, link in sheet.items()
+            if key.endswith("}id") and files.get(link) in parts
+        }
+
+
+def _chunks(archive: ZipFile, path: str) -> Iterator[bytes]:
+    rest = b""
+    with archive.open(path) as part:
+        while more := part.read(CHUNK):
+            whole, end, rest = (rest + more).rpartition(b"row>")
+            yield whole + end
+
+
+def _inspect_sheet(chunks: Iterator[bytes], recalculates: bool) -> Notes:
+    notes, rows, columns = Notes(), 0, 0
+    blank: list[bytes] = []
+    zero: list[bytes] = []
+    computed = False
+    for chunk in chunks:
+        if cells := CELL.findall(chunk):
+            rows = max(rows, *map(int, {row for _, row in cells}))
+            columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
+            check_size(rows, columns)
+        if b"hidden=" in chunk and (hidden := HIDDEN_ROW.search(chunk)):
+            notes.add("hidden_rows", line=int(hidden[1]))
+        for cell, attributes, value in FORMULA.findall(chunk) if b"f>" in chunk else ():
+            if value == b"0":
+                zero.append(cell)
+            elif value or b't="str"' in attributes:
+                computed = True
+            else:
+                blank.append(cell)
+    if recalculates and not computed:  # some libraries write 0 for a result, and leave the rest to Excel
+        blank += zero
+    if blank:
+        notes.add("formulas", count=len(blank), cell=blank[0].decode())
+    return notes
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * int(26**place) for place, letter in enumerate(reversed(letters)))

@@ -1,0 +1,81 @@
+"""The shapes of a column's cells. A million cells have a few dozen, which Python can study one by one."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from core.files.tables.cells import LONGEST_VALUE, NARROW, NOTHING, WIDE, kind
+from core.files.tables.grid import Grid
+from core.files.tables.totals import LABEL
+
+SAMPLE_CELLS = 200
+MOST_SHAPES = 5000
+
+
+class Shape(NamedTuple):
+    text: str
+    zero_first: bool
+    cells: int
+    line: int
+    example: str
+
+
+class Reading(NamedTuple):
+    sql: str
+    type: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    name: str
+    source: str  # the grid's column
+    cell: str  # SQL for it, without full-width forms
+    shapes: list[Shape] = field(default_factory=list)  # none for what is plainly text
+    complete: bool = False  # no shape was left out, as those of N/A and Total are
+
+    def mostly(self, shapes: list[Shape]) -> bool:
+        return 2 * sum(shape.cells for shape in shapes) >= max(1, sum(shape.cells for shape in self.shapes))
+
+    def by_shape(self, readings: Mapping[str, str]) -> str:
+        """SQL that reads each shape in its own way, and any other as NULL."""
+        groups = defaultdict(list)
+        for shape, reading in readings.items():
+            groups[reading].append("".join("[0-9]" if each == "9" else f"\\x{{{ord(each):x}}}" for each in shape))
+        ways = [
+            f"WHEN regexp_full_match({self.cell}, '{'|'.join(patterns)}') THEN {way}"
+            for way, patterns in groups.items()
+        ]
+        if self.complete and all(shape.text in readings for shape in self.shapes):  # the last test can be spared
+            last = list(groups)[-1]
+            return f"CASE {' '.join(ways[:-1])} ELSE {last} END" if ways[:-1] else last
+        return f"CASE {' '.join(ways)} END"
+
+
+def survey(grid: Grid, column: str, name: str) -> Survey:
+    sample = grid.all(f"SELECT {column} FROM grid WHERE {column} NOTNULL ORDER BY hash(line) LIMIT {SAMPLE_CELLS}")
+    kinds = Counter(kind(cell) for (cell,) in sample)
+    values = kinds["number"] + kinds["date"]
+    if kinds["text"] > 3 * values + SAMPLE_CELLS / 10 or (not values and len(sample) < SAMPLE_CELLS):
+        return Survey(name, column, column)
+    cell, found = column, _shapes(grid, column, column)
+    if any(set(shape.text) & set(WIDE) for shape in found):
+        for wide, narrow in zip(WIDE, NARROW, strict=True):
+            cell = f"replace({cell}, '{wide}', '{narrow}')"
+        found = _shapes(grid, column, cell)
+    shapes = [shape for shape in found if not re.fullmatch(NOTHING, shape.text) and not re.search(LABEL, shape.text)]
+    complete = len(shapes) == len(found) < MOST_SHAPES
+    return Survey(name, column, cell, sorted(shapes, key=lambda shape: shape.line), complete)
+
+
+def _shapes(grid: Grid, column: str, cell: str) -> list[Shape]:
+    shape = "cell"
+    for digit in "012345678":  # several times faster than translate() or a pattern
+        shape = f"replace({shape}, '{digit}', '9')"
+    found = grid.all(
+        f"""SELECT {shape}, regexp_matches(cell, '^[^0-9]*0'), sum(cells), min(line), arg_min(cell, line)
+        FROM (SELECT left({cell}, {LONGEST_VALUE}) AS cell, count(*) AS cells, min(line) AS line FROM grid
+        WHERE {column} NOTNULL GROUP BY {column}) GROUP BY ALL ORDER BY 3 DESC, 4 LIMIT {MOST_SHAPES}"""
+    )
+    return [Shape(*each) for each in found]
