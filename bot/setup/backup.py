@@ -1,0 +1,26 @@
+"""`thrice backup`."""
+
+import os.path
+import sys
+from pathlib import Path
+
+from bot.settings import Settings
+from bot.views.words import Words
+from storage.backup import DataError, back_up
+
+
+async def backup(settings: Settings, path: Path) -> int:
+    t, target = Words(settings.terminal_language), _in_full(path)
+    try:
+        gone = back_up(settings.data_dir, target)  # not on a thread, which an exit would cut off before it tidied up
+    except DataError as error:
+        print(t("backup.none"), t(f"backup.{error.trouble}", path=error.path, detail=error.detail), file=sys.stderr)
+        return 1
+    for name in gone:
+        print(t("backup.gone", name=name), file=sys.stderr)
+    print(t("backup.done", path=target))
+    return 0
+
+
+def _in_full(path: Path) -> Path:
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - Path's own raises on a name such as ~old

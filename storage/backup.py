@@ -1,0 +1,138 @@
+"""Checking and copying a data folder while it is in use. Neither creates, migrates or changes its database."""
+
+import filecmp
+import os
+import shutil
+import sqlite3
+from contextlib import closing, suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
+
+from storage.db import BUSY_TIMEOUT
+
+DATABASE, FILES = "thrice.db", "files"
+UNFINISHED = "unfinished.db"  # renamed last, so that not even a kill leaves half a copy that looks whole
+
+Trouble = Literal["missing", "damaged", "unreadable", "newer", "not_empty", "inside", "failed"]
+
+
+class DataError(Exception):
+    def __init__(self, trouble: Trouble, path: Path, detail: object = "") -> None:
+        super().__init__(f"{trouble}: {path}: {detail}")
+        self.trouble, self.path, self.detail = trouble, path, " ".join(str(detail).split())[:200]
+
+
+def check_database(folder: Path) -> None:
+    path = folder / DATABASE
+    try:
+        if not path.exists():
+            raise DataError("missing", path)
+        with closing(_read_only(path)) as db:
+            ((verdict,),), ((version,),) = db.execute("PRAGMA quick_check(1)"), db.execute("PRAGMA user_version")
+    except (OSError, sqlite3.OperationalError) as error:
+        raise DataError("unreadable", path, error) from error
+    except sqlite3.DatabaseError as error:
+        raise DataError("damaged", path, error) from error
+    if verdict != "ok":
+        raise DataError("damaged", path, verdict)
+    if version == 0:
+        raise DataError("missing", path)
+    if version > len(list(files("storage").joinpath("migrations").iterdir())):
+        raise DataError("newer", path)
+
+
+def back_up(source: Path, target: Path) -> list[str]:
+    """Returns the names of the files that were gone before they could be copied."""
+    check_database(source)
+    try:
+        if Path(os.path.realpath(target)).is_relative_to((source / FILES).resolve()):
+            raise DataError("inside", target)
+        existed = target.exists()
+        if existed and (not target.is_dir() or any(target.iterdir())):
+            raise DataError("not_empty", target)
+        target.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (target / UNFINISHED).touch(mode=0o600, exist_ok=False)  # of two backups to one folder, one stops here
+        try:
+            return _copy(source, target)
+        except BaseException:
+            _remove(target, keep_folder=existed)
+            raise
+    except (OSError, sqlite3.Error) as error:
+        raise DataError("failed", target, error) from error
+
+
+def _copy(source: Path, target: Path) -> list[str]:
+    with suppress(PermissionError):  # a mounted folder may be someone else's; what goes into it is private anyway
+        target.chmod(0o700)
+    (target / FILES).mkdir(mode=0o700)
+    with closing(_read_only(source / DATABASE)) as live:
+        live.execute("VACUUM INTO ?", [str((target / UNFINISHED).absolute())])
+        with closing(sqlite3.connect(target / UNFINISHED, isolation_level=None)) as copy:
+            copy.execute("PRAGMA foreign_keys = ON")
+            gone = _copy_files(live, copy, source / FILES, target / FILES)
+            ((verdict,),) = copy.execute("PRAGMA integrity_check(1)")
+    if verdict != "ok":
+        raise DataError("failed", target, verdict)
+    for path in target.rglob("*"):
+        _flush(path)
+    (target / UNFINISHED).rename(target / DATABASE)
+    _flush(target)
+    return gone
+
+
+def _copy_files(live: sqlite3.Connection, copy: sqlite3.Connection, source: Path, target: Path) -> list[str]:
+    if not copy.execute("SELECT 1 FROM sqlite_master WHERE name = 'files'").fetchall():  # an older format
+        return []
+    copy.execute("DELETE FROM files WHERE NOT ready")
+    gone = []
+    for folder, name in copy.execute("SELECT folder, name FROM files").fetchall():
+        # A file's row is deleted before its folder, so a row that is still there vouches for what was just read.
+        whole = _copy_folder(source / folder, target / folder) and (target / folder / name).exists()
+        if not (whole and live.execute("SELECT 1 FROM files WHERE folder = ?", [folder]).fetchall()):
+            copy.execute("DELETE FROM files WHERE folder = ?", [folder])
+            shutil.rmtree(target / folder)
+            gone.append(name)
+    return gone
+
+
+def _copy_folder(source: Path, target: Path) -> bool:
+    target.mkdir(mode=0o700)
+    try:
+        for path in source.iterdir():
+            copy = target / path.name
+            if path.is_dir():
+                _copy_folder(path, copy)
+                continue
+            copy.touch(mode=0o600)
+            shutil.copyfile(path, copy)
+            if not filecmp.cmp(path, copy, shallow=False):
+                raise DataError("failed", copy, f"differs from {path}")
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _read_only(path: Path) -> sqlite3.Connection:
+    # Reading a WAL database takes side files, which cannot be made on read-only media.
+    frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable={frozen:d}", BUSY_TIMEOUT, uri=True)
+
+
+def _flush(path: Path) -> None:
+    if os.name == "nt" and path.is_dir():  # Windows cannot open a folder
+        return
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _remove(target: Path, *, keep_folder: bool) -> None:
+    with suppress(OSError):
+        for path in target.glob("*.db*"):
+            path.unlink()
+        shutil.rmtree(target / FILES, ignore_errors=True)
+        if not keep_folder:
+            target.rmdir()
