@@ -1,0 +1,156 @@
+"""Checking the key, the address and each model, with one short request for each."""
+
+import asyncio
+import io
+import math
+import re
+import wave
+from collections.abc import Awaitable
+from dataclasses import replace
+from pathlib import Path
+
+from bot.app import build_models, has_model
+from bot.settings import Settings, SettingsError
+from bot.setup.findings import Finding, Level, Topic
+from bot.setup.network import blame, host_of, system_proxy
+from core.messages import Message, Prompt, ToolSpec
+from core.models.address import OPENAI_URL
+from core.models.base import ModelError
+from core.models.endpoint import Endpoint
+from core.models.gateway import Gateway, ModelName
+from core.models.refusals import Refusal
+
+REPLY_SECONDS = 30
+HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
+GREETING = Prompt((Message("user", "Reply with the one word OK."),))
+PING = ToolSpec("ping", "Test the connection.", {"type": "object", "properties": {"text": {"type": "string"}}})
+TOOL_REQUEST = Prompt((Message("user", 'Call the tool ping with the text "OK".'),), (PING,))
+
+
+class _OneTry(Endpoint):
+    """Adapts to what a model accepts, as in a run, but sits out no outage."""
+
+    def __init__(self, url: str, key: str, settings: Settings) -> None:
+        super().__init__(url, key, temperature=settings.temperature, timeout=min(settings.model_timeout, REPLY_SECONDS))
+
+    async def __aenter__(self) -> Endpoint:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    def _explain(self, error: Exception) -> Refusal:
+        refusal = super()._explain(error)
+        refusal.wait = math.inf
+        return refusal
+
+
+async def check_model(settings: Settings) -> list[Finding]:
+    if settings.endpoint is None:
+        return [_in_process(settings)]
+    try:
+        models = build_models(settings)
+    except SettingsError:
+        return _among_skipped(Finding("model", "failure", "model_unnamed", "MODEL"))
+    url, key = settings.endpoint[0] or OPENAI_URL, settings.endpoint[1]
+    executor = models.roles["executor"]
+    async with _OneTry(url, key, settings) as endpoint:
+        try:
+            findings = await _executor(endpoint, executor, settings)
+        except ModelError as error:
+            if fault := await _endpoint_fault(error, url, key, settings, models.endpoint_prefix):
+                return _among_skipped(fault)
+            findings = [_model_fault(error, executor, "failure")]
+            if error.fault in ("timeout", "server"):  # this proves nothing about the key or the address
+                return _among_skipped(*findings)
+        findings += await asyncio.gather(*_other_models(endpoint, models, settings))
+    reached = Finding("network", "ok", "reached", subject=host_of(url))
+    return [Finding("key", "ok", "key_ok"), Finding("url", "ok", "url_ok", subject=host_of(url)), *findings, reached]
+
+
+def _in_process(settings: Settings) -> Finding:
+    name = settings.local_model
+    if not has_model(settings):
+        return Finding("model", "failure", "no_model")
+    try:
+        folder = Path(name).expanduser()
+        usable = (folder / "config.json").is_file() if folder.is_dir() else bool(HUB_NAME.fullmatch(name))
+    except (OSError, RuntimeError):
+        usable = False
+    return Finding("model", "ok" if usable else "failure", "local" if usable else "local_missing", "LOCAL_MODEL", name)
+
+
+async def _executor(endpoint: Endpoint, model: ModelName, settings: Settings) -> list[Finding]:
+    answers = Finding("model", "ok", "answers", subject=model.name)
+    native = settings.tool_calls != "text"
+    try:
+        reply = await endpoint.complete(model.name, TOOL_REQUEST if native else GREETING)
+    except ModelError as error:
+        if error.fault != "no_tools":
+            raise
+        await endpoint.complete(model.name, GREETING)
+        if settings.tool_calls == "native":
+            return [answers, Finding("model", "failure", "no_tools", "TOOL_CALLS", model.name)]
+        return [answers, Finding("model", "warning", "tools_as_text", "TOOL_CALLS", model.name)]
+    ignored = Finding("model", "warning", "tools_ignored", "TOOL_CALLS", model.name)
+    return [answers, ignored] if native and not reply.calls else [answers]
+
+
+async def _endpoint_fault(error: ModelError, url: str, key: str, settings: Settings, prefix: str) -> Finding | None:
+    """A fault that every model would share."""
+    keys = {"OPENAI": settings.openai_api_key, "TAOTOKEN": settings.taotoken_api_key}
+    # An address with no key of its own borrows the other one.
+    source = next(name for name in (prefix, *keys) if keys[name].get_secret_value() == key)
+    if error.fault in ("key", "credit"):
+        return Finding("key", "failure", error.fault, f"{source}_API_KEY", detail=error.detail)
+    if error.fault == "url":
+        return Finding("url", "failure", "url", f"{prefix}_BASE_URL", host_of(url), error.detail)
+    if error.fault not in ("unreachable", "server"):
+        return None
+    proxy = system_proxy(url)
+    if error.fault == "unreachable" or (proxy and re.search(r"HTTP 50[24]", error.detail)):
+        return await blame(url, f"{prefix}_BASE_URL", proxy, error.detail)
+    return None
+
+
+def _other_models(endpoint: Endpoint, models: Gateway, settings: Settings) -> list[Awaitable[Finding]]:
+    wanted: list[tuple[ModelName | None, Level]] = [
+        *((model, "failure") for role, model in models.roles.items() if role != "router"),
+        (models.roles.get("router"), "warning"),
+        (models.fallback, "warning"),
+    ]
+    seen, probes = {models.roles["executor"].name}, list[Awaitable[Finding]]()
+    for model, level in wanted:
+        if model and model.name not in seen:
+            seen.add(model.name)
+            probes.append(_probe(endpoint.complete(model.name, GREETING), model, level))
+    extras = replace(models.extras, post=endpoint.post)
+    if name := settings.model_transcribe:
+        probes.append(_probe(extras.transcribe("test.wav", _silence()), ModelName(name, "MODEL_TRANSCRIBE"), "warning"))
+    return probes
+
+
+async def _probe(request: Awaitable[object], model: ModelName, level: Level) -> Finding:
+    try:
+        await request
+    except ModelError as error:
+        return _model_fault(error, model, level)
+    return Finding("model", "ok", "answers", subject=model.name)
+
+
+def _model_fault(error: ModelError, model: ModelName, level: Level) -> Finding:
+    code = error.fault if error.fault in ("unknown_model", "rate", "timeout") else "model_failed"
+    return Finding("model", "warning" if code == "rate" else level, code, model.setting, model.name, error.detail)
+
+
+def _among_skipped(fault: Finding) -> list[Finding]:
+    topics: tuple[Topic, ...] = ("key", "url", "model")
+    return [fault, *(Finding(topic, "skipped", "skipped") for topic in topics if topic != fault.topic)]
+
+
+def _silence() -> bytes:
+    sound = io.BytesIO()
+    with wave.open(sound, "wb") as recording:
+        recording.setparams((1, 2, 16_000, 0, "NONE", ""))
+        recording.writeframes(bytes(32_000))  # one second
+    return sound.getvalue()

@@ -1,0 +1,59 @@
+"""Checking the way to Telegram and the token. `getMe` is the only call, so a running bot notices nothing."""
+
+import asyncio
+import logging
+from typing import Any
+
+from telegram.error import BadRequest, EndPointNotFound, InvalidToken, NetworkError, RetryAfter, TelegramError
+
+from bot.settings import Settings, SettingsError
+from bot.setup.findings import Finding
+from bot.setup.network import Proxy, blame, host_of, system_proxy
+from bot.telegram.client import Client
+
+REPLY_SECONDS = 10
+TOKEN, API_URL, PROXY = "TELEGRAM_BOT_TOKEN", "TELEGRAM_API_URL", "TELEGRAM_PROXY"
+
+
+async def check_telegram(settings: Settings) -> list[Finding]:
+    if not settings.telegram_bot_token.get_secret_value():
+        return [Finding("token", "warning", "no_token", TOKEN)]
+    url = settings.telegram_api_url
+    reached, skipped = Finding("network", "ok", "reached", subject=host_of(url)), Finding("token", "skipped", "skipped")
+    try:
+        username = (await _get_me(settings))["username"]
+    except SettingsError as error:
+        if str(error).startswith(TOKEN):
+            return [Finding("token", "failure", "token_malformed", TOKEN)]
+        return [await _unreachable(settings, str(error)), skipped]
+    except RetryAfter:
+        return [reached, Finding("token", "warning", "flood")]
+    except (TelegramError, TimeoutError, LookupError, TypeError) as error:  # the last two: JSON of another shape
+        if isinstance(error, TimeoutError | NetworkError) and not isinstance(error, BadRequest):
+            return [await _unreachable(settings, str(error) or f"{REPLY_SECONDS} s"), skipped]
+        # Telegram's own server answers 404 to some tokens; at any other address that means a wrong path.
+        if isinstance(error, InvalidToken) or (isinstance(error, EndPointNotFound) and _official(settings)):
+            return [reached, Finding("token", "failure", "token_refused", TOKEN)]
+        return [Finding("network", "failure", "not_telegram", API_URL, host_of(url)), skipped]
+    return [reached, Finding("token", "ok", "token_ok", subject=username)]
+
+
+async def _get_me(settings: Settings) -> Any:
+    client = Client(settings)
+    logging.getLogger("telegram.request").setLevel(logging.CRITICAL)  # it logs a traceback for a reply that is not JSON
+    try:
+        return await asyncio.wait_for(client.call("getMe"), REPLY_SECONDS)
+    finally:
+        await client.close()
+
+
+def _official(settings: Settings) -> bool:
+    return bool(settings.telegram_api_url == Settings.model_fields["telegram_api_url"].default)
+
+
+async def _unreachable(settings: Settings, detail: str) -> Finding:
+    url, own = settings.telegram_api_url, settings.telegram_proxy.get_secret_value()
+    proxy = Proxy(PROXY, own) if own else system_proxy(url)
+    # Telegram's own address is not wrong; where it is blocked, the cure is a proxy.
+    setting = (proxy.setting if proxy else PROXY) if _official(settings) else API_URL
+    return await blame(url, setting, proxy, " ".join(detail.split())[:200])

@@ -1,0 +1,23 @@
+"""`thrice doctor`: whether the bot can work, and if not, which setting to fix."""
+
+import asyncio
+
+from bot.settings import Settings
+from bot.setup.check_machine import check_data, check_font, check_rules, check_tools
+from bot.setup.check_model import check_model
+from bot.setup.check_telegram import check_telegram
+from bot.setup.findings import show
+from bot.views.words import Words
+
+
+async def doctor(settings: Settings) -> int:
+    t = Words(settings.terminal_language)
+    print(t("doctor.checking"), flush=True)
+    model, telegram = await asyncio.gather(check_model(settings), check_telegram(settings))
+    show([*model, *telegram], settings)
+    machine = [*check_data(settings.data_dir), *await check_tools(settings), *check_rules(settings), *check_font()]
+    show(machine, settings)
+    levels = [found.level for found in (*model, *telegram, *machine)]
+    verdict = "broken" if "failure" in levels else "usable" if "warning" in levels else "well"
+    print(t(f"doctor.{verdict}"))
+    return int(verdict == "broken")
