@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
+import re
 from typing import Any
 
-from telegram.error import BadRequest, EndPointNotFound, InvalidToken, NetworkError, RetryAfter, TelegramError
+from telegram.error import InvalidToken, NetworkError, RetryAfter, TelegramError
 
 from bot.settings import Settings, SettingsError
 from bot.setup.findings import Finding
@@ -20,6 +21,7 @@ async def check_telegram(settings: Settings) -> list[Finding]:
         return [Finding("token", "warning", "no_token", TOKEN)]
     url = settings.telegram_api_url
     reached, skipped = Finding("network", "ok", "reached", subject=host_of(url)), Finding("token", "skipped", "skipped")
+    elsewhere = Finding("network", "failure", "not_telegram", API_URL, host_of(url))
     try:
         username = (await _get_me(settings))["username"]
     except SettingsError as error:
@@ -28,13 +30,15 @@ async def check_telegram(settings: Settings) -> list[Finding]:
         return [await _unreachable(settings, str(error)), skipped]
     except RetryAfter:
         return [reached, Finding("token", "warning", "flood")]
-    except (TelegramError, TimeoutError, LookupError, TypeError) as error:  # the last two: JSON of another shape
-        if isinstance(error, TimeoutError | NetworkError) and not isinstance(error, BadRequest):
-            return [await _unreachable(settings, str(error) or f"{REPLY_SECONDS} s"), skipped]
-        # Telegram's own server answers 404 to some tokens; at any other address that means a wrong path.
-        if isinstance(error, InvalidToken) or (isinstance(error, EndPointNotFound) and _official(settings)):
+    except InvalidToken as error:
+        # The library raises this for any 401 or 404, and away from Telegram's own server a 404 means a wrong address.
+        if _official(settings) or re.fullmatch("Unauthorized(: .*)?", str(error.__cause__ or error)):
             return [reached, Finding("token", "failure", "token_refused", TOKEN)]
-        return [Finding("network", "failure", "not_telegram", API_URL, host_of(url)), skipped]
+        return [elsewhere, skipped]
+    except (TelegramError, TimeoutError, LookupError, TypeError, AttributeError) as error:  # or JSON of another shape
+        if _official(settings) or isinstance(error, TimeoutError | NetworkError):
+            return [await _unreachable(settings, str(error) or f"{REPLY_SECONDS} s"), skipped]
+        return [elsewhere, skipped]
     return [reached, Finding("token", "ok", "token_ok", subject=username)]
 
 
