@@ -1,19 +1,32 @@
 FROM python:3.11-slim
 
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends fonts-wqy-microhei \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 1000 thrice \
+    && install -d -m 700 -o thrice -g thrice /data
+
+# The dependencies first, through an empty stand-in for the package, so that a change to the code keeps this layer.
 # --build-arg EXTRAS='[local]' adds the in-process model.
 ARG EXTRAS=""
 WORKDIR /src
-COPY pyproject.toml constraints.txt README.md LICENSE ./
+COPY pyproject.toml constraints.txt ./
+RUN mkdir bot core storage \
+    && touch README.md LICENSE bot/__init__.py core/__init__.py storage/__init__.py \
+    && pip install --no-cache-dir -c constraints.txt ".${EXTRAS}"
+
+COPY README.md LICENSE ./
 COPY bot bot
 COPY core core
 COPY storage storage
-RUN pip install --no-cache-dir -c constraints.txt ".${EXTRAS}" \
-    && useradd --create-home --uid 1000 thrice \
-    && install -d -o thrice -g thrice /data
+RUN pip install --no-cache-dir --no-deps --force-reinstall .
 
-USER thrice
+USER 1000:1000
 WORKDIR /data
-ENV DATA_DIR=/data HF_HOME=/data/models PYTHONUNBUFFERED=1
+# Whatever is written goes to the volume or /tmp, so the rest can be read-only.
+ENV DATA_DIR=/data HF_HOME=/data/models XDG_CACHE_HOME=/data/cache MPLCONFIGDIR=/data/cache/matplotlib \
+    PYTHONUNBUFFERED=1
 VOLUME /data
+HEALTHCHECK --interval=60s --timeout=20s --start-period=90s CMD ["thrice", "health"]
 ENTRYPOINT ["thrice"]
 CMD ["run"]

@@ -1,0 +1,27 @@
+services:
+  thrice:
+    build: .
+    env_file: .env
+    environment:
+      DATA_DIR: /data # whatever .env says
+    volumes:
+      - data:/data
+      # For TOOL_FILES, INSTRUCTIONS_FILE and MCP_CONFIG, whose paths then start with /config:
+      # - ./config:/config:ro
+    extra_hosts:
+      - host.docker.internal:host-gateway # a model or proxy on the host; in here, localhost is the container
+    restart: unless-stopped
+    init: true
+    read_only: true
+    tmpfs:
+      - /tmp:size=512m,mode=1777
+    cap_drop:
+      - ALL
+    security_opt:
+      - no-new-privileges:true
+    pids_limit: 1024
+    logging:
+      driver: local # rotates its files, which the default does not
+
+volumes:
+  data:
