@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ class Sheet:
     rows: Iterable[Sequence[str]]
     notes: Notes
     delimiter: str = ""  # none in a workbook
+    fractional: set[int] = field(default_factory=set)  # columns with a workbook's own decimals; filled as rows are read
 
 
 class Row(NamedTuple):
@@ -50,6 +51,7 @@ class Grid:
     def __init__(self, db: DuckDBPyConnection, sheet: Sheet, staging: Path) -> None:
         self.db, self.notes, self.delimiter = db, sheet.notes, sheet.delimiter
         self.columns = [f"c{index}" for index in range(_stage(sheet.rows, staging))]
+        self.fractional = {f"c{index}" for index in sheet.fractional}
         types = dict.fromkeys(("line", "length", "filled"), "INTEGER") | {"gap": "BOOLEAN"}
         db.execute(
             """CREATE OR REPLACE TABLE grid AS FROM read_csv(?, columns = ?, delim = ?, quote = '', escape = '',

@@ -43,7 +43,10 @@ def find_header(grid: Grid) -> Header | None:
         start -= 1
     names = _names(rows[start:end], len(grid.columns))
     if end - start == 2:
-        example = next((name for name, cell in zip(names, rows[end - 1].cells, strict=True) if name != cell != ""), "")
+        example = next(
+            (name for name, cell in zip(names, rows[end - 1].cells, strict=True) if cell and name.endswith(f" {cell}")),
+            "",
+        )
         grid.notes.add("two_rows", first=rows[start].line, second=rows[end - 1].line, example=example or names[-1])
     return Header(rows[:start], rows[start:end], names, _kinds(rows[end:]), rows[end].line)
 

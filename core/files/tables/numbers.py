@@ -118,7 +118,7 @@ def _choose_point(grid: Grid, column: Survey, numbers: dict[Shape, Number], else
     if not doubtful:
         return "."
     mark = "," if "," in numbers[doubtful].digits else "."
-    if (mark == "." and not grid.delimiter) or numbers[doubtful].power < 0:  # a workbook's own number, or a share
+    if (mark == "." and column.source in grid.fractional) or numbers[doubtful].power < 0:
         return mark
     if len(elsewhere) == 1:
         return next(iter(elsewhere))

@@ -59,23 +59,28 @@ def survey(grid: Grid, column: str, name: str) -> Survey:
     values = kinds["number"] + kinds["date"]
     if kinds["text"] > 3 * values + SAMPLE_CELLS / 10 or (not values and len(sample) < SAMPLE_CELLS):
         return Survey(name, column, column)
-    cell, found = column, _shapes(grid, column, column)
+    repeats = len(set(sample)) < len(sample) - 1  # then studying each value once saves time
+    cell, found = column, _shapes(grid, column, column, repeats)
     if any(set(shape.text) & set(WIDE) for shape in found):
         for wide, narrow in zip(WIDE, NARROW, strict=True):
             cell = f"replace({cell}, '{wide}', '{narrow}')"
-        found = _shapes(grid, column, cell)
+        found = _shapes(grid, column, cell, repeats)
     shapes = [shape for shape in found if not re.fullmatch(NOTHING, shape.text) and not re.search(LABEL, shape.text)]
     complete = len(shapes) == len(found) < MOST_SHAPES
     return Survey(name, column, cell, sorted(shapes, key=lambda shape: shape.line), complete)
 
 
-def _shapes(grid: Grid, column: str, cell: str) -> list[Shape]:
+def _shapes(grid: Grid, column: str, cell: str, repeats: bool) -> list[Shape]:
     shape = "cell"
     for digit in "012345678":  # several times faster than translate() or a pattern
         shape = f"replace({shape}, '{digit}', '9')"
+    filled = f"FROM grid WHERE {column} NOTNULL"
+    counted = (
+        f"count(*) AS cells, min(line) AS line {filled} GROUP BY {column}" if repeats else f"1 AS cells, line {filled}"
+    )
     found = grid.all(
         f"""SELECT {shape}, regexp_matches(cell, '^[^0-9]*0'), sum(cells), min(line), arg_min(cell, line)
-        FROM (SELECT left({cell}, {LONGEST_VALUE}) AS cell, count(*) AS cells, min(line) AS line FROM grid
-        WHERE {column} NOTNULL GROUP BY {column}) GROUP BY ALL ORDER BY 3 DESC, 4 LIMIT {MOST_SHAPES}"""
+        FROM (SELECT left({cell}, {LONGEST_VALUE}) AS cell, {counted})
+        GROUP BY ALL ORDER BY 3 DESC, 4 LIMIT {MOST_SHAPES}"""
     )
     return [Shape(*each) for each in found]

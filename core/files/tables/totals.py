@@ -17,6 +17,7 @@ GENERAL = re.compile(
     r"(?i)(for|of|all).*|sales|revenues?|amount|costs?|expenses|income|general|(q\d|fy)?\d*|本?[页月年期]|值"
 )
 LONGEST_LABEL = 60
+MOST_COMPARED = 40  # columns
 ROUNDING = 1e-4
 FEWEST_ADDENDS = 3  # fewer add up to the next row by chance
 
@@ -37,8 +38,9 @@ class Suspect:
 def set_aside_totals(grid: Grid, numeric: list[str], names: list[str]) -> None:
     """`numeric` names the grid's columns whose numbers stand beside them, as vc0, vc1, …."""
     worded = [column for column in grid.columns if column not in numeric]
-    words = " + ".join([f"({column} NOTNULL)::INTEGER" for column in worded] or ["0"])
+    words = f"list_count([{', '.join(worded)}])" if worded else "0"
     usual, last = grid.one(f"SELECT mode({words}), max(line) FROM grid")
+    numeric = numeric[-MOST_COMPARED:]
     suspects = _suspects(grid, numeric, worded, words, usual, last)
     zero = (0.0,) * len(numeric)
     everything = zero
@@ -76,16 +78,15 @@ def _plus(left: Figures, right: Figures) -> Figures:
 def _suspects(grid: Grid, numeric: list[str], worded: list[str], words: str, usual: int, last: int) -> list[Suspect]:
     """Rows with such a label, rows with figures alone, and the last row."""
     pattern = literal(LABEL)
-    cells = ", ".join(
-        f"if(length({c}) <= {LONGEST_LABEL} AND regexp_matches({c}, {pattern}), {c}, NULL)" for c in grid.columns
-    )
+    cells = ", ".join(grid.columns)
+    labels = f"list_filter([{cells}], lambda x: length(x) <= {LONGEST_LABEL} AND regexp_matches(x, {pattern}))"
     grid.db.execute(
-        f"""CREATE OR REPLACE TABLE suspects AS SELECT line, coalesce({cells}, '') AS label, {words} AS words
-        FROM (FROM grid WHERE regexp_matches(concat_ws('|', {", ".join(grid.columns)}), {pattern})
+        f"""CREATE OR REPLACE TABLE suspects AS SELECT line, coalesce({labels}[1], '') AS label, {words} AS words
+        FROM (FROM grid WHERE regexp_matches(concat_ws('|', {cells}), {pattern})
         OR line = {last} OR ({usual} > 0 AND {words} = 0)) WHERE label != '' OR words = 0 OR line = {last}"""
     )
     figures = ", ".join(f"coalesce(v{column}::DOUBLE, 0)" for column in numeric)
-    sums = ", ".join(f"coalesce(sum(v{c}::DOUBLE) FILTER (grid.line < s.line), 0)" for c in numeric)
+    sums = ", ".join(f"coalesce(sum(if(grid.line < s.line, v{c}::DOUBLE, 0)), 0)" for c in numeric)
     runs = f"""SELECT s.line, [{sums}] AS run, count(*) - 1 AS run_rows
         FROM grid ASOF JOIN suspects s ON grid.line <= s.line GROUP BY s.line"""
     before = f"concat_ws('|', {', '.join(f'above.{column}' for column in worded) or 'NULL'})"

@@ -39,7 +39,8 @@ def read_workbook(data: bytes) -> Iterator[Sheet]:
             if hidden:
                 notes[name].add("hidden_sheets", names=some(hidden))
             read_any = True
-            yield Sheet(name, _rows(cells, notes[name]), notes[name])
+            fractional: set[int] = set()
+            yield Sheet(name, _rows(cells, notes[name], fractional), notes[name], fractional=fractional)
     if hidden and not read_any:
         raise Unreadable(remark("table.hidden_sheets", names=some(hidden)))
 
@@ -54,7 +55,7 @@ def _refusing() -> Iterator[None]:
         raise Unreadable(remark("file.corrupt")) from error
 
 
-def _rows(sheet: CalamineSheet, notes: Notes) -> Iterator[list[str]]:
+def _rows(sheet: CalamineSheet, notes: Notes, fractional: set[int]) -> Iterator[list[str]]:
     """A label merged down several rows belongs to each of them. An amount must count once."""
     merges = defaultdict(list)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -65,6 +66,7 @@ def _rows(sheet: CalamineSheet, notes: Notes) -> Iterator[list[str]]:
     carried: dict[int, tuple[str, int]] = {}
     for index, values in enumerate(sheet.iter_rows()):
         row = [""] * margin + [_text(value) for value in values]
+        fractional.update([column for column, value in enumerate(values, margin) if type(value) is float and value % 1])
         if index < HEADER_WITHIN:
             keys |= {column for column, cell in enumerate(row) if KEY_NAME.search(cell)}
         for column, (cell, bottom) in carried.items():

@@ -239,6 +239,11 @@ def test_each_visible_sheet_is_a_table(load):
     assert "not read: old" in loaded.said and "skipped: cover" in loaded.said
 
 
+def test_only_a_number_typed_as_text_is_ambiguous_in_a_workbook(load):
+    loaded = load(xlsx(one=[["a", "b", "c"], [1.234, "1.234", "0,5"]]))
+    assert loaded.rows == [(Decimal("1.234"), 1234, Decimal("0.5"))]
+
+
 def test_a_merged_label_fills_its_rows_and_a_merged_amount_counts_once(load):
     def merge(book):
         for cells in ("B3:B4", "B5:B6", "D5:D6"):
