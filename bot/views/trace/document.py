@@ -1,0 +1,134 @@
+"""The run as one HTML file, which needs no script and can make no request."""
+
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from hashlib import sha256
+from importlib.resources import files
+from itertools import groupby
+from zoneinfo import ZoneInfo
+
+from bot.views.lists import lesson_line
+from bot.views.progress import title
+from bot.views.trace.entries import Block, Entry, Origin, entries, message_block, origins, remarks, status
+from bot.views.trace.markup import Markup, markdown, tag
+from bot.views.trace.timeline import timeline
+from bot.views.words import Words, brief
+from core.events import ModelCalled
+from core.trajectory import Trajectory
+
+MAX_REPEATED = 300_000  # characters of prompts shown again; without a limit they grow with the square of the steps
+TONES = {"✓": "good", "✗": "bad", "?": "warn", "⊘": "warn"}
+
+PAGE = """<!doctype html>
+<html lang="{language}"><head><meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="format-detection" content="telephone=no, email=no, address=no, date=no">
+{title}<style>{style}</style></head>
+{body}</html>
+"""
+
+
+def html(trajectory: Trajectory, t: Words) -> str:
+    listed, prompts = entries(trajectory, t), _Prompts(trajectory, t)
+    chart, bars = timeline(listed, t)
+    request, finished = trajectory.record.request, trajectory.finished
+    asked = _section(t("trace.request"), _prose(request.text), _prose(request.quote, "quote"))
+    lessons = _section(t("entry.lessons"), *(_prose(lesson_line(lesson, t)) for lesson in trajectory.lessons))
+    figures = _section(t("trace.figures"), *map(_origin, origins(trajectory, listed, t)))
+    answer = markdown(finished.answer) if finished and finished.answer else ""
+    answered = _section(t("trace.answer"), answer, _prose(remarks(trajectory, t), "remarks"))
+    main = tag(
+        "main",
+        tag("div.exchange", asked, answered, figures, lessons),
+        _section(t("document.timeline"), chart),
+        _section(t("overview.steps"), tag("div.steps", *(_step(entry, prompts.fold(entry)) for entry in listed))),
+    )
+    style = files("bot.views.trace").joinpath("style.css").read_text("utf-8") + bars
+    return PAGE.format(
+        language="zh-Hans" if t.language == "zh" else t.language,
+        digest=b64encode(sha256(style.encode()).digest()).decode(),
+        title=tag("title", f"Thrice · {title(trajectory, trajectory.route, t)}"),
+        style=style,
+        body=tag("body", _header(trajectory, t), main),
+    )
+
+
+def _header(trajectory: Trajectory, t: Words) -> Markup:
+    record, route, finished = trajectory.record, trajectory.route, trajectory.finished
+    when = datetime.fromtimestamp(record.created, ZoneInfo(record.request.zone)).strftime("%Y-%m-%d %H:%M %Z")
+    state = tag(
+        f"span.status.{'good' if finished and finished.stop_reason == 'done' else 'warn'}", status(trajectory, t)
+    )
+    totals = {name: f"{getattr(trajectory, name):,}" for name in ("model_calls", "tool_calls", "tokens")}
+    totals |= {"seconds": f"{trajectory.seconds:.1f}"} | ({"cost": f"{trajectory.cost:.4f}"} if trajectory.cost else {})
+    heading = tag(
+        "div",
+        tag("p.brand", tag("b", "Thrice 三思"), when),
+        tag("h1", t("document.run", run=record.id), state),
+        tag("p.route", tag("b", t(f"mode.{route.mode}")), f" · {t.reason(route.reason)}"),
+    )
+    counts = (tag("div", tag("dt", t(f"document.{name}")), tag("dd", value)) for name, value in totals.items())
+    return tag("header", heading, tag("dl.totals", *counts))
+
+
+def _section(heading: str, *content: str) -> str:
+    return tag("section", tag("h2", heading), *content) if any(content) else ""
+
+
+def _prose(text: str, style: str = "") -> str:
+    return text and tag(f"div.prose.{style}", text)
+
+
+def _origin(origin: Origin) -> Markup:
+    figures = tag("span", *(tag(f"code.{'' if origin.verified else 'warn'}", figure) for figure in origin.figures))
+    source = tag("a", origin.name, href=f"#step{origin.number}") if origin.number else tag("span", origin.name)
+    return tag("div.origin", figures, source)
+
+
+def _step(entry: Entry, prompt: str) -> Markup:
+    summary = tag(
+        "summary",
+        tag("span.number", str(entry.number)),
+        tag("b", entry.title),
+        tag("span.gist", brief(entry.gist, 160)),
+        tag(f"span.mark.{TONES.get(entry.mark, '')}", entry.mark),
+    )
+    facts = [fact for fact in (brief(entry.scope), *entry.facts, entry.key) if fact]
+    body = tag("div.body", tag("p.facts", " · ".join(facts)), *map(_block, entry.blocks), prompt)
+    revised = any(block.changes for block in entry.blocks)  # the heart of a review, so it starts open
+    return tag(f"details.step.{entry.kind}", summary, body, id=f"step{entry.number}", open="open" * revised)
+
+
+def _block(block: Block) -> Markup:
+    changes = (text if kind == "same" else tag(kind, text) for kind, text in block.changes)
+    return tag("div.block", block.label and tag("h3", block.label), tag(f"div.{block.form}", block.text, *changes))
+
+
+class _Prompts:
+    """Whole prompts while they are cheap; after that, a link stands for the messages that an earlier one shows."""
+
+    def __init__(self, trajectory: Trajectory, t: Words) -> None:
+        pool = (item for call in trajectory.all(ModelCalled) for item in call.new_messages.items())
+        self._t, self._messages = t, {digest: _block(message_block(message, t)) for digest, message in pool}
+        self._last_in: dict[str, int] = {}
+        self._repeated = 0
+
+    def fold(self, entry: Entry) -> str:
+        if entry.call is None:
+            return ""
+        summary = tag("summary", self._t("document.prompt", count=len(entry.call.prompt)))
+        fold = tag("details.fold", summary, *self._shown(entry.call.prompt))
+        self._last_in |= dict.fromkeys(entry.call.prompt, entry.number)
+        return fold
+
+    def _shown(self, digests: Sequence[str]) -> Iterator[Markup]:
+        for step, group in groupby(digests, self._last_in.get):
+            messages = [self._messages[digest] for digest in group]
+            self._repeated += sum(map(len, messages)) if step else 0
+            if step and self._repeated > MAX_REPEATED:
+                yield tag("p", tag("a", self._t("document.as_in", count=len(messages), step=step), href=f"#step{step}"))
+            else:
+                yield from messages

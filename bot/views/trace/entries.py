@@ -1,0 +1,256 @@
+"""A run as numbered entries, with nothing shortened. The chat and the HTML file only lay them out."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from bot.views.answer import notices, problem_text
+from bot.views.checks import footnotes
+from bot.views.lists import lesson_line
+from bot.views.progress import OUTCOME_MARKS, STATE_MARKS, verdict_text, waiting_text
+from bot.views.trace.changes import Change, piece_changes, text_changes
+from bot.views.words import Words
+from core import events
+from core.messages import Json, Message, ToolCall
+from core.trajectory import Trajectory
+
+
+@dataclass(frozen=True)
+class Block:
+    label: str
+    text: str = ""
+    form: Literal["prose", "data", "prompt"] = "prose"
+    changes: Sequence[Change] = ()  # in place of a text
+
+
+@dataclass
+class Entry:
+    kind: Literal["model", "tool", "plan", "draft", "check", "person", "run"]
+    title: str
+    gist: str = ""  # a list shows the start of it
+    blocks: list[Block] = field(default_factory=list)
+    mark: str = ""  # how it went, as on the card
+    facts: list[str] = field(default_factory=list)
+    span: tuple[float, float] | None = None  # of what takes time
+    call: events.ModelCalled | None = None
+    number: int = 0
+    key: str = ""
+    scope: str = ""  # the plan step or attempt that it is part of
+
+
+@dataclass(frozen=True)
+class Origin:
+    figures: list[str]
+    name: str
+    number: int = 0  # of the entry, if the source is one
+    verified: bool = True
+
+
+def entries(trajectory: Trajectory, t: Words) -> list[Entry]:
+    reader, found = _Reader(trajectory, t), [_request(trajectory, t)]
+    for event in trajectory.events:
+        if entry := reader.entry(event):
+            entry.key, entry.scope = event.key, reader.scope(event.key)
+            found.append(entry)
+    for number, entry in enumerate(found, 1):
+        entry.number, entry.blocks = number, [block for block in entry.blocks if block.text or block.changes]
+    return found
+
+
+def origins(trajectory: Trajectory, listed: Sequence[Entry], t: Words) -> list[Origin]:
+    """The answer's figures by source, the unverified first."""
+    tools = {entry.key: entry for entry in listed if entry.kind == "tool"}
+    found = {"": Origin([], t("origin.none"), verified=False)}
+    for figure in trajectory.finished.figures if trajectory.finished else ():
+        if (source := figure.source) not in found:
+            tool = tools.get(source)
+            name = f"{t('trace.step', number=tool.number)} · {tool.title}" if tool else t(f"origin.{source}")
+            found[source] = Origin([], name, tool.number if tool else 0)
+        found[source].figures.append(figure.text)
+    return [origin for origin in found.values() if origin.figures]
+
+
+def remarks(trajectory: Trajectory, t: Words) -> str:
+    return "\n".join([*notices(trajectory, t), *footnotes(trajectory, t)]) if trajectory.finished else ""
+
+
+def status(trajectory: Trajectory, t: Words) -> str:
+    return t(f"status.{trajectory.finished.stop_reason if trajectory.finished else trajectory.record.status}")
+
+
+def message_block(message: Message, t: Words) -> Block:
+    pictures = [t("entry.pictures", count=len(message.pictures))] if message.pictures else []
+    label = [t(f"speaker.{message.role}"), *[t("entry.example")] * (message.purpose == "example"), *pictures]
+    return Block(" · ".join(label), _said(message.text, message.calls), "prompt")
+
+
+class _Reader:
+    """Takes the events in order, and remembers the plan and the draft to compare the next ones with."""
+
+    def __init__(self, trajectory: Trajectory, t: Words) -> None:
+        self._trajectory, self._t = trajectory, t
+        self._results = {result.key: result for result in trajectory.all(events.ToolFinished)}
+        self._outputs = {result.output for result in self._results.values()}
+        self._answers = {answer.key: answer for answer in trajectory.all(events.Answered)}
+        self._rerouted = len(trajectory.all(events.Routed)) > 1
+        self._plan: dict[int, events.Step] = {}
+        self._draft: events.Drafted | None = None
+
+    def scope(self, key: str) -> str:
+        if (found := re.search(r"/step(\d+)/", key)) and (step := self._plan.get(int(found[1]))):
+            return f"{self._t('entry.plan_step', number=step.id)} · {step.text}"
+        if found := re.match(r"attempt(\d+)/", key):
+            return self._t("entry.attempt", number=found[1])
+        return self._t("entry.repair") if "repair/" in key else ""
+
+    def entry(self, event: events.Event) -> Entry | None:
+        t = self._t
+        match event:
+            case events.Routed() if self._rerouted:  # a single route is in the heading
+                return _note("run", t("trace.route"), f"{t(f'mode.{event.mode}')} · {t.reason(event.reason)}")
+            case events.ModelCalled():
+                return _model_call(event, t)
+            case events.Refused():
+                return _note("run", t("trace.refused"), problem_text(event.problem, t), "✗")
+            case events.ToolStarted():
+                return self._tool_use(event)
+            case events.Planned():
+                return self._plan_version(event)
+            case events.StepChanged(state="done") if event.result in self._outputs:
+                return None  # its tool's entry has said it all
+            case events.StepChanged() if event.state != "running":
+                title = f"{t('entry.plan_step', number=event.step)} · {t(f'step_state.{event.state}')}"
+                return _note("plan", title, event.result, STATE_MARKS[event.state])
+            case events.Replanned():
+                return _note("plan", t(f"replanned.{event.action}"), event.reason)
+            case events.Drafted():
+                return self._next_draft(event)
+            case events.Checked() if event.attempt or event.faults:
+                return _checks(event, t)
+            case events.Judged() if not event.faults:
+                mark = "?" if event.score is None else "✓" if event.passed else "✗"
+                return _note("check", verdict_text(event, t), event.reason, mark)
+            case events.Reflected():
+                title = t("trace.lesson", lesson=event.lesson) if event.lesson else t("trace.reflection")
+                return _note("draft", title, event.text)
+            case events.Asked():
+                return _wait(event, self._answers.get(event.key), t)
+            case events.Finished():
+                ending = remarks(self._trajectory, t)
+                blocks = [Block("", event.answer), Block(t("entry.remarks"), ending)]
+                return Entry("run", t("trace.answer"), _unmarked(event.answer) or ending, blocks)
+        return None
+
+    def _tool_use(self, started: events.ToolStarted) -> Entry:
+        t, result, arguments = self._t, self._results.get(started.key), started.arguments
+        given = {"": arguments} if isinstance(arguments, str) else arguments
+        blocks = [Block(t("entry.reason"), started.thought), Block(t("entry.input"), _arguments(arguments), "data")]
+        gist = ", ".join(map(_plain, given.values()))
+        facts = [t("entry.effect")] if started.effect else []
+        if result is None:
+            span = (started.at, self._trajectory.seconds)
+            return Entry("tool", started.tool, gist, blocks, "…", [*facts, t("entry.no_result")], span)
+        blocks += [
+            Block(t("entry.output"), result.output, "data"),
+            Block(t("entry.sources"), "\n".join(result.sources)),
+            Block(t("entry.made"), result.made.name if result.made else ""),
+        ]
+        facts += [t(f"tool_outcome.{result.outcome}"), t("entry.seconds", seconds=result.at - started.at)]
+        return Entry("tool", started.tool, gist, blocks, OUTCOME_MARKS[result.outcome], facts, (started.at, result.at))
+
+    def _plan_version(self, planned: events.Planned) -> Entry:
+        t = self._t
+        before, after = ([_planned(step, t) for step in steps] for steps in (self._plan.values(), planned.steps))
+        self._plan = {step.id: step for step in planned.steps}
+        changes = [change for change in piece_changes(before, after) if before and change[0] != "same"]
+        blocks = [Block("", "".join(after).rstrip()), Block(t("entry.changed"), changes=changes)]
+        gist = " · ".join(step.text for step in planned.steps)
+        return Entry("plan", t("progress.plan", version=planned.version), gist, blocks)
+
+    def _next_draft(self, draft: events.Drafted) -> Entry:
+        entry = _note("draft", self._t("entry.draft", number=draft.attempt), draft.text)
+        if earlier := self._draft:
+            label = self._t("entry.same_as" if earlier.text == draft.text else "entry.since", number=earlier.attempt)
+            entry.blocks.append(Block(label, changes=text_changes(earlier.text, draft.text)))
+        self._draft = draft
+        return entry
+
+
+def _note(kind: Literal["plan", "draft", "check", "run"], title: str, text: str, mark: str = "") -> Entry:
+    return Entry(kind, title, _unmarked(text), [Block("", text)], mark)
+
+
+def _unmarked(text: str) -> str:
+    """The start of a text, without Markdown's marks for headings and bold."""
+    return re.sub(r"(?m)^#+ |(?<![0-9])\*\*(.+?)\*\*", r"\1", text[:1000])
+
+
+def _request(trajectory: Trajectory, t: Words) -> Entry:
+    request = trajectory.record.request
+    blocks = [Block("", request.text), Block(t("trace.quote"), request.quote)]
+    if context := trajectory.last(events.Prepared):
+        lines = [t("trace.history", count=len(context.history))]
+        lines += [t("trace.tools", names=", ".join(context.tools))] if context.tools else []
+        lines += [t("trace.files", names=", ".join(file.name for file in context.files))] if context.files else []
+        blocks += [
+            Block(t("trace.context"), "\n".join(lines)),
+            Block(t("entry.lessons"), "\n".join(lesson_line(lesson, t, sys.maxsize) for lesson in context.lessons)),
+        ]
+    return Entry("run", t("trace.request"), request.text or request.quote, blocks)
+
+
+def _model_call(call: events.ModelCalled, t: Words) -> Entry:
+    reply, problem = call.reply, problem_text(call.problem, t) if call.problem else ""
+    said = _said(reply.text, reply.calls) if reply else ""
+    blocks = [Block(t("entry.reply"), said), Block(t("entry.problem"), problem)]
+    facts = [call.model, t("entry.seconds", seconds=call.seconds)]
+    facts += [t("entry.tokens", read=reply.input_tokens, written=reply.output_tokens)] if reply else []
+    facts += [t("progress.cost", cost=call.cost)] if call.cost else []
+    facts += [t("entry.cut_off")] if reply and reply.cut_off else []
+    span = (max(call.at - call.seconds, 0), call.at)
+    # What the other roles say is the next entry, in a form that is easier to read.
+    gist = problem or (_unmarked(said) if call.role == "executor" else " · ".join(facts))
+    return Entry("model", t(f"role.{call.role}"), gist, blocks, "" if reply else "✗", facts, span, call)
+
+
+def _checks(checked: events.Checked, t: Words) -> Entry:
+    faults = "\n".join(t(f"fault.{fault.code}", detail=fault.detail) for fault in checked.faults)
+    passed = t("progress.tests", count=checked.tests) if checked.tests else t("trace.no_faults")
+    return _note("check", t("trace.checks"), faults or passed, "✗" if faults else "✓")
+
+
+def _wait(asked: events.Asked, answer: events.Answered | None, t: Words) -> Entry:
+    about = asked.text or t("entry.the_plan")
+    blocks = [
+        Block(t("entry.question" if asked.about == "question" else "entry.approval"), about),
+        Block(t("entry.options"), "\n".join(asked.options)),
+        Block(t("entry.input"), _arguments(asked.arguments or ""), "data"),
+        Block(t("entry.reason"), t("ask.guard") if asked.guard else ""),
+    ]
+    if answer is None:
+        return Entry("person", waiting_text(asked, t), about, blocks, "…")
+    title = f"{t(f'decision.{answer.decision}')} {answer.by}".strip()
+    mark = "✓" if answer.decision in ("approved", "replied") else "✗"
+    return Entry("person", title, about, [*blocks, Block(t("entry.reply"), answer.text)], mark)
+
+
+def _planned(step: events.Step, t: Words) -> str:
+    needs = [t("entry.after", steps=", ".join(map(str, step.depends_on)))] if step.depends_on else []
+    tool = [f"{step.tool} {_plain(step.arguments or '')}".strip()] if step.tool else []
+    return "\n    ".join([f"{step.id}. {step.text}", *needs, *tool]) + "\n"
+
+
+def _said(text: str, calls: Sequence[ToolCall]) -> str:
+    return "\n".join(filter(None, [text, *(f"→ {call.name} {_plain(call.arguments)}" for call in calls)]))
+
+
+def _arguments(arguments: Json | str) -> str:
+    """Not JSON, in which a query or a program would be one line of escapes."""
+    return arguments if isinstance(arguments, str) else "\n".join(f"{k}: {_plain(v)}" for k, v in arguments.items())
+
+
+def _plain(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
