@@ -37,6 +37,7 @@ ROLE_SETTINGS: dict[Role, tuple[str, ...]] = {
     "evaluator": ("model_evaluator", "model", "model_executor"),
     "reflector": ("model_reflector", "model_evaluator", "model", "model_executor"),
     "router": ("model_router",),
+    "summariser": ("model_executor", "model"),
 }
 
 
@@ -72,6 +73,7 @@ async def open_engine(
     )
     instructions = partial(_current_instructions, settings.instructions_file, models.context_tokens)
     with hold_worker(settings.data_dir, kind, only_one=only_one) as worker:
+        await store.erasure.expire(settings.retention_days)
         async with open_tools(settings) as tools:
             engine = Engine(Services(store, models, tools, audience, policy, instructions), worker)
             try:
@@ -120,7 +122,7 @@ def _endpoint_models(settings: Settings, url: str | None, key: str) -> Gateway:
     backend = Endpoint(url, key, temperature=settings.temperature, timeout=settings.model_timeout)
     fallback = named("model_fallback")
     prefix = "TAOTOKEN" if settings.taotoken_base_url and not settings.openai_base_url else "OPENAI"
-    extras = Extras(backend.post, settings.model_transcribe)
+    extras = Extras(backend.post, settings.model_transcribe, settings.model_embedding)
     return Gateway(
         backend, roles, settings.context_tokens, settings.tool_calls, fallback, settings.model_prices, prefix, extras
     )

@@ -32,6 +32,16 @@ class Switch(StrEnum):
     off = "off"
 
 
+class Outcome(StrEnum):
+    done = "done"
+    failed = "failed"
+
+
+class Format(StrEnum):
+    events = "events"
+    chat = "chat"
+
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Files = Annotated[list[Path] | None, typer.Option("--file", help="A table, document or picture; may be repeated.")]
 Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many to show, newest first.")]
@@ -94,14 +104,16 @@ def evaluate(
     file: Annotated[Path, typer.Argument(help='JSON lines with "question" and "answer".')],
     mode: Annotated[list[Mode] | None, typer.Option(case_sensitive=False, help="Repeat to compare.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first rows.")] = None,
-    memory: Switch = Switch.off,
+    memory: Annotated[list[Switch] | None, typer.Option(help="Off by default. Give both to compare.")] = None,
     as_json: AsJson = False,
+    repeats: Annotated[int, typer.Option("--repeats", "--repeat", min=1, max=100, help="Passes over the rows.")] = 1,
 ) -> None:
     """Score modes against expected answers."""
-    from bot.terminal import oneshot
+    from bot.terminal import evaluation
 
-    modes = [one.value for one in mode or [Mode.auto]]
-    _run(lambda settings: oneshot.evaluate(settings, file, limit, modes, memory is Switch.on, as_json))
+    memories = sorted({one is Switch.on for one in memory or [Switch.off]})
+    trial = evaluation.Trial([one.value for one in mode or [Mode.auto]], memories, repeats)
+    _run(lambda settings: evaluation.evaluate(settings, file, limit, trial, as_json))
 
 
 @app.command()
@@ -121,19 +133,29 @@ def tool(name: str, arguments: Annotated[str, typer.Argument(metavar="JSON")] = 
 
 
 @app.command()
-def history(limit: Limit = 50) -> None:
+def history(
+    words: Annotated[list[str] | None, typer.Argument(help="Only runs whose request or answer holds these.")] = None,
+    limit: Limit = 50,
+    mode: Annotated[Mode | None, typer.Option(case_sensitive=False)] = None,
+    outcome: Outcome | None = None,
+) -> None:
     """List the runs of all chats."""
     from bot.terminal import reports
 
-    _run(lambda settings: reports.history(settings, limit))
+    done = None if outcome is None else outcome is Outcome.done
+    _run(lambda settings: reports.history(settings, limit, " ".join(words or ()), mode and mode.value, done))
 
 
 @app.command()
-def trace(number: Annotated[int | None, typer.Argument(min=1, max=2**62)] = None, as_json: AsJson = False) -> None:
+def trace(
+    number: Annotated[int | None, typer.Argument(min=1, max=2**62)] = None,
+    as_json: AsJson = False,
+    as_html: Annotated[bool, typer.Option("--html", help="Print one self-contained page.")] = False,
+) -> None:
     """Show one run step by step; the last by default."""
     from bot.terminal import reports
 
-    _run(lambda settings: reports.show_trace(settings, number, as_json))
+    _run(lambda settings: reports.show_trace(settings, number, as_json, as_html))
 
 
 @app.command()
@@ -142,6 +164,25 @@ def lessons(limit: Limit = 200) -> None:
     from bot.terminal import reports
 
     _run(lambda settings: reports.lessons(settings, limit))
+
+
+@app.command()
+def stats(as_json: AsJson = False, chart: Annotated[Path | None, typer.Option(help="Save a PNG here.")] = None) -> None:
+    """Success, cost and time by mode, and what goes wrong, over all chats."""
+    from bot.terminal import reports
+
+    _run(lambda settings: reports.stats(settings, as_json, chart))
+
+
+@app.command()
+def export(
+    form: Annotated[Format, typer.Option("--format", help="`chat` is for fine-tuning.")] = Format.events,
+    good: Annotated[bool, typer.Option("--good", help="Only runs that nobody found fault with.")] = False,
+) -> None:
+    """Print the runs of all chats as JSON lines."""
+    from bot.terminal import reports
+
+    _run(lambda settings: reports.export(settings, form.value, good))
 
 
 register(app, _run)

@@ -134,6 +134,7 @@ class Settings(BaseSettings):
     model_router: str = ""
     model_fallback: str = ""
     model_transcribe: str = ""
+    model_embedding: str = ""
     local_model: str = DEFAULT_LOCAL_MODEL
     temperature: float = Field(default=0.2, ge=0, le=2)
     model_timeout: PositiveFloat = 120
@@ -160,6 +161,7 @@ class Settings(BaseSettings):
     tavily_api_key: SecretStr = SecretStr("")
 
     data_dir: File = Field(default_factory=lambda: user_data_path("thrice", appauthor=False))
+    retention_days: PositiveFloat | None = None
     timezone: Annotated[str, AfterValidator(_zone)] = Field(default_factory=_machine_zone)
     lc_all: str = ""
     lang: str = ""

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from core.checks.inspection import trace_figures
 from core.events import Answered, Finished, Problem
 from core.journal import Journal
+from core.learning import learn_from
 from core.memory import prepare
 from core.models.tokens import estimate
 from core.paradigms.auto import think
@@ -55,8 +56,21 @@ class Engine:
         await self._services.tools.ready()
 
     async def submit(self, request: Request) -> RunRecord:
-        if request.origin and (known := await self._runs.by_origin(request.origin)):
-            return known
+        return (await self.submit_all([request]))[0]
+
+    async def submit_all(self, requests: Sequence[Request]) -> list[RunRecord]:
+        """Runs of one request: all are taken, or with Declined, none."""
+        known = [await self._runs.by_origin(request.origin) if request.origin else None for request in requests]
+        if not any(known):
+            await self._admit(requests[0], len(requests))
+        records = [
+            record or await self._runs.create(request, self.worker)
+            for record, request in zip(known, requests, strict=True)
+        ]
+        self.resume(record for record in records if record not in known)
+        return records
+
+    async def _admit(self, request: Request, runs: int) -> None:
         # The task and the house rules are never cut to fit, and need room beside them for results and the answer.
         room = self._services.policy.limits.context_tokens * 2 // 3
         with suppress(Halt):  # the run itself reports house rules that cannot be read
@@ -64,13 +78,10 @@ class Engine:
         if (size := estimate(request.text + request.quote)) > room:
             raise Declined(Problem("too_long", f"{size} > {room}", "CONTEXT_TOKENS"))
         unfinished = await self.unfinished(request.chat)
-        if sum(run.status != "waiting" for run in unfinished) >= MAX_QUEUED:
+        if sum(run.status != "waiting" for run in unfinished) + runs > MAX_QUEUED:
             raise Declined(Problem("queue_full", str(MAX_QUEUED)))
         if sum(run.status == "waiting" and run.request.user == request.user for run in unfinished) >= MAX_WAITING:
             raise Declined(Problem("many_waiting", str(MAX_WAITING)))
-        record = await self._runs.create(request, self.worker)
-        self._enqueue(record.request.chat, record.id)
-        return record
 
     def resume(self, records: Iterable[RunRecord]) -> None:
         """Waiting runs are replayed too: their answer may have been stored just before the crash."""
@@ -98,6 +109,11 @@ class Engine:
             await self._advance(run)
         finally:
             self._stopping.discard(run)
+
+    async def stop_all(self, chat: str, comparison: str | None = None) -> None:
+        for record in reversed(await self.unfinished(chat)):  # newest first, or the next in the queue would start
+            if comparison in (None, record.request.comparison):
+                await self.stop(record.id)
 
     async def idle(self, chat: str) -> None:
         """Return when each of the chat's runs has ended or waits for a person."""
@@ -165,13 +181,14 @@ class Engine:
             journal = await Journal.open(self._services, record)
             await settle_effects(journal)
             finished = await journal.record("end", await _completed(ending, journal.trajectory))
+            await learn_from(self._services.store, journal.trajectory)
             try:
                 await self._services.audience.conclude(journal.trajectory)
             except self._services.store.outages:
                 raise
             except Exception:  # it would fail again, and the run would never leave the queue
                 log.exception("Run %d could not be shown", run)
-            await self._runs.finish(run, finished)
+            await self._runs.finish(run, journal.trajectory.events)
             log.info("Run %d ended: %s", run, finished.stop_reason)
 
     async def _think_unless_stopped(self, record: RunRecord) -> Finished | None:

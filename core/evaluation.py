@@ -4,11 +4,13 @@ import re
 import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
+from math import sqrt
 
 from core.trajectory import Trajectory
 
 NUMBER = r"(?:(?<![\w)%])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 FIGURE = re.compile(rf"({NUMBER})\s*(万|亿|thousand|million|billion)?", re.ASCII)
+Z95 = 1.96
 UNITS = {"": 1, "thousand": 10**3, "万": 10**4, "million": 10**6, "亿": 10**8, "billion": 10**9}
 
 
@@ -17,7 +19,7 @@ def is_correct(question: str, answer: str, expected: str) -> bool:
     question, answer, expected = map(_plain, (question, answer, expected))
     if not FIGURE.fullmatch(expected.rstrip(" %.。")):
         words = r"\W+".join(map(re.escape, re.findall(r"\w+", expected))) or re.escape(expected)
-        return bool(expected and re.search(rf"(?<![a-z0-9]){words}(?![a-z0-9])", answer))
+        return bool(expected and re.search(rf"(?<![a-z0-9不没非]){words}(?![a-z0-9])", answer))
     (wanted,), given = _figures(expected), _figures(question)
     stated = _figures(answer)
     return ([figure for figure in stated if figure not in given] or stated)[-1:] == [wanted]
@@ -30,6 +32,13 @@ def _plain(text: str) -> str:
 
 def _figures(text: str) -> list[Decimal]:
     return [Decimal(digits.replace(",", "")) * UNITS[unit] for digits, unit in FIGURE.findall(text)]
+
+
+def interval(share: float, questions: int) -> tuple[float, float]:
+    """Wilson's, at 95%. Repeats of a question are not independent, so they sharpen the share but add no questions."""
+    spread = Z95**2 / questions
+    centre, reach = share + spread / 2, Z95 * sqrt(share * (1 - share) / questions + spread / questions / 4)
+    return max((centre - reach) / (1 + spread), 0), min((centre + reach) / (1 + spread), 1)
 
 
 @dataclass

@@ -8,7 +8,9 @@ from pydantic import Field, TypeAdapter
 
 from core.messages import Json, Message, Reply
 
-Role = Literal["executor", "planner", "replanner", "evaluator", "reflector", "router"]
+Role = Literal["executor", "planner", "replanner", "evaluator", "reflector", "router", "summariser"]
+# A model's reflection, a reply to "what was wrong?", or something that a person asked to have remembered.
+LessonSource = Literal["reflection", "correction", "told"]
 StepState = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
 WaitKind = Literal["question", "approval", "plan"]
 FileKind = Literal["table", "document", "picture", "made"]
@@ -53,9 +55,25 @@ class Limits:
 class Lesson:
     id: int
     text: str
-    run: int
+    run: int | None
     chat: str
     proven: bool = False
+    user: str = ""
+    source: LessonSource = "reflection"
+    helped: int = 0
+    harmed: int = 0
+    retired: bool = False
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """A past run that went well."""
+
+    run: int
+    request: str
+    mode: str
+    why: str  # its mode is worth following: the user "switched" to it, or it "passed". Empty if it is not
+    plan: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -65,6 +83,7 @@ class PastTurn:
     mode: str
     files: tuple[str, ...] = ()
     unverified: tuple[str, ...] = ()
+    run: int = 0
 
 
 @dataclass(frozen=True)
@@ -118,6 +137,9 @@ class Prepared(Recorded):
     limits: Limits
     router_model: bool
     files: tuple[Handout, ...] = ()
+    summary: str = ""  # of the turns before the history
+    precedent: Precedent | None = None  # for the planner
+    preferred: Precedent | None = None  # for the router
     kind: Literal["prepared"] = "prepared"
 
 
@@ -127,6 +149,8 @@ class Routed(Recorded):
 
     mode: str
     reason: str
+    like: int = 0  # the past run that this choice follows
+    task: str = ""  # the kind of request, as the heuristics see it, whatever mode was chosen
     kind: Literal["routed"] = "routed"
 
 

@@ -1,35 +1,68 @@
-"""What a run is told of the past: the conversation, the house rules and the lessons that fit."""
+"""What a run is told of the past: the conversation, the house rules, and the lessons and precedents that fit."""
 
-from dataclasses import replace
+import asyncio
+import logging
 
-from core.events import Prepared
+from core.events import Lesson, Prepared
 from core.files.handouts import handouts
 from core.journal import Journal
-from core.models.window import excerpt
+from core.models.base import ModelError
+from core.ports import Conversation, Meaning, Request
+from core.services import Services
+from core.summary import conversation
 
-HISTORY_TURNS = 10
-TURN_TOKENS = 1500
+log = logging.getLogger(__name__)
+
 LESSONS = 3
+EMBEDDED_AT_ONCE = 10  # some endpoints take no more
+EMBEDDING_BATCHES = 10
+EMBEDDING_SECONDS = 10
+MAX_EMBEDDED = 1000  # characters
 
 
 async def prepare(journal: Journal) -> Prepared:
     if prepared := journal.find("context", Prepared):
         return prepared
-    services, record = journal.services, journal.trajectory.record
-    request, store = record.request, services.store
-    turns = await store.runs.conversation(record, HISTORY_TURNS) if request.conversation else []
-    lessons = await store.lessons.recall(request.chat, request.text, LESSONS) if request.memory else []
-    files = await handouts(store.files, request, turns, services.policy.limits.context_tokens)
+    services, request = journal.services, journal.trajectory.record.request
+    store, limits = services.store, services.policy.limits
+    said = await conversation(journal) if request.conversation else Conversation()
+    files = await handouts(store.files, request, said.turns, limits.context_tokens)
+    may_follow = request.memory and request.mode in ("auto", "plan", "deep")
+    alike = await store.precedents.like(request.chat, request.text) if may_follow else []
     prepared = Prepared(
-        history=tuple(
-            replace(turn, request=excerpt(turn.request, TURN_TOKENS), answer=excerpt(turn.answer, TURN_TOKENS))
-            for turn in turns
-        ),
-        lessons=tuple(lessons),
+        history=said.turns,
+        summary=said.summary,
+        lessons=tuple(await _lessons(services, request) if request.memory else ()),
         instructions=services.instructions(),
         tools=tuple(tool.spec.name for tool in services.tools.offered(request, {file.kind for file in files})),
-        limits=services.policy.limits,
+        limits=limits,
         router_model="router" in services.models.roles,
         files=files,
+        precedent=next((past for past in alike if past.plan), None),
+        preferred=next((past for why in ("switched", "passed") for past in alike if past.why == why), None),
     )
     return await journal.record("context", prepared)
+
+
+async def _lessons(services: Services, request: Request) -> list[Lesson]:
+    meaning = None
+    if services.models.extras.embedding_model and request.text:
+        try:
+            async with asyncio.timeout(EMBEDDING_SECONDS):
+                meaning = await _meaning(services, request)
+        except (ModelError, TimeoutError) as error:
+            log.warning("MODEL_EMBEDDING failed (%r); lessons are recalled by key words alone", error)
+    return await services.store.lessons.recall(request.chat, request.text, LESSONS, meaning)
+
+
+async def _meaning(services: Services, request: Request) -> Meaning | None:
+    """Lessons get their vectors when they are first needed, so the model can be set or changed at any time."""
+    extras, lessons = services.models.extras, services.store.lessons
+    if not await lessons.recent(request.chat, 1):
+        return None
+    for _ in range(EMBEDDING_BATCHES):
+        if not (bare := await lessons.without_vector(request.chat, extras.embedding_model, EMBEDDED_AT_ONCE)):
+            break
+        meanings = await extras.embed([text[:MAX_EMBEDDED] for text in bare.values()])
+        await lessons.set_vectors(dict(zip(bare, meanings, strict=True)))
+    return (await extras.embed([request.text[:MAX_EMBEDDED]]))[0]

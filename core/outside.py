@@ -31,6 +31,7 @@ def _is_known(trajectory: Trajectory, address: str) -> bool:
     read = [request.quote]
     for context in trajectory.all(Prepared):
         typed += [context.instructions, *(turn.request for turn in context.history)]
+        typed += [lesson.text for lesson in context.lessons if lesson.source != "reflection"]
         read += [*(turn.answer for turn in context.history), *(file.text for file in context.files)]
     for use in trajectory.tool_uses():
         echoed = wanted in json.dumps(use.started.arguments, ensure_ascii=False)

@@ -1,13 +1,25 @@
 """What the core needs from storage, and the records that pass between them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
 
-from core.events import Answered, Event, FileKind, Finished, Lesson, Made, PastTurn, ToolOutcome, WaitKind
+from core.events import (
+    Answered,
+    Event,
+    FileKind,
+    Lesson,
+    LessonSource,
+    Made,
+    PastTurn,
+    Precedent,
+    ToolOutcome,
+    WaitKind,
+)
 
 MODES = ("auto", "direct", "react", "plan", "reflect", "deep")
+MAX_LESSON = 1000  # characters
 Status = Literal["queued", "running", "waiting", "finished"]
 
 
@@ -32,8 +44,13 @@ class Request:
     message: int | None = None  # the chat message to reply to
     retry_of: int | None = None  # the first run of the same request; they share their effects
     memory: bool = True
+    learn: bool = True  # without it, memory is read but not written
     conversation: bool = True
     attended: bool = True  # someone is there to answer and approve
+    comparison: str | None = None  # names the runs that are shown side by side
+    expected: str = ""  # the answer to score a comparison against
+    schedule: int | None = None  # the one that started it
+    missed: float | None = None  # when it should have started, if it is late
 
 
 @dataclass(frozen=True)
@@ -67,6 +84,39 @@ class ToolResult:
     output: str
     sources: tuple[str, ...] = ()
     made: Made | None = None
+
+
+@dataclass(frozen=True)
+class Schedule:
+    id: int
+    request: Request
+    wording: str  # when, as it was said
+    spec: str
+    due: float | None  # None while it is paused
+
+
+@dataclass(frozen=True)
+class Conversation:
+    summary: str = ""
+    since: int = 0  # the first run that the summary covers
+    turns: tuple[PastTurn, ...] = ()
+
+
+@dataclass(frozen=True)
+class NewLesson:
+    chat: str
+    user: str
+    source: LessonSource
+    text: str
+    about: str = ""  # the request that it was learnt from
+    run: int | None = None
+    key: str | None = None  # within the run, so that a replay adds nothing
+
+
+@dataclass(frozen=True)
+class Meaning:
+    model: str
+    vector: Sequence[float]
 
 
 @dataclass(frozen=True)
@@ -129,9 +179,8 @@ class Runs(Protocol):
     async def by_origin(self, origin: str) -> RunRecord | None: ...
     async def unfinished(self, worker: str, chat: str | None = None) -> list[RunRecord]: ...
     async def set_status(self, run: int, status: Status) -> None: ...
-    async def finish(self, run: int, finished: Finished) -> None: ...
+    async def finish(self, run: int, events: Sequence[Event]) -> None: ...
     async def events(self, run: int) -> list[Event]: ...
-    async def conversation(self, run: RunRecord, turns: int) -> list[PastTurn]: ...
 
     async def append(self, run: int, event: Event) -> Event:
         """Return the event as a later reader will see it."""
@@ -142,10 +191,37 @@ class Runs(Protocol):
 
 class Lessons(Protocol):
     async def prove(self, lesson: int) -> None: ...
-    async def recall(self, chat: str, text: str, limit: int) -> list[Lesson]: ...
+    async def recent(self, chat: str | None, limit: int, offset: int = 0) -> list[Lesson]: ...
+    async def recall(self, chat: str, text: str, limit: int, meaning: Meaning | None = None) -> list[Lesson]: ...
+    async def without_vector(self, chat: str, model: str, limit: int) -> dict[int, str]: ...
+    async def set_vectors(self, meanings: Mapping[int, Meaning]) -> None: ...
 
-    async def add(self, run: RunRecord, key: str, text: str, outside: Sequence[str] = ()) -> int | None:
-        """None, and nothing is kept, if the text borrows from the `outside` texts that the run has read."""
+    async def add(self, new: NewLesson, outside: Sequence[str] = ()) -> int | None:
+        """The lesson, or the near-duplicate that it was merged into.
+
+        None, and nothing is kept, if the chat is full or the text borrows from the `outside` texts of its run.
+        """
+
+    async def credit(self, run: int, lessons: Sequence[int], verdict: int) -> None:
+        """Count the run as helped (1), harmed (-1) or neither, in place of whatever it counted as before."""
+
+
+class Precedents(Protocol):
+    async def put(self, chat: str, precedent: Precedent) -> None: ...
+    async def drop(self, run: int) -> None: ...
+
+    async def like(self, chat: str, text: str) -> list[Precedent]:
+        """Newest first."""
+
+
+class Schedules(Protocol):
+    async def add(self, request: Request, wording: str, spec: str, due: float, limit: int) -> Schedule | None:
+        """The one with the request's origin, if there is one. None if the chat already has `limit` others."""
+
+
+class Conversations(Protocol):
+    async def before(self, run: RunRecord, turns: int) -> Conversation: ...
+    async def summarise(self, since: int, up_to: int, text: str) -> None: ...
 
 
 class Files(Protocol):
@@ -202,3 +278,9 @@ class Store(Protocol):
     def effects(self) -> Effects: ...
     @property
     def files(self) -> Files: ...
+    @property
+    def schedules(self) -> Schedules: ...
+    @property
+    def precedents(self) -> Precedents: ...
+    @property
+    def conversations(self) -> Conversations: ...

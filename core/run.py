@@ -9,8 +9,9 @@ from core.events import Answered, Asked, Checked, Event, Prepared, Reflected, Ro
 from core.journal import E, Journal, digest
 from core.messages import Message, ToolCall, ToolSpec
 from core.model_steps import ModelSteps
-from core.models.protocol import Turn, read_reply
+from core.models.protocol import Turn, read_reply, with_plain_examples
 from core.outside import outside_texts
+from core.ports import NewLesson
 from core.signals import Halt, together
 from core.tool_steps import ToolSteps
 
@@ -22,6 +23,7 @@ class Run:
         self.limits = prepared.limits
         found = (journal.services.tools.find(name, self.request) for name in prepared.tools)
         self.tools: tuple[ToolSpec, ...] = tuple(tool.spec for tool in found if tool)
+        self.small_model = journal.services.models.is_small
         self.asides: tuple[str, ...] = ()  # what has been added to the request since it was made
         self._journal = journal
         self._models = ModelSteps(journal, prepared.limits)
@@ -42,6 +44,8 @@ class Run:
     async def act(self, messages: Sequence[Message], *, tools: bool = False, preview: bool = False) -> Turn:
         """One turn of the executor. With `preview` the user sees an answer while it is being written."""
         key, offered = self._key("model"), self.tools if tools else ()
+        if not offered and self.small_model:
+            messages = with_plain_examples(messages, self.context.tools)
         called = await self._models.call(key, "executor", messages, offered, preview)
         if called.reply is None:
             raise Halt("model_error", called.problem)
@@ -83,9 +87,12 @@ class Run:
         key, lesson = self._key("reflected"), None
         if reflected := self._journal.find(key, Reflected):
             return reflected
-        if keep and self.request.memory:
-            trajectory, lessons = self._journal.trajectory, self._journal.services.store.lessons
-            lesson = await lessons.add(trajectory.record, key, reflection, outside_texts(trajectory))
+        trajectory, request = self._journal.trajectory, self.request
+        if keep and request.memory and request.learn:
+            new = NewLesson(
+                request.chat, request.user, "reflection", reflection, request.text, trajectory.record.id, key
+            )
+            lesson = await self._journal.services.store.lessons.add(new, outside_texts(trajectory))
         return await self._journal.record(key, Reflected(reflection, lesson))
 
     async def prove(self, reflected: Reflected) -> None:

@@ -82,7 +82,9 @@ class ToolSteps:
         await self._journal.wait(f"approval-{name[:32]}", asked)
 
     async def _invoke(self, tool: Tool, arguments: Json) -> ToolResult:
-        workspace = Workspace(self._services.store, self._record.request, self._record.id)
+        workspace = Workspace(
+            self._services.store, self._record.request, self._record.id, self._services.models.is_small
+        )
         return await invoke(tool, arguments, self._services.policy.tool_timeout, workspace)
 
 

@@ -11,6 +11,8 @@ from typing import Protocol
 import aiosqlite
 from filelock import AsyncFileLock
 
+from storage.tokens import tags, tokens
+
 Scrub = Callable[[str], str]
 BUSY_TIMEOUT = 30  # seconds to wait for another process's write
 
@@ -71,7 +73,8 @@ async def open_database(path: Path, scrub: Scrub) -> AsyncIterator[Database]:
             connection.row_factory = sqlite3.Row
             async with AsyncFileLock(path.with_name("migration.lock")):
                 await connection.executescript(
-                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON"
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
+                    " PRAGMA secure_delete = ON"
                 )
                 await _migrate(connection)
         except (OSError, sqlite3.Error) as error:
@@ -87,6 +90,8 @@ async def _migrate(connection: aiosqlite.Connection) -> None:
     ((version,),) = await connection.execute_fetchall("PRAGMA user_version")
     if version > len(scripts):
         raise sqlite3.DatabaseError(f"written by a newer Thrice (format {version}; this one reads {len(scripts)})")
+    for function in (tags, tokens) if version < len(scripts) else ():
+        await connection.create_function(function.__name__, 3, function)
     for number, script in enumerate(scripts[version:], version + 1):
         sql = script.read_text(encoding="utf-8")
         await connection.executescript(f"BEGIN IMMEDIATE; {sql}; PRAGMA user_version = {number}; COMMIT")

@@ -54,10 +54,12 @@ class FileTable:
             await self._index(row["id"], path.stem, passages[start : start + PASSAGES_AT_ONCE])
         await self._db.execute("UPDATE files SET ready = 1 WHERE id = ?", row["id"])
         if contents.kind != "made":
-            await self._delete("chat = ? AND name = ? AND kind != 'made' AND id < ?", holder.chat, path.name, row["id"])
+            await self.delete_where(
+                "chat = ? AND name = ? AND kind != 'made' AND id < ?", holder.chat, path.name, row["id"]
+            )
         if kept := KEPT.get(contents.kind):
             older = "SELECT id FROM files WHERE chat = ? AND kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
-            await self._delete(f"id IN ({older})", holder.chat, contents.kind, kept)
+            await self.delete_where(f"id IN ({older})", holder.chat, contents.kind, kept)
         return self._file(row)
 
     async def get(self, file: int) -> StoredFile | None:
@@ -92,18 +94,20 @@ class FileTable:
         return [(file, Passage(*passage)) for file, *passage in rows]
 
     async def delete(self, file: int) -> None:
-        await self._delete("id = ?", file)
+        await self.delete_where("id = ?", file)
 
     async def sweep(self) -> None:
         """Remove what a crash left half-stored."""
         long_ago = time.time() - UNFINISHED_FOR
-        await self._delete("NOT ready AND created < ?", long_ago)
+        await self.delete_where("NOT ready AND created < ?", long_ago)
         known = {folder for (folder,) in await self._db.execute("SELECT folder FROM files")}
         await asyncio.to_thread(_remove_strays, self._root, known, long_ago)
 
-    async def _delete(self, where: str, *parameters: object) -> None:
-        for row in await self._db.execute(f"DELETE FROM files WHERE {where} RETURNING folder, name", *parameters):
+    async def delete_where(self, where: str, *parameters: object) -> int:
+        rows = await self._db.execute(f"DELETE FROM files WHERE {where} RETURNING folder, name", *parameters)
+        for row in rows:
             await self.discard(self._root / row["folder"] / row["name"])
+        return len(rows)
 
     async def _index(self, file: int, title: str, passages: Sequence[Passage]) -> None:
         def rows() -> str:

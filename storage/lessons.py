@@ -1,63 +1,83 @@
-"""Lessons, and finding the ones that fit a request."""
+"""Lessons and their record: adding, merging, counting and retiring."""
 
 import asyncio
+import json
 import sqlite3
 import time
 from collections.abc import Sequence
 
 from core.events import Lesson
-from core.ports import RunRecord
+from core.ports import NewLesson
 from storage.borrowing import borrows
-from storage.db import Database
-from storage.terms import any_of, terms
+from storage.db import Execute
+from storage.likeness import says_the_same
+from storage.recall import RETIRED, Recall, as_lesson
 
-UNPROVEN_LIFETIME = 90 * 86_400  # seconds for which a lesson that never led to a pass is recalled
+MAX_LESSONS = 20_000  # in one chat
+MAX_ABOUT = 2000  # characters kept of the request
 
 
-class LessonTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    async def add(self, run: RunRecord, key: str, text: str, outside: Sequence[str] = ()) -> int | None:
-        """Indexed by its request too: a lesson often names no topic of its own."""
-        if len(outside) > 0 and await asyncio.to_thread(borrows, text, outside, run.request.text):
+class LessonTable(Recall):
+    async def add(self, new: NewLesson, outside: Sequence[str] = ()) -> int | None:
+        if len(outside) > 0 and await asyncio.to_thread(borrows, new.text, outside, new.about):
             return None
         async with self._db.transaction() as execute:
-            ((lesson,),) = await execute(
-                "INSERT INTO lessons (chat, run, key, text, created) VALUES (?, ?, ?, ?, ?)"
-                " ON CONFLICT (run, key) DO UPDATE SET key = key RETURNING id",
-                *(run.request.chat, run.id, key, text, time.time()),
+            if known := await execute("SELECT id FROM lessons WHERE run = ? AND key = ?", new.run, new.key):
+                return int(known[0][0])
+            told = new.source != "reflection"
+            twins = (row for row in await self.resembling(execute, new) if _same(row, new, told))
+            lesson = (
+                await _merge(execute, twin, new, told) if (twin := next(twins, None)) else await _insert(execute, new)
             )
-            words = " ".join(terms(text) + terms(run.request.text))
-            await execute("INSERT OR REPLACE INTO lesson_index (rowid, terms) VALUES (?, ?)", lesson, words)
-        return int(lesson)
+            if lesson:
+                await self.index(execute, lesson)
+        return lesson
 
     async def prove(self, lesson: int) -> None:
         await self._db.execute("UPDATE lessons SET proven = 1 WHERE id = ?", lesson)
 
-    async def recall(self, chat: str, text: str, limit: int) -> list[Lesson]:
-        query = any_of(terms(text))
-        if not query:
-            return []
-        rows = await self._db.execute(
-            "SELECT lessons.* FROM lesson_index JOIN lessons ON lessons.id = lesson_index.rowid"
-            " WHERE lesson_index MATCH ? AND chat = ? AND (proven OR created > ?) ORDER BY rank, id DESC LIMIT ?",
-            *(query, chat, time.time() - UNPROVEN_LIFETIME, limit * 5),
-        )
-        distinct = {row["text"]: row for row in rows}
-        return [_lesson(row) for row in distinct.values()][:limit]
+    async def credit(self, run: int, lessons: Sequence[int], verdict: int) -> None:
+        async with self._db.transaction() as execute:
+            for (earlier,) in await execute("SELECT credit FROM runs WHERE id = ? AND credit != ?", run, verdict):
+                await execute("UPDATE runs SET credit = ? WHERE id = ?", verdict, run)
+                await execute(
+                    "UPDATE lessons SET helped = max(helped + ?, 0), harmed = max(harmed + ?, 0)"
+                    " WHERE id IN (SELECT value FROM json_each(?))",
+                    *((verdict > 0) - (earlier > 0), (verdict < 0) - (earlier < 0), json.dumps(lessons)),
+                )
 
     async def recent(self, chat: str | None, limit: int, offset: int = 0) -> list[Lesson]:
         """Newest first. None means any chat."""
-        sql = "SELECT * FROM lessons WHERE chat = coalesce(?, chat) ORDER BY id DESC LIMIT ? OFFSET ?"
-        return [_lesson(row) for row in await self._db.execute(sql, chat, limit, offset)]
+        where, given = ("true", ()) if chat is None else ("chat = ?", (chat,))
+        sql = f"SELECT *, {RETIRED} AS retired FROM lessons WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?"
+        return [as_lesson(row) for row in await self._db.execute(sql, *given, limit, offset)]
 
     async def get(self, lesson: int) -> Lesson | None:
-        return next(map(_lesson, await self._db.execute("SELECT * FROM lessons WHERE id = ?", lesson)), None)
+        rows = await self._db.execute(f"SELECT *, {RETIRED} AS retired FROM lessons WHERE id = ?", lesson)
+        return next(map(as_lesson, rows), None)
 
     async def delete(self, lesson: int) -> None:
         await self._db.execute("DELETE FROM lessons WHERE id = ?", lesson)
 
 
-def _lesson(row: sqlite3.Row) -> Lesson:
-    return Lesson(row["id"], row["text"], row["run"], row["chat"], bool(row["proven"]))
+def _same(row: sqlite3.Row, new: NewLesson, told: bool) -> bool:
+    return says_the_same(row["text"], new.text, strictly=told or row["source"] != "reflection")
+
+
+async def _insert(execute: Execute, new: NewLesson) -> int | None:
+    rows = await execute(
+        "INSERT INTO lessons (chat, user, source, run, key, text, about, created) SELECT ?, ?, ?, ?, ?, ?, ?, ?"
+        " WHERE (SELECT count(*) FROM lessons WHERE chat = ?1) < ? RETURNING id",
+        *(new.chat, new.user, new.source, new.run, new.key, new.text, new.about[:MAX_ABOUT], time.time(), MAX_LESSONS),
+    )
+    return next((int(lesson) for (lesson,) in rows), None)
+
+
+async def _merge(execute: Execute, twin: sqlite3.Row, new: NewLesson, told: bool) -> int:
+    """The older lesson keeps its number and record. A person's word replaces its text, and ends its retirement."""
+    about = "\n".join(dict.fromkeys(filter(None, [*twin["about"].split("\n"), *new.about.split("\n")])))[:MAX_ABOUT]
+    await execute("UPDATE lessons SET about = ?, created = ? WHERE id = ?", about, time.time(), twin["id"])
+    if told:
+        sql = "UPDATE lessons SET text = ?, source = ?, harmed = 0 WHERE id = ?"
+        await execute(sql, max(new.text, twin["text"], key=len), new.source, twin["id"])
+    return int(twin["id"])

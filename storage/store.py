@@ -3,17 +3,25 @@
 import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from storage.chats import ChatTable
+from storage.conversations import ConversationTable
+from storage.corrections import CorrectionTable
 from storage.db import Database, Scrub, open_database
 from storage.effects import EffectTable
+from storage.erasure import Erasure
 from storage.files import FileTable
+from storage.history import HistoryTable
 from storage.inbox import InboxTable
 from storage.lessons import LessonTable
 from storage.outbox import OutboxTable
 from storage.people import PeopleTable
+from storage.precedents import PrecedentTable
 from storage.runs import RunTable
+from storage.schedules import ScheduleTable
+from storage.stats import gather
 from storage.waits import WaitTable
 
 
@@ -27,6 +35,13 @@ class SqliteStore:
         self.effects = EffectTable(db)
         self.lessons = LessonTable(db)
         self.files = FileTable(db, folder.absolute() / "files")
+        self.conversations = ConversationTable(db)
+        self.precedents = PrecedentTable(db)
+        self.corrections = CorrectionTable(db)
+        self.schedules = ScheduleTable(db)
+        self.history = HistoryTable(db)
+        self.stats = partial(gather, db)
+        self.erasure = Erasure(db, self.files)
         self.chats = ChatTable(db)
         self.people = PeopleTable(db)
         self.inbox = InboxTable(db)

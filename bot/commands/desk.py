@@ -9,6 +9,8 @@ from core.engine import Engine
 from core.ports import Holder, RunRecord
 from storage.store import SqliteStore
 
+TERMINAL = "terminal"  # the name of its one chat, and of the person in it
+
 
 @dataclass(frozen=True)
 class Desk:
@@ -43,6 +45,11 @@ class Caller:
     def holder(self) -> Holder:
         return Holder(self.chat, self.topic, self.user)
 
+    @property
+    def reviews(self) -> str | None:
+        """Whose runs in the chat they may look at. None means everyone's."""
+        return None if self.rules_the_chat else self.user
+
     def owns(self, chat: str, user: str) -> bool:
         """Nothing reaches across chats, and in a group other people's things are the owner's alone."""
         return chat == self.chat and (self.rules_the_chat or user == self.user)
@@ -76,6 +83,10 @@ class Pressed:
 def number(text: str) -> int | None:
     digits = text.strip().lstrip("#")
     return int(digits) if digits.isdecimal() and len(digits) < 18 else None
+
+
+async def zone_of(desk: Desk, chat: str) -> str:
+    return (await desk.store.chats.settings(chat)).zone or desk.settings.timezone
 
 
 async def own_run(desk: Desk, caller: Caller, run: int | None) -> RunRecord | None:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.commands import files, people, preferences, review, runs, waits
+from bot.commands import compare, erasure, files, history, lessons, people, preferences, review, runs, schedules, waits
 from bot.commands.desk import Caller, Desk, Pressed, Said, number, own_run
 from bot.views.screen import Screen
 from core.ports import MODES, RunRecord
@@ -37,12 +37,18 @@ async def _help(desk: Desk, caller: Caller, said: Said) -> Screen:
 
 COMMANDS: dict[str, Callable[[Desk, Caller, Said], Awaitable[Screen | None]]] = {
     **{mode: partial(runs.in_mode, mode) for mode in MODES},
+    "compare": compare.compare,
     "stop": runs.stop,
     "new": runs.new,
-    "history": review.history,
+    "history": history.history,
     "trace": review.show_trace,
-    "lessons": review.lessons,
-    "forget": review.forget,
+    "lessons": lessons.lessons,
+    "remember": lessons.remember,
+    "forget": lessons.forget,
+    "stats": review.stats,
+    "export": review.export,
+    "schedule": schedules.schedule,
+    "schedules": schedules.schedules,
     "files": files.files,
     "settings": preferences.settings,
     "invite": people.invite,
@@ -56,14 +62,23 @@ RUN_BUTTONS: dict[str, Callable[[Desk, Caller, RunRecord, str], Awaitable[Presse
     "stop": runs.press_stop,
     "retry": runs.press_retry,
     "rerun": runs.press_rerun,
-    "rate": runs.press_rate,
+    "rate": lessons.press_rate,
+    "skip": lessons.press_skip,
     "hand_over": runs.press_hand_over,
     "trace": review.press_trace,
     "trace_page": review.press_trace_page,
+    "trace_html": review.press_trace_html,
 }
-PAGES = {"history": review.history_page, "lessons": review.lessons_page, "files": files.files_page}
+PAGES = {"schedules": schedules.schedules_page, "lessons": lessons.lessons_page, "files": files.files_page}
 # These check the presser's right themselves.
-BUTTONS = {"set": preferences.press, "delete_file": files.press_delete}
+BUTTONS = {
+    "set": preferences.press,
+    "delete_file": files.press_delete,
+    "history": history.press,
+    "erase": erasure.press,
+    "unlearn": lessons.press_unlearn,
+    "schedule": schedules.press,
+}
 
 
 async def handle_message(desk: Desk, caller: Caller, said: Said) -> Screen | None:
@@ -72,6 +87,8 @@ async def handle_message(desk: Desk, caller: Caller, said: Said) -> Screen | Non
         if command.name not in COMMANDS:
             return Screen.of(caller.t("reply.unknown_command", name=command.name))
         return await COMMANDS[command.name](desk, caller, replace(said, text=command.text))
+    if noted := await lessons.take_as_correction(desk, caller, said):
+        return noted
     if await waits.take_as_answer(desk, caller, said):
         return None
     if said.text or said.files or (said.quote and (said.forwarded or not said.attachment)):

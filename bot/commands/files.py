@@ -8,7 +8,6 @@ from bot.views.screen import Screen
 from core.files.remarks import Unreadable
 from core.files.upload import take_in
 from core.ports import StoredFile
-from core.trajectory import Trajectory
 from storage.store import SqliteStore
 
 
@@ -26,10 +25,6 @@ async def receive(store: SqliteStore, caller: Caller, name: str, data: bytes) ->
     except OSError as error:
         return Receipt(Screen.of(caller.t("file.not_stored", name=name, cause=error.strerror)))
     return Receipt(view.received(file, await store.files.of(caller.chat), caller.t), file)
-
-
-async def made_in(store: SqliteStore, trajectory: Trajectory) -> tuple[StoredFile, ...]:
-    return tuple([file for made, _ in trajectory.made() if (file := await store.files.get(made.file))])
 
 
 async def files(desk: Desk, caller: Caller, said: Said) -> Screen:

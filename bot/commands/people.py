@@ -25,8 +25,8 @@ async def revoke(desk: Desk, caller: Caller, said: Said) -> Screen:
     if user not in colleagues:
         return Screen.of(caller.t("reply.not_invited", user=brief(user, 40)))
     await desk.store.people.remove(user)
-    for run in reversed(await desk.engine.unfinished(user)):  # newest first, or the next in the queue would start
-        await desk.engine.stop(run.id)
+    await desk.store.schedules.pause_all_of(user)
+    await desk.engine.stop_all(user)
     return Screen.of(caller.t("reply.revoked", name=colleagues[user]))
 
 

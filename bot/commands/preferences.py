@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from bot.commands.desk import Caller, Desk, Pressed, Said
+from bot.commands.schedules import follow_zone
 from bot.settings import known_zone
 from bot.views.screen import Button, Screen, Span
 from bot.views.words import LANGUAGES, Words, brief
@@ -37,6 +38,8 @@ async def _change(desk: Desk, caller: Caller, name: str, value: str) -> bool:
     chosen = known_zone(value) if name == "zone" else value.lower() if value.lower() in CHOICES.get(name, ()) else None
     if chosen:
         await desk.store.chats.change(caller.chat, name, "" if chosen == "user" else chosen)
+    if chosen and name == "zone":
+        await follow_zone(desk, caller.chat)
     return bool(chosen)
 
 

@@ -73,7 +73,7 @@ async def stop(desk: Desk, caller: Caller, said: Said) -> Screen | None:
     if not choices:
         return Screen.of(caller.t("reply.nothing_to_stop"))
     chosen = choices[0].id
-    await desk.engine.stop(await desk.store.inbox.pin(caller.origin, chosen) if caller.origin else chosen)
+    await _stop(desk, await desk.store.inbox.pin(caller.origin, chosen) if caller.origin else chosen)
     return None
 
 
@@ -82,14 +82,15 @@ async def new(desk: Desk, caller: Caller, said: Said) -> Screen:
     for wait in await desk.store.waits.pending(desk.engine.worker, caller.chat, caller.topic, caller.user):
         if wait.about != "approval":
             await desk.engine.stop(wait.run)
-    await desk.store.runs.start_conversation(caller.chat, caller.topic)
+    await desk.store.corrections.close(caller.holder)
+    await desk.store.conversations.restart(caller.chat, caller.topic)
     return Screen.of(caller.t("reply.new"))
 
 
 async def press_stop(desk: Desk, caller: Caller, record: RunRecord, argument: str) -> Pressed:
     if record.status == "finished" or record.worker != desk.engine.worker:
         return Pressed(caller.t("reply.closed"))
-    await desk.engine.stop(record.id)
+    await _stop(desk, record.id)
     return Pressed(caller.t("ending.stopped"))
 
 
@@ -107,11 +108,6 @@ async def press_rerun(desk: Desk, caller: Caller, record: RunRecord, mode: str) 
     return Pressed(send=declined) if declined else Pressed(note, replace=Screen.of(note))
 
 
-async def press_rate(desk: Desk, caller: Caller, record: RunRecord, rating: str) -> Pressed:
-    await desk.store.runs.rate(record.id, 1 if rating == "1" else -1)
-    return Pressed(caller.t("reply.rated"))
-
-
 async def press_hand_over(desk: Desk, caller: Caller, record: RunRecord, argument: str) -> Pressed:
     if record.stop_reason != "not_passed":
         return Pressed(caller.t("reply.closed"))
@@ -120,6 +116,13 @@ async def press_hand_over(desk: Desk, caller: Caller, record: RunRecord, argumen
     return Pressed(caller.t("reply.handed_over"), hand_over=(record, summary))
 
 
+async def _stop(desk: Desk, run: int) -> None:
+    if (record := await desk.store.runs.get(run)) and record.request.comparison:
+        await desk.engine.stop_all(record.request.chat, record.request.comparison)
+    await desk.engine.stop(run)
+
+
 async def _again(desk: Desk, caller: Caller, record: RunRecord, mode: str) -> Screen | None:
     request = record.request
+    await desk.store.corrections.close(caller.holder, run=record.id)  # trying again is their reply
     return await start(desk, caller, Said(request.text, request.quote, files=request.files), mode, after=record)

@@ -127,6 +127,8 @@ def _other_models(endpoint: Endpoint, models: Gateway, settings: Settings) -> li
     extras = replace(models.extras, post=endpoint.post)
     if name := settings.model_transcribe:
         probes.append(_probe(extras.transcribe("test.wav", _silence()), ModelName(name, "MODEL_TRANSCRIBE"), "warning"))
+    if name := settings.model_embedding:
+        probes.append(_probe(extras.embed(["test"]), ModelName(name, "MODEL_EMBEDDING"), "warning"))
     return probes
 
 

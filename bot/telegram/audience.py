@@ -5,20 +5,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from bot.commands.files import made_in
+from bot.commands.endings import ending
 from bot.commands.waits import goes_to_owner, settled_key
 from bot.telegram.access import Access
 from bot.telegram.client import Client
 from bot.telegram.formatting import render
 from bot.telegram.outbox import Outbox
 from bot.views import asking
-from bot.views.answer import answer
 from bot.views.progress import announcement, card
 from bot.views.screen import Screen, Span
 from bot.views.words import Words
 from core.events import Answered, Asked, Event, Finished, ModelCalled, Prepared, Routed
 from core.ports import RunRecord
 from core.trajectory import Trajectory
+from storage.history import Among
 from storage.outbox import Kind, prompt_name, run_key
 from storage.store import SqliteStore
 
@@ -34,7 +34,8 @@ class ChatAudience:
     def preview(self, trajectory: Trajectory, text: str) -> None:
         record = trajectory.record
         request = record.request
-        if len(text) >= DRAFT_FROM and request.chat == request.user and request.progress != "quiet":
+        streams = request.chat == request.user and request.progress != "quiet" and not request.comparison
+        if streams and len(text) >= DRAFT_FROM:
             self._stop_typing(record.id)
             self._outbox.signal(request.chat, partial(self._send_draft, record, text))
 
@@ -69,7 +70,8 @@ class ChatAudience:
         self._fall_silent(record)
         if finished and finished.stop_reason == "handed_over" and finished.problem:
             await self.hand_over(record, finished.problem.detail)
-        await self._post(record, "answer", replace(answer(trajectory, t), files=await made_in(self._store, trajectory)))
+        if shown := await ending(self._store, trajectory):
+            await self._post(replace(record, id=shown[0]), "answer", shown[1])
         for asked in trajectory.all(Asked):
             await self._settle(trajectory, asked, None)
         if _has_card(trajectory):
@@ -109,7 +111,7 @@ class ChatAudience:
 
     async def _words(self, chat: str, record: RunRecord) -> Words:
         """Another chat is written to in the language of its own latest request."""
-        theirs = [] if chat == record.request.chat else await self._store.runs.recent(chat, None, 1)
+        theirs = [] if chat == record.request.chat else await self._store.history.find(Among(chat), 1)
         return Words((await self._store.chats.settings(chat)).language or (theirs or [record])[0].request.language)
 
     def close(self) -> None:

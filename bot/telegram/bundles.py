@@ -41,4 +41,4 @@ def _expects_more(message: Incoming) -> bool:
 
 def is_request(message: Incoming) -> bool:
     command = parse_command(message.text)
-    return command is None or command.name in MODES
+    return command is None or command.name in (*MODES, "compare")

@@ -11,6 +11,7 @@ from telegram.error import TelegramError
 
 from bot.commands.desk import Caller, Desk, Pressed, Said
 from bot.commands.dispatch import COMMANDS, handle_edit, handle_message, handle_press, parse_command
+from bot.commands.lessons import take_as_correction
 from bot.commands.waits import take_as_answer
 from bot.telegram import uploads
 from bot.telegram.access import Access
@@ -62,6 +63,8 @@ class Handlers:
             await self.outbox.release(caller.chat)
             if whole := await self._fetch(caller, said, message) if message.uploads and is_request(message) else said:
                 await self._reply(caller, await handle_message(self.desk, caller, whole))
+        elif not command and (noted := await take_as_correction(self.desk, caller, said)):
+            await self._reply(caller, noted)
         elif not command:
             await take_as_answer(self.desk, caller, said, overheard=True)
 

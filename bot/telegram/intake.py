@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 Entry = tuple[str, Json]  # an update under its name in the inbox
 Handler = Callable[[], Awaitable[None]]
+SLOW_COMMANDS = ("stats", "export")
 MESSAGE_KINDS = ("message", "edited_message")
 
 
@@ -72,13 +73,13 @@ class Intake:
         for sender in [sender for sender, bundle in self._bundles.items() if bundle.due <= now or sender == including]:
             bundle = self._bundles.pop(sender)
             message = merge(bundle.parts)
-            urgent = (command := parse_command(message.text)) and command.name == "stop"
+            name = command.name if (command := parse_command(message.text)) else ""
             handler = partial(self._handlers.message, bundle.names[0], message)
-            slow = bool(message.uploads) and is_request(message)
-            await self._in_turn(None if urgent else sender, bundle.names, handler, slow=slow)
+            slow = name in SLOW_COMMANDS or (bool(message.uploads) and is_request(message))
+            await self._in_turn(None if name == "stop" else sender, bundle.names, handler, slow=slow)
 
     async def _in_turn(self, sender: Sender | None, names: list[str], handler: Handler, *, slow: bool = False) -> None:
-        """A file takes time to fetch and read. Its sender's later messages wait for it, and nobody else does."""
+        """A file takes time to fetch, read or make. Its sender's later messages wait for it, and nobody else does."""
         if sender is None or not (slow or sender in self._lanes):
             await self._handle(names, handler)
             return

@@ -4,7 +4,9 @@ import asyncio
 import logging
 import sqlite3
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from telegram.error import Conflict, EndPointNotFound, InvalidToken, RetryAfter, TelegramError
@@ -21,7 +23,7 @@ UPDATE_KINDS = ["message", "edited_message", "callback_query"]
 MAX_PAUSE = 30
 
 
-async def poll(client: Client, inbox: InboxTable, intake: Intake) -> None:
+async def poll(client: Client, inbox: InboxTable, intake: Intake, sign_of_life: Path) -> None:
     async def fetch(offset: int | None) -> int | None:
         # Asking from an offset is what confirms the updates before it.
         updates = await client.call("getUpdates", offset=offset, timeout=POLL_SECONDS, allowed_updates=UPDATE_KINDS)
@@ -33,6 +35,8 @@ async def poll(client: Client, inbox: InboxTable, intake: Intake) -> None:
     offset = None
     while True:
         offset = await persist(partial(fetch, offset))
+        with suppress(OSError):
+            sign_of_life.touch()  # noqa: ASYNC240  (quicker than a thread)
 
 
 async def persist(attempt: Callable[[], Awaitable[T]]) -> T:

@@ -4,17 +4,17 @@ import asyncio
 import logging
 import signal
 from contextlib import AsyncExitStack, suppress
-from datetime import UTC
 from functools import partial
 
-from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from telegram.error import TelegramError
 
 from bot.app import has_model, open_data, open_engine
-from bot.commands.desk import Desk
+from bot.commands.desk import TERMINAL, Desk
 from bot.commands.dispatch import COMMANDS
+from bot.scheduler import Clock
 from bot.secrets import scrubber, start_logging
 from bot.settings import Settings, SettingsError
+from bot.setup.health import ALIVE
 from bot.telegram.access import Access
 from bot.telegram.audience import ChatAudience
 from bot.telegram.client import Client
@@ -29,7 +29,6 @@ from storage.workers import AlreadyRunning
 log = logging.getLogger(__name__)
 
 EXPIRY_SECONDS = 2
-PRUNING_SECONDS = 3600
 
 
 async def serve_until_signal(settings: Settings) -> None:
@@ -66,11 +65,13 @@ async def serve(settings: Settings) -> None:
         await _resume(desk, access)
         intake = Intake(store.inbox, Handlers(desk, client, outbox, access, audience, username))
         intake.receive(await store.inbox.pending())
-        stack.callback(_start_housekeeping(desk, outbox).shutdown)
+        clock = Clock(desk, lambda chat: chat != TERMINAL, lambda task: access.admits(task.chat, task.user))
+        await stack.enter_async_context(clock.running(partial(_prune, desk, outbox)))
+        updates = poll(client, store.inbox, intake, settings.data_dir / ALIVE)
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(_expire_waits(desk))
-                for job in (intake.work(), poll(client, store.inbox, intake), engine.ready(), _publish_menu(client)):
+                for job in (intake.work(), updates, engine.ready(), _publish_menu(client)):
                     tasks.create_task(job)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
@@ -109,14 +110,7 @@ async def _expire_waits(desk: Desk) -> None:
         await asyncio.sleep(EXPIRY_SECONDS)
 
 
-def _start_housekeeping(desk: Desk, outbox: Outbox) -> AsyncIOScheduler:
-    async def prune() -> None:
-        outbox.pacer.prune()
-        await desk.store.inbox.prune()
-        await desk.store.outbox.prune()
-        await desk.store.files.sweep()
-
-    scheduler = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
-    scheduler.add_job(prune, "interval", seconds=PRUNING_SECONDS)
-    scheduler.start()
-    return scheduler
+async def _prune(desk: Desk, outbox: Outbox) -> None:
+    outbox.pacer.prune()
+    await desk.store.inbox.prune()
+    await desk.store.outbox.prune()

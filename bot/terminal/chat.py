@@ -5,11 +5,12 @@ from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
 from bot.app import has_model, open_data, open_engine
-from bot.commands.desk import Desk
+from bot.commands.desk import TERMINAL, Desk
+from bot.scheduler import Clock
 from bot.settings import Settings
 from bot.terminal.attach import attach
 from bot.terminal.display import Display, printable
-from bot.terminal.seat import CHAT, Seat
+from bot.terminal.seat import Seat
 from bot.views.lists import request_line
 from core.engine import Engine
 from core.threads import in_thread
@@ -22,7 +23,7 @@ async def chat(settings: Settings, files: Sequence[Path] = ()) -> None:
         open_data(settings) as store,
         open_engine(settings, store, display := Display(store=store), "chat") as engine,
     ):
-        seat = Seat(Desk(settings, store, engine), display)
+        seat = Seat(desk := Desk(settings, store, engine), display)
         t = (await seat.caller()).t
         display.remark(t("terminal.welcome"))
         if not settings.telegram_bot_token.get_secret_value():
@@ -36,10 +37,11 @@ async def chat(settings: Settings, files: Sequence[Path] = ()) -> None:
             display.remark(f"↻ #{record.id} {request_line(record)}")
         await engine.expire()
         engine.resume(left_over)
-        if sys.stdin.isatty() and sys.stdout.isatty():
-            await _prompt(seat, display)
-        else:
-            await _follow_script(seat, engine)
+        async with Clock(desk, lambda chat: chat == TERMINAL).running():
+            if sys.stdin.isatty() and sys.stdout.isatty():
+                await _prompt(seat, display)
+            else:
+                await _follow_script(seat, engine)
 
 
 async def _follow_script(seat: Seat, engine: Engine) -> None:
@@ -47,9 +49,9 @@ async def _follow_script(seat: Seat, engine: Engine) -> None:
         if line in LEAVE:
             break
         if line != "/stop":  # any other line may depend on the run before it
-            await engine.idle(CHAT)
+            await engine.idle(TERMINAL)
         await seat.enter(line)
-    await engine.idle(CHAT)
+    await engine.idle(TERMINAL)
 
 
 async def piped_lines() -> AsyncIterator[str]:

@@ -4,15 +4,13 @@ import json
 import re
 import sys
 from collections.abc import Callable
-from dataclasses import replace
 from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
 
-from bot.commands.files import made_in
+from bot.commands.endings import ending
 from bot.views import asking
-from bot.views.answer import answer
 from bot.views.progress import announcement, totals
 from bot.views.screen import Button, Screen
 from bot.views.words import Words
@@ -68,7 +66,8 @@ class Display:
     async def conclude(self, trajectory: Trajectory) -> None:
         t = Words(trajectory.record.request.language)
         self.remark(totals(trajectory, t))
-        self.show(replace(answer(trajectory, t), files=await made_in(self._store, trajectory) if self._store else ()))
+        if self._store and (shown := await ending(self._store, trajectory)):
+            self.show(shown[1])
 
     def _print(self, text: Text) -> None:
         Console(file=self._stream(), soft_wrap=True).print(text)

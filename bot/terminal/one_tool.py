@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.app import open_data, open_tools
+from bot.commands.desk import TERMINAL
 from bot.settings import Settings, SettingsError
 from bot.terminal.attach import attach
 from bot.terminal.display import Display, printable
-from bot.terminal.seat import CHAT, OUTSIDE_CONVERSATION, owner
+from bot.terminal.seat import OUTSIDE_CONVERSATION, owner
 from core.ports import Request, ToolResult
 from core.tools.base import ToolError, Workspace
 from core.tools.invoke import invoke, observation
@@ -25,7 +26,9 @@ async def run_tool(settings: Settings, name: str, arguments: str, paths: Sequenc
         if tool is None:
             raise SettingsError(f"There is no tool named {name}. The tools are: {', '.join(t.name for t in registry)}.")
         files = await attach(store, caller, paths, display)
-        request = Request(text="", chat=CHAT, user=CHAT, zone=settings.timezone, files=files, chat_files=not files)
+        request = Request(
+            text="", chat=TERMINAL, user=TERMINAL, zone=settings.timezone, files=files, chat_files=not files
+        )
         try:
             result = await invoke(tool, tool.bind(arguments), settings.tool_timeout, Workspace(store, request))
         except ToolError as error:

@@ -1,43 +1,28 @@
-"""`thrice ask` and `thrice eval`: runs outside any conversation, with their results on standard output."""
+"""`thrice ask`: a run outside any conversation, with its result on standard output."""
 
 import asyncio
 import sys
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, redirect_stdout, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from bot.app import has_model, open_data, open_engine
-from bot.commands.desk import Desk, Said
-from bot.commands.files import made_in
+from bot.commands.desk import TERMINAL, Desk, Said
+from bot.commands.endings import made_in
 from bot.commands.runs import build_request
 from bot.settings import Settings, SettingsError
 from bot.terminal.attach import attach
 from bot.terminal.chat import piped_lines
 from bot.terminal.display import Display, json_line, printable
-from bot.terminal.seat import CHAT, OUTSIDE_CONVERSATION, VERDICTS, Seat
-from bot.textfiles import read_json_lines
+from bot.terminal.seat import OUTSIDE_CONVERSATION, VERDICTS, Seat
 from bot.views.answer import notices, problem_text
 from bot.views.checks import footnotes
 from bot.views.progress import totals
-from bot.views.words import Words, brief
+from bot.views.words import Words
 from core.engine import Declined
-from core.evaluation import Score
 from core.ports import Request
 from core.trajectory import Trajectory
-
-# Every further row would fail too, and the score would blame the mode.
-SETTING_FAULTS = {
-    "load",
-    "key",
-    "url",
-    "unknown_model",
-    "credit",
-    "unreachable",
-    "no_tools",
-    "daily_cap",
-    "bad_setting",
-}
 
 
 class StepsOnly(Display):
@@ -50,13 +35,13 @@ class StepsOnly(Display):
 
 async def ask(settings: Settings, text: str, mode: str, as_json: bool, files: Sequence[Path] = ()) -> int:
     display = StepsOnly()
-    async with _open_desk(settings, display) as desk:
+    async with open_desk(settings, display) as desk:
         seat = Seat(desk, display, OUTSIDE_CONVERSATION)
         caller = await seat.caller()
         request = await build_request(
             desk, caller, Said(text, files=await attach(desk.store, caller, files, display)), mode
         )
-        trajectory = await _run(desk, seat, replace(request, conversation=False, approve_plan=False))
+        trajectory = await run_alone(desk, seat, replace(request, conversation=False, approve_plan=False))
         made = [str(file.path) for file in await made_in(desk.store, trajectory)]
     finished, remarks = trajectory.finished, notices(trajectory, caller.t)
     assert finished
@@ -69,7 +54,7 @@ async def ask(settings: Settings, text: str, mode: str, as_json: bool, files: Se
         result = {
             "run": trajectory.record.id,
             "mode": trajectory.route.mode,
-            "reason": caller.t.reason(trajectory.route.reason),
+            "reason": caller.t.reason(trajectory.route.reason, trajectory.route.like),
             "answer": answer or "\n".join(remarks),
             "stop_reason": finished.stop_reason,
             **{name: getattr(trajectory, name) for name in ("model_calls", "tool_calls", "tokens", "seconds")},
@@ -83,37 +68,8 @@ async def ask(settings: Settings, text: str, mode: str, as_json: bool, files: Se
     return 0 if finished.answer else 1
 
 
-async def evaluate(
-    settings: Settings, path: Path, limit: int | None, modes: Sequence[str], memory: bool, as_json: bool
-) -> int:
-    rows = read_json_lines(path, ["question", "answer"])[:limit]
-    display, scores = StepsOnly(), {mode: Score() for mode in modes}
-    async with _open_desk(settings, display) as desk:
-        seat = Seat(desk, display, OUTSIDE_CONVERSATION)
-        caller = await seat.caller()
-        for mode, score in scores.items():
-            for row in rows:
-                request = await build_request(desk, caller, Said(row["question"]), mode)
-                alone = replace(request, conversation=False, attended=False, approve_plan=False, progress="quiet")
-                trajectory = await _run(desk, seat, replace(alone, memory=memory, chat_files=False))
-                assert trajectory.finished
-                if (problem := trajectory.finished.problem) and problem.code in SETTING_FAULTS:
-                    display.remark(problem_text(problem, caller.t))
-                    return 1
-                mark = "✓" if score.add(trajectory, row["answer"]) else "✗"
-                outcome = brief(trajectory.finished.answer, 60) or trajectory.finished.stop_reason
-                display.remark(f"{mode} {score.total}/{len(rows)} {mark} #{trajectory.record.id} {outcome}")
-    if as_json:
-        print(json_line({"modes": {mode: asdict(score) for mode, score in scores.items()}}))
-    else:
-        print(f"{'mode':8}{'correct':>10}{'model calls':>13}{'tokens':>10}{'seconds':>10}")
-        for mode, s in scores.items():
-            print(f"{mode:8}{f'{s.correct}/{s.total}':>10}{s.model_calls:>13}{s.tokens:>10}{s.seconds:>10.1f}")
-    return 0
-
-
 @asynccontextmanager
-async def _open_desk(settings: Settings, display: Display) -> AsyncIterator[Desk]:
+async def open_desk(settings: Settings, display: Display) -> AsyncIterator[Desk]:
     if not has_model(settings):
         raise SettingsError(Words(settings.terminal_language)("problem.no_model"))
     with redirect_stdout(sys.stderr):  # what an owner's tool prints is no part of the result
@@ -127,14 +83,14 @@ async def _open_desk(settings: Settings, display: Display) -> AsyncIterator[Desk
                     await engine.stop(interrupted.id)
 
 
-async def _run(desk: Desk, seat: Seat, request: Request) -> Trajectory:
+async def run_alone(desk: Desk, seat: Seat, request: Request) -> Trajectory:
     """Questions and approvals are read from standard input. When that ends, nothing is approved."""
     try:
         record = await desk.engine.submit(request)
     except Declined as declined:
         raise SettingsError(problem_text(declined.problem, Words(request.language))) from None
     lines = piped_lines()
-    await desk.engine.idle(CHAT)
+    await desk.engine.idle(TERMINAL)
     while await seat.open_wait():
         line = "/stop"
         with suppress(TimeoutError):
@@ -145,7 +101,7 @@ async def _run(desk: Desk, seat: Seat, request: Request) -> Trajectory:
             await seat.press(f"{'approve' if approved else 'reject'}:{wait.id}")
         elif wait:
             await seat.enter(line)
-        await desk.engine.idle(CHAT)
-    await desk.engine.idle(CHAT)
+        await desk.engine.idle(TERMINAL)
+    await desk.engine.idle(TERMINAL)
     await desk.engine.stop(record.id)  # in case its wait ran out just now
     return await desk.engine.trajectory(record)

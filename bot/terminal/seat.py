@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from bot.commands.desk import Caller, Desk, Said, number
+from bot.commands.desk import TERMINAL, Caller, Desk, Said, number
 from bot.commands.dispatch import handle_message, handle_press, parse_command
 from bot.terminal.attach import attach
 from bot.terminal.display import Display
@@ -10,7 +10,6 @@ from bot.textfiles import BadFile
 from bot.views.words import Words
 from core.ports import Wait
 
-CHAT = "terminal"
 OUTSIDE_CONVERSATION = -1  # a topic: the terminal's lessons and files apply there, but not what was said
 VERDICTS = {
     **dict.fromkeys(("y", "yes", "approve", "是", "批准"), "approve"),
@@ -20,7 +19,7 @@ VERDICTS = {
 
 def owner(language: str, topic: int) -> Caller:
     name = Words(language)("terminal.you")
-    return Caller(chat=CHAT, topic=topic, user=CHAT, name=name, language=language, is_owner=True)
+    return Caller(chat=TERMINAL, topic=topic, user=TERMINAL, name=name, language=language, is_owner=True)
 
 
 class Seat:
@@ -28,13 +27,15 @@ class Seat:
         self._desk, self._display, self._topic = desk, display, topic
 
     async def caller(self) -> Caller:
-        language = (await self._desk.store.chats.settings(CHAT)).language or self._desk.settings.terminal_language
+        language = (await self._desk.store.chats.settings(TERMINAL)).language or self._desk.settings.terminal_language
         return owner(language, self._topic)
 
     async def open_wait(self) -> Wait | None:
         """The latest question or approval. A terminal has no clock running, so overdue ones expire here."""
         await self._desk.engine.expire()
-        return next(iter(await self._desk.store.waits.pending(self._desk.engine.worker, CHAT, self._topic, CHAT)), None)
+        return next(
+            iter(await self._desk.store.waits.pending(self._desk.engine.worker, TERMINAL, self._topic, TERMINAL)), None
+        )
 
     async def enter(self, line: str) -> None:
         wait, buttons = await self.open_wait(), self._display.buttons

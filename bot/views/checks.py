@@ -34,20 +34,6 @@ def footnotes(trajectory: Trajectory, t: Words) -> list[str]:
     return lines
 
 
-def provenance(trajectory: Trajectory, t: Words) -> list[str]:
-    """A line for each figure of the answer, with the step that it came from."""
-    tools = {result.key: result.tool for result in trajectory.all(ToolFinished)}
-    return [
-        f"{figure.text} ← "
-        + (
-            f"{figure.source} · {tools[figure.source]}"
-            if figure.source in tools
-            else t(f"origin.{figure.source or 'none'}")
-        )
-        for figure in (trajectory.finished.figures if trajectory.finished else ())
-    ]
-
-
 def _uncited(results: Sequence[ToolFinished], answer: str) -> list[str]:
     """What was read, then the best hits of each search, unless the answer has picked its own among those."""
     read = [source for result in results if result.tool not in LISTS_OF_HITS for source in result.sources]

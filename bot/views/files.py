@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from bot.views.lists import PAGE_SIZE, page_buttons
+from bot.views.lists import page_buttons, page_of
 from bot.views.screen import Button, Screen, Span
 from bot.views.words import Words, brief
 from core.files.catalogue import named_tables
@@ -29,16 +29,14 @@ def refusal(name: str, why: Remark, t: Words) -> str:
 def listing(files: Sequence[StoredFile], deletable: Sequence[StoredFile], page: int, t: Words) -> Screen:
     if not files:
         return Screen.of(t("list.no_files"))
-    page = min(page, -(-len(files) // PAGE_SIZE))
-    shown = files[::-1][(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+    shown, page, more = page_of(files[::-1], page)
     lines = "".join(f"\n\n{file.name}\n{-(-file.size // 1024):,} KB · {_extent(file, t)}" for file in shown)
     delete = [
         [Button(t("button.delete", name=brief(file.name, 40)), f"delete_file:{file.id}:{page}")]
         for file in shown
         if file in deletable
     ]
-    paging = page_buttons("files", page, len(files) > page * PAGE_SIZE)
-    return Screen.of(Span(t("list.files"), "bold"), lines, buttons=[*delete, paging])
+    return Screen.of(Span(t("list.files"), "bold"), lines, buttons=[*delete, page_buttons("files", page, more)])
 
 
 def _extent(file: StoredFile, t: Words) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from bot.views.screen import Button, Screen, Span
@@ -9,25 +10,16 @@ from bot.views.words import Words, brief
 from core.events import Lesson
 from core.ports import RunRecord
 
+T = TypeVar("T")
+
 PAGE_SIZE = 8
 RATINGS = {1: " 👍", -1: " 👎", 0: ""}
-
-
-def history(records: Sequence[RunRecord], page: int, zone: str, t: Words) -> Screen:
-    """A record beyond the page's size means that there is a next page."""
-    if not records:
-        return Screen.of(t("list.no_runs"))
-    shown = records[:PAGE_SIZE]
-    lines = "".join(f"\n\n{run_summary(record, zone, t)}\n{request_line(record)}" for record in shown)
-    opening = [Button(f"#{record.id}", f"trace:{record.id}") for record in shown]
-    buttons = [opening[:4], opening[4:], page_buttons("history", page, len(records) > PAGE_SIZE)]
-    return Screen.of(Span(t("list.history"), "bold"), lines, buttons=buttons)
 
 
 def lessons(found: Sequence[Lesson], page: int, t: Words) -> Screen:
     if not found:
         return Screen.of(t("list.no_lessons"))
-    lines = "".join(f"\n\n{lesson_line(lesson, t, 400)}" for lesson in found[:PAGE_SIZE])
+    lines = "".join(f"\n\n{lesson_line(lesson, t, 350)}" for lesson in found[:PAGE_SIZE])
     buttons = [page_buttons("lessons", page, len(found) > PAGE_SIZE)]
     return Screen.of(Span(t("list.lessons"), "bold"), lines, buttons=buttons)
 
@@ -43,8 +35,20 @@ def request_line(record: RunRecord) -> str:
 
 
 def lesson_line(lesson: Lesson, t: Words, limit: int = 1000) -> str:
-    record = t("list.source", run=lesson.run) + (f", {t('list.proven')}" if lesson.proven else "")
-    return f"{lesson.id}. {brief(lesson.text, limit)} ({record})"
+    record = [
+        t(f"lesson.{lesson.source}"),
+        lesson.run and t("list.source", run=lesson.run),
+        lesson.proven and t("list.proven"),
+        t("lesson.counts", helped=lesson.helped, harmed=lesson.harmed),
+        lesson.retired and t("lesson.retired"),
+    ]
+    return f"{lesson.id}. {brief(lesson.text, limit)} ({' · '.join(str(part) for part in record if part)})"
+
+
+def page_of(items: Sequence[T], page: int) -> tuple[Sequence[T], int, bool]:
+    """The items on a page, the page itself if that one is gone, and whether more follow."""
+    page = min(page, -(-len(items) // PAGE_SIZE))
+    return items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], page, len(items) > page * PAGE_SIZE
 
 
 def page_buttons(action: str, page: int, more: bool) -> list[Button]:

@@ -63,7 +63,7 @@ def announcement(trajectory: Trajectory, event: Event, t: Words) -> str:
 
 
 def title(trajectory: Trajectory, route: Routed, t: Words) -> str:
-    return f"{t(f'mode.{route.mode}')} · {t.reason(route.reason)} · #{trajectory.record.id}"
+    return f"{t(f'mode.{route.mode}')} · {t.reason(route.reason, route.like)} · #{trajectory.record.id}"
 
 
 def totals(trajectory: Trajectory, t: Words) -> str:
@@ -74,7 +74,7 @@ def totals(trajectory: Trajectory, t: Words) -> str:
 
 def lesson_lines(trajectory: Trajectory, t: Words) -> list[str]:
     count = len(trajectory.lessons)
-    runs = ", ".join(dict.fromkeys(f"#{lesson.run}" for lesson in trajectory.lessons))
+    runs = ", ".join(dict.fromkeys(f"#{lesson.run}" if lesson.run else "/remember" for lesson in trajectory.lessons))
     return [t("progress.lesson" if count == 1 else "progress.lessons", count=count, runs=runs)] if count else []
 
 

@@ -25,10 +25,10 @@ class Words:
         section, name = key.split(".")
         return strings(self.language)[section][name].strip().format(**values)
 
-    def reason(self, code: str) -> str:
+    def reason(self, code: str, like: int = 0) -> str:
         if code in REASONS:
             return REASONS[code][LANGUAGES.index(self.language)]
-        return strings(self.language)["reason"].get(code, code)
+        return strings(self.language)["reason"].get(code, code).format(run=like)
 
 
 def brief(text: str, limit: int = 80) -> str:

@@ -56,6 +56,7 @@ def _sources(trajectory: Trajectory) -> Iterator[Source]:
         for turn in context.history:
             yield Source("conversation", turn.request)
             yield Source("conversation", turn.answer, "; ".join(turn.unverified))  # repeating one does not verify it
+        yield Source("conversation", context.summary)
         yield from (Source("lesson", lesson.text) for lesson in context.lessons)
         yield Source("rules", context.instructions)
         yield from (Source("file", file.text) for file in context.files)

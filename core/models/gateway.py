@@ -11,7 +11,7 @@ from core.messages import Prompt, Reply
 from core.models.base import Backend, ModelError, OnText
 from core.models.extras import Extras
 from core.models.local import LocalModel
-from core.models.protocol import native_prompt, previewed, text_prompt, with_plain_examples, without_pictures
+from core.models.protocol import native_prompt, previewed, text_prompt, without_pictures
 from core.models.tokens import estimate_prompt
 
 log = logging.getLogger(__name__)
@@ -51,6 +51,10 @@ class Gateway:
     extras: Extras = field(default_factory=Extras)
     _refuse_tools: set[str] = field(default_factory=set)
 
+    @property
+    def is_small(self) -> bool:
+        return isinstance(self.backend, LocalModel)
+
     async def ready(self) -> None:
         if isinstance(self.backend, LocalModel):
             await self.backend.ready()
@@ -64,8 +68,6 @@ class Gateway:
     async def exchange(self, role: Role, wanted: Prompt, on_text: OnText | None) -> Exchange:
         if self.backend is None:
             return Exchange("", Prompt(()), False, problem=Problem("no_model"))
-        if isinstance(self.backend, LocalModel) and role == "executor" and not wanted.tools:
-            wanted = replace(wanted, messages=tuple(with_plain_examples(wanted.messages)))
         exchange = await self._ask(self.backend, self.roles[role], wanted, on_text)
         if self.fallback and exchange.problem and exchange.problem.code in OUTAGES:
             log.warning("%s failed (%s); asking %s", exchange.model, exchange.problem.code, self.fallback.name)

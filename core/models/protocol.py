@@ -35,9 +35,9 @@ def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: in
     return Prompt(_merged(history_as_text(kept)), stop=("Observation:",))
 
 
-def with_plain_examples(messages: Sequence[Message]) -> list[Message]:
+def with_plain_examples(messages: Sequence[Message], tools: Collection[str]) -> list[Message]:
     system, *rest = messages
-    return [system, *examples("executor", group="plain_examples"), *rest]
+    return [system, *examples("executor", tools, "plain_examples"), *rest]
 
 
 def without_pictures(messages: Sequence[Message]) -> list[Message]:

@@ -7,6 +7,7 @@ from core.messages import Message, Purpose
 from core.models.tokens import estimate, estimate_prompt
 
 SMALLEST_EXCERPT = 100  # tokens
+DIGITS = "0123456789.,"
 
 
 def excerpt(text: str, tokens: int) -> str:
@@ -14,8 +15,9 @@ def excerpt(text: str, tokens: int) -> str:
     if estimate(text) <= tokens:
         return text
     data, kept = text.encode("utf-8", "replace"), max(tokens * 3 - 45, 40)
-    head = data[: kept * 3 // 4].decode("utf-8", "ignore")
-    tail = data[-(kept // 4) :].decode("utf-8", "ignore")
+    # Never cut inside a number, which would read as a different one.
+    head = data[: kept * 3 // 4].decode("utf-8", "ignore").rstrip(DIGITS)
+    tail = data[-(kept // 4) :].decode("utf-8", "ignore").lstrip(DIGITS)
     return f"{head}\n[… {len(text) - len(head) - len(tail)} characters left out …]\n{tail}"
 
 

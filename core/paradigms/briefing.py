@@ -64,13 +64,18 @@ def history(run: Run) -> list[Message]:
 
 
 def lessons(run: Run) -> list[Message]:
-    listed = "\n".join(f"- {lesson.text}" for lesson in run.context.lessons)
+    listed = "\n".join(f"- {lesson.text}" for lesson in sorted(run.context.lessons, key=lambda one: one.id))
     return [material(wording("executor", "lessons", lessons=listed))] if listed else []
 
 
-def files(run: Run, *, stored: bool) -> list[Message]:
+def summary(run: Run) -> list[Message]:
+    return [material(wording("executor", "summary", summary=run.context.summary))] if run.context.summary else []
+
+
+def files(run: Run, *, stored: bool, tables: bool = True) -> list[Message]:
     """The files that came with the request, and with `stored` the chat's others."""
-    told = [f for f in run.context.files if f.kind != "picture" and (stored or f.name in run.request.files)]
+    kinds = ("document", "table") if tables else ("document",)
+    told = [f for f in run.context.files if f.kind in kinds and (stored or f.name in run.request.files)]
     return [say(wording("executor", "files")), *(material(file.text) for file in told)] if told else []
 
 
@@ -85,22 +90,23 @@ def system(run: Run, *paragraphs: str) -> Message:
     return Message("system", "\n\n".join(filter(None, [*paragraphs, rules])))
 
 
-def executor_opening(run: Run, *, tools: bool) -> list[Message]:
+def executor_opening(run: Run, *, tools: bool, tables: bool = True) -> list[Message]:
     """The unchanging part comes first, so that prefix caches hit."""
     manner = wording("executor", "with_tools") if tools and run.tools else ""
     citing = wording("executor", "citing") if any(file.kind == "document" for file in run.context.files) else ""
-    given = [*files(run, stored=tools), *pictures(run), *lessons(run), *asides(run)]
-    return [system(run, wording("executor", "system"), manner, citing), *history(run), *given]
+    given = [*files(run, stored=tools, tables=tables), *pictures(run), *lessons(run), *asides(run)]
+    return [system(run, wording("executor", "system"), manner, citing), *summary(run), *history(run), *given]
 
 
 def adviser_opening(run: Run, role: Role, instructions: Message) -> list[Message]:
     """For a role that needs the conversation but takes no part in it."""
-    return [instructions, *examples(role, run.context.tools), *history_as_text(history(run)[-4:]), *asides(run)]
+    said = [*summary(run), *history_as_text(history(run)[-4:])]
+    return [instructions, *examples(role, run.context.tools), *said, *asides(run)]
 
 
 async def write(run: Run, notes: Sequence[Message] = (), *, preview: bool = True) -> str:
     """One call with no tools: answer the request from the notes. A reply with no answer is asked for once more."""
-    messages = [*executor_opening(run, tools=False), *notes, say(task(run))]
+    messages = [*executor_opening(run, tools=False, tables=not (notes and run.small_model)), *notes, say(task(run))]
     for _ in range(2):
         if answer := (await run.act(messages, preview=preview)).answer:
             return answer

@@ -53,7 +53,11 @@ async def review(run: Run, board: Board, may_adjust: bool) -> tuple[Replanned, l
 
 def _briefing(run: Run) -> list[Message]:
     instructions = Message("system", wording("planner", "system", tools=signatures(run.tools)))
-    return [*adviser_opening(run, "planner", instructions), *files(run, stored=True), *lessons(run), say(task(run))]
+    given = [*files(run, stored=True), *lessons(run)]
+    if past := run.context.precedent:
+        steps = "\n".join(f"{number}. {step}" for number, step in enumerate(past.plan, 1))
+        given.append(material(wording("planner", "precedent", request=past.request, steps=steps)))
+    return [*adviser_opening(run, "planner", instructions), *given, say(task(run))]
 
 
 async def _plan(run: Run, messages: list[Message], board: Board | None = None) -> list[Step] | None:

@@ -62,6 +62,11 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
     return replace(best, stop_reason="not_passed")
 
 
+async def grade(run: Run, outcome: Outcome) -> None:
+    """A score for an answer that will not be revised."""
+    await run.note(await _judge(run, 1, outcome))
+
+
 async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
     if faults := (await run.check(draft.answer, number)).faults:
         return Judged(number, 0, complaint(faults), False, faults)

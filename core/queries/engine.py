@@ -32,14 +32,14 @@ class Result:
     total: int  # counting the rows that were not fetched
 
 
-async def run_query(views: Sequence[View], query: str) -> str:
-    return await capped(answer, views, query)
+async def run_query(views: Sequence[View], query: str, rows: int = MAX_ROWS) -> str:
+    return await capped(answer, views, query, rows)
 
 
-def answer(views: Sequence[View], query: str) -> str:
+def answer(views: Sequence[View], query: str, rows: int = MAX_ROWS) -> str:
     from core.queries.database import select
 
-    result = select(views, query, MAX_ROWS)
+    result = select(views, query, rows)
     return as_text(result.columns, result.rows, result.total)
 
 

@@ -44,6 +44,7 @@ class Workspace:
     store: Store
     request: Request
     run: int | None = None
+    small_model: bool = False
 
 
 class Tool:

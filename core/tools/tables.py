@@ -10,13 +10,16 @@ from core.ports import Holder
 from core.queries.chart import draw
 from core.queries.engine import View, run_query
 from core.queries.export import export
+from core.queries.text import MAX_ROWS
 from core.tools.base import ChatTool, Output, Workspace
+
+FEW_ROWS = 10  # a small model loses its way in more
 
 
 @ChatTool
 async def sql(workspace: Workspace, query: str) -> str:
     """Run one DuckDB SELECT over all rows of the user's tables."""
-    return await run_query(await _views(workspace), query)
+    return await run_query(await _views(workspace), query, FEW_ROWS if workspace.small_model else MAX_ROWS)
 
 
 @ChatTool
@@ -28,7 +31,8 @@ async def chart(
     # Named after what it shows, so that one drawn again is delivered once.
     name = re.sub(r"\W+", "_", title)[:40].strip("_") or "chart"
     made = await _keep(workspace, f"{name}_{crc32(drawn.data.encode()):08x}.png", drawn.png)
-    return Output(f"{drawn.data}\nThe chart is sent with the answer. {drawn.warning}".strip(), made=made)
+    data = "" if workspace.small_model else drawn.data
+    return Output(f"{data}\nThe chart is sent with the answer. {drawn.warning}".strip(), made=made)
 
 
 @ChatTool

@@ -17,17 +17,22 @@ from core.tools.people import ask_user, hand_over
 from core.tools.python import python
 from core.tools.read_url import read_url_tool
 from core.tools.registry import Registry
+from core.tools.remember import remember
+from core.tools.schedule import schedule
 from core.tools.tables import chart, send_file, sql
 from core.tools.weather import weather_tool
 from core.tools.words import word_count
 
 NEEDS: dict[Tool, FileKind] = {sql: "table", chart: "table", search_documents: "document"}
 LOOK_UPS = {"calculator", "search", "current_time"}
+OWN_WORDS = {"calculator", "current_time", "word_count", "python", "ask_user", "remember", "schedule"}
 # A small model hears of these only when the request points at them.
 CUES = {
     "read_url": LINK,
     "weather": re.compile(r"weather|forecast|\brain|\bsnow|temperature|umbrella|天气|气温|下[雨雪]|带伞|降温", re.I),
     "send_file": re.compile(r"\b(export|download|csv|xlsx|excel)\b|(as|in) a file|导出|下载|存成|发.{0,6}文件", re.I),
+    "remember": re.compile(r"remember|from now on|keep in mind|记住|记一下|记下|以后都", re.I),
+    "schedule": re.compile(r"remind|schedule|every (day|week|month|morning|\w+day)|提醒|定时|每[天周月]", re.I),
     "python": re.compile(r"\b(run|execute)\b.{0,30}(python|code)|(运行|执行).{0,12}(python|代码)", re.I),
 }
 
@@ -65,11 +70,11 @@ class Toolbox:
 
     def reads_outside(self, tool: Tool) -> bool:
         """Whether its results may hold a stranger's words."""
-        return tool in self._own or tool.name not in ("calculator", "current_time", "word_count", "python", "ask_user")
+        return tool in self._own or tool.name not in OWN_WORDS
 
     def _built_in(self, zone: str) -> list[Tool]:
         everyday = [calculator, *self._web, clock_tool(zone), word_count, python]
-        return [*everyday, sql, chart, send_file, search_documents, ask_user, hand_over]
+        return [*everyday, sql, chart, send_file, search_documents, ask_user, hand_over, remember, schedule]
 
     def _registry(self, zone: str, served: tuple[Tool, ...]) -> Registry:
         # A server that is down may be the one with a tool that is allowed by name.
@@ -88,4 +93,6 @@ class Toolbox:
 
 
 def _applies(tool: Tool, request: Request) -> bool:
-    return request.attended or not (tool.effect or tool is ask_user or tool is hand_over)
+    if (tool is remember and not (request.memory and request.learn)) or (tool is schedule and request.schedule):
+        return False
+    return request.attended or not (tool.effect or tool in (ask_user, hand_over, remember, schedule))

@@ -6,7 +6,7 @@ MIN_GAP = 60
 MAX_AHEAD = (5 * 365 + 2) * 86400
 MAX_LENGTH = 200
 
-Code = Literal["unreadable", "never", "past", "too_often", "too_far", "too_long"]
+Code = Literal["unreadable", "never", "past", "too_often", "too_far", "too_long", "long_task", "too_many"]
 
 
 class BadWhen(ValueError):

@@ -3,6 +3,7 @@ import re
 from base64 import b64encode
 from hashlib import sha256
 from html.parser import HTMLParser
+from typing import get_args
 
 import pytest
 
@@ -113,7 +114,11 @@ def hostile_run(rng):
     )
     lessons = tuple(events.Lesson(n, text().replace("\n", "").replace(" ", ""), 2**62, "1") for n in range(5))
     texts[:] = [lesson.text for lesson in lessons]
-    history = [events.Prepared((), lessons, "", (), events.Limits(), False), events.Routed("plan", "moved_up_loop")]
+    recalled = {"summary": text(), "precedent": events.Precedent(7, text(), "plan", "", (text(),))}
+    history = [
+        events.Prepared((), lessons, "", (), events.Limits(), False, **recalled),
+        events.Routed("plan", "moved_up_loop"),
+    ]
     history += [event for n in range(rng.choice([0, 4, 24])) for event in rng.choice(happenings)(n)]
     sources = ["", "request", "lesson", "rules", *(e.key for e in history if isinstance(e, events.ToolFinished))]
     if rng.random() < 0.7:
@@ -227,3 +232,9 @@ def test_whole_prompts_do_not_grow_with_the_square_of_the_steps():
 
     assert sum(text.startswith("0 xx") for text in document(5).texts) == 5
     assert len(document(200).source) < 2 * len(document(100).source)
+
+
+def test_every_role_state_and_outcome_has_words():
+    named = {"role": get_args(events.Role), "tool_outcome": get_args(events.ToolOutcome)}
+    named["step_state"] = set(get_args(events.StepState)) - {"running"}
+    assert all(EN(f"{section}.{name}") for section, names in named.items() for name in names)

@@ -79,7 +79,7 @@ async def test_the_conversation_is_kept_per_topic_until_it_is_restarted(bench, a
     await bench.run("which word?", "direct", topic=5)
     assert [m["content"] for m in ai.requests[-1]["messages"][1:]] == ["the word is kumquat", "noted", "which word?"]
     await bench.run("which word?", "direct", topic=6)
-    await bench.store.runs.start_conversation("1", 5)
+    await bench.store.conversations.restart("1", 5)
     await bench.run("which word?", "direct", topic=5)
     assert not any("kumquat" in text_of(body) for body in ai.requests[-2:])
 
@@ -116,8 +116,8 @@ async def test_house_rules_reach_executor_and_evaluator_and_edits_need_no_restar
 async def test_a_retry_keeps_to_its_own_conversation_after_later_ones_began(bench, ai):
     ai.respond = lambda body: "noted"
     await bench.run("kumquat", "direct")
-    await bench.store.runs.start_conversation("1", 0)
+    await bench.store.conversations.restart("1", 0)
     second = await bench.run("plum", "direct")
-    await bench.store.runs.start_conversation("1", 0)
+    await bench.store.conversations.restart("1", 0)
     await bench.run("plum", "direct", retry_of=second.record.id)
     assert "kumquat" not in text_of(ai.requests[-1])

@@ -68,7 +68,7 @@ def _header(trajectory: Trajectory, t: Words) -> Markup:
         "div",
         tag("p.brand", tag("b", "Thrice 三思"), when),
         tag("h1", t("document.run", run=record.id), state),
-        tag("p.route", tag("b", t(f"mode.{route.mode}")), f" · {t.reason(route.reason)}"),
+        tag("p.route", tag("b", t(f"mode.{route.mode}")), f" · {t.reason(route.reason, route.like)}"),
     )
     counts = (tag("div", tag("dt", t(f"document.{name}")), tag("dd", value)) for name, value in totals.items())
     return tag("header", heading, tag("dl.totals", *counts))

@@ -110,7 +110,9 @@ class _Reader:
         t = self._t
         match event:
             case events.Routed() if self._rerouted:  # a single route is in the heading
-                return _note("run", t("trace.route"), f"{t(f'mode.{event.mode}')} · {t.reason(event.reason)}")
+                return _note(
+                    "run", t("trace.route"), f"{t(f'mode.{event.mode}')} · {t.reason(event.reason, event.like)}"
+                )
             case events.ModelCalled():
                 return _model_call(event, t)
             case events.Refused():
@@ -198,7 +200,11 @@ def _request(trajectory: Trajectory, t: Words) -> Entry:
         blocks += [
             Block(t("trace.context"), "\n".join(lines)),
             Block(t("entry.lessons"), "\n".join(lesson_line(lesson, t, sys.maxsize) for lesson in context.lessons)),
+            Block(t("entry.summary"), context.summary),
         ]
+        if past := context.precedent:
+            plan = (f"{number}. {step}" for number, step in enumerate(past.plan, 1))
+            blocks.append(Block(t("entry.precedent", run=past.run), "\n".join([past.request, *plan])))
     return Entry("run", t("trace.request"), request.text or request.quote, blocks)
 
 

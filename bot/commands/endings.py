@@ -1,0 +1,28 @@
+"""What every front end shows when a run has ended."""
+
+from dataclasses import replace
+
+from bot.commands.compare import compared
+from bot.views.answer import answer
+from bot.views.comparison import comparison
+from bot.views.schedules import mark
+from bot.views.screen import Screen, Span
+from bot.views.words import Words
+from core.ports import StoredFile
+from core.trajectory import Trajectory
+from storage.store import SqliteStore
+
+
+async def ending(store: SqliteStore, trajectory: Trajectory) -> tuple[int, Screen] | None:
+    """With the run whose answer it counts as. None while others of its comparison are still at work."""
+    request, t = trajectory.record.request, Words(trajectory.record.request.language)
+    if request.comparison:
+        runs = await compared(store, request.comparison)
+        return (runs[-1].record.id, comparison(runs, t)) if runs else None
+    screen, heading = answer(trajectory, t), mark(request, t)
+    spans = (Span(f"{heading}\n\n"), *screen.spans) if heading else screen.spans
+    return trajectory.record.id, replace(screen, spans=spans, files=await made_in(store, trajectory))
+
+
+async def made_in(store: SqliteStore, trajectory: Trajectory) -> tuple[StoredFile, ...]:
+    return tuple([file for made, _ in trajectory.made() if (file := await store.files.get(made.file))])

@@ -1,0 +1,39 @@
+"""The runs of /compare, side by side."""
+
+from collections.abc import Sequence
+
+from bot.views.answer import notices
+from bot.views.checks import footnotes
+from bot.views.progress import totals
+from bot.views.screen import Button, Screen, Span
+from bot.views.words import Words
+from core.evaluation import is_correct
+from core.events import Judged
+from core.trajectory import Trajectory
+
+
+def comparison(runs: Sequence[Trajectory], t: Words) -> Screen:
+    pieces: list[str | Span] = [Span(t("compare.title"), "bold")]
+    for run in runs:
+        pieces += [f"\n{_name(run, t)} · {_score(run, t)} · {totals(run, t)}"]
+    for run in runs:
+        remarks = "".join(f"\n{line}" for line in (*notices(run, t), *footnotes(run, t)))
+        pieces += ["\n\n", Span(_name(run, t), "bold"), "\n", Span(_answer(run), "markdown"), remarks]
+    traces = [Button(f"{t('button.trace')} #{run.record.id}", f"trace:{run.record.id}") for run in runs]
+    return Screen.of(*pieces, buttons=[traces])
+
+
+def _name(run: Trajectory, t: Words) -> str:
+    return f"{t(f'mode.{run.record.request.mode}')} #{run.record.id}"
+
+
+def _answer(run: Trajectory) -> str:
+    return run.finished.answer if run.finished else ""
+
+
+def _score(run: Trajectory, t: Words) -> str:
+    request = run.record.request
+    if request.expected:
+        return t("compare.right" if is_correct(request.text, _answer(run), request.expected) else "compare.wrong")
+    best = max(run.all(Judged), key=lambda verdict: verdict.rank, default=None)
+    return t("compare.unjudged") if best is None or best.score is None else t("compare.judged", score=best.score)

@@ -1,0 +1,45 @@
+"""A page of past runs, with its filters."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from bot.views.lists import PAGE_SIZE, page_buttons, request_line, run_summary
+from bot.views.screen import Button, Screen, Span
+from bot.views.words import Words
+from core.ports import MODES, RunRecord
+
+OUTCOMES = {"done": True, "failed": False}
+
+
+@dataclass(frozen=True)
+class Filter:
+    mode: str = ""
+    outcome: str = ""
+    search: int = 0  # its words are stored under this number
+
+    @property
+    def action(self) -> str:
+        return f"history:{self.mode or '-'}:{self.outcome or '-'}:{self.search}"
+
+
+def page(records: Sequence[RunRecord], number: int, wanted: Filter, words: str, zone: str, t: Words) -> Screen:
+    """A record beyond the page's size means that there is a next page."""
+    if not records and wanted == Filter():
+        return Screen.of(t("list.no_runs"))
+    shown = records[:PAGE_SIZE]
+    lines = "".join(f"\n\n{run_summary(record, zone, t)}\n{request_line(record)}" for record in shown)
+    opening = [Button(f"#{record.id}", f"trace:{record.id}") for record in shown]
+    modes = [
+        _switch(t(f"mode.{mode}"), wanted, replace(wanted, mode=mode), replace(wanted, mode="")) for mode in MODES[1:]
+    ]
+    outcomes = [
+        _switch(t(f"history.{outcome}"), wanted, replace(wanted, outcome=outcome), replace(wanted, outcome=""))
+        for outcome in OUTCOMES
+    ]
+    buttons = [opening[:4], opening[4:], modes, outcomes, page_buttons(wanted.action, number, len(records) > PAGE_SIZE)]
+    heading = Span(t("history.search", words=words) if words else t("list.history"), "bold")
+    return Screen.of(heading, lines or f"\n\n{t('history.no_match')}", buttons=buttons)
+
+
+def _switch(label: str, now: Filter, on: Filter, off: Filter) -> Button:
+    return Button(f"✓ {label}", f"{off.action}:1") if now == on else Button(label, f"{on.action}:1")

@@ -1,0 +1,61 @@
+"""Totals by mode, and where things go wrong."""
+
+import logging
+
+from bot.views.screen import Screen, Span
+from bot.views.words import Words, brief
+from core.queries.chart import render
+from core.queries.engine import capped
+from core.tools.base import ToolError
+from storage.stats import ModeTotals, Stats
+
+log = logging.getLogger(__name__)
+
+BAR = 30  # characters
+
+
+def summary(stats: Stats, t: Words) -> Screen:
+    if not stats.modes:
+        return Screen.of(t("list.no_runs"))
+    runs, succeeded = sum(mode.runs for mode in stats.modes), sum(mode.succeeded for mode in stats.modes)
+    tokens, cost = sum(mode.tokens for mode in stats.modes), sum(mode.cost for mode in stats.modes)
+    sections = {
+        "modes": [_mode_line(mode, t) for mode in stats.modes],
+        "tasks": [t("stats.task", name=t.reason(one.name), wrong=one.wrong, total=one.total) for one in stats.tasks],
+        "endings": [
+            f"{t('stats.disliked') if one.name == 'done' else t(f'status.{one.name}')}: {one.wrong:,}"
+            for one in stats.endings
+        ],
+        "tools": [t("stats.tool", **{**vars(one), "name": brief(one.name, 40)}) for one in stats.tools],
+    }
+    pieces: list[str | Span] = [Span(t("stats.title", runs=runs, share=succeeded / runs), "bold")]
+    pieces += ["\n", t("stats.overall", tokens=tokens, cost=cost, unverified=stats.unverified)]
+    for name, lines in sections.items():
+        pieces += ["\n\n", Span(t(f"stats.{name}"), "bold"), "".join(f"\n• {line}" for line in lines)] if lines else []
+    return Screen.of(*pieces)
+
+
+def bars(stats: Stats) -> list[str]:
+    """The chart for a terminal."""
+    filled = {mode.mode: round(BAR * mode.succeeded / mode.runs) for mode in stats.modes}
+    return [f"{mode.mode:8}{'█' * filled[mode.mode]:░<{BAR}} {mode.succeeded}/{mode.runs}" for mode in stats.modes]
+
+
+async def chart(stats: Stats, t: Words) -> bytes | None:
+    """In English where no font has Chinese."""
+    if not stats.modes:
+        return None
+    columns = [t(f"stats.chart_{name}") for name in ("mode", "succeeded", "failed")]
+    rows = [(t(f"mode.{mode.mode}"), mode.succeeded, mode.runs - mode.succeeded) for mode in stats.modes]
+    try:
+        drawn = await capped(render, columns, rows, "bar", t("stats.chart_title"))
+    except ToolError as error:
+        log.warning("The chart could not be drawn: %s", error)
+        return None
+    return await chart(stats, Words("en")) if drawn.warning and t.language != "en" else drawn.png
+
+
+def _mode_line(mode: ModeTotals, t: Words) -> str:
+    means = {name: getattr(mode, name) / mode.runs for name in ("model_calls", "tokens", "cost", "seconds")}
+    share = mode.succeeded / mode.runs
+    return t("stats.mode", name=t(f"mode.{mode.mode}"), succeeded=mode.succeeded, runs=mode.runs, share=share, **means)

@@ -1,0 +1,24 @@
+"""Who has been asked what was wrong with an answer."""
+
+from core.ports import Holder
+from storage.db import Database
+
+WHOSE = "chat = ? AND topic = ? AND user = ?"
+
+
+class CorrectionTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def ask(self, who: Holder, run: int, expires: float) -> None:
+        sql = "INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?, ?, NULL)"
+        await self._db.execute(sql, who.chat, who.topic, who.user, run, expires)
+
+    async def awaited(self, who: Holder, origin: str | None, now: float) -> int | None:
+        """The run in question. A reply that is handled again after a crash finds it again."""
+        sql = f"SELECT run FROM corrections WHERE {WHOSE} AND (origin IS NULL AND expires > ? OR origin = ?)"
+        return next((run for (run,) in await self._db.execute(sql, who.chat, who.topic, who.user, now, origin)), None)
+
+    async def close(self, who: Holder, origin: str | None = None, run: int | None = None) -> None:
+        sql = f"UPDATE corrections SET origin = ? WHERE {WHOSE} AND run = coalesce(?, run)"
+        await self._db.execute(sql, origin or "", who.chat, who.topic, who.user, run)
