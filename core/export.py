@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
+from core.evaluation import is_correct
 from core.events import Judged, Prepared
 from core.messages import Json, Message, Prompt, ToolCall
 from core.models.wire import request_body
@@ -22,10 +23,12 @@ def exported(trajectory: Trajectory, form: str, good_only: bool) -> Json | None:
 
 
 def is_good(trajectory: Trajectory) -> bool:
-    """It ended as done, with every figure backed, and neither a person nor the evaluator found fault with it."""
+    """It ended as done, with every figure backed, and no person, evaluator or expected answer is against it."""
     finished, verdict = trajectory.finished, trajectory.last(Judged)
     if finished is None or finished.stop_reason != "done" or finished.unverified or trajectory.failures():
         return False
+    if (request := trajectory.record.request).expected:
+        return is_correct(request.text, finished.answer, request.expected)
     return trajectory.record.rating > 0 or (trajectory.record.rating == 0 and (verdict is None or verdict.passed))
 
 

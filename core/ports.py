@@ -48,7 +48,7 @@ class Request:
     conversation: bool = True
     attended: bool = True  # someone is there to answer and approve
     comparison: str | None = None  # names the runs that are shown side by side
-    expected: str = ""  # the answer to score a comparison against
+    expected: str = ""  # the answer to score it against, which no model sees
     schedule: int | None = None  # the one that started it
     missed: float | None = None  # when it should have started, if it is late
 

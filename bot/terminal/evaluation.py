@@ -71,7 +71,8 @@ async def evaluate(settings: Settings, path: Path, limit: int | None, trial: Tri
         with bar:
             for name, row in bar.track(product(arms, rows * trial.repeats), len(arms) * size, description=path.name):
                 (mode, memory), score = arms[name], scores[name]
-                trajectory = await run_alone(desk, seat, replace(alone, text=row["question"], mode=mode, memory=memory))
+                asked = replace(alone, text=row["question"], expected=row["answer"], mode=mode, memory=memory)
+                trajectory = await run_alone(desk, seat, asked)
                 assert trajectory.finished
                 if (problem := trajectory.finished.problem) and problem.code in SETTING_FAULTS:
                     display.remark(problem_text(problem, caller.t))

@@ -156,7 +156,7 @@ class FakeOpenAI:
         return Body({"object": "list", "data": vectors[::-1], "model": body["model"]})
 
     async def _reply_to(self, body):
-        if reason := next(_mistakes(body), None):
+        if reason := next(mistakes(body), None):
             return self._refuse(body, reason)
         model = body["model"]
         if "tools" in body and not self.supports_tools:
@@ -252,7 +252,7 @@ def _prompt_tokens(body):
     return _tokens("".join(texts))
 
 
-def _mistakes(body):
+def mistakes(body):
     for name in dict.fromkeys(["model", "messages", *body]):
         if body.get(name) in (None, "", [], {}):
             yield f"'{name}' is null or empty"
