@@ -1,7 +1,7 @@
 """Wiring: from settings to a running engine, and back down again."""
 
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -82,8 +82,7 @@ async def open_engine(
                 await engine.close()
 
 
-@asynccontextmanager
-async def open_tools(settings: Settings) -> AsyncIterator[Toolbox]:
+def build_tools(settings: Settings) -> Toolbox:
     try:
         own = [tool for path in settings.tool_files for tool in load_tool_file(path)]
     except ValueError as error:
@@ -92,13 +91,19 @@ async def open_tools(settings: Settings) -> AsyncIterator[Toolbox]:
     word = ",".join(settings.tools or []).lower()
     allowed = None if word == "all" else [] if word == "none" else settings.tools
     tools = Toolbox(search, own, allowed, small_model=settings.endpoint is None)
-    async with AsyncExitStack() as stack:
-        if settings.mcp_servers:
-            tools.servers = await stack.enter_async_context(McpServers(settings.mcp_servers, reserved=tools.names))
-        try:
-            tools.registry("UTC")  # an unknown name fails now, not in the first run
-        except ValueError as error:
-            raise SettingsError(f"TOOLS: {error}") from None
+    if settings.mcp_servers:
+        tools.servers = McpServers(settings.mcp_servers, reserved=tools.names)
+    try:
+        tools.registry("UTC")  # an unknown name fails now, not in the first run
+    except ValueError as error:
+        raise SettingsError(f"TOOLS: {error}") from None
+    return tools
+
+
+@asynccontextmanager
+async def open_tools(settings: Settings) -> AsyncIterator[Toolbox]:
+    tools = build_tools(settings)
+    async with tools.servers or nullcontext():
         yield tools
 
 

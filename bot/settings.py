@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import sys
+from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -29,7 +31,8 @@ from core.mcp.config import Server, read_config
 DEFAULT_LOCAL_MODEL = "Qwen/Qwen3-1.7B"
 ENV_FILE = Path(".env")
 BLANKS = " \t\r\n\xa0\u200b\u3000\ufeff"
-QUOTES = ('""', "''", "“”", "‘’")
+QUOTES = ('""', "''", "“”", "‘’", "””", "＂＂", "「」")
+PROXIES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")
 
 
 class SettingsError(Exception):
@@ -77,7 +80,7 @@ def _path(path: Path) -> Path:
     if re.search("[\0-\x1f]", str(path)):
         raise ValueError("a backslash between double quotes starts an escape; use single quotes")
     try:
-        return path.expanduser()
+        return Path(os.path.expandvars(path)).expanduser()
     except RuntimeError:
         raise ValueError("the home folder that ~ stands for is unknown; write the whole path") from None
 
@@ -122,6 +125,7 @@ class Settings(BaseSettings):
     allowed_chats: Ids = []
 
     openai_base_url: Url = ""
+    openai_api_base: str = ""
     openai_api_key: SecretStr = SecretStr("")
     taotoken_base_url: Url = ""
     taotoken_api_key: SecretStr = SecretStr("")
@@ -170,7 +174,15 @@ class Settings(BaseSettings):
     @classmethod
     def _trim(cls, values: dict[str, Any]) -> dict[str, Any]:
         trimmed = {name: _bare(value) if isinstance(value, str) else value for name, value in values.items()}
-        return {name: value for name, value in trimmed.items() if value != ""}
+        given = {name: value for name, value in trimmed.items() if value != ""}
+        # Other programs call it so, and ignoring it would send the key to OpenAI.
+        return {"openai_base_url": given["openai_api_base"], **given} if "openai_api_base" in given else given
+
+    @field_validator("daily_tokens", "context_tokens", mode="before")
+    @classmethod
+    def _grouped(cls, value: object) -> object:
+        grouped = isinstance(value, str) and re.fullmatch(r"\d{1,3}([,. ]\d{3})+", value)
+        return re.sub(r"\D", "", str(value)) if grouped else value
 
     @field_validator("progress", "tool_calls", mode="before")
     @classmethod
@@ -212,11 +224,16 @@ class Settings(BaseSettings):
 
 def load_settings() -> Settings:
     """The environment wins over `.env`, except where it is blank."""
-    from_file: dict[str, Any] = {
-        name.lower(): value
-        for name, value in read_env_file(ENV_FILE).items()
-        if name.lower() in Settings.model_fields and not _bare(os.environ.get(name.upper(), ""))
-    }
+    from_file: dict[str, Any] = {}
+    for name, value in ((name.lower(), value) for name, value in read_env_file(ENV_FILE).items()):
+        if _bare(os.environ.get(name.upper(), "")):
+            continue
+        if name in Settings.model_fields:
+            from_file[name] = value
+        elif name in PROXIES:  # the HTTP libraries look for these in the environment
+            os.environ[name.upper()] = _bare(value)
+        elif meant := get_close_matches(name, Settings.model_fields, 1, 0.9):
+            print(f"{ENV_FILE}: {name.upper()} is no setting. Did you mean {meant[0].upper()}?", file=sys.stderr)
     try:
         settings = Settings(**from_file)
     except ValidationError as error:

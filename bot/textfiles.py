@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from io import StringIO
@@ -46,9 +47,9 @@ def read_env_file(path: Path) -> dict[str, str]:
     """A line that cannot be read is an error: skipping it could drop a limit without a word."""
     if not path.exists() or path.is_dir():  # a virtual environment may have the same name
         return {}
-    text = read_text(path)
+    text = re.sub("[\ufeff\u200b]", "", read_text(path))  # joined files and pasted lines bring these
     for entry in parse_stream(StringIO(text)):
-        if entry.error or (entry.value is None and entry.key and not entry.key.isidentifier()):
+        if entry.error or (entry.key and not re.fullmatch(r"[\w.-]+", entry.key, re.ASCII)):
             written = entry.original.string
             number = entry.original.line + written.removesuffix(written.lstrip()).count("\n")
             raise BadFile(f"{path}, line {number}: write NAME=value, and close any quote")

@@ -6,7 +6,7 @@ from typing import Any, Literal
 Json = dict[str, Any]
 
 # What a message is for, which decides what is cut first when the window is full.
-Purpose = Literal["task", "example", "history", "material", "work", "result"]
+Purpose = Literal["task", "example", "history", "lessons", "material", "work", "result"]
 
 
 @dataclass(frozen=True)

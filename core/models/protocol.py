@@ -30,7 +30,8 @@ def native_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: 
 def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int) -> Prompt:
     system, *rest = messages
     protocol = wording("executor", "text_protocol", tools=signatures(tools))
-    opening = [replace(system, text=f"{system.text}\n\n{protocol}"), *examples("executor", [t.name for t in tools])]
+    at_hand = [*(tool.name for tool in tools), *(message.purpose for message in rest)]
+    opening = [replace(system, text=f"{system.text}\n\n{protocol}"), *examples("executor", at_hand)]
     kept = fit([*opening, *map(_as_text, rest)], room)
     return Prompt(_merged(history_as_text(kept)), stop=("Observation:",))
 

@@ -42,7 +42,7 @@ def fit(messages: Sequence[Message], tokens: int) -> list[Message]:
 
 
 def _shortened(messages: Sequence[Message], result: int, material: int) -> list[Message]:
-    limits = {"result": result, "material": material}
+    limits = {"result": result, "material": material, "lessons": material}
     return [
         replace(message, text=excerpt(message.text, limits[message.purpose])) if message.purpose in limits else message
         for message in messages

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,7 @@ def settings_from(text):
         "export MODEL=' small '",
         "MODEL=“small”",
         "MODEL=small\u200b",
+        "A=1\n\ufeffMODEL=「small」",
         "model=small # the cheap one",
         "\ufeffMODEL=small\r\nMAX_STEPS=\r\nTOOLS= # all\r\n",
         "MODEL=large\nMODEL=small\nANOTHER_PROGRAM=1",
@@ -37,11 +39,28 @@ def test_env_file_is_read_as_people_type_it(text):
     assert (settings.model, settings.max_steps, settings.tools) == ("small", 8, None)
 
 
-@pytest.mark.parametrize("line", ["DAILY_TOKENS: 5", "DAILY_TOKENS＝5", "set DAILY_TOKENS=5", f'OPENAI_API_KEY="{KEY}'])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "DAILY_TOKENS: 5",
+        "OPENAI_BASE_URL＝http://h?a=b",
+        "$env:MODEL=a",
+        "DAILY_TOKENS＝5",
+        "set DAILY_TOKENS=5",
+        f'OPENAI_API_KEY="{KEY}',
+    ],
+)
 def test_a_line_that_cannot_be_read_is_named_and_not_skipped(line):
     with pytest.raises(BadFile, match=r"\.env, line 3") as raised:
         settings_from(f"MODEL=small\n\n{line}\n")
     assert KEY not in str(raised.value)
+
+
+def test_other_names_misspellings_proxies_and_grouped_numbers_are_not_lost(monkeypatch, capsys):
+    monkeypatch.setenv("HTTPS_PROXY", "")
+    settings = settings_from(f"OPENAI_API_BASE={URL}\nHTTPS_PROXY={URL}\nDAILY_TOKENS=500.000\nMAX_STEP=3")
+    assert (settings.endpoint[0], os.environ["HTTPS_PROXY"], settings.daily_tokens) == (URL, URL, 500_000)
+    assert "Did you mean MAX_STEPS?" in capsys.readouterr().err
 
 
 def test_a_folder_named_env_is_ignored():
@@ -121,7 +140,7 @@ def test_each_address_takes_its_own_key():
     assert settings_from(f"{both}OPENAI_BASE_URL={URL}/").endpoint == (URL, "first")
 
 
-@pytest.mark.parametrize(("value", "count"), [("All", 6), ("none", 0), ("Calculator, word_count", 2)])
+@pytest.mark.parametrize(("value", "count"), [("All", 15), ("none", 0), ("Calculator, word_count", 2)])
 def test_tools_limits_the_tools(value, count):
     assert len(list(build_tools(settings_from(f"TOOLS={value}")).registry("UTC"))) == count
 

@@ -1,0 +1,80 @@
+"""Does one correction stick? Through the real bot and the configured model; Telegram is a stand-in.
+
+python -m benchmarks.learning RULES UNRELATED, with an empty DATA_DIR. Each rule is taught by 👎 and a reply. After /new
+and a restart it is asked for in other words and numbers, in that chat and in one that was taught nothing.
+"""
+
+import asyncio
+import os
+import sys
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from bot.app import open_data
+from bot.settings import load_settings
+from bot.telegram.service import serve
+from bot.textfiles import read_json_lines
+from core.evaluation import Score
+from core.trajectory import Trajectory
+from storage.history import Among
+from tests.fakes.telegram import FakeTelegram
+
+TAUGHT, UNTAUGHT = 1, 2
+PATIENCE = 3600
+
+
+@asynccontextmanager
+async def running():
+    bot = asyncio.create_task(serve(load_settings()))
+    yield
+    bot.cancel()
+    await asyncio.wait([bot])
+
+
+async def reply(tg, user, act):
+    seen = len(tg.messages(user))
+    act()
+    return (await tg.until(lambda: tg.messages(user)[seen:], PATIENCE))[0]
+
+
+async def ask(tg, user, text):
+    await reply(tg, user, lambda: tg.say("/new", user))
+    return await reply(tg, user, lambda: tg.say(text, user))
+
+
+async def teach(tg, rule):
+    answer = await ask(tg, TAUGHT, rule["first"])
+    await reply(tg, TAUGHT, lambda: tg.press(answer, "👎", TAUGHT))
+    await reply(tg, TAUGHT, lambda: tg.say(rule["correction"], TAUGHT))
+
+
+async def score(tg, store, name, user, rows):
+    total, reminded = Score(), 0
+    for row in rows:
+        await ask(tg, user, row["question"])
+        (record,) = await store.history.find(Among(str(user)), 1)
+        run = Trajectory(record, await store.runs.events(record.id))
+        right, reminded = total.add(run, row["answer"]), reminded + bool(run.lessons)
+        print(name, right, record.mode, len(run.lessons), row["answer"], repr(run.finished.answer[:120]), flush=True)
+    return f"{name}: {total.correct}/{total.total} right; {reminded} were given a lesson"
+
+
+async def main(rules, unrelated):
+    async with FakeTelegram() as tg:
+        os.environ.update(TELEGRAM_BOT_TOKEN=tg.token, TELEGRAM_API_URL=tg.url, ALLOWED_USERS=f"{TAUGHT},{UNTAUGHT}")
+        os.environ.update(PROGRESS="quiet", TOOL_FILES=str(Path(__file__).with_name("population_search.py")))
+        async with running():
+            for rule in rules:
+                await teach(tg, rule)
+        async with running(), open_data(load_settings()) as store:
+            results = [
+                await score(tg, store, f"{name}, memory {memory}", user, rows)
+                for name, rows in (("house rules", rules), ("unrelated", unrelated))
+                for memory, user in (("on", TAUGHT), ("off", UNTAUGHT))
+            ]
+    print(*results, sep="\n")
+
+
+if __name__ == "__main__":
+    taught = read_json_lines(Path(sys.argv[1]), ["first", "correction", "question", "answer"])
+    asyncio.run(main(taught, read_json_lines(Path(sys.argv[2]), ["question", "answer"])))
