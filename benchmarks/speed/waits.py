@@ -1,0 +1,29 @@
+"""Model waits in sequence, for a plan of six independent look-ups and a step that joins them."""
+
+from argparse import Namespace
+from collections.abc import AsyncIterator
+from functools import partial
+from pathlib import Path
+
+from benchmarks.speed.model import Model, survey
+from benchmarks.speed.processes import TOOL_FILE, evaluate
+from benchmarks.speed.report import Row, at_most
+from benchmarks.speed.tasks import SURVEY
+
+LATENCY = 0.5  # long enough that requests made together overlap
+SETTINGS = {"TOOLS": "look_up", "TOOL_FILES": TOOL_FILE, "MODEL_PLANNER": "planner", "MODEL_REPLANNER": "replanner"}
+
+
+async def measure(options: Namespace, folder: Path) -> AsyncIterator[Row]:
+    for with_arguments, case in ((True, "the planner gives the arguments"), (False, "each look-up is a ReAct step")):
+        async with Model(partial(survey, with_arguments=with_arguments), LATENCY) as model:
+            await evaluate(model, [SURVEY], "plan", folder, **SETTINGS)
+        yield at_most(f"{case} ({len(model.spans)} calls)", longest_chain(model.spans), 4)
+
+
+def longest_chain(spans: list[tuple[float, float]]) -> int:
+    length, free_at = 0, float("-inf")
+    for began, ended in sorted(spans, key=lambda span: span[1]):
+        if began >= free_at:
+            length, free_at = length + 1, ended
+    return length
