@@ -6,18 +6,16 @@ import logging
 from core.events import Lesson, Prepared
 from core.files.handouts import handouts
 from core.journal import Journal
+from core.meaning import meaning_of
 from core.models.base import ModelError
-from core.ports import Conversation, Meaning, Request
+from core.ports import Conversation, Request
 from core.services import Services
 from core.summary import conversation
 
 log = logging.getLogger(__name__)
 
 LESSONS = 3
-EMBEDDED_AT_ONCE = 10  # some endpoints take no more
-EMBEDDING_BATCHES = 10
 EMBEDDING_SECONDS = 10
-MAX_EMBEDDED = 1000  # characters
 
 
 async def prepare(journal: Journal) -> Prepared:
@@ -49,20 +47,7 @@ async def _lessons(services: Services, request: Request) -> list[Lesson]:
     if services.models.extras.embedding_model and request.text:
         try:
             async with asyncio.timeout(EMBEDDING_SECONDS):
-                meaning = await _meaning(services, request)
+                meaning = await meaning_of(request.text, request.chat, services.store.lessons, services.models.extras)
         except (ModelError, TimeoutError) as error:
             log.warning("MODEL_EMBEDDING failed (%r); lessons are recalled by key words alone", error)
     return await services.store.lessons.recall(request.chat, request.text, LESSONS, meaning)
-
-
-async def _meaning(services: Services, request: Request) -> Meaning | None:
-    """Lessons get their vectors when they are first needed, so the model can be set or changed at any time."""
-    extras, lessons = services.models.extras, services.store.lessons
-    if not await lessons.recent(request.chat, 1):
-        return None
-    for _ in range(EMBEDDING_BATCHES):
-        if not (bare := await lessons.without_vector(request.chat, extras.embedding_model, EMBEDDED_AT_ONCE)):
-            break
-        meanings = await extras.embed([text[:MAX_EMBEDDED] for text in bare.values()])
-        await lessons.set_vectors(dict(zip(bare, meanings, strict=True)))
-    return (await extras.embed([request.text[:MAX_EMBEDDED]]))[0]

@@ -117,6 +117,7 @@ class NewLesson:
 class Meaning:
     model: str
     vector: Sequence[float]
+    close: float = 0.5  # the cosine from which another text counts as close to this one
 
 
 @dataclass(frozen=True)

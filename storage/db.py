@@ -11,6 +11,7 @@ from typing import Protocol
 import aiosqlite
 from filelock import AsyncFileLock
 
+from storage.keywords import lesson_entries
 from storage.tokens import tags, tokens
 
 Scrub = Callable[[str], str]
@@ -90,8 +91,8 @@ async def _migrate(connection: aiosqlite.Connection) -> None:
     ((version,),) = await connection.execute_fetchall("PRAGMA user_version")
     if version > len(scripts):
         raise sqlite3.DatabaseError(f"written by a newer Thrice (format {version}; this one reads {len(scripts)})")
-    for function in (tags, tokens) if version < len(scripts) else ():
-        await connection.create_function(function.__name__, 3, function)
+    for function in (tags, tokens, lesson_entries) if version < len(scripts) else ():
+        await connection.create_function(function.__name__, -1, function)
     for number, script in enumerate(scripts[version:], version + 1):
         sql = script.read_text(encoding="utf-8")
         await connection.executescript(f"BEGIN IMMEDIATE; {sql}; PRAGMA user_version = {number}; COMMIT")

@@ -1,6 +1,7 @@
 """Finding the lessons that fit a request, by key words or by meaning."""
 
 import asyncio
+import json
 import sqlite3
 import struct
 import time
@@ -9,14 +10,15 @@ from math import hypot
 
 from core.events import Lesson
 from core.ports import Meaning, NewLesson
+from storage import matching
 from storage.db import Database, Execute
-from storage.terms import any_of, terms
+from storage.keywords import keywords
 
 UNPROVEN_LIFETIME = 90 * 86_400  # seconds for which a reflection that never helped is recalled
 RETIRED = "(harmed >= 3 AND harmed > helped)"
 IN_USE = f"chat = ? AND NOT {RETIRED} AND (proven OR helped OR source != 'reflection' OR created > ?)"
-MAX_BY_MEANING = 2000  # the latest lessons of a chat
-CLOSE = 0.5  # cosine
+LATEST = f"SELECT id FROM lessons WHERE {IN_USE} ORDER BY id DESC LIMIT ?"
+MAX_BY_MEANING = 1000  # the latest lessons of a chat
 
 
 class Recall:
@@ -31,8 +33,8 @@ class Recall:
 
     async def without_vector(self, chat: str, model: str, limit: int) -> dict[int, str]:
         rows = await self._db.execute(
-            f"SELECT id, text FROM (SELECT * FROM lessons WHERE {IN_USE} ORDER BY id DESC LIMIT ?)"
-            " WHERE NOT EXISTS (SELECT 1 FROM lesson_vectors WHERE lesson = id AND model = ?) LIMIT ?",
+            f"SELECT id, text FROM lessons WHERE id IN (SELECT id FROM ({LATEST})"
+            " WHERE NOT EXISTS (SELECT 1 FROM lesson_vectors WHERE lesson = id AND model = ?) LIMIT ?)",
             *(chat, time.time() - UNPROVEN_LIFETIME, MAX_BY_MEANING, model, limit),
         )
         return {row["id"]: row["text"] for row in rows}
@@ -40,52 +42,43 @@ class Recall:
     async def set_vectors(self, meanings: Mapping[int, Meaning]) -> None:
         async with self._db.transaction() as execute:
             for lesson, meaning in meanings.items():
-                sql = "INSERT OR REPLACE INTO lesson_vectors SELECT id, ?, ? FROM lessons WHERE id = ?"
-                await execute(sql, meaning.model, _packed(meaning.vector), lesson)
+                sql = "INSERT OR REPLACE INTO lesson_vectors SELECT id, ?, ?, ? FROM lessons WHERE id = ?"
+                await execute(sql, meaning.model, meaning.close, _packed(meaning.vector), lesson)
 
     async def index(self, execute: Execute, lesson: int) -> None:
-        """By its request too: a lesson often names no topic of its own."""
-        ((text, about),) = await execute("SELECT text, about FROM lessons WHERE id = ?", lesson)
-        sql = "INSERT OR REPLACE INTO lesson_index (rowid, terms) VALUES (?, ?)"
-        await execute(sql, lesson, " ".join(terms(text) + terms(about)))
+        await matching.index(execute, lesson)
         await execute("DELETE FROM lesson_vectors WHERE lesson = ?", lesson)
 
     async def resembling(self, execute: Execute, new: NewLesson) -> list[sqlite3.Row]:
         """Candidates for a merge, retired ones included."""
-        if not (query := any_of(terms(new.text))):
+        if not keywords(new.text):
             return await execute("SELECT * FROM lessons WHERE chat = ? AND text = ?", new.chat, new.text)
-        return await execute(
-            "SELECT lessons.* FROM lesson_index JOIN lessons ON lessons.id = lesson_index.rowid"
-            " WHERE lesson_index MATCH ? AND chat = ? ORDER BY rank LIMIT 10",
-            *(query, new.chat),
-        )
+        return [match.row for match in await matching.matches(execute, new.chat, new.text)][:10]
 
     async def _by_words(self, chat: str, text: str, limit: int) -> list[Lesson]:
-        if not (query := any_of(terms(text))):
-            return []
-        rows = await self._db.execute(
-            "SELECT lessons.*, 0 AS retired FROM lesson_index JOIN lessons ON lessons.id = lesson_index.rowid"
-            f" WHERE lesson_index MATCH ? AND {IN_USE} ORDER BY rank, id DESC LIMIT ?",
-            *(query, chat, time.time() - UNPROVEN_LIFETIME, limit),
-        )
-        return [as_lesson(row) for row in rows]
+        found = await matching.matches(self._db.execute, chat, text, IN_USE, chat, time.time() - UNPROVEN_LIFETIME)
+        found = [match for match in found if match.enough]
+        # Behind a strong hit, a weak one is more likely chance than a second subject.
+        needed = min(found[0].evidence / 2, matching.MOST) if found else 0
+        return [as_lesson(match.row) for match in found if match.evidence >= needed][:limit]
 
     async def _by_meaning(self, chat: str, meaning: Meaning, limit: int) -> list[Lesson]:
         wanted = _packed(meaning.vector)
         rows = await self._db.execute(
-            f"SELECT *, 0 AS retired FROM lessons JOIN lesson_vectors ON lesson = id WHERE {IN_USE} AND model = ?"
-            " AND length(vector) = ? ORDER BY id DESC LIMIT ?",
-            *(chat, time.time() - UNPROVEN_LIFETIME, meaning.model, len(wanted), MAX_BY_MEANING),
+            f"SELECT id, close, vector FROM ({LATEST}) JOIN lesson_vectors ON lesson = id"
+            " WHERE model = ? AND length(vector) = ?",
+            *(chat, time.time() - UNPROVEN_LIFETIME, MAX_BY_MEANING, meaning.model, len(wanted)),
         )
-        closest = await asyncio.to_thread(_closest, wanted, [row["vector"] for row in rows]) if rows else []
-        return [as_lesson(rows[index]) for index in closest[:limit]]
+        closest = await asyncio.to_thread(_closest, wanted, meaning.close, rows) if rows else []
+        sql = "SELECT lessons.* FROM json_each(?) CROSS JOIN lessons ON lessons.id = value"
+        return [as_lesson(row) for row in await self._db.execute(sql, json.dumps(closest[:limit]))]
 
 
 def as_lesson(row: sqlite3.Row) -> Lesson:
     return Lesson(
         **{name: row[name] for name in ("id", "text", "run", "chat", "user", "source", "helped", "harmed")},
         proven=bool(row["proven"]),
-        retired=bool(row["retired"]),
+        retired=bool(dict(row).get("retired")),
     )
 
 
@@ -94,9 +87,10 @@ def _packed(vector: Sequence[float]) -> bytes:
     return struct.pack(f"<{len(vector)}e", *(value / length for value in vector))
 
 
-def _closest(wanted: bytes, vectors: list[bytes]) -> list[int]:
+def _closest(wanted: bytes, close: float, rows: list[sqlite3.Row]) -> list[int]:
     import numpy
 
-    stored = numpy.frombuffer(b"".join(vectors), "<f2").reshape(len(vectors), -1).astype("f4")
-    cosines = stored @ numpy.frombuffer(wanted, "<f2").astype("f4")
-    return [int(index) for index in numpy.argsort(-cosines) if cosines[index] >= CLOSE]
+    stored = numpy.frombuffer(b"".join(row["vector"] for row in rows), "<f2").reshape(len(rows), -1)
+    cosines = numpy.einsum("ij,j", stored, numpy.frombuffer(wanted, "<f2"), dtype="f4").tolist()
+    ranked = sorted(zip(cosines, rows, strict=True), key=lambda entry: -entry[0])
+    return [row["id"] for cosine, row in ranked if cosine >= max(close, row["close"])]

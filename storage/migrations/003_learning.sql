@@ -6,9 +6,30 @@ ALTER TABLE lessons ADD COLUMN harmed INTEGER NOT NULL DEFAULT 0;
 UPDATE lessons SET (user, about) = (SELECT user, json_extract(request, '$.text') FROM runs WHERE id = run)
 WHERE run IS NOT NULL;
 
+-- Takes over from lesson_index, which could neither weigh words nor keep to one chat's entries.
+CREATE TABLE lesson_terms (
+    lesson INTEGER NOT NULL REFERENCES lessons ON DELETE CASCADE,
+    chat TEXT NOT NULL,
+    term TEXT NOT NULL,
+    own INTEGER NOT NULL, -- from the lesson's text, not from its request
+    weight REAL NOT NULL,
+    share REAL NOT NULL, -- of the weight of all terms of that text
+    PRIMARY KEY (lesson, own, term)
+) WITHOUT ROWID;
+INSERT INTO lesson_terms
+SELECT lessons.id, chat, json_extract(value, '$[0]'), json_extract(value, '$[1]'), json_extract(value, '$[2]'),
+    json_extract(value, '$[3]')
+FROM lessons, json_each(lesson_entries(text, about));
+CREATE INDEX lesson_terms_by_term ON lesson_terms (chat, term, weight, lesson);
+CREATE TRIGGER lesson_request_erased AFTER UPDATE OF about ON lessons WHEN new.about = '' BEGIN
+    DELETE FROM lesson_terms WHERE lesson = new.id AND NOT own;
+END;
+DELETE FROM lesson_index;
+
 CREATE TABLE lesson_vectors (
     lesson INTEGER PRIMARY KEY REFERENCES lessons ON DELETE CASCADE,
     model TEXT NOT NULL,
+    close REAL NOT NULL, -- the cosine from which a request is close to it
     vector BLOB NOT NULL -- of length 1, in little-endian 16-bit floats
 );
 
