@@ -1,10 +1,14 @@
 """From a spreadsheet as someone saved it to typed tables in a DuckDB file."""
 
+import csv
+import io
 import re
+from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from core.child import Caps
+from core.files.decoding import MARKS
 from core.files.remarks import Unreadable, remark
 from core.files.tables.notes import Notes, some
 from core.ports import Column, Table
@@ -12,6 +16,22 @@ from core.ports import Column, Table
 CAPS = Caps(seconds=60, megabytes=1500)
 ENGINE_MEGABYTES = 800  # leaves room for the file's text, or for calamine
 NOTES_SHEET = re.compile(r"(?i)read ?me|notes?|about|cover|info|instructions|.*说明|备注|封面")
+GLANCE = 2**16  # bytes, too few for a cell to pass the csv module's limit
+LIST_MARK = re.compile(r"\(?\w{1,3}[.)、]|[-*•·]")  # Word puts a tab after it
+
+
+def looks_like_table(data: bytes) -> bool:
+    """Is this text a grid of tabs, as Excel's "Unicode Text" is?"""
+    # Without a mark the encoding hardly matters: tabs and line ends are the same bytes in all.
+    codec = next((name for mark, name in MARKS if data.startswith(mark)), "UTF-8")
+    text = data[:GLANCE].decode(codec, "replace").replace("\0", "")
+    rows = [row for row in csv.reader(io.StringIO(text, newline=None), delimiter="\t") if "".join(row).strip()]
+    if len(data) > GLANCE:
+        del rows[-1:]  # cut short
+    filled = [(len(row), [cell for cell in row if cell.strip()]) for row in rows]
+    widths = Counter(width for width, cells in filled if cells[1:] and (cells[2:] or not LIST_MARK.fullmatch(cells[0])))
+    even = max(widths.values(), default=0)
+    return even >= max(2, 0.7 * len(rows))  # the rest may be titles and notes
 
 
 def load_tables(source: Path, database: Path) -> tuple[Table, ...]:

@@ -19,7 +19,7 @@ import xlwt
 from core.child import in_child
 from core.files.remarks import Unreadable
 from core.files.tables import limits, package
-from core.files.tables.load import CAPS, load_tables
+from core.files.tables.load import CAPS, load_tables, looks_like_table
 from core.files.tables.notes import MOST_REMARKS
 from core.ports import Column, Table
 
@@ -88,6 +88,13 @@ async def test_a_clean_file_is_described_and_draws_no_remark(tmp_path):
 def test_the_bot_does_not_import_the_heavy_libraries():
     code = "import sys, core.files.tables.load; sys.exit('duckdb' in sys.modules or 'python_calamine' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "gbk"])
+def test_a_grid_of_tabs_is_told_from_other_text(encoding):
+    grids = ["地区\t销售额\r\n华东\t1200\r\n", 'Title\na\tb\n"x\ny"\t1\nz\t2', "上海\t1\t\n" * 30_000]
+    others = ["", "a\tb", "Dear Ann,\nhello.", "\tOne.\n\tTwo.", "1.\tMix\n2.\tBake", "a\tb\nc\td\nSo\nit\ngoes"]
+    assert [text for text in grids + others if looks_like_table(text.encode(encoding))] == grids
 
 
 LAYOUTS = {
