@@ -1,11 +1,11 @@
-"""Sets aside the rows that are no part of the table: titles, repeated headers, another table and footnotes."""
+"""Sets aside what is no part of the table: titles, repeated headers, a summary, another table and footnotes."""
 
 import re
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from core.files.tables.cells import are_labels, is_value, kind
 from core.files.tables.grid import Grid, Row, among, literal
-from core.files.tables.header import Header
+from core.files.tables.header import SAMPLE_ROWS, Header
 from core.files.tables.totals import LABEL
 
 MOST_FOOTNOTES = 30
@@ -18,12 +18,42 @@ NOTE = (
 )
 
 
+def set_aside_summary(grid: Grid) -> None:
+    """A few rows such as "Total | 60" beyond an empty column. A mere spacer has the same rows on both sides."""
+    sample = grid.rows(most=SAMPLE_ROWS)
+    used = [index for index in range(len(grid.columns)) if any(row.cells[index] for row in sample)]
+    for edge in (right for left, right in pairwise(used[1:]) if right > left + 1):
+        inside, beside = (f"coalesce({', '.join(part)}) NOTNULL" for part in (grid.columns[:edge], grid.columns[edge:]))
+        block = grid.rows(beside, MOST_SUSPECTS)
+        sums_up = any(
+            re.search(LABEL, row.cells[edge])
+            and any(map(is_value, row.cells[edge + 1 :]))
+            and not re.search(LABEL, "|".join(row.cells[:edge]))
+            for row in block
+        )
+        uneven = (
+            any(map(is_value, row.cells[:edge])) != any(row.cells[edge:])
+            for row in sample
+            if any(map(is_value, row.cells))
+        )
+        if sums_up and len(block) < MOST_SUSPECTS and any(uneven):
+            texts = [cell for row in block for cell in row.cells[edge:] if cell]
+            grid.notes.add("side_block", line=block[0].line, example=" | ".join(texts))
+            grid.db.execute(f"DELETE FROM grid WHERE NOT {inside}")
+            del grid.columns[edge:]
+            grid.db.execute(f"UPDATE grid SET filled = list_count([{', '.join(grid.columns)}]) WHERE {beside}")
+            return
+
+
 def trim_body(grid: Grid, header: Header) -> None:
     if header.titles:
         grid.set_aside("titles", f"line <= {header.titles[-1].line}")
     grid.db.execute(f"DELETE FROM grid WHERE line < {header.first_line}")
     if header.rows:
-        grid.set_aside("repeats", " OR ".join(_same(grid, row) for row in header.titles + header.rows))
+        repeats = " OR ".join(_same(grid, row) for row in header.titles + header.rows)
+        if titles := _later_titles(grid, header, repeats):
+            grid.set_aside("joined", among(titles))
+        grid.set_aside("repeats", repeats)
     if line := _next_table(grid, header):
         grid.set_aside("second_table", f"line >= {line}")
     width = sum(each != "empty" or bool(name) for each, name in zip(header.kinds, header.names, strict=True))
@@ -43,6 +73,22 @@ def _same(grid: Grid, row: Row) -> str:
     cells = zip(grid.columns, row.cells, strict=True)
     alike = [f"lower({column}) = lower({literal(cell)})" for column, cell in cells if cell]
     return f"(filled = {len(alike)} AND {' AND '.join(alike)})"
+
+
+def _later_titles(grid: Grid, header: Header, repeats: str) -> list[int]:
+    """A new title over a repeated header starts another table, where the same title would start another page."""
+    top = header.rows[0]
+    places = [f"filled <= {len(row.texts)} AND line + {top.line - row.line}" for row in header.titles]
+    places += [f"filled = 1 AND gap AND line + {distance}" for distance in (1, 2)]
+    above = " OR ".join(f"({place} IN (FROM heads))" for place in places)
+    if grid.one(f"CREATE OR REPLACE TABLE heads AS SELECT line FROM grid WHERE {_same(grid, top)}") == (0,):
+        return []
+    return [
+        row.line
+        for row in grid.rows(f"({above}) AND ({repeats}) IS NOT TRUE")
+        if len(row.texts) == 1 or not _fits(row, header)
+        if not re.match(NOTE, row.texts[0])
+    ]
 
 
 def _fits(row: Row, header: Header) -> bool:

@@ -1,6 +1,6 @@
 """Gives each column its type, and writes the finished table."""
 
-from core.files.tables.body import trim_body
+from core.files.tables.body import set_aside_summary, trim_body
 from core.files.tables.cells import NOTHING
 from core.files.tables.dates import find_dates, read_dates
 from core.files.tables.grid import BREAK, Grid, literal
@@ -14,6 +14,7 @@ from core.ports import Column
 
 def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | None:
     """Its rows and columns, or None if the grid holds no data."""
+    set_aside_summary(grid)
     header = find_header(grid)
     if not header:
         return None
@@ -30,7 +31,7 @@ def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | Non
         values = ", ".join(f"({sql})::{type_} AS v{column}" for column, (sql, type_) in readings.items())
         grid.db.execute(f"CREATE OR REPLACE TABLE grid AS SELECT *, {values} FROM grid")
     numeric = [column for column, reading in readings.items() if reading.type not in ("DATE", "TIMESTAMP")]
-    set_aside_totals(grid, numeric, list(names.values()))
+    set_aside_totals(grid, numeric, [column for column in readings if column not in numeric], list(names.values()))
 
     output = [(name, f"v{column}" if column in readings else _text(column)) for column, name in names.items()]
     for column in readings:

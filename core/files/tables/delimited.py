@@ -65,13 +65,26 @@ def _fit(sample: str, delimiter: str) -> float:
     return (len(split) + even - cut_quotes) * (1 if headed else 0.5)
 
 
+def _holds_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Two stray quotes make one valid cell of all between them. Each line is then a full row, and they end alike."""
+    if any(line and line.count(delimiter) < width - 1 for line in lines):
+        return False
+    return len({kind(line.rpartition(delimiter)[2]) for line in (lines[0], lines[-1])} - {"empty"}) < 2
+
+
 def _rows(text: str, delimiter: str, notes: Notes) -> Iterator[list[str]]:
     file = io.StringIO(text, newline=None)
-    start = line = 0
+    start = line = width = 0
     while True:
+        reader, read = csv.reader(file, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True), 0
         try:
-            for row in csv.reader(file, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True):
-                start, line = file.tell(), line + 1
+            for row in reader:
+                start, line, read = file.tell(), line + 1, read + 1
+                if reader.line_num > read:
+                    read = reader.line_num
+                    if _holds_rows(lines := delimiter.join(row).split("\n"), delimiter, max(width, len(row), 2)):
+                        notes.add("swallowed", line=line, count=len(lines), example=lines[0])
+                width = len(row)
                 yield row
             return
         except csv.Error:  # read this line alone, or one stray quote would swallow the rows after it

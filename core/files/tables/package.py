@@ -3,7 +3,9 @@
 import io
 import re
 import struct
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from xml.etree import ElementTree
 from zipfile import ZipFile
@@ -20,6 +22,13 @@ FORMULA = re.compile(
 HIDDEN_ROW = re.compile(rb'row r="(\d+)"[^<>]* hidden="(?:1|true)"')
 XLS_PASSWORD = re.compile(rb"\x09\x08\x10\0\0\x06\x05\0.{12}(\x86\0\0\0)?\x2f\0", re.S)  # BOF, then FILEPASS
 XLS_DIMENSIONS = re.compile(rb"\x00\x02\x0e\x00(..\0\0..[\0\1]\0.\0.[\0\1])\0\0", re.S)
+ZEROS = re.compile(r"(0{3,20})(;@)?")  # 00 is as likely on hours, which must stay numbers
+
+
+@dataclass(frozen=True)
+class Findings:
+    notes: Notes = field(default_factory=Notes)
+    padded: dict[int, dict[int, int]] = field(default_factory=lambda: defaultdict(dict))  # digits, by column and row
 
 
 def inspect_xls(data: bytes) -> None:
@@ -33,8 +42,8 @@ def inspect_xls(data: bytes) -> None:
         raise Unreadable(remark("table.too_long", rows=rows, columns=columns))
 
 
-def inspect_zip(data: bytes) -> dict[str, Notes]:
-    """The notes on each sheet, by its name."""
+def inspect_zip(data: bytes) -> dict[str, Findings]:
+    """By the name of each sheet."""
     with ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_MB * 2**20:
             raise Unreadable(remark("table.unpacks", megabytes=MOST_UNPACKED_MB))
@@ -46,12 +55,24 @@ def inspect_zip(data: bytes) -> dict[str, Notes]:
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
         files = {link.get("Id"): PurePosixPath(link.get("Target", "")).name.lower() for link in links}
         parts = {PurePosixPath(path).name.lower(): path for path in archive.namelist()}
+        zeros = _padding_styles(archive.read(parts["styles.xml"])) if "styles.xml" in parts else {}
+        recalculates = b"fullCalcOnLoad" in book
         return {
-            sheet.get("name", ""): _inspect_sheet(_chunks(archive, parts[files[link]]), b"fullCalcOnLoad" in book)
+            sheet.get("name", ""): _inspect_sheet(_chunks(archive, parts[files[link]]), recalculates, zeros)
             for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet")
             for key, link in sheet.items()
             if key.endswith("}id") and files.get(link) in parts
         }
+
+
+def _padding_styles(styles: bytes) -> dict[bytes, int]:
+    """The digits shown by each style with a format like 000000."""
+    if b'formatCode="000' not in styles:
+        return {}
+    root = ElementTree.fromstring(styles)
+    codes = {each.get("numFmtId"): each.get("formatCode", "") for each in root.iterfind("{*}numFmts/*")}
+    used = (ZEROS.fullmatch(codes.get(style.get("numFmtId"), "")) for style in root.iterfind("{*}cellXfs/*"))
+    return {b"%d" % index: len(zeros[1]) for index, zeros in enumerate(used) if zeros}
 
 
 def _chunks(archive: ZipFile, path: str) -> Iterator[bytes]:
@@ -62,8 +83,10 @@ def _chunks(archive: ZipFile, path: str) -> Iterator[bytes]:
             yield whole + end
 
 
-def _inspect_sheet(chunks: Iterator[bytes], recalculates: bool) -> Notes:
-    notes, rows, columns = Notes(), 0, 0
+def _inspect_sheet(chunks: Iterator[bytes], recalculates: bool, zeros: dict[bytes, int]) -> Findings:
+    found = Findings()
+    notes, rows, columns = found.notes, 0, 0
+    styled = re.compile(rb' r="([A-Z]+)(\d+)"[^<>]*? s="(%b)"[^<>/]*>' % b"|".join(zeros))
     blank: list[bytes] = []
     zero: list[bytes] = []
     computed = False
@@ -72,6 +95,8 @@ def _inspect_sheet(chunks: Iterator[bytes], recalculates: bool) -> Notes:
             rows = max(rows, *map(int, {row for _, row in cells}))
             columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
             check_size(rows, columns)
+        for letters, row, style in styled.findall(chunk) if zeros else ():
+            found.padded[_column_number(letters) - 1][int(row) - 1] = zeros[style]
         if b"hidden=" in chunk and (hidden := HIDDEN_ROW.search(chunk)):
             notes.add("hidden_rows", line=int(hidden[1]))
         for cell, attributes, value in FORMULA.findall(chunk) if b"f>" in chunk else ():
@@ -85,7 +110,7 @@ def _inspect_sheet(chunks: Iterator[bytes], recalculates: bool) -> Notes:
         blank += zero
     if blank:
         notes.add("formulas", count=len(blank), cell=blank[0].decode())
-    return notes
+    return found
 
 
 def _column_number(letters: bytes) -> int:

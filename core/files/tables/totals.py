@@ -4,19 +4,24 @@ import re
 from dataclasses import dataclass
 from operator import add, sub
 
+from core.files.tables.cells import NOTHING
 from core.files.tables.grid import Grid, among, literal
 
 # For both Python and DuckDB.
+AVERAGE = r"平均|均值|\b(average|avg|mean)\b"
 LABEL = (
-    r"(?i)[合总總小共累] *[计計]|汇总|匯總|总和|总数|总额|平均"
-    r"|\b((grand|sub|overall)[- ]?)?(totals?|totale|sum|summe|gesamt(summe)?|zwischensumme|totaal|average)\b|итого"
+    rf"(?i)[合总總小共累] *[计計]|汇总|匯總|总和|总数|总额|{AVERAGE}"
+    r"|\b((grand|sub|overall)[- ]?)?(totals?|totale|sum|summe|gesamt(summe)?|zwischensumme|totaal)\b|итого"
 )
 UNMISTAKABLE = re.compile(r"(?i)[合总總小]\s*[计計]|(grand|sub)[- ]?total")
 DECORATION = re.compile(r"[(（][^()（）]*[)）]|[\W_]")
 GENERAL = re.compile(
     r"(?i)(for|of|all).*|sales|revenues?|amount|costs?|expenses|income|general|(q\d|fy)?\d*|本?[页月年期]|值"
 )
+PERIOD = re.compile(r"(?i)[周週月季旬]|\b(week|wk|month|quarter|[wq]\d)")
 LONGEST_LABEL = 60
+MOST_ODD = 2000  # rows; any more, and that is how the data looks
+MOST_NESTED = 32  # subtotals under one total
 MOST_COMPARED = 40  # columns
 ROUNDING = 1e-4
 FEWEST_ADDENDS = 3  # fewer add up to the next row by chance
@@ -28,6 +33,7 @@ Figures = tuple[float, ...]
 class Suspect:
     line: int
     label: str
+    misfit: str  # text where a date or a serial number belongs
     words: int  # its cells that are no numbers
     before: str  # the words of the row above
     figures: Figures
@@ -35,55 +41,85 @@ class Suspect:
     run_rows: int
 
 
-def set_aside_totals(grid: Grid, numeric: list[str], names: list[str]) -> None:
-    """`numeric` names the grid's columns whose numbers stand beside them, as vc0, vc1, …."""
+def set_aside_totals(grid: Grid, numeric: list[str], dated: list[str], names: list[str]) -> None:
+    """`numeric` and `dated` name the grid's columns whose values stand beside them, as vc0, vc1, …."""
     worded = [column for column in grid.columns if column not in numeric]
     words = f"list_count([{', '.join(worded)}])" if worded else "0"
     usual, last = grid.one(f"SELECT mode({words}), max(line) FROM grid")
+    keys = dated + [column for column in numeric[:1] if column == grid.columns[0]]
     numeric = numeric[-MOST_COMPARED:]
-    suspects = _suspects(grid, numeric, worded, words, usual, last)
+    suspects = _suspects(grid, numeric, worded, keys, words, usual, last)
     zero = (0.0,) * len(numeric)
-    everything = zero
-    for suspect in suspects:
-        everything = _plus(everything, suspect.run)
-    if suspects and not suspects[-1].label and suspects[-1].words:
-        everything = _plus(everything, suspects[-1].figures)
+    everything, below = zero, [(zero, 0)]
+    for suspect in reversed(suspects):
+        sums, count = suspect.run, suspect.run_rows
+        if ordinary := not suspect.label and suspect.words:  # most likely
+            sums, count = _plus(sums, suspect.figures), count + 1
+        everything = _plus(everything, sums)
+        below.append((_plus(sums, below[-1][0]), count + below[-1][1]) if ordinary else (sums, count))
     running, rows, marks = zero, 0, [(zero, 0)]
-    totals, unequal, doubtful = [], [], []
-    for suspect, following in zip(suspects, [*suspects[1:], None], strict=True):
+    totals: list[int] = []
+    unequal, doubled, doubtful, from_above = [], [], [], False
+    for suspect, following in zip(suspects, below[-2::-1], strict=True):
         running, rows = _plus(running, suspect.run), rows + suspect.run_rows
         # What it might sum: the rows since a recent total, all rows so far, or, from above, the rows below.
-        spans = [(tuple(map(sub, running, sums)), rows - count) for sums, count in (marks[0], *marks[-1:])]
+        recent = marks[-MOST_NESTED if rows == marks[-1][1] else -1 :]
+        spans = [(tuple(map(sub, running, sums)), rows - count) for sums, count in (marks[0], *recent)]
         if suspect.label:
-            spans += [(everything, FEWEST_ADDENDS), *([(following.run, following.run_rows)] if following else [])]
+            spans += [(everything, FEWEST_ADDENDS), following]
         verdict = _judge(suspect, spans, usual, suspect.line == last or not rows, names)
         if verdict in ("total", "unequal"):
             totals.append(suspect.line)
-            marks.append((running, rows))
-            unequal += [suspect.line] * (verdict == "unequal" and suspect.line == last)
+            from_above |= not rows
+            if verdict == "unequal" and _is_multiple(everything, suspect.figures) and not following[1] * rows:
+                doubled.append(suspect.line)
+            elif verdict == "unequal" and suspect.line == last:
+                unequal.append(suspect.line)
         else:
             running, rows = _plus(running, suspect.figures), rows + 1
             doubtful += [suspect.line] * (verdict == "doubtful")
+        if verdict in ("total", "unequal") or (verdict == "doubtful" and not suspect.label):
+            marks.append((running, rows))
     if not rows:
         return
+    if totals and not from_above:
+        grid.remark_on("after_total", f"line > {totals[-1]} AND NOT {among(doubtful)}")
     grid.remark_on("maybe_total", among(doubtful))
     grid.remark_on("unequal_total", among(unequal))
+    grid.remark_on("doubled_total", among(doubled))
     grid.set_aside("totals", among(totals))
+
+
+def _is_multiple(sums: Figures, figures: Figures) -> bool:
+    """As in a pivot table, where each level of groups repeats the whole."""
+    pairs = [(whole, figure) for whole, figure in zip(sums, figures, strict=True) if figure]
+    return any(abs(whole / times - figure) <= ROUNDING * abs(figure) for whole, figure in pairs for times in (2, 3, 4))
 
 
 def _plus(left: Figures, right: Figures) -> Figures:
     return tuple(map(add, left, right))
 
 
-def _suspects(grid: Grid, numeric: list[str], worded: list[str], words: str, usual: int, last: int) -> list[Suspect]:
-    """Rows with such a label, rows with figures alone, and the last row."""
+def _suspects(
+    grid: Grid, numeric: list[str], worded: list[str], keys: list[str], words: str, usual: int, last: int
+) -> list[Suspect]:
+    """Rows with such a label, rows with figures alone, rows not shaped like the rest, and the last row."""
+    strays = [
+        f"CASE WHEN v{c} NOTNULL THEN NULL WHEN NOT regexp_full_match({c}, {literal(NOTHING)}) THEN {c} END"
+        for c in keys
+    ]
+    misfit = f"coalesce({', '.join([*strays, literal('')])})"
+    shapes = [f"{misfit} != ''", f"{words} < {usual}"]
+    counts = grid.one(f"SELECT {', '.join(f'count_if({shape})' for shape in shapes)} FROM grid")
+    odd = [shape for shape, count in zip(shapes, counts, strict=True) if 0 < count <= MOST_ODD]
+    unlabelled = " OR ".join([f"line = {last}", f"({usual} > 0 AND {words} = 0)", *odd])
     pattern = literal(LABEL)
     cells = ", ".join(grid.columns)
     labels = f"list_filter([{cells}], lambda x: length(x) <= {LONGEST_LABEL} AND regexp_matches(x, {pattern}))"
     grid.db.execute(
-        f"""CREATE OR REPLACE TABLE suspects AS SELECT line, coalesce({labels}[1], '') AS label, {words} AS words
-        FROM (FROM grid WHERE regexp_matches(concat_ws('|', {cells}), {pattern})
-        OR line = {last} OR ({usual} > 0 AND {words} = 0)) WHERE label != '' OR words = 0 OR line = {last}"""
+        f"""CREATE OR REPLACE TABLE suspects AS SELECT line, coalesce({labels}[1], '') AS label, {words} AS words,
+        {misfit} AS misfit FROM (FROM grid WHERE regexp_matches(concat_ws('|', {cells}), {pattern}) OR {unlabelled})
+        WHERE label != '' OR {unlabelled}"""
     )
     figures = ", ".join(f"coalesce(v{column}::DOUBLE, 0)" for column in numeric)
     sums = ", ".join(f"coalesce(sum(if(grid.line < s.line, v{c}::DOUBLE, 0)), 0)" for c in numeric)
@@ -91,8 +127,8 @@ def _suspects(grid: Grid, numeric: list[str], worded: list[str], words: str, usu
         FROM grid ASOF JOIN suspects s ON grid.line <= s.line GROUP BY s.line"""
     before = f"concat_ws('|', {', '.join(f'above.{column}' for column in worded) or 'NULL'})"
     found = grid.all(
-        f"""SELECT s.line, label, words, {before}, own, run, run_rows FROM suspects s JOIN ({runs}) USING (line)
-        JOIN (SELECT line, [{figures}] AS own FROM grid) USING (line)
+        f"""SELECT s.line, label, misfit, words, {before}, own, run, run_rows FROM suspects s
+        JOIN ({runs}) USING (line) JOIN (SELECT line, [{figures}] AS own FROM grid) USING (line)
         LEFT JOIN grid above ON above.line = s.line - 1 ORDER BY s.line"""
     )
     return [Suspect(*row) for row in found]
@@ -104,19 +140,26 @@ def _judge(suspect: Suspect, spans: list[tuple[Figures, int]], usual: int, at_ed
         (sum(abs(figure - sums[index]) <= ROUNDING * abs(figure) for index, figure in figures), rows)
         for sums, rows in spans
     )
-    sparse = suspect.words < usual
+    sparse = suspect.words < usual or bool(suspect.misfit)
     if not suspect.label:
+        if suspect.misfit and equal:
+            sure = 2 * equal > len(figures) and (addends > 1 or PERIOD.search(suspect.misfit))
+            return "total" if sure else "doubtful" if addends > 1 else "data"
         if equal and sparse and not suspect.words and addends > 1:
             return "total"
-        if equal and equal == len(figures) and addends >= FEWEST_ADDENDS:
-            return "total" if equal > 1 or sparse else "doubtful"
+        if equal and equal == len(figures) and addends >= FEWEST_ADDENDS - sparse:
+            # Small counts add up by chance, and a cell may be blank by chance too.
+            telling = sparse and addends >= FEWEST_ADDENDS and abs(figures[0][1]) >= 10
+            return "total" if equal > 1 or telling else "doubtful"
         return "doubtful" if at_edge and figures and usual > 1 and not suspect.words else "data"
     rest = re.sub(LABEL, "", suspect.label).strip(" :：-")
     bare = not DECORATION.sub("", rest)
-    averages = re.search("(?i)average|平均", suspect.label)
-    if bare and averages:
+    if re.search(AVERAGE, suspect.label, re.I) and not (equal and addends > 1):  # "Total / avg" may be a sum
         means = (abs(figure - sums[index] / rows) for index, figure in figures for sums, rows in spans if rows > 1)
-        return "total" if sparse or (usual <= 1 and any(error <= 0.5 for error in means)) else "data"
+        near = any(error <= 0.5 for error in means)
+        if (bare and sparse) or (near and (sparse or (usual <= 1 and (bare or not suspect.run_rows)))):
+            return "total"
+        return "doubtful" if (near or bare) and at_edge else "data"
     if UNMISTAKABLE.search(suspect.label) and (bare or sparse) and suspect.words <= max(usual, 1):
         return "total" if equal or not figures else "unequal"
     if bare:

@@ -12,8 +12,8 @@ from core.files.remarks import Unreadable, remark
 from core.files.tables.cells import KEY_NAME, kind
 from core.files.tables.grid import Sheet, tidy
 from core.files.tables.limits import MOST_SHEETS, check_size
-from core.files.tables.notes import Notes, some
-from core.files.tables.package import inspect_xls, inspect_zip
+from core.files.tables.notes import some
+from core.files.tables.package import Findings, inspect_xls, inspect_zip
 
 ZIP, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 HEADER_WITHIN = 20
@@ -23,7 +23,7 @@ def read_workbook(data: bytes) -> Iterator[Sheet]:
     with _refusing():
         if data.startswith(XLS):
             inspect_xls(data)
-        notes = defaultdict(Notes, inspect_zip(data) if data.startswith(ZIP) else {})
+        found = defaultdict(Findings, inspect_zip(data) if data.startswith(ZIP) else {})
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -37,10 +37,10 @@ def read_workbook(data: bytes) -> Iterator[Sheet]:
         if cells.end:
             check_size(cells.end[0] + 1, cells.end[1] + 1)
             if hidden:
-                notes[name].add("hidden_sheets", names=some(hidden))
+                found[name].notes.add("hidden_sheets", names=some(hidden))
             read_any = True
             fractional: set[int] = set()
-            yield Sheet(name, _rows(cells, notes[name], fractional), notes[name], fractional=fractional)
+            yield Sheet(name, _rows(cells, found[name], fractional), found[name].notes, fractional=fractional)
     if hidden and not read_any:
         raise Unreadable(remark("table.hidden_sheets", names=some(hidden)))
 
@@ -55,7 +55,7 @@ def _refusing() -> Iterator[None]:
         raise Unreadable(remark("file.corrupt")) from error
 
 
-def _rows(sheet: CalamineSheet, notes: Notes, fractional: set[int]) -> Iterator[list[str]]:
+def _rows(sheet: CalamineSheet, found: Findings, fractional: set[int]) -> Iterator[list[str]]:
     """A label merged down several rows belongs to each of them. An amount must count once."""
     merges = defaultdict(list)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
@@ -67,6 +67,9 @@ def _rows(sheet: CalamineSheet, notes: Notes, fractional: set[int]) -> Iterator[
     for index, values in enumerate(sheet.iter_rows()):
         row = [""] * margin + [_text(value) for value in values]
         fractional.update([column for column, value in enumerate(values, margin) if type(value) is float and value % 1])
+        for column, digits in found.padded.items():
+            if index in digits and margin <= column < len(row) and type(values[column - margin]) is float:
+                row[column] = row[column].zfill(digits[index]) if row[column].isdigit() else row[column]
         if index < HEADER_WITHIN:
             keys |= {column for column, cell in enumerate(row) if KEY_NAME.search(cell)}
         for column, (cell, bottom) in carried.items():
@@ -76,7 +79,7 @@ def _rows(sheet: CalamineSheet, notes: Notes, fractional: set[int]) -> Iterator[
             if column < len(row) and (column in keys or kind(row[column]) != "number"):
                 carried[column] = row[column], bottom
             elif column < len(row):
-                notes.add("merged_number", example=row[column], line=index + 1)
+                found.notes.add("merged_number", example=row[column], line=index + 1)
         yield row
 
 

@@ -109,6 +109,15 @@ LAYOUTS = {
     "wrong total": (HEAD + BODY + "Total:,,50\n", "is not the sum"),
     "subtotals": (HEAD + BODY.replace("25\n", "25\nOslo Total,,35\n") + "Rome,小计,8\nGrand Total,,43\n", "twice: 3"),
     "average": (HEAD + BODY + "Average,,10.75\nTotal,,43\n", "twice: 2"),
+    "average after the total": (HEAD + BODY + "Total,,43\nAvg per sale,,10.75\n均值,,10.75\n", "twice: 3"),
+    "stacked": (
+        "May\n" + HEAD + BODY.replace("Rome,tea", f"\nJune\n{HEAD}Rome,tea"),
+        "(“June”). The tables were joined",
+    ),
+    "summary beside": (
+        xlsx(one=[SALES[0], [*SALES[1], None, "Total", 43], [*SALES[2], None, "Average", 10.75], *SALES[3:]]),
+        "summary beside the table was left out (from row 2",
+    ),
     "second table": (HEAD + BODY + "\nStaff\nname,age\nAnn,30\nBo,41\n", "Another table"),
     "xlsx": (xlsx(one=[[], *([None, *row] for row in SALES)], empty=[]), ""),
     "units": (HEAD + ",,-\n" + BODY, "joined into one header"),
@@ -131,6 +140,14 @@ ROWS_KEPT = {
     "who,land,n\nBP,UK,5\nTotal,France,3\nEni,Italy,9": (3, ""),
     "who,n\nA,1\nB,2\nC,4\nWorld,7": (4, "may be a total"),
     "who,n\nA,1\nB,2\nC,": (3, ""),
+    "who,n\nA,1\nB,2\nTotal,3\nTarget,9": (3, "after the last total"),
+    "who,n\nMean Girls,1\nB,2\nC,9": (3, ""),
+    "who,n\nEast,30\nA,10\nB,20\nWest,5\nA,5\nGrand Total,35": (5, "probably counted twice"),
+    "who,note,n\nA,x,1\nB,x,1\nC,x,1\nD,,3\nE,x,9": (5, "may be a total"),
+    "day,n\n2025-01-06,5\nTBD,5\n2025-01-07,7\n2025-01-08,1": (4, "could not be read as dates"),
+    "id,n,,firm,m\nA,1,,BP,5\nB,2,,Total Energies,4\nC,7,,Eni,1": (3, ""),
+    'who,n\n"A 27 inch,2\nB,3\nC 55",4\nD,5': (2, "Quotes join 3 lines into row 2"),
+    'where,n\n"Main St, Sentrum\nOslo",4\nRome,5': (2, ""),
     "who,n,m\nA,1\nB,2,3\nC,3,4,5": (3, "more cells"),
     'who,n\nA,1\n"B,2\nC,4\n"D, Inc",9': (4, "unclosed quote"),
     "who,n,m\nEast,,\nA,1,2\nB,2,3": (3, "If they are headings"),
@@ -147,6 +164,21 @@ def test_rows_of_data_are_kept(load, text):
     (rows, said), loaded = ROWS_KEPT[text], load(text)
     assert len(loaded.rows) == loaded.tables[0].rows == rows
     assert said in loaded.said if said else not loaded.said
+
+
+def test_text_among_dates_that_sums_the_rows_before_is_a_subtotal(load):
+    january = "2025-01-05,4\n第一周,4\n2025-01-06,10\n2025-01-07,20\n第二周,30\n本月累计,34\n"
+    february = "2025-02-03,5\n2025-02-04,7\nEarly,12\n2025-02-10,1\n2025-02-11,8\nLate,9\nFebruary,21\n"
+    loaded = load("日期,销售额\n" + january + february)
+    assert [row[1] for row in loaded.rows] == [4, 10, 20, 5, 7, 1, 8] and "twice: 6" in loaded.said
+
+
+def test_zeros_shown_by_a_format_are_kept(load):
+    def pad(book):
+        book["one"]["B2"].number_format = book["one"]["B3"].number_format = "000000"
+
+    rows = [[None, "id", "n"], [None, 123, 1], [None, 7, 2]]
+    assert load(xlsx(pad, one=rows)).rows == [("000123", 1), ("000007", 2)]
 
 
 def test_names_are_unique_and_text_is_kept_as_written(load):
