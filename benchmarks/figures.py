@@ -3,6 +3,7 @@
 Each generated answer comes right, and again with one figure altered. An alteration that is still a fair rounding of
 the true value is drawn again; one that happens to equal another number of the sources is kept, and counts as a miss.
 The free-form answers in benchmarks/data are model-written and model-labelled, and the check was mended against them.
+The held-out ones are model-written and model-labelled too, but the check was never changed to suit them.
 """
 
 import argparse
@@ -166,10 +167,11 @@ def cases(seed: int, count: int) -> Iterator[Case]:
         yield Case(groups, sources, template.format(**slots), template.format(**slots | {key: wrong}))
 
 
-def free_form() -> Iterator[Case]:
-    for line in (Path(__file__).parent / "data" / "figures_free_form.jsonl").read_text("utf-8").splitlines():
+def free_form(name: str = "free-form") -> Iterator[Case]:
+    path = Path(__file__).parent / "data" / f"figures_{name.replace('-', '_')}.jsonl"
+    for line in path.read_text("utf-8").splitlines():
         row = json.loads(line)
-        yield Case(["free-form"], [Source("tool", *source) for source in row["sources"]], row["answer"], row["altered"])
+        yield Case([name], [Source("tool", *source) for source in row["sources"]], row["answer"], row["altered"])
 
 
 def unverified(answer: str, sources: list[Source]) -> list[str]:
@@ -183,7 +185,7 @@ def main() -> None:
     parser.add_argument("--misses", action="store_true")
     options = parser.parse_args()
     total, caught, alarms = Counter[str](), Counter[str](), Counter[str]()
-    for case in [*cases(options.seed, options.answers), *free_form()]:
+    for case in [*cases(options.seed, options.answers), *free_form(), *free_form("held-out")]:
         false, found = unverified(case.right, case.sources), unverified(case.altered, case.sources)
         is_caught = bool(set(found) - set(false))
         total.update(case.groups)

@@ -4,11 +4,12 @@ import math
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
 from operator import attrgetter
 
-from core.checks.numbers import BARE, SCALES, Number, Unit, plain, read
+from core.checks.numbers import BARE, SCALES, UNITS, Number, Unit, plain, read
 from core.checks.prose import STAMP, blanked
 
 CROWD = 100  # numbers in a source, from which a loose match may be luck
@@ -29,6 +30,11 @@ _DECLARED = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _WORD = re.compile(r"(?=([\u4e00-\u9fff]{2}))|([a-z]+|\d+(?:[-.]\d+)*)")
+_QUERY = re.compile(r"""(?:^|")[ (]{0,20}(?=(?:select|with)\b)""", re.IGNORECASE | re.MULTILINE)
+_TOKEN = re.compile(r"""--.*|'[^']*+'|"[^"\n]*+"|\d*+\.\d++|\w++|\S""")
+_CLAUSES = {"select", "from", "join", "where", "having", "values", "group", "order", "limit", "union", "on"}
+_READS_NO_COLUMN = {"round", "cast", "printf", "format", "abs", "floor", "ceil", "distinct", "as"}
+_DEGREES, _CELSIUS, _FAHRENHEIT = UNITS["°"], UNITS["℃"], UNITS["℉"]
 
 
 def declared_scales(text: str) -> set[int]:
@@ -47,7 +53,7 @@ def words(text: str) -> set[str]:
 class Evidence:
     def __init__(self, text: str, arguments: str) -> None:
         self.text = plain(text)
-        self.arguments = _unescaped(arguments)
+        self.arguments, conditions = _echoes_and_conditions(_unescaped(arguments))
         given = _numbers(self.arguments)
         self.operands = {number.value for number in given}
         echoes = self.operands | {number.value * number.unit.size for number in given if number.unit.kind == "ratio"}
@@ -56,6 +62,8 @@ class Evidence:
         if echoes:
             numbers = [n for n in numbers if n.value not in echoes and not (rounded and _rounds(n, rounded))]
         self.is_crowded = len(numbers) >= CROWD
+        numbers += [number._replace(start=0) for number in _numbers(conditions)]
+        numbers += [other for n in numbers if n.unit is not BARE for other in _temperatures(n, self.text)]
         self.scales = declared_scales(self.text)
         self.by_unit: dict[Unit, list[Number]] = defaultdict(list)
         for number in sorted(numbers, key=_VALUE):
@@ -108,6 +116,65 @@ def _numbers(text: str) -> list[Number]:
         joined = found[0].replace(" ", "").replace(",", ".")
         numbers.append(Number(*found.span(), Decimal(joined), BARE, 0))
     return [number for number in numbers if number.value.is_finite()]
+
+
+def _temperatures(number: Number, text: str) -> Iterator[Number]:
+    """On the other scales, which no factor gives."""
+    if number.unit == _DEGREES:
+        yield from (number._replace(unit=unit) for unit in (_CELSIUS, _FAHRENHEIT))
+    elif number.unit in (_CELSIUS, _FAHRENHEIT):
+        is_negative = re.search(r"(?:(?<![\dCF℃℉])[-−]|零下)\Z", text[max(0, number.start - 2) : number.start])
+        value = -number.value if is_negative else number.value
+        yield number._replace(unit=_DEGREES)
+        if number.unit == _CELSIUS:
+            yield number._replace(unit=_FAHRENHEIT, value=abs(value * 9 / 5 + 32))
+        else:
+            yield number._replace(unit=_CELSIUS, value=abs((value - 32) * 5 / 9))
+
+
+def _echoes_and_conditions(arguments: str) -> tuple[str, str]:
+    """What a result may merely repeat, and the constants that say which rows it is about.
+
+    A query that reads a table can only repeat the literals it selects. Any other call can repeat anything.
+    """
+    if not (query := _QUERY.search(arguments)):
+        return arguments, ""
+    tokens = [token for token in _TOKEN.findall(arguments[query.end() :].lower()) if not token.startswith("--")]
+    items: list[list[str]] = [[]]  # of every select list and VALUES
+    stack, conditions, tables, cases = [("", items[0])], [], set(), 0
+    for last, token in zip(["", *tokens], tokens, strict=False):
+        clause, item = stack[-1]
+        cases = max(0, cases + (token == "case") - (token == "end"))
+        if last in ("from", "join") and token not in ("(", "values"):
+            tables.add(token)
+        if token in _CLAUSES or (token == "," and clause == "select"):
+            if token == "select":
+                item.append(token)  # what holds a subquery is no literal
+            stack[-1] = (clause if token == "," else token, [])
+            if stack[-1][0] in ("select", "values"):
+                items.append(stack[-1][1])
+            continue
+        if token != ")" or clause != "select":  # that one closes the subquery, not the item
+            item.append(token)
+        if token == "(":
+            stack.append(("call" if clause == "select" else clause, item))
+        elif token == ")" and len(stack) > 1:
+            stack.pop()
+        elif cases or clause in ("where", "having"):
+            conditions.append(token)
+    named = re.findall(r"(?:with|recursive|,) (\S++) (?:\([^()]*+\) )?as \(", " ".join(tokens))
+    if not tables - {*named}:
+        return arguments, ""
+    literals = ["".join(f" {t} " if t in ("as", ",") else t for t in item) for item in map(_literal, items[1:])]
+    return "\n".join([arguments[: query.end()], *literals]), " | ".join(conditions)
+
+
+def _literal(item: list[str]) -> list[str]:
+    """A selected item without its alias, or nothing if it reads a column."""
+    if len(item) > 1 and re.match(r'[^\W\d]|"', item[-1]) and re.search(r"""[\w)'"]\Z""", item[-2]):
+        item = item[: -2 if item[-2] == "as" else -1]
+    names = {token for last, token in zip(["", *item], item, strict=False) if last != "as"} - _READS_NO_COLUMN
+    return [] if any(re.match(r'[^\W\d]|"', name) for name in names) else [t for t in item if t != "distinct"]
 
 
 def _unescaped(arguments: str) -> str:

@@ -32,7 +32,7 @@ class Source:
 def trace(answer: str, sources: Sequence[Source]) -> list[tuple[str, str]]:
     """Each distinct figure as written, with the label of its source, or "" if it has none."""
     with localcontext(prec=PRECISION, Emax=MAX_EMAX, Emin=MIN_EMIN):
-        stated = list(figures(answer))
+        stated = list(figures(answer, (text for each in sources for text in (each.text, each.arguments))))
         if not stated:
             return []
         evidence = list(zip((source.label for source in sources), _indexed(sources), strict=True))

@@ -24,12 +24,15 @@ _SIZES = {
     "0.1 成; 0.001 ‰; 0.0001 bps basis~point 个基点",
     "money": "1 dollar euro yuan yen usd eur gbp cny rmb € 元 块 美元 欧元 英镑 日元 港元 港币 人民币; 0.01 cent 美分",
     "length": "0.001 mm millimetre millimeter 毫米; 0.01 cm centimetre centimeter 厘米; 1 m metre meter 米;"
-    "1000 km kilometre kilometer 公里 千米",
-    "mass": "0.001 mg milligram 毫克; 1 g gram 克; 500 斤; 1000 kg kilogram kilo 公斤 千克; 1000000 tonne ton 吨",
+    "1000 km kilometre kilometer 公里 千米; 0.3048 ft foot feet 英尺; 1609.344 mile mi mph 英里",
+    "mass": "0.001 mg milligram 毫克; 1 g gram 克; 500 斤; 1000 kg kilogram kilo 公斤 千克; 1000000 tonne ton 吨;"
+    "453.59237 lb 磅",
     "volume": "0.001 ml millilitre milliliter 毫升; 1 l litre liter 升",
-    "time": "0.001 ms millisecond 毫秒; 1 second sec 秒; 60 minute min 分钟; 3600 hour hr 小时 个小时; 86400 day 天",
-    "degrees": "1 ° ℃ ℉ degree 度 摄氏度",
-    "imperial": "1 mile mph lb 英里 磅",
+    "time": "0.001 ms millisecond 毫秒; 1 second sec 秒; 60 minute min 分钟; 3600 hour hr 小时 个小时; 86400 day 天;"
+    "604800 week 周 星期 个星期; 2629800 month 个月; 31557600 year 年",
+    "degrees": "1 ° degree 度",
+    "celsius": "1 °c ℃ degrees~celsius 摄氏度",
+    "fahrenheit": "1 °f ℉ degrees~fahrenheit 华氏度",
 }
 UNITS = {
     name.replace("~", " "): Unit(kind, Decimal(size))
@@ -69,7 +72,8 @@ _NUMBER = re.compile(
         |(?P<spelled>(?:{_HAN_DIGIT}|十|零(?=点)|(?<=之)百)(?:{_HAN_DIGIT}|[零十]|[点多余](?=[零万亿]|{_HAN_DIGIT})
                 |{_HAN_SCALE}){{0,24}}
             |\b(?:{WORD})\b(?:(?:[ -]|(?<=dred)\ and\ )(?:{WORD}|{_BIG})\b){{0,12}})))
-    (?:(?:{_GAP}[多余]?|-)(?![\d\s|,.\"])(?P<unit>{_any_of(UNITS)})(?:(?<![a-z])|(?:(?<=[a-z]{{2}})s)?\b))?""",
+    (?:(?:{_GAP}[多余]?|-)(?![\d\s|,.\"]|周[一二三四五六日末报环同]|年[度同均])
+        (?P<unit>{_any_of(UNITS)})(?:(?<![a-z])|(?:(?<=[a-z]{{2}})s)?\b))?""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _PART = re.compile(rf"\.?\d+(?:\.\d+)?|[a-z]+|[{''.join(scale for scale in SCALES if not scale.isascii())}]")

@@ -52,6 +52,14 @@ def unverified(answer, text="", arguments=""):
         ("1.5 × 10^6", "1500000"),
         (r"$1{,}234 \times 15\%$", "1234 0.15"),
         ("USD1200", "1200"),
+        ("70°F", "21.3 °C"),
+        ("23°F", "-5℃"),
+        ("21°C, or 70 degrees", "70°F"),
+        ("26.2 miles", "42.195 km"),
+        ("154 lb", "70 kg"),
+        ("24 months", "two years"),
+        ("21天", "3周"),
+        ("| 12-15 |\n12.16：closed\nMon 15 and 12月16", "2025-12-15 2025-12-16"),
         (f"{2**400:,}", str(2**400)),
     ],
 )
@@ -75,6 +83,11 @@ def test_roundings_and_changes_of_unit_are_backed(answer, text):
         ("12%", "0.12%"),
         ("12%", "$12"),
         ("5 km", "5 m"),
+        ("70°C", "21.3 °C"),
+        ("26.2 miles", "26.2 km"),
+        ("The mean was 12.15", "2025-12-15"),
+        ("12-15 orders", "2025-12-15"),
+        ("Tue 15", "2025-12-15"),
         ("5.2 km", "5200"),
         ("15%", "2024-03-15"),
         ("$1001", "A1001"),
@@ -93,7 +106,11 @@ def test_altered_figures_are_not(answer, text):
         "2024年3月15日14点30分，2020-2024年，二〇二四年，第42周，Q3，week 42, FY2023/24, in 1776",
         "[report.pdf, p. 120] pp. 33-45 第120页 the 21st [14]",
         "Python 3.11, v2.1.0, GPT-4, COVID-19, A1001, #41, order 88123, 400-123-4567",
-        "https://example.com/2345?x=678 `x = 999` ```\n12345\n```",
+        "https://example.com/2345?x=678 `x = 999` ```\nprint(12345)\n``` ```sql\nLIMIT 500\n``` port `8080`",
+        "周报（12-15 至 12-21），统计周期：12.15-12.21，15/12，12月15—21日，Mon 15: closed",
+        "1 USD = ?, 每 1 元, the 14-day average, week 51, day 120, store 900",
+        "建议下周提升 10%。下周目标：增长 5%-10%。Aim for 15% growth next week.",
+        "Sales in 2024, founded: 1998\n| Region | 2024 | 2025 |\n|---|---|---|\n| 2023 | a | b |",
         "3 regions, top 10, top 50, 前5名, 过去30天, one of two, 1,2,3",
         "千万不要，万一，十分好，一些，一块儿，三四百，几十万，双十一",
         "| Total | 100% |",
@@ -121,6 +138,19 @@ def test_what_is_no_figure_raises_no_alarm(answer):
         ("The total is 2024.", "2024"),
         ("In March 15% left", "15%"),
         ("1,000,050 of them", "1,000,050"),
+        ("Sales last week 98500", "98500"),
+        ("Revenue per day 450", "450"),
+        ("Revenue per store 900", "900"),
+        ("Total sales: 2050", "2050"),
+        ("East sold 1980 this week", "1980"),
+        ("| East | 1980 |", "1980"),
+        ("Total is `99,999`", "99,999"),
+        ("```\nEast  99,999\n```", "99,999"),
+        ("Aim for 12.3% growth", "12.3%"),
+        ("I suggest a look at East, which fell 15%", "15%"),
+        ("建议关注华东，销售额下降了15%", "15%"),
+        ("超出目标 10%，", "10%"),
+        ("目标完成率 95%", "95%"),
     ],
 )
 def test_small_numbers_and_years_can_be_figures(answer, figure):
@@ -137,6 +167,17 @@ def test_small_numbers_and_years_can_be_figures(answer, figure):
         ("x = 998.7\nprint(round(x))", "999"),
         ('{"code": "print(f\\"{998.7:.0f}\\")"}', "999"),
         ("SELECT CAST(998.7 AS INT)", "999"),
+        ("SELECT 999 FROM t", "999"),
+        ("SELECT CAST(998.7 AS INT) FROM t", "999"),
+        ("SELECT n FROM t, (SELECT 999 n)", "999"),
+        ("SELECT a, b FROM t UNION VALUES (1,999)", "999"),
+        ("SELECT a, 999 total, b FROM t", "999"),
+        ("SELECT round(998.7) AS total FROM t", "999"),
+        ("SELECT * FROM (VALUES (1, 999))", "999"),
+        ("SELECT * FROM t, (SELECT 999 AS n)", "999"),
+        ("SELECT a FROM t UNION VALUES (999)", "999"),
+        ("WITH c(n) AS (SELECT 999) SELECT n FROM c WHERE n = 999", "999"),
+        ("SELECT a FROM t LIMIT 999", "5"),
     ],
 )
 def test_an_echo_proves_nothing(arguments, text):
@@ -146,6 +187,22 @@ def test_an_echo_proves_nothing(arguments, text):
 @pytest.mark.parametrize("arguments", ["500+499", "998.9+0.1", "round(998.9+0.2)", "round(1997.6/2)"])
 def test_a_real_sum_does(arguments):
     assert not unverified("It is 999.", "999", arguments)
+
+
+@pytest.mark.parametrize(
+    ("answer", "text", "query"),
+    [
+        ("100 orders", "100 | 45.2", "select count(*) n, 100*sum(a)/b p from t"),
+        ("20 orders", "20", "select count(*) from t group by r limit 20"),
+        ("2%", "2.0", "select round(100*(a-b)/b,2) g from t"),
+        ("$0.00", "0.00", "select coalesce(sum(r),0) from t"),
+        ("37 orders above 1,000", "37", "with c as (select * from t where a>1000) select count(*) from c"),
+        ("0-100: 25", "25", "select sum(case when a<100 then 1 end) from t"),
+        ("Cola 330ml sold 320", "320", "select sum(q) from t group by p having p='Cola 330ml'"),
+    ],
+)
+def test_a_query_of_a_table_backs_its_result_and_its_conditions(answer, text, query):
+    assert not unverified(answer, text, query)
 
 
 def test_a_sum_keeps_the_scale_of_its_operands():
