@@ -73,6 +73,8 @@ async def open_engine(
     )
     instructions = partial(_current_instructions, settings.instructions_file, models.context_tokens)
     with hold_worker(settings.data_dir, kind, only_one=only_one) as worker:
+        if kind in ("telegram", "chat"):  # it reads the whole file, which a single command should not wait for
+            await store.verify()
         await store.erasure.expire(settings.retention_days)
         async with open_tools(settings) as tools:
             engine = Engine(Services(store, models, tools, audience, policy, instructions), worker)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from core.checks.inspection import trace_figures
+from core.evaluation import is_correct
 from core.events import Answered, Finished, Problem
 from core.journal import Journal
 from core.learning import learn_from
@@ -173,12 +174,13 @@ class Engine:
             if record is None or record.status == "finished":
                 return
             await self._runs.set_status(run, "running")
-            ending = await self._think_unless_stopped(record)
+            journal = await Journal.open(self._services, record)
+            ending = await self._think_unless_stopped(journal)
             if ending is None:
                 await self._runs.set_status(run, "waiting")
                 return
-            # Read afresh: a write that was cancelled may have gone through.
-            journal = await Journal.open(self._services, record)
+            if ending.stop_reason != "done":  # read afresh: a write that was cancelled may have gone through
+                journal = await Journal.open(self._services, record)
             await settle_effects(journal)
             finished = await journal.record("end", await _completed(ending, journal.trajectory))
             await learn_from(self._services.store, journal.trajectory)
@@ -191,19 +193,21 @@ class Engine:
             await self._runs.finish(run, journal.trajectory.events)
             log.info("Run %d ended: %s", run, finished.stop_reason)
 
-    async def _think_unless_stopped(self, record: RunRecord) -> Finished | None:
+    async def _think_unless_stopped(self, journal: Journal) -> Finished | None:
+        record = journal.trajectory.record
         if record.id in self._stopping:
             return Finished("", "stopped")
-        thinking = self._thinking[record.id] = asyncio.create_task(self._think(record))
+        thinking = self._thinking[record.id] = asyncio.create_task(self._think(journal))
         try:
             await asyncio.wait([thinking])
         finally:
             del self._thinking[record.id]
         return Finished("", "stopped") if thinking.cancelled() else thinking.result()
 
-    async def _think(self, record: RunRecord) -> Finished | None:
-        await self.ready()  # a first download is not the run's time
-        journal = await Journal.open(self._services, record)
+    async def _think(self, journal: Journal) -> Finished | None:
+        await self.ready()
+        journal.start_clock()  # a first download is not the run's time
+        record = journal.trajectory.record
         if finished := journal.trajectory.finished:
             return finished
         if record.crashes >= MAX_CRASHES:
@@ -221,6 +225,8 @@ class Engine:
             if isinstance(error, INTERRUPTS + self._services.store.outages):
                 raise
             log.exception("Run %d failed", record.id)
+            if isinstance(error, self._services.store.damage):
+                return Finished("", "stale", Problem("storage", str(error), "DATA_DIR"))
             return Finished("", "stale", Problem("internal", type(error).__name__))
         return Finished(outcome.answer, outcome.stop_reason)
 
@@ -233,4 +239,6 @@ async def _completed(ending: Finished, trajectory: Trajectory) -> Finished:
     in_doubt = effect_failed or any(use.started.effect and not use.finished for use in trajectory.tool_uses())
     draft = "" if in_doubt else trajectory.best_draft()
     answer = ending.answer or draft
-    return Finished(answer, stop_reason, ending.problem, await trace_figures(trajectory, answer))
+    request = trajectory.record.request
+    correct = is_correct(request.text, answer, request.expected) if request.expected else None
+    return Finished(answer, stop_reason, ending.problem, await trace_figures(trajectory, answer), correct)

@@ -10,6 +10,8 @@ from core.trajectory import Trajectory
 
 NUMBER = r"(?:(?<![\w)%])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 FIGURE = re.compile(rf"({NUMBER})\s*(万|亿|thousand|million|billion)?", re.ASCII)
+RESULT = re.compile(rf"(?:=|answer is|答案[是为]):?\W{{0,4}}{NUMBER}\D*$", re.ASCII)
+CITATION = re.compile(r"(?<=\S) ?\[(?:\d{1,2}|[^\]]{1,100}, p\. \d+)\](?=[.。]?\s*$)")
 Z95 = 1.96
 UNITS = {"": 1, "thousand": 10**3, "万": 10**4, "million": 10**6, "亿": 10**8, "billion": 10**9}
 
@@ -18,11 +20,19 @@ def is_correct(question: str, answer: str, expected: str) -> bool:
     """A number must be the answer's last, those repeated from the question aside. Other text must appear whole."""
     question, answer, expected = map(_plain, (question, answer, expected))
     if not FIGURE.fullmatch(expected.rstrip(" %.。")):
-        words = r"\W+".join(map(re.escape, re.findall(r"\w+", expected))) or re.escape(expected)
-        return bool(expected and re.search(rf"(?<![a-z0-9不没非]){words}(?![a-z0-9])", answer))
-    (wanted,), given = _figures(expected), _figures(question)
-    stated = _figures(answer)
-    return ([figure for figure in stated if figure not in given] or stated)[-1:] == [wanted]
+        return _says(answer, expected)
+    answer = CITATION.sub("", answer)
+    (wanted,), given, stated = _figures(expected), _figures(question), _figures(answer)
+    new = stated if RESULT.search(answer) else [figure for figure in stated if figure not in given]
+    return (new or stated)[-1:] == [wanted]
+
+
+def _says(answer: str, expected: str) -> bool:
+    if expected in ("yes", "no"):  # either word also turns up in passing
+        words = re.findall(r"\w+(?=\s*(?:[^\w\s]|$))", answer)
+        return next((word for word in words if word in ("yes", "no")), "") == expected
+    words_of = r"\W+".join(map(re.escape, re.findall(r"\w+", expected))) or re.escape(expected)
+    return bool(expected and re.search(rf"(?<![a-z0-9不没非])(?<!\bnot )(?<!不是){words_of}(?![a-z0-9])", answer))
 
 
 def _plain(text: str) -> str:

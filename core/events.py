@@ -84,6 +84,7 @@ class PastTurn:
     files: tuple[str, ...] = ()
     unverified: tuple[str, ...] = ()
     run: int = 0
+    quote: str = ""  # the part of the request that someone else wrote
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,7 @@ class Made:
 
     file: int
     name: str
+    lacks_font: bool = False
 
 
 @dataclass(frozen=True)
@@ -165,6 +167,7 @@ class ModelCalled(Recorded):
     problem: Problem | None
     cost: float
     seconds: float
+    extends: tuple[str, int] | None = None  # an earlier call, and how many of its messages this prompt opens with
     blind: str = ""  # the setting whose model refused the pictures, and was asked without them
     kind: Literal["model_called"] = "model_called"
 
@@ -239,6 +242,7 @@ class Checked(Recorded):
     attempt: int
     faults: tuple[Problem, ...]
     tests: int = 0  # that a Python answer passed
+    draft: str = ""  # the one to be repaired, in case the run ends meanwhile
     kind: Literal["checked"] = "checked"
 
 
@@ -281,6 +285,7 @@ class Answered(Recorded):
     decision: Decision
     text: str = ""
     by: str = ""
+    forwarded: bool = False  # the text holds someone else's words
     kind: Literal["answered"] = "answered"
 
 
@@ -290,6 +295,7 @@ class Finished(Recorded):
     stop_reason: StopReason
     problem: Problem | None = None
     figures: tuple[Figure, ...] = ()
+    correct: bool | None = None  # where the request came with its expected answer
     kind: Literal["finished"] = "finished"
 
     @property

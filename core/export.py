@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from core.evaluation import is_correct
 from core.events import Judged, Prepared
 from core.messages import Json, Message, Prompt, ToolCall
 from core.models.wire import request_body
@@ -27,8 +26,8 @@ def is_good(trajectory: Trajectory) -> bool:
     finished, verdict = trajectory.finished, trajectory.last(Judged)
     if finished is None or finished.stop_reason != "done" or finished.unverified or trajectory.failures():
         return False
-    if (request := trajectory.record.request).expected:
-        return is_correct(request.text, finished.answer, request.expected)
+    if finished.correct is not None:
+        return finished.correct
     return trajectory.record.rating > 0 or (trajectory.record.rating == 0 and (verdict is None or verdict.passed))
 
 

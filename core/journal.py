@@ -25,6 +25,10 @@ class Journal:
         self.services = services
         self.trajectory = Trajectory(record, events)
         self._recorded: dict[tuple[str, type], Event] = {(event.key, type(event)): event for event in events}
+        self._digests: dict[int, tuple[str, Message]] = {}
+        self.start_clock()
+
+    def start_clock(self) -> None:
         self._began = time.monotonic() - self.trajectory.seconds
 
     @classmethod
@@ -47,7 +51,9 @@ class Journal:
 
     def pool(self, messages: tuple[Message, ...]) -> tuple[tuple[str, ...], dict[str, Message]]:
         """A prompt as digests, and its messages not stored yet: whole prompts grow with the square of the steps."""
-        digests = tuple(digest(message)[:12] for message in messages)
+        # Most messages were in the last prompt too. Holding them keeps their ids from being used again.
+        self._digests = {id(one): self._digests.get(id(one)) or (digest(one)[:12], one) for one in messages}
+        digests = tuple(self._digests[id(message)][0] for message in messages)
         stored = {name for call in self.trajectory.all(ModelCalled) for name in call.new_messages}
         return digests, {name: message for name, message in zip(digests, messages, strict=True) if name not in stored}
 

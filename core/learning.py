@@ -1,6 +1,7 @@
 """What a finished run teaches besides its reflections. It is weighed when it ends, and again when it is rated."""
 
 from core.events import Judged, ModelCalled, Planned, Precedent, Routed, ToolFinished
+from core.outside import outside_texts
 from core.ports import Store
 from core.trajectory import Trajectory
 
@@ -16,12 +17,22 @@ async def learn_from(store: Store, trajectory: Trajectory) -> None:
         await store.lessons.credit(record.id, [lesson.id for lesson in trajectory.lessons], verdict)
     done = trajectory.finished is not None and trajectory.finished.stop_reason == "done"
     went_well = verdict > 0 or (done and verdict == 0)
-    why, plan = await _why_this_mode(store, trajectory, verdict), _plan(trajectory)
+    why, plan = _why_this_mode(trajectory, verdict), _plan(trajectory)
     if went_well and (why or plan):
         precedent = Precedent(record.id, request.text[:MAX_REQUEST], trajectory.route.mode, why, plan)
-        await store.precedents.put(request.chat, precedent)
-    elif record.rating:
-        await store.precedents.drop(record.id)
+        planned = trajectory.last(Planned)
+        read = (
+            outside_texts(Trajectory(record, trajectory.events[: trajectory.events.index(planned)])) if planned else []
+        )
+        await store.precedents.put(request.chat, precedent, read)
+    elif verdict < 0:
+        await disown(store, trajectory)
+
+
+async def disown(store: Store, trajectory: Trajectory) -> None:
+    """The run is no precedent, and neither is the one that it followed."""
+    for run in filter(None, [trajectory.record.id, *(routed.like for routed in trajectory.all(Routed))]):
+        await store.precedents.drop(run)
 
 
 def _verdict(trajectory: Trajectory) -> int:
@@ -36,20 +47,17 @@ def _verdict(trajectory: Trajectory) -> int:
     return -1 if not outage and (rating < 0 or finished.stop_reason == "not_passed") else 0
 
 
-async def _why_this_mode(store: Store, trajectory: Trajectory, verdict: int) -> str:
+def _why_this_mode(trajectory: Trajectory, verdict: int) -> str:
     request, mode = trajectory.record.request, trajectory.route.mode
-    first = await store.runs.get(request.retry_of) if request.retry_of and request.mode == mode else None
-    if first and first.mode != mode:
+    if request.switched and request.mode == mode:
         return "switched"
     moved_up = mode == "plan" and any(routed.reason.startswith("moved_up") for routed in trajectory.all(Routed))
     return "passed" if verdict > 0 or moved_up else ""
 
 
 def _plan(trajectory: Trajectory) -> tuple[str, ...]:
-    """Only one that ran as first written: a later version was written after reading results, and may obey them."""
+    """Only one that ran as first written."""
     steps = trajectory.steps()
-    if len(trajectory.all(Planned)) != 1 or trajectory.record.request.quote:
-        return ()
-    if any(change.state != "done" for _, change in steps):
+    if len(trajectory.all(Planned)) != 1 or any(change.state != "done" for _, change in steps):
         return ()
     return tuple(step.text + (f" [{step.tool}]" if step.tool else "") for step, _ in steps)

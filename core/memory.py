@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-from core.events import Lesson, Prepared
+from core.events import Lesson, Precedent, Prepared
 from core.files.handouts import handouts
 from core.journal import Journal
 from core.meaning import meaning_of
@@ -11,6 +11,7 @@ from core.models.base import ModelError
 from core.ports import Conversation, Request
 from core.services import Services
 from core.summary import conversation
+from core.trajectory import Trajectory
 
 log = logging.getLogger(__name__)
 
@@ -25,12 +26,11 @@ async def prepare(journal: Journal) -> Prepared:
     store, limits = services.store, services.policy.limits
     said = await conversation(journal) if request.conversation else Conversation()
     files = await handouts(store.files, request, said.turns, limits.context_tokens)
-    may_follow = request.memory and request.mode in ("auto", "plan", "deep")
-    alike = await store.precedents.like(request.chat, request.text) if may_follow else []
+    lessons, alike = await _recalled(services, request) if request.memory else ((), [])
     prepared = Prepared(
         history=said.turns,
         summary=said.summary,
-        lessons=tuple(await _lessons(services, request) if request.memory else ()),
+        lessons=lessons,
         instructions=services.instructions(),
         tools=tuple(tool.spec.name for tool in services.tools.offered(request, {file.kind for file in files})),
         limits=limits,
@@ -40,6 +40,16 @@ async def prepare(journal: Journal) -> Prepared:
         preferred=next((past for why in ("switched", "passed") for past in alike if past.why == why), None),
     )
     return await journal.record("context", prepared)
+
+
+async def _recalled(services: Services, request: Request) -> tuple[tuple[Lesson, ...], list[Precedent]]:
+    runs = services.store.runs
+    first = await runs.by_origin(request.memory_of) if request.memory_of else None
+    if frozen := first and Trajectory(first, await runs.events(first.id)).last(Prepared):
+        return frozen.lessons, [frozen.precedent] if frozen.precedent else []
+    may_follow = request.mode in ("auto", "plan", "deep") or request.comparison
+    alike = await services.store.precedents.like(request.chat, request.text) if may_follow else []
+    return tuple(await _lessons(services, request)), alike
 
 
 async def _lessons(services: Services, request: Request) -> list[Lesson]:

@@ -4,6 +4,8 @@ import time
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
+from itertools import takewhile
+from operator import eq
 from zoneinfo import ZoneInfo
 
 from core.events import Limits, ModelCalled, Problem, Refused, Role
@@ -39,6 +41,8 @@ class ModelSteps:
         wanted = Prompt(tuple(messages), tuple(tools), pictures=pictures)
         exchange = await self._services.models.exchange(role, wanted, on_text)
         prompt, new_messages = self._journal.pool(exchange.prompt.messages)
+        last = self._journal.trajectory.last(ModelCalled)
+        shared = sum(1 for _ in takewhile(bool, map(eq, prompt, last.prompt if last else ())))
         called = ModelCalled(
             role=role,
             model=exchange.model,
@@ -49,6 +53,7 @@ class ModelSteps:
             problem=exchange.problem,
             cost=exchange.cost,
             seconds=round(time.monotonic() - began, 3),
+            extends=(last.key, shared) if last and shared else None,
             blind=exchange.blind,
         )
         return await self._journal.record(key, called)

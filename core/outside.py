@@ -12,9 +12,13 @@ COMPUTING = ("sql", "chart", "send_file")  # they can put any address together f
 
 
 def outside_texts(trajectory: Trajectory) -> list[str]:
-    quote = trajectory.record.request.quote
-    files = [file.text for file in trajectory.handouts]
-    return [*filter(None, [quote]), *files, *(done.output for done in trajectory.all(ToolFinished) if done.outside)]
+    texts = [
+        trajectory.record.request.quote,
+        *(turn.quote for context in trajectory.all(Prepared) for turn in context.history),
+        *(answered.text for answered in trajectory.all(Answered) if answered.forwarded),
+        *(file.text for file in trajectory.handouts),
+    ]
+    return [*filter(None, texts), *(done.output for done in trajectory.all(ToolFinished) if done.outside)]
 
 
 def needs_leave(trajectory: Trajectory, tool: str, arguments: Json) -> bool:

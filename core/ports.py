@@ -43,7 +43,9 @@ class Request:
     origin: str | None = None  # names the incoming message, so that a redelivery starts no second run
     message: int | None = None  # the chat message to reply to
     retry_of: int | None = None  # the first run of the same request; they share their effects
+    switched: bool = False  # the user tried it again in this mode, unhappy with another's answer
     memory: bool = True
+    memory_of: str | None = None  # the origin of a run whose lessons and precedents it gets, whatever was learnt since
     learn: bool = True  # without it, memory is read but not written
     conversation: bool = True
     attended: bool = True  # someone is there to answer and approve
@@ -208,14 +210,18 @@ class Lessons(Protocol):
 
 
 class Precedents(Protocol):
-    async def put(self, chat: str, precedent: Precedent) -> None: ...
     async def drop(self, run: int) -> None: ...
+
+    async def put(self, chat: str, precedent: Precedent, outside: Sequence[str] = ()) -> None:
+        """Without its plan, if that borrows from the `outside` texts that the planner had read."""
 
     async def like(self, chat: str, text: str) -> list[Precedent]:
         """Newest first."""
 
 
 class Schedules(Protocol):
+    async def of(self, chat: str | None) -> list[Schedule]: ...
+
     async def add(self, request: Request, wording: str, spec: str, due: float, limit: int) -> Schedule | None:
         """The one with the request's origin, if there is one. None if the chat already has `limit` others."""
 
@@ -269,6 +275,8 @@ class Store(Protocol):
     def outages(self) -> tuple[type[Exception], ...]:
         """The errors that may pass, such as a full disk."""
 
+    @property
+    def damage(self) -> type[Exception]: ...
     @property
     def runs(self) -> Runs: ...
     @property

@@ -13,13 +13,13 @@ MAX_TASK = 2000  # characters
 
 async def create(schedules: Schedules, when: str, task: Request) -> Schedule:
     """The request's origin makes a repeated call add nothing. Raises BadWhen."""
-    if len(task.text) > MAX_TASK:
+    if len(task.text + task.quote) > MAX_TASK:
         raise BadWhen("long_task")
     now = datetime.now(ZoneInfo(task.zone))
     spec = read_when(when, now)
     if (first := following(spec, task.zone, now)) is None:
         raise BadWhen("past")
-    bare = replace(task, quote="", files=(), message=None, retry_of=None, unread_attachment=False)
+    bare = replace(task, topic=max(task.topic, 0), files=(), message=None, retry_of=None, unread_attachment=False)
     if schedule := await schedules.add(bare, when.strip(), spec, first.timestamp(), MAX_SCHEDULES):
         return schedule
     raise BadWhen("too_many")

@@ -51,7 +51,8 @@ async def _summarise(journal: Journal, earlier: str, turns: Sequence[PastTurn], 
 
 
 def _cut(turn: PastTurn, tokens: int) -> PastTurn:
-    return replace(turn, request=excerpt(turn.request, tokens), answer=excerpt(turn.answer, tokens))
+    request, answer, quote = (excerpt(text, tokens) for text in (turn.request, turn.answer, turn.quote))
+    return replace(turn, request=request, answer=answer, quote=quote)
 
 
 def _size(turns: Sequence[PastTurn]) -> int:

@@ -55,7 +55,7 @@ class ToolSteps:
             async with self._locks[started.digest]:
                 await self._approval(tool, arguments, started.digest, guard=True)
         try:
-            return await self._invoke(tool, arguments)
+            return await self._invoke(tool, arguments, started.key)
         except Question as question:
             asked = Asked("question", question.text, question.options)
             answer = await self._journal.wait(f"{started.key}/question", asked)
@@ -81,9 +81,9 @@ class ToolSteps:
         asked = Asked("approval", tool.name, arguments=arguments, of_owner=of_owner, guard=guard)
         await self._journal.wait(f"approval-{name[:32]}", asked)
 
-    async def _invoke(self, tool: Tool, arguments: Json) -> ToolResult:
+    async def _invoke(self, tool: Tool, arguments: Json, key: str = "") -> ToolResult:
         workspace = Workspace(
-            self._services.store, self._record.request, self._record.id, self._services.models.is_small
+            self._services.store, self._record.request, self._record.id, self._services.models.is_small, key
         )
         return await invoke(tool, arguments, self._services.policy.tool_timeout, workspace)
 

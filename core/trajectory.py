@@ -1,10 +1,13 @@
 """A run's events, and what readers want to know from them. Nothing here runs paradigm code."""
 
+import re
 from dataclasses import dataclass
+from math import inf
 from typing import TypeVar
 
 from core.events import (
     UNJUDGED_RANK,
+    Checked,
     Drafted,
     Event,
     Finished,
@@ -103,19 +106,20 @@ class Trajectory:
                 states[event.step] = event
         return [(step, states.get(step.id, StepChanged(step.id, "pending"))) for step in steps]
 
-    def made(self) -> list[tuple[Made, ToolStarted]]:
-        """The charts and files to deliver. One that was made again under its name replaces the earlier."""
-        latest = {
-            u.finished.made.name: (u.finished.made, u.started)
-            for u in self.tool_uses()
-            if u.finished and u.finished.made
-        }
-        return list(latest.values())
+    def made(self, answer: str) -> list[tuple[Made, ToolStarted]]:
+        """The charts and files that go with an answer: its own attempt's, or else the last ones made before it."""
+        attempt = max((draft.attempt for draft in self.all(Drafted) if draft.text == answer), default=inf)
+        made = [(use.finished.made, use.started) for use in self.tool_uses() if use.finished and use.finished.made]
+        made = [(file, call) for file, call in made if _round(call.key) < attempt + 1]
+        last = {call.tool: _round(call.key) for _, call in made}
+        # A plan's charts stay: a later round only mends the text.
+        kept = [(f, c) for f, c in made if _round(c.key) == last[c.tool] or (c.tool == "chart" and not _round(c.key))]
+        return list({file.name: (file, call) for file, call in kept}.values())
 
     def best_draft(self) -> str:
         ranks = {verdict.attempt: verdict.rank for verdict in self.all(Judged)}
         best = max(self.all(Drafted), key=lambda draft: ranks.get(draft.attempt, UNJUDGED_RANK), default=None)
-        return best.text if best else ""
+        return best.text if best else next((checked.draft for checked in self.all(Checked)), "")
 
     def failures(self) -> list[ToolUse]:
         """Tool calls that went wrong and were never made good, whatever the model says of them."""
@@ -132,3 +136,8 @@ class Trajectory:
             elif outcome == "failed":
                 standing[tool, ""] = use
         return list(standing.values())
+
+
+def _round(key: str) -> float:
+    """0 outside any attempt. The repair of figures follows the first."""
+    return 1.5 if key.startswith("repair/") else int(found[1]) if (found := re.match(r"attempt(\d+)/", key)) else 0

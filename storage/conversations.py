@@ -33,7 +33,9 @@ class ConversationTable:
             past = as_record(row)
             request, unverified = past.request, tuple(json.loads(row["unverified"]))
             text = "\n\n".join(filter(None, [request.quote and f"> {request.quote}", request.text]))
-            latest[past.family] = PastTurn(text, row["answer"], past.mode, request.files, unverified, past.id)
+            latest[past.family] = PastTurn(
+                text, row["answer"], past.mode, request.files, unverified, past.id, request.quote
+            )
         return Conversation(summary, since, tuple(sorted(latest.values(), key=lambda turn: turn.run)))
 
     async def summarise(self, since: int, up_to: int, text: str) -> None:

@@ -4,6 +4,11 @@ from core.ports import Holder
 from storage.db import Database
 
 WHOSE = "chat = ? AND topic = ? AND user = ?"
+# Whichever was asked last gets the reply.
+LATER_QUESTION = (
+    "SELECT 1 FROM waits CROSS JOIN runs ON runs.id = waits.run WHERE open AND waits.expires > asked.expires"
+    " AND about != 'approval' AND (runs.chat, runs.topic, runs.user) = (asked.chat, asked.topic, asked.user)"
+)
 
 
 class CorrectionTable:
@@ -16,7 +21,10 @@ class CorrectionTable:
 
     async def awaited(self, who: Holder, origin: str | None, now: float) -> int | None:
         """The run in question. A reply that is handled again after a crash finds it again."""
-        sql = f"SELECT run FROM corrections WHERE {WHOSE} AND (origin IS NULL AND expires > ? OR origin = ?)"
+        sql = (
+            f"SELECT run FROM corrections AS asked WHERE {WHOSE} AND (origin IS NULL AND expires > ?"
+            f" AND NOT EXISTS ({LATER_QUESTION}) OR origin = ?)"
+        )
         return next((run for (run,) in await self._db.execute(sql, who.chat, who.topic, who.user, now, origin)), None)
 
     async def close(self, who: Holder, origin: str | None = None, run: int | None = None) -> None:

@@ -36,6 +36,12 @@ class Database:
         """Without secrets, or the lone surrogates that SQLite refuses."""
         return self._scrub(text).encode("utf-8", "replace").decode()
 
+    async def verify(self) -> None:
+        """Writing to a damaged file could destroy what can still be saved."""
+        ((finding,),) = await self.execute("PRAGMA quick_check(1)")
+        if finding != "ok":
+            raise StorageError(f"thrice.db is damaged ({' '.join(finding.split())[:200]}). Restore a backup.")
+
     async def execute(self, sql: str, /, *parameters: object) -> list[sqlite3.Row]:
         async with self._lock:
             return await self._execute(sql, *parameters)
@@ -77,7 +83,7 @@ async def open_database(path: Path, scrub: Scrub) -> AsyncIterator[Database]:
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
                     " PRAGMA secure_delete = ON"
                 )
-                await _migrate(connection)
+                await _migrate(connection, is_new=not any(path.parent.glob("files/*")))
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"{path}: {error}") from error
         yield Database(connection, scrub)
@@ -86,9 +92,11 @@ async def open_database(path: Path, scrub: Scrub) -> AsyncIterator[Database]:
             await connection.close()
 
 
-async def _migrate(connection: aiosqlite.Connection) -> None:
+async def _migrate(connection: aiosqlite.Connection, *, is_new: bool) -> None:
     scripts = sorted(files("storage").joinpath("migrations").iterdir(), key=lambda script: script.name)
     ((version,),) = await connection.execute_fetchall("PRAGMA user_version")
+    if version == 0 and not is_new:  # starting afresh would sweep those files away
+        raise sqlite3.DatabaseError("missing or empty, though `files` beside it is not. Restore it, or move both away")
     if version > len(scripts):
         raise sqlite3.DatabaseError(f"written by a newer Thrice (format {version}; this one reads {len(scripts)})")
     for function in (tags, tokens, lesson_entries) if version < len(scripts) else ():

@@ -10,7 +10,8 @@ DAY = 86_400
 AT_ONCE = 200  # runs, so that other chats get their turn at the database
 SEARCHES_KEPT_FOR = 30 * DAY
 BY_CHAT = ("lessons", "schedules", "searches", "corrections", "conversations", "chat_settings", "outbox")
-INDEXES = ("run_index", "lesson_index", "passage_index")
+OF_MANY_RUNS = "kind = 'made' AND run IS NULL"  # an export, which must not outlast the runs in it
+INDEXES = ("run_index", "passage_index")
 
 
 class Erasure:
@@ -31,6 +32,7 @@ class Erasure:
         await self._db.execute("DELETE FROM past_spending WHERE created < ?", now - 2 * DAY)
         await self._db.execute("DELETE FROM searches WHERE created < ?", max(before, now - SEARCHES_KEPT_FOR))
         await self._files.sweep()
+        await self._files.delete_where(f"{OF_MANY_RUNS} AND created < ?", now - DAY)
         if not days:
             return
         old_runs = "status = 'finished' AND created < ?1"
@@ -41,6 +43,7 @@ class Erasure:
         await self._db.execute(sql, before)
         await self._db.execute("DELETE FROM outbox WHERE abandoned AND created < ?", before)
         if await self._runs(old_runs, before) or files or lessons:
+            await self._files.delete_where(OF_MANY_RUNS)
             await self._leave_no_trace()
 
     async def _runs(self, where: str, parameter: object) -> bool:

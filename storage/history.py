@@ -22,8 +22,7 @@ class Among:
     def condition(self) -> tuple[str, list[object]]:
         given = {name: value for name, value in vars(self).items() if value is not None and name != "words"}
         tests = [f"{name} = ?" for name in given] + ["status = 'finished'"] * (self.succeeded is not None)
-        # The index by user spans chats and is ordered by time, so it would make a page slow.
-        return " AND ".join(tests).replace("user = ?", "+user = ?") or "true", list(given.values())
+        return " AND ".join(tests) or "true", list(given.values())
 
 
 class HistoryTable:

@@ -74,10 +74,9 @@ async def _insert(execute: Execute, new: NewLesson) -> int | None:
 
 
 async def _merge(execute: Execute, twin: sqlite3.Row, new: NewLesson, told: bool) -> int:
-    """The older lesson keeps its number and record. A person's word replaces its text, and ends its retirement."""
+    """The older lesson keeps its number and record. A person's word for it ends its retirement."""
     about = "\n".join(dict.fromkeys(filter(None, [*twin["about"].split("\n"), *new.about.split("\n")])))[:MAX_ABOUT]
     await execute("UPDATE lessons SET about = ?, created = ? WHERE id = ?", about, time.time(), twin["id"])
     if told:
-        sql = "UPDATE lessons SET text = ?, source = ?, harmed = 0 WHERE id = ?"
-        await execute(sql, max(new.text, twin["text"], key=len), new.source, twin["id"])
+        await execute("UPDATE lessons SET source = ?, harmed = 0 WHERE id = ?", new.source, twin["id"])
     return int(twin["id"])

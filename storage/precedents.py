@@ -1,10 +1,14 @@
 """Past runs whose mode or plan is worth following, and finding those like a new request."""
 
+import asyncio
 import json
+from collections.abc import Sequence
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
 from core.events import Precedent
+from storage.borrowing import borrows
 from storage.db import Database
 from storage.terms import terms
 
@@ -19,7 +23,9 @@ class PrecedentTable:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def put(self, chat: str, precedent: Precedent) -> None:
+    async def put(self, chat: str, precedent: Precedent, outside: Sequence[str] = ()) -> None:
+        if len(outside) > 0 and await asyncio.to_thread(borrows, "\n".join(precedent.plan), outside, precedent.request):
+            precedent = replace(precedent, plan=())
         found, run = _terms(precedent.request), precedent.run
         async with self._db.transaction() as execute:
             await execute("DELETE FROM precedents WHERE run = ?", run)

@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from core.events import Event, Finished, ModelCalled, Routed, ToolFinished, decode, encode
 from core.ports import Request, RunRecord, Status
@@ -58,9 +58,9 @@ class RunTable:
         async with self._db.transaction() as execute:
             for row in await execute(
                 "UPDATE runs SET status = 'finished', stop_reason = ?, answer = ?, unverified = ?, seconds = ?,"
-                " tools = ?, task = coalesce(?, task), model_calls = ? WHERE id = ? RETURNING *",
+                " tools = ?, task = coalesce(?, task), correct = ? WHERE id = ? RETURNING *",
                 *(finished.stop_reason, finished.answer, json.dumps(finished.unverified), finished.at, tools, task),
-                *(sum(isinstance(event, ModelCalled) for event in events), run),
+                *(finished.correct, run),
             ):
                 request = as_record(row).request
                 entry = (
@@ -74,24 +74,27 @@ class RunTable:
         await self._db.execute("UPDATE runs SET rating = ? WHERE id = ?", rating, run)
 
     async def append(self, run: int, event: Event) -> Event:
+        """A prompt is stored without the opening that it shares with an earlier one."""
+        whole = event
+        if isinstance(event, ModelCalled) and event.extends:
+            event = replace(event, prompt=event.prompt[event.extends[1] :])
         data = self._db.clean(encode(event))
+        sql = "INSERT INTO events (run, key, kind, data) VALUES (?, ?, ?, ?)"
+        await self._db.execute(sql, run, event.key, event.kind, data)
         stored = decode(data)
-        used, cost = (event.tokens, event.cost) if isinstance(event, ModelCalled) else (0, 0.0)
-        async with self._db.transaction() as execute:
-            await execute(
-                "INSERT INTO events (run, key, kind, data) VALUES (?, ?, ?, ?)", run, event.key, event.kind, data
-            )
-            await execute(
-                "UPDATE runs SET crashes = 0, tokens = tokens + ?, cost = cost + ?, mode = coalesce(?, mode)"
-                " WHERE id = ?",
-                *(used, cost, event.mode if isinstance(event, Routed) else None, run),
-            )
+        if isinstance(stored, ModelCalled) and isinstance(whole, ModelCalled):
+            return replace(stored, prompt=whole.prompt)
         return stored
 
     async def events(self, run: int) -> list[Event]:
-        return [
-            decode(data) for (data,) in await self._db.execute("SELECT data FROM events WHERE run = ? ORDER BY id", run)
-        ]
+        events, prompts = [], dict[str, tuple[str, ...]]()
+        for (data,) in await self._db.execute("SELECT data FROM events WHERE run = ? ORDER BY id", run):
+            if isinstance(event := decode(data), ModelCalled):
+                earlier, shared = event.extends or ("", 0)
+                event = replace(event, prompt=prompts.get(earlier, ())[:shared] + event.prompt)
+                prompts[event.key] = event.prompt
+            events.append(event)
+        return events
 
     async def spent(self, user: str, since: float) -> tuple[int, float]:
         both = (

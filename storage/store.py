@@ -27,9 +27,10 @@ from storage.waits import WaitTable
 
 class SqliteStore:
     outages = (sqlite3.OperationalError, OSError)
+    damage = sqlite3.DatabaseError
 
     def __init__(self, db: Database, folder: Path) -> None:
-        self.clean = db.clean
+        self.clean, self.verify = db.clean, db.verify
         self.runs = RunTable(db)
         self.waits = WaitTable(db)
         self.effects = EffectTable(db)

@@ -27,6 +27,7 @@ async def compare(desk: Desk, caller: Caller, said: Said) -> Screen | None:
     name, files = caller.origin or secrets.token_hex(8), said.files or await desk.store.files.unused(caller.holder)
     request = await build_request(desk, replace(caller, message=None), replace(said, text=text, files=files), None)
     alike = replace(request, comparison=name, expected=expected, attended=False, learn=False, approve_plan=False)
+    alike = replace(alike, memory_of=f"{name}:{MODES[0]}")
     try:
         await desk.engine.submit_all([replace(alike, mode=mode, origin=f"{name}:{mode}") for mode in MODES])
     except Declined as declined:

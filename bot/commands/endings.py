@@ -25,4 +25,5 @@ async def ending(store: SqliteStore, trajectory: Trajectory) -> tuple[int, Scree
 
 
 async def made_in(store: SqliteStore, trajectory: Trajectory) -> tuple[StoredFile, ...]:
-    return tuple([file for made, _ in trajectory.made() if (file := await store.files.get(made.file))])
+    answer = trajectory.finished.answer if trajectory.finished else ""
+    return tuple([file for made, _ in trajectory.made(answer) if (file := await store.files.get(made.file))])

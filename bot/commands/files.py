@@ -1,5 +1,6 @@
 """Files that people send, and /files."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from bot.commands.desk import Caller, Desk, Pressed, Said, number
@@ -17,14 +18,16 @@ class Receipt:
     file: StoredFile | None = None  # None if it was refused
 
 
-async def receive(store: SqliteStore, caller: Caller, name: str, data: bytes) -> Receipt:
+async def receive(store: SqliteStore, caller: Caller, name: str, data: bytes, spared: Collection[str] = ()) -> Receipt:
+    before = {file.name for file in await store.files.of(caller.chat)}
     try:
-        file = await take_in(store.files, caller.holder, store.clean(name), data)
+        file = await take_in(store.files, caller.holder, store.clean(name), data, spared)
     except Unreadable as refused:
         return Receipt(Screen.of(view.refusal(name, refused.why, caller.t)))
     except OSError as error:
         return Receipt(Screen.of(caller.t("file.not_stored", name=name, cause=error.strerror)))
-    return Receipt(view.received(file, await store.files.of(caller.chat), caller.t), file)
+    read = view.received(file, await store.files.of(caller.chat), caller.t)
+    return Receipt(Screen.of(*read.spans, f"\n{caller.t('file.replaces')}" * (file.name in before)), file)
 
 
 async def files(desk: Desk, caller: Caller, said: Said) -> Screen:

@@ -8,7 +8,10 @@ from bot.views.answer import critique, problem_text
 from bot.views.screen import Screen
 from bot.views.words import brief
 from core.engine import Declined
+from core.learning import disown
 from core.ports import MODES, Request, RunRecord
+
+OUTAGES = ("model_error", "tool_failure", "timeout", "budget", "stale")  # a retry after these says nothing of the mode
 
 
 async def build_request(desk: Desk, caller: Caller, said: Said, mode: str | None) -> Request:
@@ -34,13 +37,13 @@ async def build_request(desk: Desk, caller: Caller, said: Said, mode: str | None
 
 
 async def start(
-    desk: Desk, caller: Caller, said: Said, mode: str | None, after: RunRecord | None = None
+    desk: Desk, caller: Caller, said: Said, mode: str | None, after: RunRecord | None = None, switched: bool = False
 ) -> Screen | None:
     """A run that follows `after` shares its effects, so none of them happens twice."""
     waiting = () if after else await desk.store.files.unused(caller.holder)
     request = await build_request(desk, caller, replace(said, files=tuple(dict.fromkeys(waiting + said.files))), mode)
     try:
-        await desk.engine.submit(replace(request, retry_of=after.family if after else None))
+        await desk.engine.submit(replace(request, retry_of=after.family if after else None, switched=switched))
     except Declined as declined:
         return Screen.of(problem_text(declined.problem, caller.t))
     return Screen.of(caller.t("reply.caption_only")) if said.attachment else None
@@ -125,4 +128,15 @@ async def _stop(desk: Desk, run: int) -> None:
 async def _again(desk: Desk, caller: Caller, record: RunRecord, mode: str) -> Screen | None:
     request = record.request
     await desk.store.corrections.close(caller.holder, run=record.id)  # trying again is their reply
-    return await start(desk, caller, Said(request.text, request.quote, files=request.files), mode, after=record)
+    if switched := mode not in ("auto", record.mode) and record.stop_reason not in OUTAGES:
+        await disown(desk.store, await desk.engine.trajectory(record))
+    return await start(desk, caller, Said(request.text, request.quote, files=request.files), mode, record, switched)
+
+
+async def again_with(desk: Desk, caller: Caller, run: int, said: Said) -> Screen | None:
+    """A run's files and tools are fixed when it begins, so one that has asked for a file begins anew."""
+    record = await desk.store.runs.get(run)
+    assert record
+    await desk.engine.stop(run)
+    text, files = f"{record.request.text}\n\n{said.text}".strip(), (*record.request.files, *said.files)
+    return await start(desk, caller, Said(text, record.request.quote, files=files), record.request.mode, record)

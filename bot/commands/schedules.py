@@ -25,7 +25,7 @@ async def schedule(desk: Desk, caller: Caller, said: Said) -> Screen:
     when, task, *_ = [*(part.strip() for part in re.split("[|｜]", said.text, maxsplit=1)), ""]
     if not (when and task):
         return Screen.of(caller.t("schedule.usage"))
-    request = await build_request(desk, caller, Said(task), None)
+    request = await build_request(desk, caller, Said(task, said.quote), None)
     try:
         made = await create(desk.store.schedules, when, request)
     except BadWhen as bad:
@@ -65,15 +65,17 @@ async def press(desk: Desk, caller: Caller, subject: str, argument: str) -> Pres
 async def fire(desk: Desk, chosen: Schedule, origin: str | None, missed: float | None = None) -> bool:
     """False while its last run is still at work, or slow runs would pile up. Raises Declined."""
     task = chosen.request
-    if any(
-        run.request.schedule == chosen.id and run.status != "waiting" for run in await desk.engine.unfinished(task.chat)
-    ):
-        log.warning("Schedule %d is skipped once: its last run has not ended", chosen.id)
-        return False
+    for run in await desk.engine.unfinished(task.chat):
+        if run.request.schedule != chosen.id or run.request.origin == origin is not None:
+            continue
+        if run.status != "waiting":
+            log.warning("Schedule %d is skipped once: run %d has not ended", chosen.id, run.id)
+            return False
+        await desk.engine.stop(run.id)  # nobody has answered it, and the new run will ask again
     language = (await desk.store.chats.settings(task.chat)).language or task.language
     caller = Caller(chat=task.chat, topic=task.topic, user=task.user, name=task.name, language=language, origin=origin)
     mode, text = named.groups() if (named := IN_MODE.fullmatch(task.text)) else (None, task.text)
-    request = await build_request(desk, replace(caller, anonymous=task.anonymous), Said(text), mode)
+    request = await build_request(desk, replace(caller, anonymous=task.anonymous), Said(text, task.quote), mode)
     await desk.engine.submit(replace(request, schedule=chosen.id, missed=missed, conversation=False))
     return True
 

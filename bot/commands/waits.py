@@ -1,5 +1,7 @@
 """Answering a waiting run, by button or by message, and who may."""
 
+from dataclasses import replace
+
 from bot.commands.desk import Caller, Desk, Pressed, Said, number
 from bot.views import asking
 from core.events import Answered, Asked, Decision
@@ -30,9 +32,8 @@ async def take_as_answer(desk: Desk, caller: Caller, said: Said, *, overheard: b
     waits = [wait for wait in pending if wait.about in kinds and await _could_see(desk, caller, wait)]
     waits.sort(key=lambda wait: wait.run != said.replied_run)
     text = "\n\n".join(filter(None, [said.text, said.quote if said.forwarded else ""]))
-    return bool(waits and text) and await desk.engine.answer(
-        waits[0].id, _answer(caller, "replied", text), caller.origin
-    )
+    answer = replace(_answer(caller, "replied", text), forwarded=said.forwarded)
+    return bool(waits and text) and await desk.engine.answer(waits[0].id, answer, caller.origin)
 
 
 async def press(desk: Desk, caller: Caller, verb: str, wait_id: int, argument: str) -> Pressed:

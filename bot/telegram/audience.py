@@ -30,6 +30,7 @@ class ChatAudience:
     def __init__(self, client: Client, outbox: Outbox, access: Access, store: SqliteStore) -> None:
         self._client, self._outbox, self._access, self._store = client, outbox, access, store
         self._typing: dict[int, asyncio.TimerHandle] = {}
+        self._cards: dict[int, Screen] = {}
 
     def preview(self, trajectory: Trajectory, text: str) -> None:
         record = trajectory.record
@@ -46,7 +47,9 @@ class ChatAudience:
         if isinstance(event, Answered):
             await self._settle(trajectory, next(a for a in trajectory.all(Asked) if a.key == event.key), event)
         if _has_card(trajectory):
-            await self._post(record, "card", card(trajectory, t), "card")
+            if (shown := card(trajectory, t)) != self._cards.get(record.id):  # many events change nothing on it
+                self._cards[record.id] = shown
+                await self._post(record, "card", shown, "card")
             return
         if isinstance(event, Routed | Answered):
             self._keep_typing(record)
@@ -152,6 +155,7 @@ class ChatAudience:
 
     def _fall_silent(self, record: RunRecord) -> None:
         self._stop_typing(record.id)
+        self._cards.pop(record.id, None)
         self._outbox.signal(record.request.chat, None)
 
 

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 import re
+import sqlite3
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from telegram.error import TelegramError
@@ -13,15 +15,16 @@ from bot.commands.desk import Caller, Desk, Pressed, Said
 from bot.commands.dispatch import COMMANDS, handle_edit, handle_message, handle_press, parse_command
 from bot.commands.lessons import take_as_correction
 from bot.commands.waits import take_as_answer
-from bot.telegram import uploads
 from bot.telegram.access import Access
 from bot.telegram.audience import ChatAudience
-from bot.telegram.bundles import is_request
 from bot.telegram.client import Client
 from bot.telegram.courier import follow_upgrade
 from bot.telegram.messages import Incoming, Sender, read_message, read_sender
 from bot.telegram.outbox import Outbox
+from bot.telegram.reception import Reception
+from bot.views.answer import problem_text
 from bot.views.screen import Screen
+from core.events import Problem
 from core.messages import Json
 
 log = logging.getLogger(__name__)
@@ -39,6 +42,7 @@ class Handlers:
     access: Access
     audience: ChatAudience
     username: str
+    reception: Reception
     _refused: dict[tuple[str, str], float] = field(default_factory=dict)
     _toasts: set[asyncio.Task[None]] = field(default_factory=set)
 
@@ -61,8 +65,8 @@ class Handlers:
                 )
         if addressed:
             await self.outbox.release(caller.chat)
-            if whole := await self._fetch(caller, said, message) if message.uploads and is_request(message) else said:
-                await self._reply(caller, await handle_message(self.desk, caller, whole))
+            async with self._never_silent(caller):
+                await self._reply(caller, await self._answer(caller, said, message))
         elif not command and (noted := await take_as_correction(self.desk, caller, said)):
             await self._reply(caller, noted)
         elif not command:
@@ -82,14 +86,27 @@ class Handlers:
             if addressed and await self.access.admits(caller.chat, caller.user):
                 await self._reply(caller, await handle_edit(self.desk, caller, said))
 
-    async def _fetch(self, caller: Caller, said: Said, message: Incoming) -> Said | None:
-        if await self.desk.store.runs.by_origin(str(caller.origin)):
-            return None  # handled again after a crash: reading the files anew would pull them from under the run
-        self.audience.acknowledge(caller.chat, caller.topic)
-        whole, notes = await uploads.fetch(self.desk, self.client, caller, said, message.uploads)
+    async def _answer(self, caller: Caller, said: Said, message: Incoming) -> Screen | None:
+        if message.uploads:
+            self.audience.acknowledge(caller.chat, caller.topic)
+        whole, notes = await self.reception.admit(caller, said, message)
         for number, note in enumerate(notes):
             await self._reply(replace(caller, origin=f"{caller.origin}:file{number}"), note)
-        return whole
+        return await handle_message(self.desk, caller, whole) if whole else None
+
+    @asynccontextmanager
+    async def _never_silent(self, caller: Caller) -> AsyncIterator[None]:
+        try:
+            yield
+        except sqlite3.OperationalError:
+            raise  # it is tried again
+        except Exception as error:
+            stored = isinstance(error, OSError | sqlite3.DatabaseError)
+            problem = (
+                Problem("storage", str(error), "DATA_DIR") if stored else Problem("internal", type(error).__name__)
+            )
+            await self._reply(caller, Screen.of(problem_text(problem, caller.t)))
+            raise
 
     async def _press(self, name: str, query: Json) -> None:
         if "message" not in query:
@@ -99,7 +116,8 @@ class Handlers:
         if caller.anonymous or not await self.access.admits(caller.chat, caller.user):
             pressed = Pressed(caller.t("reply.not_yours"))
         else:
-            pressed = await handle_press(self.desk, caller, query.get("data", ""))
+            async with self._never_silent(caller):
+                pressed = await handle_press(self.desk, caller, query.get("data", ""))
         if pressed.hand_over and await self.access.owner() is None:
             pressed = Pressed(caller.t("ask.no_owner"))
         toast = asyncio.create_task(self._toast(query["id"], pressed.toast))

@@ -57,7 +57,12 @@ class Intake:
             update, message, edit = {}, None, None
         if message is None:
             await self._release_due(including=edit.sender if edit else None, early=COMMENT_SECONDS)
-            await self._in_turn(edit.sender if edit else None, [name], lambda: self._handlers.other(name, update))
+            handler = partial(self._handlers.other, name, update)
+            if str(update.get("callback_query", {}).get("data")).startswith("erase:") and self._lanes:
+                # A file that is being read or made would be stored after the erasure.
+                self._tasks.create_task(self._after(list(self._lanes.values()), [name], handler))
+            else:
+                await self._in_turn(edit.sender if edit else None, [name], handler)
             return
         if message.sender in self._bundles and not self._bundles[message.sender].takes(message):
             await self._release_due(including=message.sender, early=COMMENT_SECONDS)
@@ -75,7 +80,9 @@ class Intake:
             message = merge(bundle.parts)
             name = command.name if (command := parse_command(message.text)) else ""
             handler = partial(self._handlers.message, bundle.names[0], message)
-            slow = name in SLOW_COMMANDS or (bool(message.uploads) and is_request(message))
+            slow = name in SLOW_COMMANDS or bool(message.uploads)
+            if name == "stop" and sender in self._lanes:
+                self._handlers.reception.hold(sender)
             await self._in_turn(None if name == "stop" else sender, bundle.names, handler, slow=slow)
 
     async def _in_turn(self, sender: Sender | None, names: list[str], handler: Handler, *, slow: bool = False) -> None:
@@ -83,16 +90,13 @@ class Intake:
         if sender is None or not (slow or sender in self._lanes):
             await self._handle(names, handler)
             return
-        ahead = self._lanes.get(sender)
+        ahead = [self._lanes[sender]] if sender in self._lanes else []
+        self._lanes[sender] = self._tasks.create_task(self._after(ahead, names, handler))
 
-        async def follow() -> None:
-            if ahead:
-                await ahead
-            await self._handle(names, handler)
-            if self._lanes[sender] is asyncio.current_task():
-                del self._lanes[sender]
-
-        self._lanes[sender] = self._tasks.create_task(follow())
+    async def _after(self, ahead: Sequence[asyncio.Task[None]], names: list[str], handler: Handler) -> None:
+        await asyncio.gather(*ahead)
+        await self._handle(names, handler)
+        self._lanes = {sender: last for sender, last in self._lanes.items() if last is not asyncio.current_task()}
 
     async def _handle(self, names: list[str], handler: Handler) -> None:
         """Handlers are safe to repeat. A fault of our own costs the one update; a fault of the disk costs none."""

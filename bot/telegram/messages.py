@@ -36,7 +36,8 @@ class Upload:
     name: str
     size: int
     seconds: int
-    quoted: bool  # forwarded or replied to
+    forwarded: bool
+    replied: bool  # it is in the message replied to
 
 
 @dataclass(frozen=True)
@@ -82,14 +83,14 @@ def read_message(message: Json) -> Incoming | None:
     attachment = not UNREADABLE.isdisjoint(message) or ("rich_message" in message and not text)
     from_bot = message.get("from", {}).get("is_bot") and not sender.anonymous
     is_forward = "forward_origin" in message
-    uploads = _uploads(message, quoted=is_forward)
+    uploads = _uploads(message, replied=False)
     if from_bot or message.get("is_automatic_forward") or not (text or attachment or uploads):
         return None
     replied = message.get("reply_to_message", {})
     if "forum_topic_created" in replied:  # how Telegram marks a topic's messages that reply to nobody
         replied = {}
     if not (uploads or replied.get("from", {}).get("is_bot")):  # in a group, a reply is how we get to see a file
-        uploads = _uploads(replied, quoted=True)
+        uploads = _uploads(replied, replied=True)
     return Incoming(
         sender=sender,
         id=message["message_id"],
@@ -118,7 +119,7 @@ def merge(parts: Sequence[Incoming]) -> Incoming:
     )
 
 
-def _uploads(message: Json, *, quoted: bool) -> tuple[Upload, ...]:
+def _uploads(message: Json, *, replied: bool) -> tuple[Upload, ...]:
     kind: Literal["document", "photo", "voice"]
     if sizes := message.get("photo"):
         fitting = [size for size in sizes if max(size["width"], size["height"]) <= PHOTO_SIDE] or sizes
@@ -130,7 +131,11 @@ def _uploads(message: Json, *, quoted: bool) -> tuple[Upload, ...]:
     else:
         return ()
     size, seconds = file.get("file_size", 0), file.get("duration", 0)
-    return (Upload(kind, file["file_id"], file.get("file_name") or name, size, seconds, quoted),)
+    return (
+        Upload(
+            kind, file["file_id"], file.get("file_name") or name, size, seconds, "forward_origin" in message, replied
+        ),
+    )
 
 
 def _text(message: Json) -> str:

@@ -133,14 +133,14 @@ class Outbox:
     async def _send_next(self, chat: str, mail: asyncio.Event) -> bool:
         """False when nothing is due."""
         crowded = await self._is_crowded(chat)
-        letter = await self._store.outbox.next(chat, cards_last=crowded)
+        letter = await self._store.outbox.next(chat, cards_last=crowded or self.pacer.is_busy)
         if letter is None and chat not in self._signals:
             return False
         if letter and await self._is_pointless(letter):
             await self._store.outbox.abandon(letter)
         elif letter and letter.kind == "step" and await self._store.outbox.merge_steps(letter, MERGED_STEPS):
             pass
-        elif delay := self.pacer.delay(chat, urgent=_is_urgent(letter, crowded)):
+        elif delay := self.pacer.delay(chat, urgent=_is_urgent(letter, crowded or self.pacer.is_busy)):
             with suppress(TimeoutError):
                 await asyncio.wait_for(mail.wait(), delay)  # something more urgent may come meanwhile
         else:

@@ -12,6 +12,7 @@ GROUP_WINDOW = 61
 GROUP_LIMIT = 20
 GROUP_PROGRESS_LIMIT = 12
 YIELD_SECONDS = 0.1
+LONG_LINE = 10
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Pacer:
         burst, limit = (CHAT_BURST, GROUP_LIMIT) if urgent else (CHAT_BURST - 1, GROUP_PROGRESS_LIMIT)
         allowed_at = [self._shut_until(chat, limit), state.drained_at - (burst - 1) * CHAT_GAP]
         if not urgent and self._in_line:
-            allowed_at.append(now + YIELD_SECONDS)
+            allowed_at.append(now + max(YIELD_SECONDS, self._in_line * OVERALL_GAP))
         return max(max(allowed_at) - now, 0)
 
     async def take_turn(self, chat: str, *, is_message: bool = True) -> None:
@@ -53,6 +54,11 @@ class Pacer:
 
     def cool(self, chat: str, seconds: float) -> None:
         self._chats.setdefault(chat, _Chat()).cool_until = time.monotonic() + seconds
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether so many chats are in line that progress would hold up their answers."""
+        return self._in_line >= LONG_LINE
 
     def is_pressed(self, chat: str) -> bool:
         """Whether more progress would hold up an answer for long."""

@@ -23,6 +23,7 @@ from bot.telegram.handlers import Handlers
 from bot.telegram.intake import Intake
 from bot.telegram.outbox import Outbox
 from bot.telegram.polling import persist, poll
+from bot.telegram.reception import Reception
 from bot.views.words import LANGUAGES, Words
 from storage.workers import AlreadyRunning
 
@@ -63,7 +64,9 @@ async def serve(settings: Settings) -> None:
         await _announce(desk, access, username)
         await outbox.start()
         await _resume(desk, access)
-        intake = Intake(store.inbox, Handlers(desk, client, outbox, access, audience, username))
+        intake = Intake(
+            store.inbox, Handlers(desk, client, outbox, access, audience, username, Reception(desk, client))
+        )
         intake.receive(await store.inbox.pending())
         clock = Clock(desk, lambda chat: chat != TERMINAL, lambda task: access.admits(task.chat, task.user))
         await stack.enter_async_context(clock.running(partial(_prune, desk, outbox)))

@@ -1,14 +1,13 @@
-"""Fetching the files, pictures and voice notes of a message, before its text is acted on."""
+"""Fetching the files, pictures and voice notes of a message."""
 
 import asyncio
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 from telegram.error import BadRequest, TelegramError
 
 from bot.commands.desk import Caller, Desk, Said
-from bot.commands.dispatch import parse_command
 from bot.commands.files import Receipt, receive
 from bot.telegram.client import Client
 from bot.telegram.messages import Upload
@@ -18,55 +17,59 @@ from bot.views.screen import Screen
 from core.events import Problem
 from core.files.remarks import Unreadable, remark
 from core.models.base import ModelError
+from core.threads import in_thread
 
 log = logging.getLogger(__name__)
 
 MAX_MEGABYTES = 20  # Telegram gives a bot no more
-MAX_UPLOADS = 20  # in one request
 MAX_VOICE_SECONDS = 1200
 TRIES, PAUSE = 3, 1
 
 
-async def fetch(
-    desk: Desk, client: Client, caller: Caller, said: Said, uploads: Sequence[Upload]
-) -> tuple[Said | None, list[Screen]]:
-    """The message as it stands with its files read and its voice written down, and what to say of them.
+@dataclass
+class Fetched:
+    said: Said
+    notes: list[Screen] = field(default_factory=list)
+    refused: bool = False  # no request should run without its file
+    speaks: bool = False  # a picture or a voice is a request even with no text
 
-    None when nothing is left to act on: a file alone waits for the next message, and no request runs without its file.
-    """
-    t, notes, refused, speaks = caller.t, [], False, False
-    if len(uploads) > MAX_UPLOADS:
-        return None, [Screen.of(t("file.too_many_at_once", count=MAX_UPLOADS))]
+
+async def fetch(desk: Desk, client: Client, caller: Caller, said: Said, uploads: Sequence[Upload]) -> Fetched:
+    fetched = Fetched(said)
     if desk.settings.endpoint is None and any(upload.kind == "photo" for upload in uploads):
-        notes.append(Screen.of(t("reply.no_pictures")))
-        uploads, said = [upload for upload in uploads if upload.kind != "photo"], replace(said, attachment=True)
+        fetched = Fetched(replace(said, attachment=True), [Screen.of(caller.t("reply.no_pictures"))])
+        uploads = [upload for upload in uploads if upload.kind != "photo"]
     for upload in uploads:
         if upload.kind == "voice":
             heard, note = await _listen(desk, client, caller, upload)
-            said, refused, speaks = _with_speech(said, upload, heard), refused or not heard, speaks or bool(heard)
-            notes.append(Screen.of(note))
-            continue
-        receipt = await _store(desk, client, caller, upload)
-        if receipt.file:
-            said = replace(said, files=(*said.files, receipt.file.name))
-        if receipt.file and receipt.file.contents.kind == "picture":
-            speaks = True
+            fetched.said, worked, speaks = _with_speech(fetched.said, upload, heard), bool(heard), bool(heard)
+            fetched.notes.append(Screen.of(note))
         else:
-            refused = refused or not receipt.file
-            notes.append(receipt.screen)
-    command = parse_command(said.text)
-    if refused:
-        return None, [*notes, *([Screen.of(t("file.not_started"))] if said.text else [])]
-    if speaks or (said.text and (not command or command.text or said.files)):
-        return said, notes
-    return None, [*notes[:-1], Screen.of(*notes[-1].spans, f"\n\n{t('file.what_next')}" * bool(said.files))]
+            receipt = await _store(desk, client, caller, upload, fetched.said.files)
+            worked, speaks = bool(receipt.file), bool(receipt.file and receipt.file.contents.kind == "picture")
+            fetched.notes += [receipt.screen] if receipt.screen.text and not speaks else []
+            if receipt.file:
+                fetched.said = replace(fetched.said, files=(*fetched.said.files, receipt.file.name))
+        if upload.replied and not worked:  # the question may be about the very fact that it cannot be read
+            fetched.said = replace(fetched.said, attachment=True)
+        fetched.refused |= not (worked or upload.replied)
+        fetched.speaks |= speaks or (worked and upload.replied and not fetched.notes)
+    return fetched
 
 
-async def _store(desk: Desk, client: Client, caller: Caller, upload: Upload) -> Receipt:
+async def _store(desk: Desk, client: Client, caller: Caller, upload: Upload, beside: Sequence[str]) -> Receipt:
     try:
-        return await receive(desk.store, caller, upload.name, await _download(client, upload))
+        data = await _download(client, upload)
     except Unreadable as refused:
         return Receipt(Screen.of(refusal(upload.name, refused.why, caller.t)))
+    if not upload.replied:
+        return await receive(desk.store, caller, upload.name, data, beside)
+    stored = await desk.store.files.of(caller.chat)
+    for file in stored:
+        if file.size == len(data) and await in_thread(file.path.read_bytes) == data:
+            return Receipt(Screen(()), file)
+    # It may be an older version of a stored file, which it must not replace.
+    return await receive(desk.store, caller, upload.name, data, [file.name for file in stored])
 
 
 async def _listen(desk: Desk, client: Client, caller: Caller, upload: Upload) -> tuple[str, str]:
@@ -88,7 +91,7 @@ async def _listen(desk: Desk, client: Client, caller: Caller, upload: Upload) ->
 
 
 def _with_speech(said: Said, upload: Upload, heard: str) -> Said:
-    if upload.quoted:  # someone else's words are data
+    if upload.forwarded or upload.replied:  # someone else's words are data
         return replace(said, quote=f"{said.quote}\n\n{heard}".strip(), forwarded=True)
     return replace(said, text=f"{said.text}\n{heard}".strip())
 

@@ -41,7 +41,9 @@ async def ask(settings: Settings, text: str, mode: str, as_json: bool, files: Se
         request = await build_request(
             desk, caller, Said(text, files=await attach(desk.store, caller, files, display)), mode
         )
-        trajectory = await run_alone(desk, seat, replace(request, conversation=False, approve_plan=False))
+        trajectory = await run_alone(
+            desk, seat, replace(request, conversation=False, approve_plan=False, chat_files=not files)
+        )
         made = [str(file.path) for file in await made_in(desk.store, trajectory)]
     finished, remarks = trajectory.finished, notices(trajectory, caller.t)
     assert finished

@@ -53,6 +53,8 @@ class Seat:
 
     async def press(self, action: str) -> None:
         pressed = await handle_press(self._desk, await self.caller(), action)
+        if pressed.replace:
+            self._display.buttons = []
         if pressed.toast and pressed.replace:
             return  # a wait was settled, which the run shows as its next step
         if pressed.toast:

@@ -39,6 +39,8 @@ def notices(trajectory: Trajectory, t: Words) -> list[str]:
     lines += _about_verdicts(trajectory, finished.stop_reason, t)
     if blind := next((call.blind for call in trajectory.all(ModelCalled) if call.blind), ""):
         lines.append(t("ending.blind", setting=blind))
+    if any(made.lacks_font for made, _ in trajectory.made(finished.answer)):
+        lines.append(t("ending.no_font"))
     for use in trajectory.failures():
         assert use.finished
         key = "ending.tool_unknown" if use.finished.outcome == "unknown" else "ending.tool_failed"

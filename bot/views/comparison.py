@@ -7,7 +7,6 @@ from bot.views.checks import footnotes
 from bot.views.progress import totals
 from bot.views.screen import Button, Screen, Span
 from bot.views.words import Words
-from core.evaluation import is_correct
 from core.events import Judged
 from core.trajectory import Trajectory
 
@@ -32,8 +31,7 @@ def _answer(run: Trajectory) -> str:
 
 
 def _score(run: Trajectory, t: Words) -> str:
-    request = run.record.request
-    if request.expected:
-        return t("compare.right" if is_correct(request.text, _answer(run), request.expected) else "compare.wrong")
+    if run.finished and run.finished.correct is not None:
+        return t("compare.right" if run.finished.correct else "compare.wrong")
     best = max(run.all(Judged), key=lambda verdict: verdict.rank, default=None)
     return t("compare.unjudged") if best is None or best.score is None else t("compare.judged", score=best.score)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterator
 
 from core.checks.citations import unfounded
@@ -15,6 +16,7 @@ from core.threads import in_thread
 from core.trajectory import ToolUse, Trajectory
 
 LOOK_UPS = ("search", "search_documents", "read_url")  # what they find stands, even if it was also searched for
+READS_A_TABLE = re.compile(r"\bfrom\s+(?!values\b)[\w\"`]", re.IGNORECASE)
 MAX_NAMED = 12
 SHORT_TEXT = 20_000  # characters; more are read off the event loop
 
@@ -33,15 +35,15 @@ async def inspect(trajectory: Trajectory, answer: str, attempt: int) -> Checked:
             "constraint": [_limit(breach) for breach in broken(request.text, answer)],
             "tests": [code.detail] if code.outcome == "failed" else [],
         }
-    faults = (Problem(check, "; ".join(details[:MAX_NAMED])) for check, details in found.items() if details)
-    return Checked(attempt, tuple(faults), passed)
+    faults = tuple(Problem(check, "; ".join(details[:MAX_NAMED])) for check, details in found.items() if details)
+    return Checked(attempt, faults, passed, answer if faults and not attempt else "")
 
 
 async def trace_figures(trajectory: Trajectory, answer: str) -> tuple[Figure, ...]:
     """Where each figure comes from, in the answer and in the files that the model wrote."""
     if not trajectory.tool_calls:
         return ()
-    text, sources = "\n\n".join([answer, *_written_files(trajectory)]), list(_sources(trajectory))
+    text, sources = "\n\n".join([answer, *_written_files(trajectory, answer)]), list(_sources(trajectory))
     short = len(text) + sum(len(source.text) for source in sources) < SHORT_TEXT
     traced = trace(text, sources) if short else await in_thread(trace, text, sources)
     return tuple(Figure(*pair) for pair in traced)
@@ -72,9 +74,12 @@ def _result(use: ToolUse) -> Source:
     return Source(use.started.key, output, "\n".join(given))
 
 
-def _written_files(trajectory: Trajectory) -> Iterator[str]:
-    for made, started in trajectory.made():
-        content = str(started.arguments.get("content", "")) if isinstance(started.arguments, dict) else ""
+def _written_files(trajectory: Trajectory, answer: str) -> Iterator[str]:
+    for made, started in trajectory.made(answer):
+        given = started.arguments if isinstance(started.arguments, dict) else {}
+        content, query = str(given.get("content", "")), str(given.get("query", ""))
+        if query and not READS_A_TABLE.search(query):  # then the model wrote its rows
+            yield " | ".join(re.findall(r"(?<![\w.])\d+(?:\.\d+)?", query))
         if made.name.lower().endswith((".csv", ".xlsx")) and "|" not in content:  # or 120,340 would be one number
             content = "\n".join(" | ".join(row) for row in csv.reader(content.splitlines()))
         yield content

@@ -17,9 +17,9 @@ def database_of(source: Path) -> Path:
 
 
 def named_tables(files: Sequence[StoredFile]) -> list[tuple[StoredFile, Table, View]]:
-    """After the file's stem, with the sheet if there are several. Of two with one name, the later gets a number."""
+    """After the file's stem, with the sheet if there are several. Of two with one name, the older gets a number."""
     named, taken = [], set[str]()
-    for file in files:
+    for file in reversed(files):
         for index, table in enumerate(file.contents.tables):
             written = "_".join(filter(None, [Path(file.name).stem, table.sheet]))
             base = re.sub(r"\W+", "_", written).strip("_") or "data"

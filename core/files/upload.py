@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -26,15 +26,15 @@ TABLES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods"}
 KNOWN = {*TABLES, ".pdf", ".docx", ".md", ".txt", ".jpg", ".jpeg", ".png"}
 
 
-async def take_in(store: Files, holder: Holder, name: str, data: bytes) -> StoredFile:
-    """Raises Unreadable, and then nothing has changed."""
+async def take_in(store: Files, holder: Holder, name: str, data: bytes, spared: Collection[str] = ()) -> StoredFile:
+    """It replaces the holder's file of that name, unless that is `spared`. After Unreadable, nothing has changed."""
     kind, present = _kind(name, data), await store.of(holder.chat)
     limit = MAX_PICTURE_MEGABYTES if kind == "picture" else MAX_MEGABYTES
     if not data:
         raise Unreadable(remark("file.empty"))
     if len(data) > limit * 2**20:
         raise Unreadable(remark("file.too_large", megabytes=limit))
-    name = _free_name(name, {file.name for file in present if file.holder.user != holder.user})
+    name = _free_name(name, {file.name for file in present if file.holder.user != holder.user} | {*spared})
     if kind != "picture" and sum(f.contents.kind != "picture" and f.name != name for f in present) >= MAX_FILES:
         raise Unreadable(remark("file.too_many", count=MAX_FILES))
     path = await store.write(name, data)
@@ -49,7 +49,9 @@ async def take_in(store: Files, holder: Holder, name: str, data: bytes) -> Store
 
 
 def _kind(name: str, data: bytes) -> FileKind:
-    return "picture" if picture_format(data) else "table" if Path(name).suffix.lower() in TABLES else "document"
+    suffix = Path(name).suffix.lower()
+    is_table = suffix in TABLES or (suffix == ".txt" and load.looks_like_table(data))
+    return "picture" if picture_format(data) else "table" if is_table else "document"
 
 
 def _free_name(given: str, taken: set[str]) -> str:

@@ -13,7 +13,7 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 from core.mcp.config import Server
 from core.mcp.transport import Line
 from core.messages import Json
-from core.tools.base import ToolOutage
+from core.tools.base import OutcomeUnknown, ToolOutage
 
 log = logging.getLogger(__name__)
 
@@ -75,9 +75,8 @@ class Connection:
             if isinstance(error, MCPError) and error.code in (types.INVALID_PARAMS, types.METHOD_NOT_FOUND):
                 raise
             self._doubted.set()  # some servers answer 400, not 404, to a connection from before their restart
-            unknown = " The outcome is unknown: it may or may not have taken effect. Do not call it again."
             failed = f'The MCP server "{self.server.name}" failed during the call ({self._masked(_reason(error))}).'
-            raise ToolOutage(failed + unknown if effect else failed) from error
+            raise (OutcomeUnknown if effect else ToolOutage)(failed) from error
 
     async def _connected(self) -> Client:
         if not self._client and not self._life.cancel_called:

@@ -6,6 +6,7 @@ import random
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from urllib.request import getproxies
 
 import httpx2
 import openai
@@ -200,12 +201,15 @@ def _error(address: Address, refusal: Refusal) -> ModelError:
 
 
 def _client(address: Address) -> openai.AsyncOpenAI:
-    # A client that is given a transport ignores the proxy variables.
-    direct = httpx2.AsyncHTTPTransport(limits=openai.DEFAULT_CONNECTION_LIMITS) if address.loopback else None
+    # aiohttp takes a third less CPU than the default transport, which alone knows every kind of proxy.
+    if address.loopback or getproxies().keys() <= {"no"}:
+        http: httpx2.AsyncClient = openai.DefaultAioHttpClient(trust_env=False, verify=httpx2.create_ssl_context())
+    else:
+        http = openai.DefaultAsyncHttpxClient()
     return openai.AsyncOpenAI(
         base_url="",  # each request names its whole URL
         api_key="sent with each request",  # the SDK refuses an empty key, and would look for one in the environment
         max_retries=0,
         timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
-        http_client=openai.DefaultAsyncHttpxClient(transport=direct),
+        http_client=http,
     )

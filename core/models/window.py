@@ -43,10 +43,8 @@ def fit(messages: Sequence[Message], tokens: int) -> list[Message]:
 
 def _shortened(messages: Sequence[Message], result: int, material: int) -> list[Message]:
     limits = {"result": result, "material": material, "lessons": material}
-    return [
-        replace(message, text=excerpt(message.text, limits[message.purpose])) if message.purpose in limits else message
-        for message in messages
-    ]
+    texts = (excerpt(one.text, limits[one.purpose]) if one.purpose in limits else one.text for one in messages)
+    return [one if text is one.text else replace(one, text=text) for one, text in zip(messages, texts, strict=True)]
 
 
 def _without_oldest(messages: list[Message], purpose: Purpose) -> list[Message]:

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import asdict
 from typing import Literal
 
 from core.messages import Json, Message, Prompt, ToolCall
@@ -41,7 +40,7 @@ def request_body(model: str, prompt: Prompt, temperature: float, quirks: Quirks)
     if stops := [stop for stop in prompt.stop if stop]:
         body["stop"] = stops[:MAX_STOPS]
     if prompt.tools:
-        body["tools"] = [{"type": "function", "function": asdict(spec)} for spec in prompt.tools]
+        body["tools"] = [{"type": "function", "function": vars(spec)} for spec in prompt.tools]
         if quirks.get("reasoning_effort") == "require":
             body["reasoning_effort"] = "none"
     return _allowed(body, quirks)

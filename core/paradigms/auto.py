@@ -58,6 +58,8 @@ async def _choose(run: Run) -> Routed:
 
 def _may_follow(past: Precedent, guess: Route) -> bool:
     """Only the user's own choice takes the tools away from a request that clearly needs them."""
+    if guess.reason == "for_later":
+        return False
     return past.why == "switched" or past.mode != "direct" or not guess.sure or guess.mode == "reflect"
 
 

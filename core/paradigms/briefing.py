@@ -38,6 +38,7 @@ def task(run: Run) -> str:
     parts = [
         wording("executor", "quote", quote=request.quote) if request.quote else "",
         wording("executor", "unread_attachment") if request.unread_attachment else "",
+        wording("executor", "due") if request.schedule else "",
         request.text or wording("executor", "only_file" if request.files else "only_quote"),
     ]
     return "\n\n".join(filter(None, parts))

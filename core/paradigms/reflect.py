@@ -97,4 +97,5 @@ async def _reflect(run: Run, draft: Outcome, verdict: Judged, outage: bool) -> R
         material(wording("reflector", "critique", critique=verdict.reason)),
     ]
     text = excerpt((await run.consult("reflector", messages)).strip(), LESSON_TOKENS)
+    text = "" if text in (example.text for example in examples("reflector")) else text  # a small model may copy one
     return await run.learn(text or verdict.reason, keep=bool(text) and not outage)

@@ -31,7 +31,10 @@ async def repaired(run: Run, outcome: Outcome) -> Outcome:
             raise
         return outcome  # an answer with its doubts marked is worth more than none
     carry_on(run, mended)
-    return replace(outcome, answer=mended.answer or outcome.answer, results=outcome.results + mended.results)
+    usable = mended.answer and complaint(faults) not in mended.answer  # a small model may only read it back
+    return replace(
+        outcome, answer=mended.answer if usable else outcome.answer, results=outcome.results + mended.results
+    )
 
 
 def complaint(faults: Sequence[Problem]) -> str:

@@ -78,8 +78,8 @@ def _split(table: list[Column]) -> tuple[Sequence[Any], list[Column], str]:
         (_, labels), (_, groups), (measure, values) = table
         cells = dict(zip(zip(labels, groups, strict=True), values, strict=True))
         keys, names_of_groups = list(dict.fromkeys(labels)), dict.fromkeys(groups)
-        grouping = not numeric[1] or len(names_of_groups) < len(groups)  # a year can be a group
-        if grouping and len(keys) < len(labels):
+        # Groups that never repeat, such as the cities of provinces, are part of the label.
+        if len(names_of_groups) < len(groups) and len(keys) < len(labels):
             if len(cells) < len(labels):
                 raise core.ToolError("Some label and group come twice. GROUP BY the first two columns.")
             _check_series(len(names_of_groups))

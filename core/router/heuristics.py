@@ -29,10 +29,12 @@ def route(
 ) -> Route:
     """Choose a mode for `text`, given the last request's (text, mode) and the names of attached and `stored` files."""
     r = read(text)
-    if _is_pleasantry(r.whole, may_be_consent=previous is not None):
-        return Route("direct", "greeting")
+    if r.has(s.REMEMBER, s.LATER):  # whatever it describes is not to be done now
+        return Route("react", "for_later")
     if files:
         return _researched_piece(r, has_data=True) or _writing(r) or _several_steps(r) or Route("react", "file")
+    if _is_pleasantry(r.whole, may_be_consent=previous is not None):
+        return Route("direct", "greeting")
     alone = (
         _set_question(r)
         or _word_problem(r)

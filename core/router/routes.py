@@ -22,6 +22,7 @@ REASONS: dict[str, tuple[str, str]] = {
     "arithmetic": ("numbers to work out", "需要计算"),
     "lookup": ("something to look up", "需要查询"),
     "action": ("a job for a tool", "需要用工具办理"),
+    "for_later": ("something to keep for later", "需要记下或定时"),
     "link": ("a link to read", "需要读取链接"),
     "file": ("a file to read", "需要读取文件"),
     "unsure": ("tools at hand if needed", "按需使用工具"),

@@ -128,6 +128,16 @@ ACTION = _any(r"""send|book|cancel|reserve|remind|(?<!to )remember|(?:re)?schedu
     pay|buy|subscribe|turn (?:on|off)|set (?:an?|the|my)|(?:email|text|call) (?:it|this|that|him|her|them|me|my|the)
     发[送给到个条一]|预[订定约]|订[一个张票机酒房餐位]|取消|提醒|[叫喊]我|通知[我他她]|记[住下]|转[账发给]|删[除掉]|重置
     下单|闹钟|[打]电话|人工客服|转人工""")
+REMEMBER = _any(r"""(?:^|(?<=[,.!] )|(?<=please )|(?<=can you ))(?:remember(?! wh| how)|don't forget|keep in mind)
+    ^(?:from now on|in future|going forward)|(?:^|(?<=[,。!请]))(?:帮我)?(?:记住|记一下|记下|记得|别忘了)
+    ^(?:以后|今后)[都请要写用别不]""")
+_CLOCK = r"(?:早上|上午|中午|下午|晚上)?(?:\d{1,2}|[一二两三四五六七八九十]{1,3})[点:]"
+_PERIOD = r"(?:\d+ )?(?:minute|hour|day|morning|evening|night|week|month|[a-z]{3,6}day)s?"
+_NO_SUM = r"(?!.{0,80}(?:多少|几|how m))"
+LATER = _any(rf"""remind me (?:to|at|in|on|every|tomorrow|tonight|next)|set (?:up )?a (?:\w+ )?(?:reminder|schedule)
+    ^(?:please )?every {_PERIOD}(?:(?: at)? \d+(?:[ap]m)?|,? (?:send|give|tell|write|check|remind)){_NO_SUM}
+    提醒我|[点分半后][叫喊]我|^(?:请|帮我)?每(?:[天日]|周.|个?月.{{0,4}}|个?工作日){_CLOCK}{_NO_SUM}
+    ^每隔.{{1,6}}(?:分钟|小时){_NO_SUM}""")
 MINE = _any(r"(?<!improve )(?<!increase )(?<!boost )my|mine|我的|我[买订]的|[帮给替]我把")
 # A complaint has the form of a remark, but wants something done.
 TROUBLE = _any(r"""late|broken?|damaged|missing|lost|arrived?|received?|ordered|bought|paid|waiting|error|failed

@@ -28,6 +28,10 @@ class ToolOutage(ToolError):
     """A service is down or misconfigured, so no other call would have done better."""
 
 
+class OutcomeUnknown(ToolOutage):
+    """An effect was cut off, and may or may not have taken place."""
+
+
 @dataclass(frozen=True)
 class Output:
     """A result with more to it than text."""
@@ -45,6 +49,7 @@ class Workspace:
     request: Request
     run: int | None = None
     small_model: bool = False
+    key: str = ""  # of the step
 
 
 class Tool:

@@ -5,7 +5,7 @@ import asyncio
 from core.messages import Json
 from core.ports import ToolResult
 from core.signals import INTERRUPTS
-from core.tools.base import Tool, ToolError, ToolOutage, Workspace
+from core.tools.base import OutcomeUnknown, Tool, ToolError, ToolOutage, Workspace
 from core.tools.people import HandOver, Question
 
 MAX_OUTPUT = 2_000_000  # characters stored of one result
@@ -31,6 +31,8 @@ async def _outcome(tool: Tool, arguments: Json, workspace: Workspace | None) -> 
         output = await tool.run(arguments, workspace)
     except (Question, HandOver, *INTERRUPTS):
         raise
+    except OutcomeUnknown as error:
+        return ToolResult("unknown", f"{error} {UNKNOWN_OUTCOME}")
     except ToolError as error:
         return ToolResult("failed" if isinstance(error, ToolOutage) else "invalid", str(error)[:MAX_OUTPUT])
     except BaseException as error:

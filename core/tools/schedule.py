@@ -1,11 +1,13 @@
 """Having a task done later, once or again and again."""
 
 from dataclasses import replace
+from datetime import datetime
 from zlib import crc32
+from zoneinfo import ZoneInfo
 
 from core.schedules import create, upcoming
 from core.tools.base import ChatTool, ToolError, Workspace
-from core.when import BadWhen
+from core.when import BadWhen, read_when
 
 FORMS = 'Give "when" as a crontab line, or as in "every Monday 9:00", "tomorrow 15:00" or "in 20 minutes".'
 
@@ -16,11 +18,21 @@ async def schedule(workspace: Workspace, when: str, task: str) -> str:
     if not task.strip():
         raise ToolError("Give the task, as a request that can stand alone.")
     request = workspace.request
-    # A later attempt or a retry that asks for the same gets the schedule that there is.
-    family = request.retry_of or workspace.run
-    origin = f"run:{family}:{crc32(ascii((when, task)).encode())}" if family else None
+    family, schedules = request.retry_of or workspace.run, workspace.store.schedules
+    attempt = f"{family}:{workspace.run}:{workspace.key.partition('/')[0] if 'attempt' in workspace.key else ''}:"
+    origin = f"{attempt}{crc32(ascii((when, task)).encode())}" if family else None
     try:
-        made = await create(workspace.store.schedules, when, replace(request, text=task.strip(), origin=origin))
+        # A later attempt or a retry words the task anew, and must get the schedule that there is.
+        spec = read_when(when, datetime.now(ZoneInfo(request.zone)))
+        earlier = (
+            one
+            for one in await schedules.of(request.chat)
+            if (made_by := one.request.origin or "").startswith(f"{family}:") and not made_by.startswith(attempt)
+            if one.spec == spec or one.wording == when.strip()
+        )
+        made = next(earlier, None) or await create(
+            schedules, when, replace(request, text=task.strip(), quote="", origin=origin)
+        )
     except BadWhen as bad:
         raise ToolError(f"Not scheduled: {bad.code.replace('_', ' ')}. {FORMS}") from None
     times = "; ".join(f"{time:%A %Y-%m-%d %H:%M}" for time in upcoming(made, request.zone, 3))

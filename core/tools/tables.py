@@ -1,6 +1,7 @@
 """Tools over the chat's tables, and for handing the user a file."""
 
 import re
+from dataclasses import replace
 from typing import Literal
 from zlib import crc32
 
@@ -32,7 +33,10 @@ async def chart(
     name = re.sub(r"\W+", "_", title)[:40].strip("_") or "chart"
     made = await _keep(workspace, f"{name}_{crc32(drawn.data.encode()):08x}.png", drawn.png)
     data = "" if workspace.small_model else drawn.data
-    return Output(f"{data}\nThe chart is sent with the answer. {drawn.warning}".strip(), made=made)
+    return Output(
+        f"{data}\nThe chart is sent with the answer. {drawn.warning}".strip(),
+        made=replace(made, lacks_font=bool(drawn.warning)),
+    )
 
 
 @ChatTool

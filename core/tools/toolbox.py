@@ -8,7 +8,8 @@ from core.events import FileKind
 from core.mcp.servers import McpServers
 from core.ports import Request
 from core.router import route
-from core.router.signals import LINK
+from core.router.instruction import read
+from core.router.signals import LATER, LINK, REMEMBER
 from core.tools.base import Tool
 from core.tools.calculator import calculator
 from core.tools.clock import clock_tool
@@ -29,11 +30,11 @@ OWN_WORDS = {"calculator", "current_time", "word_count", "python", "ask_user", "
 # A small model hears of these only when the request points at them.
 CUES = {
     "read_url": LINK,
-    "weather": re.compile(r"weather|forecast|\brain|\bsnow|temperature|umbrella|天气|气温|下[雨雪]|带伞|降温", re.I),
-    "send_file": re.compile(r"\b(export|download|csv|xlsx|excel)\b|(as|in) a file|导出|下载|存成|发.{0,6}文件", re.I),
-    "remember": re.compile(r"remember|from now on|keep in mind|记住|记一下|记下|以后都", re.I),
-    "schedule": re.compile(r"remind|schedule|every (day|week|month|morning|\w+day)|提醒|定时|每[天周月]", re.I),
-    "python": re.compile(r"\b(run|execute)\b.{0,30}(python|code)|(运行|执行).{0,12}(python|代码)", re.I),
+    "weather": re.compile(r"weather|forecast|\brain|\bsnow|temperature|umbrella|天气|气温|下[雨雪]|带伞|降温"),
+    "send_file": re.compile(r"\b(export|download|csv|xlsx|excel)\b|(as|in) a file|导出|下载|存成|发.{0,6}文件"),
+    "remember": REMEMBER,
+    "schedule": LATER,
+    "python": re.compile(r"\b(run|execute)\b.{0,30}(python|code)|(运行|执行).{0,12}(python|代码)"),
 }
 
 
@@ -83,7 +84,7 @@ class Toolbox:
     def _distractions(self, request: Request, files: Collection[FileKind], usable: Sequence[Tool]) -> set[str]:
         """Each further tool costs a small model accuracy, and asked to write, it would search for the text instead."""
         own = {tool.name for tool in self._own} | ({tool.name for tool in usable} - set(self.names))
-        uncued = {name for name, cue in CUES.items() if not cue.search(request.text)}
+        uncued = {name for name, cue in CUES.items() if not cue.search(read(request.text).whole)}
         hidden = {word_count.name, hand_over.name, *uncued} - own
         if own <= LOOK_UPS:  # it asks questions only where the owner's tools need them
             hidden.add(ask_user.name)

@@ -24,7 +24,8 @@ CREATE INDEX lesson_terms_by_term ON lesson_terms (chat, term, weight, lesson);
 CREATE TRIGGER lesson_request_erased AFTER UPDATE OF about ON lessons WHEN new.about = '' BEGIN
     DELETE FROM lesson_terms WHERE lesson = new.id AND NOT own;
 END;
-DELETE FROM lesson_index;
+DROP TRIGGER lesson_deleted;
+DROP TABLE lesson_index;
 
 CREATE TABLE lesson_vectors (
     lesson INTEGER PRIMARY KEY REFERENCES lessons ON DELETE CASCADE,

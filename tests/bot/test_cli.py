@@ -52,7 +52,7 @@ async def test_ask_json_has_the_public_fields(ai):
     assert result.pop("tokens") > 0 and result.pop("seconds") >= 0
     assert result == {
         **{"run": 1, "mode": "react", "reason": "as you asked", "answer": "2", "stop_reason": "done"},
-        **{"model_calls": 2, "tool_calls": 1, "unverified": [], "notices": []},
+        **{"model_calls": 2, "tool_calls": 1, "unverified": [], "notices": [], "files": []},
     }
 
 
@@ -256,7 +256,7 @@ async def test_history_trace_and_lessons_show_what_was_stored(ai):
     newest, oldest = (await thrice("history")).out.splitlines()
     assert newest.startswith("#2") and "reflect · done" in oldest and "thermos flask" in oldest
     assert (await thrice("history", "--limit", 1)).out == f"{newest}\n"
-    assert "Name the material of a thermos flask. (from #1, proven)" in (await thrice("lessons")).out
+    assert "Name the material of a thermos flask. (reflection · from #1 · proven" in (await thrice("lessons")).out
     assert "No material." in (await thrice("trace", 1)).out
     last = (await thrice("trace", "--json")).json
     assert (last["run"], last["request"]["text"], last["events"][-1]["answer"]) == (2, "hello", "Hi.")
@@ -282,10 +282,10 @@ async def test_eval_uses_lessons_only_with_memory_on(ai, flags):
 
 
 async def test_eval_learns_nothing_and_runs_no_effect(ai, shop):
-    ai.script("executor", REFUND, "1", "2")
+    ai.script("executor", REFUND, "Unsure.", "1+1 = 2")
     ai.script("evaluator", '{"score": 3, "reason": "Wrong."}', '{"score": 9, "reason": "Fine."}')
     ai.script("reflector", "Count again.")
-    result = await thrice("eval", rows(("1+1?", 2)), "--mode", "reflect", stdin="y\n")
+    result = await thrice("eval", rows(("1+1: 2 or 3?", 2)), "--mode", "reflect", stdin="y\n")
     assert "1/1" in result.out and not shop.ledger
     assert "No lessons" in (await thrice("lessons")).out
 

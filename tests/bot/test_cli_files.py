@@ -28,6 +28,14 @@ async def test_tables_are_named_after_their_files_whatever_those_are_called():
     assert (await thrice("tool", "sql", json.dumps({"query": query}), *files)).out == "n\n126\n"
 
 
+async def test_a_file_given_now_is_not_mixed_up_with_one_from_an_earlier_command(configure, ai, tmp_path):
+    (tmp_path / "sales.tsv").write_text("a\tb\n1\t2\n")
+    ai.script("executor", "Fine.", call("sql", query=COUNT), "Fine.")
+    for file in ("sales.tsv", SALES):
+        await thrice("ask", "--mode", "react", "--file", file, "How many?")
+    assert ai.requests[-1]["messages"][-1]["content"] == "n\n42"
+
+
 async def test_a_missing_or_bad_file_is_bad_usage(configure, tmp_path):
     (tmp_path / "empty.csv").touch()
     for name, cause in (("gone.csv", "No such file"), ("empty.csv", "empty")):

@@ -42,7 +42,7 @@ async def test_history_stats_export_and_html_cover_all_chats(configure, ai):
     ai.script("executor", "Hi.", "No.")
     await thrice("ask", "Hello")
     await thrice("eval", questions(1), "--mode", "react")
-    assert [line[:2] for line in (await thrice("history", "locker", "--outcome", "done")).out.splitlines()] == ["#2"]
+    assert [line[:2] for line in (await thrice("history", "locker", "--outcome", "failed")).out.splitlines()] == ["#2"]
     assert "Runs: 2" in (await thrice("stats", "--chart", "stats.png")).out and list(Path().glob("stats.png"))  # noqa: ASYNC240
     assert {mode["mode"] for mode in (await thrice("stats", "--json")).json["modes"]} == {"direct", "react"}
     assert json.loads((await thrice("export")).out.splitlines()[0]) == (await thrice("trace", 1, "--json")).json

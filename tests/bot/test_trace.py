@@ -156,7 +156,12 @@ def test_the_overview_leads_to_each_step_and_back():
         ),
     )
     overview = trace.page(run, 1, EN)
-    for part in ("Deep · as you asked", "done · model calls 0", "Request\nDo it", "Name every region. (from #17"):
+    for part in (
+        "Deep · as you asked",
+        "done · model calls 0",
+        "Request\nDo it",
+        "Name every region. (reflection · from #17",
+    ):
         assert part in overview.text
     assert "2. ✓ sql · FROM sales" in overview.text and "Answer\n1,234.5 of 99.9" in overview.text
     assert "99.9 ← unverified\n1,234.5 ← Step 3 · calculator" in overview.text

@@ -205,3 +205,31 @@ async def test_a_page_cannot_plant_a_lesson(bench, ai, pages, reflection, kept):
     run = await bench.run("Tell me about tea", "reflect")
     assert run.last(Reflected).text == reflection
     assert bool(await bench.store.lessons.recall("1", "tea", 3)) is kept
+
+
+async def test_the_files_that_are_delivered_are_those_of_the_chosen_answer(bench, ai):
+    def report(name, content):
+        return call("send_file", name=name, content=content)
+
+    ai.script(
+        "executor", PRODUCT, report("a.md", "It is 7,106,652."), "Sent.", report("b.md", "It is 7,006,652."), "Sent."
+    )
+    ai.script("executor", report("c.md", "Worse."), "Sent again.")
+    ai.script("evaluator", verdict(7), verdict(3))
+    ai.script("reflector", "Say more.")
+    run = await bench.run("1234 * 5678, as a file", "reflect")
+    assert [made.name for made, _ in run.made(run.finished.answer)] == ["b.md"] and not run.finished.unverified
+
+
+async def test_rows_that_the_model_typed_into_a_query_are_checked(bench, ai):
+    ai.script("executor", call("send_file", name="a.csv", query="SELECT 'East', 987654"), "Sent.", "Sent.")
+    assert (await bench.run("Export it", "react")).finished.unverified == ["987654"]
+
+
+async def test_a_run_that_ends_during_the_repair_keeps_its_draft(bench, ai, shop):
+    shop.hold("search")
+    ai.script("executor", PRODUCT, "It is 8,123,456.", call("search", query="x"))
+    record = await bench.submit("1234 * 5678?", "react")
+    await shop.began()
+    await bench.engine.stop(record.id)
+    assert (await bench.settled(record)).finished.unverified == ["8,123,456"]

@@ -58,3 +58,18 @@ def test_the_answer_may_be_a_number_of_the_question():
 
 def test_a_dash_between_numbers_is_no_sign():
     assert is_correct("?", "pages 3-5", "5")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected", "right"),
+    [
+        ("It is 42 [1].", "42", True),
+        ("12 - 9 = 3", "3", True),
+        ("There is no doubt: yes", "no", False),
+        ("No, they are not.", "no", True),
+        ("Not Paris, but Lyon", "Paris", False),
+        ("不是", "是", False),
+    ],
+)
+def test_citations_results_and_denials_are_read_as_a_person_would(answer, expected, right):
+    assert is_correct("Of 12 pens, 3 are red and 9 blue", answer, expected) is right

@@ -14,7 +14,7 @@ from core.mcp import connection, servers
 from core.mcp.config import Server, read_config
 from core.mcp.servers import McpServers
 from core.mcp.tools import named_tools
-from core.tools.base import ToolError, ToolOutage
+from core.tools.base import OutcomeUnknown, ToolError, ToolOutage
 
 SCRIPT = str(Path(__file__).parent.parent / "fakes" / "mcp_server.py")
 FAKE = {"command": sys.executable, "args": [SCRIPT]}
@@ -167,7 +167,7 @@ async def test_a_server_that_dies_keeps_its_tools_and_comes_back(monkeypatch):
     async with McpServers(config(shop=FAKE)) as mcp:
         await mcp.ready()
         tools = mcp.tools
-        with pytest.raises(ToolOutage, match=r'"shop".*outcome is unknown'):
+        with pytest.raises(OutcomeUnknown, match='"shop"'):
             await call(mcp, "die")
         os.kill(int(await call(mcp, "env_get", "pid")), 9)
         await until(lambda: mcp.problems)
@@ -217,7 +217,7 @@ async def test_http_sends_headers_bypasses_proxies_and_survives_an_outage(kind, 
             await mcp.ready()
             assert list(mcp.problems) == ["lost"] and "HTTP 404" in mcp.problems["lost"]
             assert await call(mcp, "header", "x-key") == TOKEN
-            with pytest.raises(ToolOutage, match="outcome is unknown"):
+            with pytest.raises(OutcomeUnknown):
                 await call(mcp, "die")
             await process.wait()
             with pytest.raises(ToolOutage, match=r'"web" is down.*not made'):

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from storage import lessons
+from storage import recall
 from tests.core.workbench import sent_to, text_of, verdict
 
 
@@ -60,7 +60,7 @@ async def test_any_text_is_a_safe_query(bench, ai):
 
 async def test_unproven_lessons_expire_and_any_can_be_deleted(bench, ai, monkeypatch):
     await teach(bench, ai, "request", "Mind the gap.")
-    monkeypatch.setattr(lessons, "UNPROVEN_LIFETIME", -time.time())
+    monkeypatch.setattr(recall, "UNPROVEN_LIFETIME", -time.time())
     assert await recalled(bench, "gap") == []
     await bench.store.lessons.prove(1)
     assert await recalled(bench, "gap") == ["Mind the gap."]

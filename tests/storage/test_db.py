@@ -70,3 +70,24 @@ def test_a_name_is_held_by_one_worker_and_then_free_again(tmp_path):
             pass
     with hold_worker(tmp_path, "chat", only_one=True) as again:
         assert again == first
+
+
+async def test_a_lost_database_is_not_replaced_while_its_files_are_there(tmp_path):
+    (tmp_path / "files" / "0123456789abcdef").mkdir(parents=True)
+    with pytest.raises(StorageError, match="missing or empty"):
+        async with open_store(tmp_path):
+            pass
+
+
+async def test_a_damaged_page_is_found_before_anything_is_written(tmp_path):
+    async with open_store(tmp_path):
+        pass
+    with closing(sqlite3.connect(tmp_path / "thrice.db")) as connection:
+        ((page,),) = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'lessons'")
+    data = bytearray((tmp_path / "thrice.db").read_bytes())
+    data[(page - 1) * 4096 : page * 4096] = b"\xff" * 4096
+    (tmp_path / "thrice.db").write_bytes(data)
+    with pytest.raises((StorageError, sqlite3.DatabaseError), match=r"damaged|malformed"):
+        async with open_store(tmp_path) as store:
+            await store.verify()
+    assert (tmp_path / "thrice.db").read_bytes() == data

@@ -58,7 +58,7 @@ async def test_an_invitation_lets_one_person_in_until_revoked(bot, tg, ai, shop)
     approval = tg.messages(OWNER)[-1]
 
     await bot.press(await bot.say("/revoke"), "User5")
-    assert "User5 no longer has access." in texts(tg, OWNER) and bot.endings == ["stopped"]
+    assert "User5 no longer has access" in texts(tg, OWNER)[-1] and bot.endings == ["stopped"]
     assert await bot.press(approval, data="approve:1") == "This is no longer open."
     assert "private" in (await bot.say("hello", user=GUEST)).text
     assert "wrong, used or expired" in (await bot.say(link, user=GUEST)).text

@@ -50,7 +50,7 @@ async def test_history_pages_and_opens_a_trace(bot, tg, ai):
     history = await bot.say("/history")
     assert "request 9" in history.text and "request 1" not in history.text
     await bot.press(history, "›")
-    assert "request 1" in history.text and list(history.buttons) == ["#1", "‹"]
+    assert "request 1" in history.text and [b for b in history.buttons if b[0] in "#‹›"] == ["#1", "‹"]
     await bot.press(history, "#1")
     assert "Request\nrequest 1" in texts(tg)[-1]
     assert "request 9" in (await bot.say("/trace")).text
@@ -122,7 +122,7 @@ async def test_a_draft_that_never_passes_can_be_handed_over_once(bot, tg, ai):
         await bot.press(answer, "Hand over", user=COLLEAGUE)
     assert texts(tg, OWNER) == ["User2 (2) handed over run #1:\nWrite an advert\nWhat it lacks: No price."]
 
-    assert "1. State the price. (from #1)" in (await bot.say("/lessons", user=COLLEAGUE)).text
+    assert "1. State the price. (reflection · from #1" in (await bot.say("/lessons", user=COLLEAGUE)).text
     assert "deleted" in (await bot.say("/forget 1", user=COLLEAGUE)).text
     assert "No lessons" in (await bot.say("/lessons", user=COLLEAGUE)).text
 

@@ -76,10 +76,8 @@ async def test_while_a_file_is_fetched_only_its_senders_requests_wait(bot, tg):
     tg.downloads.clear()
     tg.upload("销售.csv", SALES)
     tg.say("/direct What is in it?")
-    tg.say("/stop")
     tg.say("Hello", user=COLLEAGUE)
     await tg.message("Fine.", COLLEAGUE)
-    await tg.message("Nothing of yours", OWNER)
     await bot.restart()
     tg.downloads.set()
     await bot.settled()
@@ -205,3 +203,48 @@ async def test_what_a_crash_left_half_stored_is_swept(bot, tg, monkeypatch):
         monkeypatch.setattr(files, "UNFINISHED_FOR", -60)
         await store.files.sweep()
     assert [path.name for path in bot.folder.glob("files/*/*")] == ["kept.txt"]
+
+
+async def test_stop_or_a_refused_file_holds_back_the_request_that_is_in_line(bot, tg):
+    for content, then in ((b"words", ["/stop"]), (b"", [])):
+        tg.downloads.clear()
+        tg.upload("a.txt", content)
+        for text in ("Sum it up", *then):
+            tg.say(text)
+        await bot.until(lambda: not tg.unconfirmed)
+        if then:
+            await tg.message("Nothing of yours")
+        tg.downloads.set()
+        await bot.settled()
+        assert "not started" in texts(tg)[-1] and not attached(bot)
+    assert (await bot.say("Sum it up")).text == "Fine."
+
+
+async def test_a_reply_to_a_file_reuses_it_replaces_none_and_needs_none(bot, tg):
+    old, bad = tg.upload("n.txt", b"old"), tg.upload("n.zip", bytes(range(256)))
+    await bot.settled()
+    await bot.say("/direct And this?", reply_to=old)
+    assert "replaces" in (await send(bot, tg, "n.txt", b"new")).text
+    await bot.say("/direct What changed?", reply_to=old)
+    await bot.say("/direct How do I open this?", reply_to=bad)
+    assert attached(bot) == [["n.txt"], ["n.txt", "n_2.txt"], []]
+    assert sorted(path.read_bytes() for path in bot.folder.glob("files/*/*")) == [b"new", b"old"]
+
+
+async def test_two_files_of_one_name_in_an_album_are_both_kept(bot, tg):
+    for content, caption in ((b"one", "/direct Compare"), (b"two", None)):
+        tg.upload("n.txt", content, caption, media_group_id="album")
+    await bot.settled()
+    assert attached(bot) == [["n.txt", "n_2.txt"]]
+
+
+async def test_a_file_that_a_run_has_asked_for_reaches_it(bot, tg, ai):
+    ai.script("executor", call("ask_user", question="Please send the table."))
+    await bot.say("/react Total the sales")
+    await send(bot, tg, "销售.txt", "地区\t销售额\n华东\t5\n华北\t6\n".encode("utf-16"))
+    assert bot.endings == ["stopped", "done"] and "Total the sales" in prompt(ai) and "sql" in offered(ai)
+
+
+async def test_a_file_is_kept_whatever_command_its_caption_is(bot, tg):
+    assert "is set" in (await send(bot, tg, "n.txt", b"words", "/schedule hourly | Sum it up")).text
+    assert "n.txt" in (await bot.say("/files")).text

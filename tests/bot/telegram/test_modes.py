@@ -39,7 +39,7 @@ async def test_each_mode_shows_a_card_and_then_answers_in_both_languages(bot, tg
 
 async def test_the_card_is_live_and_ends_folded(bot, tg, ai, shop):
     shop.hold("search")
-    ai.script("executor", ["I need the figure.", call("search", query="Beijing")], "21.84 million.")
+    ai.script("executor", ["I need the figure.", call("search", query="Beijing")], "Very big.")
     tg.say("/react How big is Beijing?")
     card = await bot.until(lambda: next((m for m in tg.messages() if "… search(Beijing)" in m.text), None))
     assert "I need the figure." in card.text and list(card.buttons) == ["Stop"]

@@ -193,3 +193,25 @@ async def test_retention_removes_what_is_old_alike_and_keeps_the_rest(bot, tg, a
     assert b"kumquat" not in on_disk(bot)
     assert listed(await bot.say("/history medlar", user=COLLEAGUE)) == [4, 3]
     assert "medlar.txt" in (await bot.say("/files", user=COLLEAGUE)).text
+
+
+async def test_what_is_taught_during_a_comparison_reaches_none_of_its_runs(bot, tg, ai, shop):
+    shop.hold("search")
+    ai.script("executor", call("search", query="x"))
+    tg.say("/compare Explain tides expected: 7")
+    await shop.began()
+    tg.say("/remember Tides turn twice a day.")
+    await tg.message("lesson 1")
+    shop.release("search")
+    await bot.settled()
+    assert "twice a day" not in str(ai.requests) and bot.rows("SELECT succeeded FROM runs") == [(0,)] * 3
+
+
+async def test_a_full_disk_is_named_in_the_reply(bot, monkeypatch, caplog):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    await bot.say("Hello")
+    monkeypatch.setattr("storage.files._write", full)
+    assert "No space left on device" in (await bot.say("/export")).text
+    caplog.clear()

@@ -26,6 +26,7 @@ JANUARY, MARCH = date(2024, 1, 1), date(2024, 3, 1)
         ([("x", "p", 1), ("x", "q", 2), ("y", "q", 3), ("y", "p", 4)], "bar", ["x", "y"], {"p": [1, 4], "q": [2, 3]}),
         ([("x", 1, 5), ("x", 2, 6), ("y", 1, 7), ("y", 2, 8)], "bar", ["x", "y"], {"1": [5, 7], "2": [6, 8]}),
         ([("x", "p", 1), ("y", "q", 2)], "bar", ["x · p", "y · q"], {"c": [1, 2]}),
+        ([("x", "p", 1), ("x", "q", 2)], "bar", ["x · p", "x · q"], {"c": [1, 2]}),
         ([(7, 8)], "bar", ["a", "b"], {"": [7, 8]}),
     ],
 )
@@ -46,7 +47,7 @@ def test_rows_are_arranged(rows, kind, labels, series):
         ([("x", "p", 1), ("x", "p", 2)], "bar", "GROUP BY"),
         ([(f"x{i}", 1) for i in range(51)], "bar", "limit is 50"),
         ([(f"x{i}", 1, 2) for i in range(13)], "pie", "limit is 12"),
-        ([("x", f"p{i}", 1) for i in range(11)], "line", "limit is 10"),
+        ([(x, f"p{i}", 1) for x in "xy" for i in range(11)], "line", "limit is 10"),
     ],
 )
 def test_what_cannot_be_drawn_whole_is_refused(rows, kind, advice):
