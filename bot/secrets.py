@@ -5,6 +5,8 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 
+from core.logs import current_run
+
 PLACEHOLDER = re.compile(r"[a-z_]+|\d+|lm-studio|not-needed")
 
 
@@ -31,13 +33,15 @@ class _ScrubbedLog(logging.Handler):
         self._scrub = scrub
 
     def emit(self, record: logging.LogRecord) -> None:
+        named = (run := current_run.get()) is None or record.getMessage().startswith(f"Run {run} ")
+        record.run = "" if named else f"Run {run}: "
         # Looked up each time: the terminal chat swaps the stream while its prompt is shown.
         print(self._scrub(self.format(record)), file=sys.stderr, flush=True)
 
 
 def start_logging(scrub: Callable[[str], str], *, service: bool = False) -> None:
     handler = _ScrubbedLog(scrub)
-    layout = "%(asctime)s %(levelname)s %(message)s" if service else "%(message)s"
+    layout = "%(asctime)s %(levelname)s %(run)s%(message)s" if service else "%(run)s%(message)s"
     logging.basicConfig(level=logging.WARNING, format=layout, handlers=[handler], force=True)
     for package in ("bot", "core", "storage"):
         logging.getLogger(package).setLevel(logging.INFO if service else logging.WARNING)

@@ -12,6 +12,7 @@ from core.evaluation import is_correct
 from core.events import Answered, Finished, Problem
 from core.journal import Journal
 from core.learning import learn_from
+from core.logs import current_run
 from core.memory import prepare
 from core.models.tokens import estimate
 from core.paradigms.auto import think
@@ -157,6 +158,7 @@ class Engine:
                 run = queue.popleft()
                 pause = self._pauses.pop(run, RETRY_PAUSE)
                 try:
+                    current_run.set(run)
                     await self._advance(run)
                 except Exception:  # a full disk, mostly; the runs behind it must not wait for ever
                     log.exception("Run %d could not be stored; trying again in %d s", run, pause)

@@ -13,6 +13,7 @@ from bot.telegram.courier import deliver
 from bot.telegram.formatting import Part, render
 from bot.telegram.pacing import Pacer
 from bot.views.screen import Screen
+from core.logs import current_run
 from core.threads import in_thread
 from storage.outbox import Kind, Letter
 from storage.store import SqliteStore
@@ -159,6 +160,7 @@ class Outbox:
     async def _attempt(self, chat: str, letter: Letter | None) -> None:
         if self._closing:
             return
+        current_run.set(letter.run if letter else None)
         try:
             if letter:
                 await deliver(self._client, self._store, letter, self._refused)

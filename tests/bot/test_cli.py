@@ -297,3 +297,10 @@ async def test_eval_gives_no_score_when_a_setting_is_to_blame(ai, configure, set
     result = await thrice("eval", rows(("a", 1), ("b", 1), ("c", 1)))
     assert (result.code, result.out, len(ai.requests)) == (1, "", 1)
     assert next(iter(setting)).upper() in result.err
+
+
+async def test_a_log_line_from_inside_a_run_carries_its_number(ai, configure):
+    configure(model_fallback="spare")
+    ai.script("executor", Fail(404, "model not found"))
+    ai.script("spare", "Hi.")
+    assert "Run 1: executor failed" in (await thrice("ask", "Hello")).err
