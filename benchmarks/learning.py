@@ -14,7 +14,7 @@ from bot.app import open_data
 from bot.settings import load_settings
 from bot.telegram.service import serve
 from bot.textfiles import read_json_lines
-from core.evaluation import Score
+from core.evaluation import is_correct
 from core.trajectory import Trajectory
 from storage.history import Among
 from tests.fakes.telegram import FakeTelegram
@@ -43,20 +43,26 @@ async def ask(tg, user, text):
 
 
 async def teach(tg, rule):
-    answer = await ask(tg, TAUGHT, rule["first"])
+    answer = await ask(tg, TAUGHT, f"/direct {rule['first']}")
     await reply(tg, TAUGHT, lambda: tg.press(answer, "👎", TAUGHT))
     await reply(tg, TAUGHT, lambda: tg.say(rule["correction"], TAUGHT))
 
 
-async def score(tg, store, name, user, rows):
-    total, reminded = Score(), 0
+async def score(tg, store, user, rows):
+    """For each row, whether it was answered rightly and whether a lesson was recalled."""
+    results = []
     for row in rows:
         await ask(tg, user, row["question"])
         (record,) = await store.history.find(Among(str(user)), 1)
         run = Trajectory(record, await store.runs.events(record.id))
-        right, reminded = total.add(run, row["answer"]), reminded + bool(run.lessons)
-        print(name, right, record.mode, len(run.lessons), row["answer"], repr(run.finished.answer[:120]), flush=True)
-    return f"{name}: {total.correct}/{total.total} right; {reminded} were given a lesson"
+        results.append((is_correct(row["question"], run.finished.answer, row["answer"]), bool(run.lessons)))
+        print(user, *results[-1], record.mode, row["answer"], repr(run.finished.answer[:120]), flush=True)
+    return results
+
+
+def summary(name, results):
+    right, reminded = (sum(result[index] for result in results) for index in range(2))
+    return f"{name}: {right}/{len(results)} right; {reminded} were given a lesson"
 
 
 async def main(rules, unrelated):
@@ -67,12 +73,14 @@ async def main(rules, unrelated):
             for rule in rules:
                 await teach(tg, rule)
         async with running(), open_data(load_settings()) as store:
-            results = [
-                await score(tg, store, f"{name}, memory {memory}", user, rows)
-                for name, rows in (("house rules", rules), ("unrelated", unrelated))
-                for memory, user in (("on", TAUGHT), ("off", UNTAUGHT))
-            ]
-    print(*results, sep="\n")
+            on, off = [await score(tg, store, user, rules) for user in (TAUGHT, UNTAUGHT)]
+            others = await score(tg, store, TAUGHT, unrelated)
+            # With no lesson recalled the prompt is the same, so only these can lose by memory.
+            touched = [row for row, (_, reminded) in zip(unrelated, others, strict=True) if reminded]
+            without = await score(tg, store, UNTAUGHT, touched)
+    print(summary("House rules, taught", on), summary("House rules, untaught", off), sep="\n")
+    print(summary("Unrelated, taught", others), summary("  those given one", [r for r in others if r[1]]), sep="\n")
+    print(summary("  the same, untaught", without))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from contextvars import Context
 from datetime import UTC, datetime
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
@@ -59,7 +60,10 @@ class Clock:
     def _set(self, schedule: Schedule) -> None:
         if self._open and schedule.due and self._serves(schedule.request.chat):
             at, name = datetime.fromtimestamp(schedule.due, UTC), str(schedule.id)
-            self._timer.add_job(self._ring, "date", run_date=at, args=[schedule.id], id=name, replace_existing=True)
+            # In a context of its own, or the timer would go on logging under the number of the run that set this.
+            Context().run(
+                self._timer.add_job, self._ring, "date", run_date=at, args=[schedule.id], id=name, replace_existing=True
+            )
 
     async def _ring(self, number: int) -> None:
         """The table decides: a job may have outlived a pause or a deletion. The rebuild sets a failed one again."""

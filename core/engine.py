@@ -192,7 +192,7 @@ class Engine:
                 raise
             except Exception:  # it would fail again, and the run would never leave the queue
                 log.exception("Run %d could not be shown", run)
-            await self._runs.finish(run, journal.trajectory.events)
+            await self._runs.finish(record, journal.trajectory.events)
             log.info("Run %d ended: %s", run, finished.stop_reason)
 
     async def _think_unless_stopped(self, journal: Journal) -> Finished | None:
@@ -227,7 +227,7 @@ class Engine:
             if isinstance(error, INTERRUPTS + self._services.store.outages):
                 raise
             log.exception("Run %d failed", record.id)
-            if isinstance(error, self._services.store.damage):
+            if self._services.store.is_damage(error):
                 return Finished("", "stale", Problem("storage", str(error), "DATA_DIR"))
             return Finished("", "stale", Problem("internal", type(error).__name__))
         return Finished(outcome.answer, outcome.stop_reason)

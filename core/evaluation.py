@@ -29,7 +29,7 @@ def is_correct(question: str, answer: str, expected: str) -> bool:
 
 def _says(answer: str, expected: str) -> bool:
     if expected in ("yes", "no"):  # either word also turns up in passing
-        words = re.findall(r"\w+(?=\s*(?:[^\w\s]|$))", answer)
+        words = re.findall(r"^\w+|\w+(?=\s*(?:[^\w\s]|$))", answer)
         return next((word for word in words if word in ("yes", "no")), "") == expected
     words_of = r"\W+".join(map(re.escape, re.findall(r"\w+", expected))) or re.escape(expected)
     return bool(expected and re.search(rf"(?<![a-z0-9不没非])(?<!\bnot )(?<!不是){words_of}(?![a-z0-9])", answer))

@@ -63,6 +63,7 @@ class Lesson:
     helped: int = 0
     harmed: int = 0
     retired: bool = False
+    created: float = 0  # or last learnt again
 
 
 @dataclass(frozen=True)
@@ -205,6 +206,10 @@ class ToolFinished(Recorded):
     made: Made | None = None
     kind: Literal["tool_finished"] = "tool_finished"
 
+    @property
+    def broke_down(self) -> bool:
+        return self.outcome in ("failed", "unknown")
+
 
 @dataclass(frozen=True)
 class Planned(Recorded):
@@ -326,7 +331,10 @@ _adapter: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator=
 
 
 def encode(event: Event) -> str:
-    return json.dumps(_adapter.dump_python(event), ensure_ascii=False, separators=(",", ":"))
+    try:
+        return _adapter.dump_json(event).decode()
+    except ValueError:  # the quick way takes no lone surrogate
+        return json.dumps(_adapter.dump_python(event), ensure_ascii=False, separators=(",", ":"))
 
 
 def decode(text: str) -> Event:

@@ -1,5 +1,6 @@
 """One run's append-only record. A step that is already in it is never performed again."""
 
+import asyncio
 import hashlib
 import json
 import time
@@ -25,6 +26,8 @@ class Journal:
         self.services = services
         self.trajectory = Trajectory(record, events)
         self._recorded: dict[tuple[str, type], Event] = {(event.key, type(event)): event for event in events}
+        self._unwritten: list[tuple[Event, str]] = []
+        self._writing = asyncio.Lock()
         self._digests: dict[int, tuple[str, Message]] = {}
         self.start_clock()
 
@@ -38,16 +41,29 @@ class Journal:
     def find(self, key: str, kind: type[E]) -> E | None:
         return cast("E | None", self._recorded.get((key, kind)))
 
-    async def record(self, key: str, event: E) -> E:
-        """Store the event unless its key is taken. The caller gets what a replay would get."""
+    async def record(self, key: str, event: E, *, with_next: bool = False) -> E:
+        """Store the event unless its key is taken. The caller gets what a replay would get.
+
+        `with_next` saves a write where another event follows at once, with nothing slow or visible between them.
+        """
         if recorded := self.find(key, type(event)):
             return recorded
         stamped = replace(event, key=key, at=round(time.monotonic() - self._began, 3))
-        stored = await self.services.store.runs.append(self.trajectory.record.id, stamped)
+        stored, data = self.services.store.runs.encoded(stamped)
         self._recorded[key, type(stored)] = stored
         self.trajectory.events.append(stored)
-        await self.services.audience.progress(self.trajectory, stored)
+        self._unwritten.append((stored, data))
+        if not with_next:
+            await self.write()
         return cast("E", stored)
+
+    async def write(self) -> None:
+        async with self._writing:
+            if batch := self._unwritten.copy():
+                await self.services.store.runs.append(self.trajectory.record.id, batch)
+                del self._unwritten[: len(batch)]  # only now: after a failure, no branch may take its event for stored
+        for event, _ in batch:
+            await self.services.audience.progress(self.trajectory, event)
 
     def pool(self, messages: tuple[Message, ...]) -> tuple[tuple[str, ...], dict[str, Message]]:
         """A prompt as digests, and its messages not stored yet: whole prompts grow with the square of the steps."""

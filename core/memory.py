@@ -39,7 +39,7 @@ async def prepare(journal: Journal) -> Prepared:
         precedent=next((past for past in alike if past.plan), None),
         preferred=next((past for why in ("switched", "passed") for past in alike if past.why == why), None),
     )
-    return await journal.record("context", prepared)
+    return await journal.record("context", prepared, with_next=True)
 
 
 async def _recalled(services: Services, request: Request) -> tuple[tuple[Lesson, ...], list[Precedent]]:

@@ -41,6 +41,7 @@ class Prompt:
     tools: tuple[ToolSpec, ...] = ()  # offered as native tools
     stop: tuple[str, ...] = ()
     pictures: dict[int, str] = field(default_factory=dict)  # as data URLs, which stay out of the journal
+    streamed: bool = True
 
 
 @dataclass(frozen=True)

@@ -35,10 +35,13 @@ class ModelSteps:
         if refused:
             raise Halt("budget", refused.problem)
 
+        await self._journal.write()
         on_text = partial(self._services.audience.preview, self._journal.trajectory) if preview else None
         began = time.monotonic()
         pictures = await data_urls(self._services.store.files, [n for message in messages for n in message.pictures])
-        wanted = Prompt(tuple(messages), tuple(tools), pictures=pictures)
+        wanted = Prompt(
+            tuple(messages), tuple(tools), pictures=pictures, streamed=self._journal.trajectory.record.request.attended
+        )
         exchange = await self._services.models.exchange(role, wanted, on_text)
         prompt, new_messages = self._journal.pool(exchange.prompt.messages)
         last = self._journal.trajectory.last(ModelCalled)
@@ -56,7 +59,7 @@ class ModelSteps:
             extends=(last.key, shared) if last and shared else None,
             blind=exchange.blind,
         )
-        return await self._journal.record(key, called)
+        return await self._journal.record(key, called, with_next=bool(called.reply and called.reply.calls))
 
     async def _reserve(self) -> Problem | None:
         if self._calls_left <= 0:

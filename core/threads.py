@@ -2,25 +2,46 @@
 
 import asyncio
 import threading
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 T = TypeVar("T")
+Job = tuple[Future[Any], Callable[..., Any], tuple[object, ...]]
+
+MAX_IDLE = 4
+
+_idle: deque[SimpleQueue[Job]] = deque()  # starting a thread costs more than most calls
 
 
 async def in_thread(function: Callable[..., T], *args: object) -> T:
-    """Call on a daemon thread of its own: in a pool, a stuck call would hold up other calls and the exit."""
+    """Call on a daemon thread that is free: in a fixed pool, a stuck call would hold up other calls and the exit."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
+    try:
+        jobs = _idle.pop()
+    except IndexError:
+        jobs = SimpleQueue()
+        threading.Thread(target=_work, args=[jobs], daemon=True).start()
+    waiting = asyncio.wrap_future(outcome)
+    jobs.put((outcome, function, args))
+    return await waiting
 
-    def work() -> None:
-        try:
-            outcome.set_result(function(*args))
-        except StopIteration:  # asyncio cannot carry this one, and would wait for ever
-            outcome.set_exception(RuntimeError("the call raised StopIteration"))
-        except BaseException as error:
-            outcome.set_exception(error)
 
-    threading.Thread(target=work, daemon=True).start()
-    return await asyncio.wrap_future(outcome)
+def _work(jobs: SimpleQueue[Job]) -> None:
+    while True:
+        _settle(*jobs.get())
+        if len(_idle) >= MAX_IDLE:
+            return
+        _idle.append(jobs)
+
+
+def _settle(outcome: Future[Any], function: Callable[..., Any], args: tuple[object, ...]) -> None:
+    try:
+        outcome.set_result(function(*args))
+    except StopIteration:  # asyncio cannot carry this one, and would wait for ever
+        outcome.set_exception(RuntimeError("the call raised StopIteration"))
+    except BaseException as error:
+        outcome.set_exception(error)

@@ -38,7 +38,7 @@ class ToolSteps:
         # Recorded, because what a parallel branch has read by now may differ in a replay.
         guarded = bound is not None and needs_leave(self._journal.trajectory, name, bound)
         intended = ToolStarted(name, arguments, thought, bool(tool and tool.effect), digest(name, arguments), guarded)
-        started = await self._journal.record(key, intended)
+        started = await self._journal.record(key, intended, with_next=bool(tool and tool.instant))
         if (started.digest, started.effect) != (intended.digest, intended.effect):
             raise Halt("stale")  # the tool changed while the run was away: an approval would go to other arguments
         outside = False

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from math import inf
+from pathlib import PurePath
 from typing import TypeVar
 
 from core.events import (
@@ -111,9 +112,14 @@ class Trajectory:
         attempt = max((draft.attempt for draft in self.all(Drafted) if draft.text == answer), default=inf)
         made = [(use.finished.made, use.started) for use in self.tool_uses() if use.finished and use.finished.made]
         made = [(file, call) for file, call in made if _round(call.key) < attempt + 1]
-        last = {call.tool: _round(call.key) for _, call in made}
-        # A plan's charts stay: a later round only mends the text.
-        kept = [(f, c) for f, c in made if _round(c.key) == last[c.tool] or (c.tool == "chart" and not _round(c.key))]
+        last = {PurePath(file.name).suffix: _round(call.key) for file, call in made}
+        # A file gives way to a later round's of its type. A plan's charts stay, and a repair only adds to charts.
+        kept = [
+            (file, call)
+            for file, call in made
+            if (own := _round(call.key)) == (latest := last[PurePath(file.name).suffix])
+            or (call.tool == "chart" and own in (0, int(latest)))
+        ]
         return list({file.name: (file, call) for file, call in kept}.values())
 
     def best_draft(self) -> str:

@@ -83,7 +83,7 @@ async def open_database(path: Path, scrub: Scrub) -> AsyncIterator[Database]:
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
                     " PRAGMA secure_delete = ON"
                 )
-                await _migrate(connection, is_new=not any(path.parent.glob("files/*")))
+                await _migrate(connection, is_new=not any(path.parent.glob("files/" + "?" * 16)))
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"{path}: {error}") from error
         yield Database(connection, scrub)

@@ -10,7 +10,7 @@ DAY = 86_400
 AT_ONCE = 200  # runs, so that other chats get their turn at the database
 SEARCHES_KEPT_FOR = 30 * DAY
 BY_CHAT = ("lessons", "schedules", "searches", "corrections", "conversations", "chat_settings", "outbox")
-OF_MANY_RUNS = "kind = 'made' AND run IS NULL"  # an export, which must not outlast the runs in it
+OF_MANY_RUNS = "kind = 'made' AND run IS NULL"  # such as an export, which must not outlast its runs
 INDEXES = ("run_index", "passage_index")
 
 

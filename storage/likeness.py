@@ -8,7 +8,7 @@ from storage.terms import words
 
 FILLER = re.compile(
     r"\b(?:please|always|remember(?: that| to)?|note that|make sure(?: to)?|be sure to|the|an|our|is|are)\b|\ba(?= \w)"
-    r"|请|记得|记住|注意|务必|一定要|总是|一律|以后|我们的?|的"
+    r"|请|记得|记住|注意|务必|一定要|总是|一律|^以后|我们的?|的"
 )
 TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[a-z]+|[^\s.,!?;:'\"“”‘’。、]")
 # Too common to search by, and yet each turns a rule into another.

@@ -76,7 +76,7 @@ class Recall:
 
 def as_lesson(row: sqlite3.Row) -> Lesson:
     return Lesson(
-        **{name: row[name] for name in ("id", "text", "run", "chat", "user", "source", "helped", "harmed")},
+        **{name: row[name] for name in ("id", "text", "run", "chat", "user", "source", "helped", "harmed", "created")},
         proven=bool(row["proven"]),
         retired=bool(dict(row).get("retired")),
     )

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from typing import cast
 
 from core.events import Event, Finished, ModelCalled, Routed, ToolFinished, decode, encode
 from core.ports import Request, RunRecord, Status
@@ -50,41 +51,37 @@ class RunTable:
     async def set_status(self, run: int, status: Status) -> None:
         await self._db.execute("UPDATE runs SET status = ? WHERE id = ? AND status != 'finished'", status, run)
 
-    async def finish(self, run: int, events: Sequence[Event]) -> None:
+    async def finish(self, run: RunRecord, events: Sequence[Event]) -> None:
         """With the totals that review needs, so that it never has to read all events."""
         finished = next(event for event in reversed(events) if isinstance(event, Finished))
         task = next((event.task for event in events if isinstance(event, Routed) and event.task), None)
         tools = json.dumps([(event.tool, event.outcome) for event in events if isinstance(event, ToolFinished)])
-        async with self._db.transaction() as execute:
-            for row in await execute(
-                "UPDATE runs SET status = 'finished', stop_reason = ?, answer = ?, unverified = ?, seconds = ?,"
-                " tools = ?, task = coalesce(?, task), correct = ? WHERE id = ? RETURNING *",
-                *(finished.stop_reason, finished.answer, json.dumps(finished.unverified), finished.at, tools, task),
-                *(finished.correct, run),
-            ):
-                request = as_record(row).request
-                entry = (
-                    tags(request.chat, request.user, row["mode"]),
-                    tokens(request.text, request.quote, row["answer"]),
-                )
-                await execute("INSERT OR REPLACE INTO run_index (rowid, tags, words) VALUES (?, ?, ?)", run, *entry)
-            await execute("UPDATE waits SET open = 0 WHERE run = ?", run)
+        request = run.request
+        mode = next((event.mode for event in reversed(events) if isinstance(event, Routed)), request.mode)
+        entry = tags(request.chat, request.user, mode), tokens(request.text, request.quote, finished.answer)
+        # The index first: after a crash between the two, the run is finished again.
+        sql = "INSERT OR REPLACE INTO run_index (rowid, tags, words) SELECT id, ?, ? FROM runs WHERE id = ?"
+        await self._db.execute(sql, *entry, run.id)
+        await self._db.execute(
+            "UPDATE runs SET status = 'finished', stop_reason = ?, answer = ?, unverified = ?, seconds = ?,"
+            " tools = ?, task = coalesce(?, task), correct = ? WHERE id = ?",
+            *(finished.stop_reason, finished.answer, json.dumps(finished.unverified), finished.at, tools, task),
+            *(finished.correct, run.id),
+        )
 
     async def rate(self, run: int, rating: int) -> None:
         await self._db.execute("UPDATE runs SET rating = ? WHERE id = ?", rating, run)
 
-    async def append(self, run: int, event: Event) -> Event:
+    def encoded(self, event: Event) -> tuple[Event, str]:
         """A prompt is stored without the opening that it shares with an earlier one."""
-        whole = event
-        if isinstance(event, ModelCalled) and event.extends:
-            event = replace(event, prompt=event.prompt[event.extends[1] :])
-        data = self._db.clean(encode(event))
-        sql = "INSERT INTO events (run, key, kind, data) VALUES (?, ?, ?, ?)"
-        await self._db.execute(sql, run, event.key, event.kind, data)
-        stored = decode(data)
-        if isinstance(stored, ModelCalled) and isinstance(whole, ModelCalled):
-            return replace(stored, prompt=whole.prompt)
-        return stored
+        if not (isinstance(event, ModelCalled) and event.extends):
+            return decode(data := self._db.clean(encode(event))), data
+        data = self._db.clean(encode(replace(event, prompt=event.prompt[event.extends[1] :])))
+        return replace(cast("ModelCalled", decode(data)), prompt=event.prompt), data
+
+    async def append(self, run: int, events: Sequence[tuple[Event, str]]) -> None:
+        sql = f"INSERT INTO events (run, key, kind, data) VALUES {', '.join(['(?, ?, ?, ?)'] * len(events))}"
+        await self._db.execute(sql, *(value for event, data in events for value in (run, event.key, event.kind, data)))
 
     async def events(self, run: int) -> list[Event]:
         events, prompts = [], dict[str, tuple[str, ...]]()

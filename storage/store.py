@@ -27,7 +27,6 @@ from storage.waits import WaitTable
 
 class SqliteStore:
     outages = (sqlite3.OperationalError, OSError)
-    damage = sqlite3.DatabaseError
 
     def __init__(self, db: Database, folder: Path) -> None:
         self.clean, self.verify = db.clean, db.verify
@@ -47,6 +46,10 @@ class SqliteStore:
         self.people = PeopleTable(db)
         self.inbox = InboxTable(db)
         self.outbox = OutboxTable(db)
+
+    @staticmethod
+    def is_damage(error: BaseException) -> bool:
+        return type(error) is sqlite3.DatabaseError  # its subclasses are outages, or our own mistakes
 
 
 @asynccontextmanager

@@ -19,7 +19,7 @@ from tests.command import ROOT
 TOOL_CALLS, MODEL_CALLS = 4, 5
 US, BARE, LANGGRAPH = "Thrice", "openai SDK", "LangGraph"
 PEERS = {BARE: "with_sdk", "openai-agents": "with_agents", "pydantic-ai": "with_pydantic", LANGGRAPH: "with_langgraph"}
-MANNER = {US: "streamed, journal on", LANGGRAPH: "unstreamed, SQLite checkpoints"}
+MANNER = {US: "unstreamed, journal on", LANGGRAPH: "unstreamed, SQLite checkpoints"}
 NO_TELEMETRY = {
     "OPENAI_AGENTS_DISABLE_TRACING": "1",
     "PYDANTIC_AI_NO_BANNER": "1",

@@ -8,6 +8,7 @@ from bot.views.answer import critique, problem_text
 from bot.views.screen import Screen
 from bot.views.words import brief
 from core.engine import Declined
+from core.events import Answered
 from core.learning import disown
 from core.ports import MODES, Request, RunRecord
 
@@ -138,5 +139,7 @@ async def again_with(desk: Desk, caller: Caller, run: int, said: Said) -> Screen
     record = await desk.store.runs.get(run)
     assert record
     await desk.engine.stop(run)
-    text, files = f"{record.request.text}\n\n{said.text}".strip(), (*record.request.files, *said.files)
-    return await start(desk, caller, Said(text, record.request.quote, files=files), record.request.mode, record)
+    first, replies = record.request, (await desk.engine.trajectory(record)).all(Answered)
+    text = "\n\n".join(filter(None, [first.text, *(one.text for one in replies if not one.forwarded), said.text]))
+    quote = "\n\n".join(filter(None, [first.quote, *(one.text for one in replies if one.forwarded), said.quote]))
+    return await start(desk, caller, Said(text, quote, files=(*first.files, *said.files)), first.mode, record)

@@ -66,7 +66,7 @@ async def fire(desk: Desk, chosen: Schedule, origin: str | None, missed: float |
     """False while its last run is still at work, or slow runs would pile up. Raises Declined."""
     task = chosen.request
     for run in await desk.engine.unfinished(task.chat):
-        if run.request.schedule != chosen.id or run.request.origin == origin is not None:
+        if run.request.schedule != chosen.id or (origin and run.request.origin == origin):
             continue
         if run.status != "waiting":
             log.warning("Schedule %d is skipped once: run %d has not ended", chosen.id, run.id)

@@ -28,12 +28,16 @@ async def take_as_answer(desk: Desk, caller: Caller, said: Said, *, overheard: b
         return True
     if caller.origin and await desk.store.runs.by_origin(caller.origin):
         return False  # handled again after a crash: it is the request, and not the answer to its own question
-    pending = await desk.store.waits.pending(desk.engine.worker, caller.chat, caller.topic, caller.user)
-    waits = [wait for wait in pending if wait.about in kinds and await _could_see(desk, caller, wait)]
+    waits = await seen_waits(desk, caller, kinds)
     waits.sort(key=lambda wait: wait.run != said.replied_run)
     text = "\n\n".join(filter(None, [said.text, said.quote if said.forwarded else ""]))
     answer = replace(_answer(caller, "replied", text), forwarded=said.forwarded)
     return bool(waits and text) and await desk.engine.answer(waits[0].id, answer, caller.origin)
+
+
+async def seen_waits(desk: Desk, caller: Caller, kinds: tuple[str, ...]) -> list[Wait]:
+    pending = await desk.store.waits.pending(desk.engine.worker, caller.chat, caller.topic, caller.user)
+    return [wait for wait in pending if wait.about in kinds and await _could_see(desk, caller, wait)]
 
 
 async def press(desk: Desk, caller: Caller, verb: str, wait_id: int, argument: str) -> Pressed:

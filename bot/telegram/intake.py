@@ -11,7 +11,7 @@ from bot.commands.dispatch import parse_command
 from bot.telegram.bundles import COMMENT_SECONDS, Bundle, is_request
 from bot.telegram.disk import until_stored
 from bot.telegram.handlers import Handlers
-from bot.telegram.messages import Sender, merge, read_message
+from bot.telegram.messages import Sender, merge, read_message, read_sender
 from core.messages import Json
 from storage.inbox import InboxTable
 
@@ -52,15 +52,19 @@ class Intake:
         """Commands, edits and presses release the requests held before them, and so never overtake one."""
         try:
             message, edit = (read_message(update[kind]) if kind in update else None for kind in MESSAGE_KINDS)
+            query = update.get("callback_query", {})
+            eraser = (
+                read_sender(query["message"], query["from"]) if query.get("data", "").startswith("erase:") else None
+            )
         except (LookupError, TypeError, AttributeError):
             log.exception("Update %s cannot be read", name)
-            update, message, edit = {}, None, None
+            update, message, edit, eraser = {}, None, None, None
         if message is None:
             await self._release_due(including=edit.sender if edit else None, early=COMMENT_SECONDS)
             handler = partial(self._handlers.other, name, update)
-            if str(update.get("callback_query", {}).get("data")).startswith("erase:") and self._lanes:
-                # A file that is being read or made would be stored after the erasure.
-                self._tasks.create_task(self._after(list(self._lanes.values()), [name], handler))
+            # A file that is being read or made would be stored after the erasure.
+            if eraser and (ahead := [last for one, last in self._lanes.items() if one.address == eraser.address]):
+                self._lanes[eraser] = self._tasks.create_task(self._after(ahead, [name], handler))
             else:
                 await self._in_turn(edit.sender if edit else None, [name], handler)
             return

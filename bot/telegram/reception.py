@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from bot.commands import runs
 from bot.commands.desk import Caller, Desk, Said
 from bot.commands.dispatch import parse_command
+from bot.commands.waits import seen_waits
 from bot.telegram.bundles import is_request
 from bot.telegram.client import Client
 from bot.telegram.messages import Incoming, Sender
@@ -45,7 +46,7 @@ class Reception:
             elif not (fetched.speaks or _asks(said)):
                 return None, [*notes[:-1], Screen.of(*notes[-1].spans, f"\n\n{t('file.what_next')}" * bool(said.files))]
         if await self._is_held(caller, message):
-            return None, [*notes, *[Screen.of(t("file.not_started"))] * bool(said.text)]
+            return None, [*notes, *[Screen.of(t("file.not_started"))] * bool(said.text or not notes)]
         return said, notes
 
     async def _is_held(self, caller: Caller, message: Incoming) -> bool:
@@ -54,9 +55,8 @@ class Reception:
 
     async def _awaiting_run(self, caller: Caller, said: Said) -> int | None:
         """The run whose question these files answer."""
-        waits = await self.desk.store.waits.pending(self.desk.engine.worker, caller.chat, caller.topic, caller.user)
         answers = said.files and not parse_command(said.text)
-        return next((wait.run for wait in waits if wait.about == "question" and answers), None)
+        return next((wait.run for wait in await seen_waits(self.desk, caller, ("question",)) if answers), None)
 
 
 def _asks(said: Said) -> bool:

@@ -70,4 +70,7 @@ class Display:
             self.show(shown[1])
 
     def _print(self, text: Text) -> None:
-        Console(file=self._stream(), soft_wrap=True).print(text)
+        if (stream := self._stream()).isatty():
+            Console(file=stream, soft_wrap=True).print(text)
+        else:
+            print(text.plain, file=stream, flush=True)

@@ -72,7 +72,7 @@ async def evaluate(settings: Settings, path: Path, limit: int | None, trial: Tri
             for name, row in bar.track(product(arms, rows * trial.repeats), len(arms) * size, description=path.name):
                 (mode, memory), score = arms[name], scores[name]
                 asked = replace(alone, text=row["question"], expected=row["answer"], mode=mode, memory=memory)
-                trajectory = await run_alone(desk, seat, asked)
+                trajectory = await run_alone(desk, seat, display, asked)
                 assert trajectory.finished
                 if (problem := trajectory.finished.problem) and problem.code in SETTING_FAULTS:
                     display.remark(problem_text(problem, caller.t))

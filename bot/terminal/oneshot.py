@@ -28,9 +28,11 @@ from core.trajectory import Trajectory
 class StepsOnly(Display):
     def __init__(self) -> None:
         super().__init__(lambda: sys.stderr)
+        self.ended: Trajectory | None = None
 
     async def conclude(self, trajectory: Trajectory) -> None:
         """The command prints its own run's ending."""
+        self.ended = trajectory
 
 
 async def ask(settings: Settings, text: str, mode: str, as_json: bool, files: Sequence[Path] = ()) -> int:
@@ -42,7 +44,7 @@ async def ask(settings: Settings, text: str, mode: str, as_json: bool, files: Se
             desk, caller, Said(text, files=await attach(desk.store, caller, files, display)), mode
         )
         trajectory = await run_alone(
-            desk, seat, replace(request, conversation=False, approve_plan=False, chat_files=not files)
+            desk, seat, display, replace(request, conversation=False, approve_plan=False, chat_files=not files)
         )
         made = [str(file.path) for file in await made_in(desk.store, trajectory)]
     finished, remarks = trajectory.finished, notices(trajectory, caller.t)
@@ -85,7 +87,7 @@ async def open_desk(settings: Settings, display: Display) -> AsyncIterator[Desk]
                     await engine.stop(interrupted.id)
 
 
-async def run_alone(desk: Desk, seat: Seat, request: Request) -> Trajectory:
+async def run_alone(desk: Desk, seat: Seat, display: StepsOnly, request: Request) -> Trajectory:
     """Questions and approvals are read from standard input. When that ends, nothing is approved."""
     try:
         record = await desk.engine.submit(request)
@@ -93,6 +95,8 @@ async def run_alone(desk: Desk, seat: Seat, request: Request) -> Trajectory:
         raise SettingsError(problem_text(declined.problem, Words(request.language))) from None
     lines = piped_lines()
     await desk.engine.idle(TERMINAL)
+    if display.ended and display.ended.record.id == record.id:
+        return display.ended
     while await seat.open_wait():
         line = "/stop"
         with suppress(TimeoutError):

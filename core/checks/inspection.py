@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from core.checks.citations import unfounded
 from core.checks.claims import claims_success
@@ -19,6 +20,8 @@ LOOK_UPS = ("search", "search_documents", "read_url")  # what they find stands, 
 READS_A_TABLE = re.compile(r"\bfrom\s+(?!values\b)[\w\"`]", re.IGNORECASE)
 MAX_NAMED = 12
 SHORT_TEXT = 20_000  # characters; more are read off the event loop
+
+_trace_short = lru_cache(maxsize=8)(trace)  # an answer is traced for its check, and again at the end
 
 
 async def inspect(trajectory: Trajectory, answer: str, attempt: int) -> Checked:
@@ -45,7 +48,7 @@ async def trace_figures(trajectory: Trajectory, answer: str) -> tuple[Figure, ..
         return ()
     text, sources = "\n\n".join([answer, *_written_files(trajectory, answer)]), list(_sources(trajectory))
     short = len(text) + sum(len(source.text) for source in sources) < SHORT_TEXT
-    traced = trace(text, sources) if short else await in_thread(trace, text, sources)
+    traced = _trace_short(text, tuple(sources)) if short else await in_thread(trace, text, sources)
     return tuple(Figure(*pair) for pair in traced)
 
 

@@ -55,7 +55,7 @@ def _kind(name: str, data: bytes) -> FileKind:
 
 
 def _free_name(given: str, taken: set[str]) -> str:
-    """Safe on any file system, and never that of another member's file, which it would replace."""
+    """Safe on any file system, and numbered if it is taken."""
     last = PurePosixPath(unicodedata.normalize("NFC", given).replace("\\", "/")).name
     safe = Path(re.sub(r'[<>:"|?*]', "_", "".join(filter(str.isprintable, last))).strip(". ") or "file")
     stem, suffix = safe.stem.encode()[: MAX_STEM * 3].decode(errors="ignore"), safe.suffix[:10]

@@ -57,6 +57,11 @@ class Endpoint:
         self._quirks: defaultdict[str, Quirks] = defaultdict(dict)
         self._starts_thinking: set[str] = set()  # models that write only the closing tag
 
+    async def ready(self) -> None:
+        """Loading certificates takes a moment that the first request should not wait for."""
+        with suppress(ModelError):
+            self._connect()
+
     async def complete(self, model: str, prompt: Prompt, on_text: OnText | None = None) -> Reply:
         address, _ = self._connect()
         outcome = await self._persist(address, model, prompt, _Preview(on_text))
@@ -125,6 +130,8 @@ class Endpoint:
                 learnt.update(changes)
             elif outcome.fault == "url" and len(urls) > 1:
                 del urls[0]
+            elif "stream" not in body and outcome.fault in ("refused", "server", "timeout"):
+                learnt["stream"] = "require"  # some models only stream, and gateways cut a silent connection
             else:
                 faults.append(outcome.fault)
                 spent = len(faults) >= ATTEMPTS or faults.count("timeout") >= TIMED_OUT_ATTEMPTS

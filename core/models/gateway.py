@@ -56,8 +56,9 @@ class Gateway:
         return isinstance(self.backend, LocalModel)
 
     async def ready(self) -> None:
-        if isinstance(self.backend, LocalModel):
+        if self.backend:
             await self.backend.ready()
+        if isinstance(self.backend, LocalModel):
             # It may have loaded a stand-in, and the record must name the model that answered.
             self.roles = {role: replace(model, name=self.backend.name) for role, model in self.roles.items()}
 
@@ -80,7 +81,8 @@ class Gateway:
         room, compactions = self.context_tokens * 4 // 5, 0  # the rest is for the reply
         while True:
             as_text = bool(tools) and (self.tool_calls == "text" or model.name in self._refuse_tools)
-            prompt = replace((text_prompt if as_text else native_prompt)(messages, tools, room), pictures=pictures)
+            prompt = (text_prompt if as_text else native_prompt)(messages, tools, room)
+            prompt = replace(prompt, pictures=pictures, streamed=wanted.streamed)
             try:
                 reply = await backend.complete(model.name, prompt, on_text and previewed(on_text, as_text))
             except ModelError as error:

@@ -34,9 +34,9 @@ def request_body(model: str, prompt: Prompt, temperature: float, quirks: Quirks)
         "model": model,
         "messages": [_message(message, prompt.pictures, quirks) for message in prompt.messages],
         "temperature": temperature,
-        "stream": True,
-        "stream_options": {"include_usage": True},
     }
+    if prompt.streamed or quirks.get("stream") == "require":
+        body |= {"stream": True, "stream_options": {"include_usage": True}}
     if stops := [stop for stop in prompt.stop if stop]:
         body["stop"] = stops[:MAX_STOPS]
     if prompt.tools:

@@ -65,7 +65,7 @@ def history(run: Run) -> list[Message]:
 
 
 def lessons(run: Run) -> list[Message]:
-    listed = "\n".join(f"- {lesson.text}" for lesson in sorted(run.context.lessons, key=lambda one: one.id))
+    listed = "\n".join(f"- {lesson.text}" for lesson in sorted(run.context.lessons, key=lambda one: one.created))
     return [Message("user", wording("executor", "lessons", lessons=listed), "lessons")] if listed else []
 
 

@@ -39,7 +39,7 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
         draft = await attempt(scope, feedback)
         if number == 1:  # later attempts are told of wrong figures with the rest of their critique
             draft = await repaired(run, draft)
-        outage |= any(result.outcome in ("failed", "unknown") for result in draft.results)
+        outage |= any(result.broke_down for result in draft.results)
         if new := {started.digest for started, _ in run.commitments(draft.results) if started.effect} - effects:
             effects |= new
             best, best_rank = Outcome(""), -inf  # older drafts could only guess at what came of the effect

@@ -128,8 +128,8 @@ ACTION = _any(r"""send|book|cancel|reserve|remind|(?<!to )remember|(?:re)?schedu
     pay|buy|subscribe|turn (?:on|off)|set (?:an?|the|my)|(?:email|text|call) (?:it|this|that|him|her|them|me|my|the)
     发[送给到个条一]|预[订定约]|订[一个张票机酒房餐位]|取消|提醒|[叫喊]我|通知[我他她]|记[住下]|转[账发给]|删[除掉]|重置
     下单|闹钟|[打]电话|人工客服|转人工""")
-REMEMBER = _any(r"""(?:^|(?<=[,.!] )|(?<=please )|(?<=can you ))(?:remember(?! wh| how)|don't forget|keep in mind)
-    ^(?:from now on|in future|going forward)|(?:^|(?<=[,。!请]))(?:帮我)?(?:记住|记一下|记下|记得|别忘了)
+REMEMBER = _any(r"""^(?:please |(?:can|could) you )?(?:remember(?! wh| how)|don't forget|keep in mind)
+    ^(?:from now on|in future|going forward)|^请?(?:帮我)?(?:记住|记一下|记下|记得|别忘了)
     ^(?:以后|今后)[都请要写用别不]""")
 _CLOCK = r"(?:早上|上午|中午|下午|晚上)?(?:\d{1,2}|[一二两三四五六七八九十]{1,3})[点:]"
 _PERIOD = r"(?:\d+ )?(?:minute|hour|day|morning|evening|night|week|month|[a-z]{3,6}day)s?"

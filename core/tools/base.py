@@ -53,6 +53,8 @@ class Workspace:
 
 
 class Tool:
+    instant = False
+
     def __init__(self, function: Callable[..., Any], effect: bool = False, approver: Approver = "owner") -> None:
         if approver not in ("owner", "requester"):
             raise ValueError(f'approver must be "owner" or "requester", not {approver!r}')
@@ -86,12 +88,18 @@ class Tool:
     async def run(self, bound: Json, workspace: Workspace | None = None) -> Output:
         positional, keywords = self._parameters.typed(bound)
         call = partial(self._given(workspace), *positional, **keywords)
-        result = call() if inspect.iscoroutinefunction(self.function) else await in_thread(call)
+        result = call() if self.instant or inspect.iscoroutinefunction(self.function) else await in_thread(call)
         result = await result if inspect.isawaitable(result) else result
         return result if isinstance(result, Output) else Output(_as_text(result))
 
     def _given(self, workspace: Workspace | None) -> Callable[..., Any]:
         return self.function
+
+
+class InstantTool(Tool):
+    """A built-in that is pure and always quick, so it needs no thread, and no record on disk before it runs."""
+
+    instant = True
 
 
 class ChatTool(Tool):

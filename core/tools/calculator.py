@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable
 from decimal import Context, Decimal, Inexact
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
-from core.tools.base import ToolError, tool
+from core.tools.base import InstantTool, ToolError
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50
@@ -35,7 +36,7 @@ _OPERATIONS: dict[str, Callable[[Fraction, Fraction], Any]] = {
 }
 
 
-@tool
+@InstantTool
 def calculator(expression: str) -> str:
     """Work out an arithmetic expression exactly, such as (12.5+3)*4."""
     if len(expression) > MAX_LENGTH:
@@ -72,6 +73,11 @@ def _resolve_commas(text: str) -> str:
     return ungrouped("(".join(levels))
 
 
+@cache
+def _after_spaces(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf" *({pattern})")
+
+
 class _Calculation:
     """A recursive-descent parser that computes in fractions as it reads."""
 
@@ -89,7 +95,7 @@ class _Calculation:
         return f"{_decimal(_round(value, places), Context(prec=2 * MAX_DIGITS)):f}"
 
     def _take(self, pattern: str) -> str | None:
-        if not (found := re.compile(rf" *({pattern})").match(self._text, self._at)):
+        if not (found := _after_spaces(pattern).match(self._text, self._at)):
             return None
         self._at = found.end()
         return found[1]

@@ -13,6 +13,8 @@ UNKNOWN_OUTCOME = "Outcome unknown: the call was cut off and may or may not have
 
 
 async def invoke(tool: Tool, arguments: Json, timeout: float, workspace: Workspace | None = None) -> ToolResult:
+    if tool.instant:
+        return await _outcome(tool, arguments, workspace)
     # A task of its own, so that a tool which ignores cancellation holds up neither the limit nor /stop.
     task = asyncio.create_task(_outcome(tool, arguments, workspace))
     try:

@@ -22,7 +22,7 @@ async def schedule(workspace: Workspace, when: str, task: str) -> str:
     attempt = f"{family}:{workspace.run}:{workspace.key.partition('/')[0] if 'attempt' in workspace.key else ''}:"
     origin = f"{attempt}{crc32(ascii((when, task)).encode())}" if family else None
     try:
-        # A later attempt or a retry words the task anew, and must get the schedule that there is.
+        # A later attempt, a retry or an edit words the task anew, and takes the place of the earlier one.
         spec = read_when(when, datetime.now(ZoneInfo(request.zone)))
         earlier = (
             one
@@ -30,9 +30,9 @@ async def schedule(workspace: Workspace, when: str, task: str) -> str:
             if (made_by := one.request.origin or "").startswith(f"{family}:") and not made_by.startswith(attempt)
             if one.spec == spec or one.wording == when.strip()
         )
-        made = next(earlier, None) or await create(
-            schedules, when, replace(request, text=task.strip(), quote="", origin=origin)
-        )
+        if origin and (known := next(earlier, None)):
+            await schedules.delete(known.id)
+        made = await create(schedules, when, replace(request, text=task.strip(), quote="", origin=origin))
     except BadWhen as bad:
         raise ToolError(f"Not scheduled: {bad.code.replace('_', ' ')}. {FORMS}") from None
     times = "; ".join(f"{time:%A %Y-%m-%d %H:%M}" for time in upcoming(made, request.zone, 3))

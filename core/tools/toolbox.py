@@ -32,8 +32,8 @@ CUES = {
     "read_url": LINK,
     "weather": re.compile(r"weather|forecast|\brain|\bsnow|temperature|umbrella|天气|气温|下[雨雪]|带伞|降温"),
     "send_file": re.compile(r"\b(export|download|csv|xlsx|excel)\b|(as|in) a file|导出|下载|存成|发.{0,6}文件"),
-    "remember": REMEMBER,
-    "schedule": LATER,
+    "remember": re.compile(f"{REMEMBER.pattern}|remember|记住", re.ASCII),
+    "schedule": re.compile(f"{LATER.pattern}|remind|schedule|every (morning|week|[a-z]*day)|定时|每周[一二三四五六日]"),
     "python": re.compile(r"\b(run|execute)\b.{0,30}(python|code)|(运行|执行).{0,12}(python|代码)"),
 }
 

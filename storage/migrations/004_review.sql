@@ -57,3 +57,7 @@ CREATE TRIGGER event_added AFTER INSERT ON events BEGIN
         )
     WHERE new.kind = 'model_called' AND id = new.run;
 END;
+
+CREATE TRIGGER run_finished AFTER UPDATE OF status ON runs WHEN new.status = 'finished' BEGIN
+    UPDATE waits SET open = 0 WHERE run = new.id;
+END;

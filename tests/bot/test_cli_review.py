@@ -3,6 +3,7 @@ from pathlib import Path
 
 from tests.command import thrice
 from tests.core.workbench import text_of
+from tests.fakes.openai_server import Fail
 
 
 def questions(*answers):
@@ -49,3 +50,9 @@ async def test_history_stats_export_and_html_cover_all_chats(configure, ai):
     examples = (await thrice("export", "--format", "chat", "--good")).out.splitlines()
     assert [json.loads(line)["messages"][-1]["content"] for line in examples] == ["Hi."]
     assert (await thrice("trace", 1, "--html")).out.lower().startswith("<!doctype html>")
+
+
+async def test_eval_does_not_stream_until_the_endpoint_demands_it(configure, ai):
+    ai.script("executor", "1", Fail(400, "This model only supports stream mode"), "2", "3")
+    assert "3/3" in (await thrice("eval", questions(1, 2, 3), "--mode", "direct")).out
+    assert ["stream" in body for body in ai.requests] == [False, False, True, True]

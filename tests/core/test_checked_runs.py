@@ -212,13 +212,21 @@ async def test_the_files_that_are_delivered_are_those_of_the_chosen_answer(bench
         return call("send_file", name=name, content=content)
 
     ai.script(
-        "executor", PRODUCT, report("a.md", "It is 7,106,652."), "Sent.", report("b.md", "It is 7,006,652."), "Sent."
+        "executor",
+        [PRODUCT, report("data.csv", "a,b")],
+        report("a.md", "It is 7,106,652."),
+        "Sent.",
+        report("b.md", "It is 7,006,652."),
+        "Sent.",
     )
     ai.script("executor", report("c.md", "Worse."), "Sent again.")
     ai.script("evaluator", verdict(7), verdict(3))
     ai.script("reflector", "Say more.")
     run = await bench.run("1234 * 5678, as a file", "reflect")
-    assert [made.name for made, _ in run.made(run.finished.answer)] == ["b.md"] and not run.finished.unverified
+    assert [made.name for made, _ in run.made(run.finished.answer)] == [
+        "data.csv",
+        "b.md",
+    ] and not run.finished.unverified
 
 
 async def test_rows_that_the_model_typed_into_a_query_are_checked(bench, ai):

@@ -32,7 +32,8 @@ async def test_a_cancelled_transaction_leaves_nothing_and_the_next_one_works(tmp
 async def test_secrets_and_lone_surrogates_never_reach_the_file(tmp_path):
     async with open_store(tmp_path, lambda text: text.replace("hunter2", "*******")) as store:
         record = await store.runs.create(Request(text="hunter2 \ud83d", chat="1", user="1"), "w")
-        stored = await store.runs.append(record.id, Finished("hunter2 \ud83d", "done", key="end"))
+        stored, data = store.runs.encoded(Finished("hunter2 \ud83d", "done", key="end"))
+        await store.runs.append(record.id, [(stored, data)])
         assert record.request.text == stored.answer == "******* ?"
         assert await store.runs.events(record.id) == [stored]
     assert b"hunter2" not in (tmp_path / "thrice.db").read_bytes()

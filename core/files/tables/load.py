@@ -44,7 +44,7 @@ def load_tables(source: Path, database: Path) -> tuple[Table, ...]:
 
 
 def _load(data: bytes, draft: Path) -> tuple[Table, ...]:
-    # The bot imports this module only to name the function, and should not pay for these.
+    # The bot imports this module too, and should not pay for these.
     import duckdb
 
     from core.files.tables.columns import write_table

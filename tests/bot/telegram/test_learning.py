@@ -94,6 +94,7 @@ async def test_a_pass_helps_a_failure_harms_and_an_outage_does_neither(bot, ai, 
         ("Turn notifications off", "Turn notifications on", False),
         ("Report to sales and legal", "Report to sales", False),
         ("Flag orders > $500", "Flag orders < €500", False),
+        ("3点以后发货", "3点发货", False),
         ("Convert dollars to euros.", "Convert euros to dollars.", False),
     ],
 )
@@ -221,3 +222,12 @@ async def test_a_plan_that_repeats_a_file_is_no_precedent(bot, tg, ai):
 async def test_what_is_for_later_is_not_written_now(bot, text):
     await bot.say(text)
     assert bot.rows("SELECT mode, task FROM runs") == [("react", "for_later")]
+
+
+async def test_a_rule_that_is_told_again_comes_last(bot, ai):
+    for currency in ("USD", "EUR", "USD"):
+        await bot.say(f"/remember Quote invoices in {currency}")
+    await bot.say("Write an invoice note. Remember to be brief.")
+    assert prompt(ai, 0).index("EUR") < prompt(ai, 0).index("USD") and bot.rows("SELECT mode FROM runs") == [
+        ("reflect",)
+    ]

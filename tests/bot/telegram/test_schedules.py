@@ -119,11 +119,12 @@ async def test_the_tool_schedules_once_and_after_outside_text_only_with_leave(bo
 
 
 async def test_a_retry_in_other_words_makes_no_second_schedule(bot, tg, ai):
-    for task in ("Call home", "Call home."):
+    for task in ("Call home", "Call the office"):
         ai.script("executor", call("schedule", when="in 20 minutes", task=task), "Set.")
     await bot.press(await bot.say("Remind me to call home in 20 minutes"), "Retry")
     await bot.press(tg.messages()[-1], "ReAct")
     assert bot.endings == ["done", "done"] and len(due(bot)) == 1
+    assert "Call the office" in (await bot.say("/schedules")).text
 
 
 async def test_a_scheduled_run_knows_that_it_is_due_and_replaces_one_that_nobody_answered(bot, ai):
