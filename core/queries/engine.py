@@ -7,11 +7,12 @@ from typing import TypeVar
 
 import core  # `core.ToolError` loads on demand: pydantic would double the time that a child takes to start
 from core.child import Caps, OverCap, in_child
-from core.queries.text import MAX_ROWS, Rows, as_text
+from core.queries.text import MAX_ROWS, Rows, as_labelled, as_text
 
 T = TypeVar("T")
 
 CAPS = Caps(seconds=25, megabytes=1536)
+FEW_ROWS = 10  # a small model loses its way in more
 ADVICE = "Filter or aggregate, and check that each join has a condition."
 
 
@@ -32,15 +33,15 @@ class Result:
     total: int  # counting the rows that were not fetched
 
 
-async def run_query(views: Sequence[View], query: str, rows: int = MAX_ROWS) -> str:
-    return await capped(answer, views, query, rows)
+async def run_query(views: Sequence[View], query: str, small_model: bool = False) -> str:
+    return await capped(answer, views, query, small_model)
 
 
-def answer(views: Sequence[View], query: str, rows: int = MAX_ROWS) -> str:
+def answer(views: Sequence[View], query: str, small_model: bool = False) -> str:
     from core.queries.database import select
 
-    result = select(views, query, rows)
-    return as_text(result.columns, result.rows, result.total)
+    result = select(views, query, FEW_ROWS if small_model else MAX_ROWS)
+    return (as_labelled if small_model else as_text)(result.columns, result.rows, result.total)
 
 
 async def capped(function: Callable[..., T], *arguments: object) -> T:

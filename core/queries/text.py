@@ -67,6 +67,17 @@ def as_text(columns: Sequence[str], rows: Rows, total: int) -> str:
     return "\n".join(lines)
 
 
+def as_labelled(columns: Sequence[str], rows: Rows, total: int) -> str:
+    """Each value beside its name: reading a table, a small model slips into the next column."""
+    names = ["rows" if name == "count_star()" else name.replace('"', "") for name in columns]
+    named = [
+        [f"{name} = {one_line(plain(cell), MAX_CELL)}" for name, cell in zip(names, row, strict=True)] for row in rows
+    ]
+    lines = named[0] if total == 1 else [", ".join(row) for row in named]
+    rest = [f"(first {len(rows)} of {total} rows)"] if total > len(rows) else []
+    return "\n".join([*(f"- {line}" for line in lines), *rest])[:MAX_TEXT] or "(no rows)"
+
+
 def _line(cells: Sequence[object]) -> str:
     # Spaces stay as they are, since the model may copy a value into its next WHERE.
     texts = (" ".join(_cut(plain(cell), MAX_CELL).splitlines()).replace("|", "\\|") for cell in cells)

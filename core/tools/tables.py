@@ -11,16 +11,13 @@ from core.ports import Holder
 from core.queries.chart import draw
 from core.queries.engine import View, run_query
 from core.queries.export import export
-from core.queries.text import MAX_ROWS
 from core.tools.base import ChatTool, Output, Workspace
-
-FEW_ROWS = 10  # a small model loses its way in more
 
 
 @ChatTool
 async def sql(workspace: Workspace, query: str) -> str:
     """Run one DuckDB SELECT over all rows of the user's tables."""
-    return await run_query(await _views(workspace), query, FEW_ROWS if workspace.small_model else MAX_ROWS)
+    return await run_query(await _views(workspace), query, workspace.small_model)
 
 
 @ChatTool

@@ -123,3 +123,16 @@ def test_numbers_are_plain_and_true():
         assert plain(sum(map(float, amounts))) == plain(sum(amounts))
     edges = [708690.0700000001, 708690.07 - 708690, -0.0, Decimal("1E+3"), Decimal("-0.00"), 10**30]
     assert list(map(plain, edges)) == ["708690.07", "0.07", "0", "1000", "0", "1" + "0" * 30]
+
+
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [
+        ("SELECT count(*), 1.50 AS price", "- rows = 1\n- price = 1.5"),
+        ("SELECT 'a' AS name, range AS n FROM range(2)", "- name = a, n = 0\n- name = a, n = 1"),
+        ("FROM range(11)", "- range = 9\n(first 10 of 11 rows)"),
+        ("FROM range(0)", "(no rows)"),
+    ],
+)
+def test_a_small_model_gets_few_rows_with_each_value_named(query, text):
+    assert answer([], query, small_model=True).endswith(text)
