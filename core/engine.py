@@ -172,10 +172,8 @@ class Engine:
     async def _advance(self, run: int) -> None:
         """Take the run as far as it goes: to its end, or to a wait."""
         async with self._locks.setdefault(run, asyncio.Lock()):
-            record = await self._runs.get(run)
-            if record is None or record.status == "finished":
+            if (record := await self._runs.start(run)) is None:
                 return
-            await self._runs.set_status(run, "running")
             journal = await Journal.open(self._services, record)
             ending = await self._think_unless_stopped(journal)
             if ending is None:

@@ -338,4 +338,7 @@ def encode(event: Event) -> str:
 
 
 def decode(text: str) -> Event:
-    return _adapter.validate_python(json.loads(text))
+    try:
+        return _adapter.validate_json(text)
+    except ValueError:  # the quick way takes no lone surrogate, and no deep nesting
+        return _adapter.validate_python(json.loads(text))

@@ -17,6 +17,8 @@ from core.events import (
     ToolOutcome,
     WaitKind,
 )
+from core.files.found import Passage as Passage
+from core.files.found import Remark, Table
 
 MODES = ("auto", "direct", "react", "plan", "reflect", "deep")
 MAX_LESSON = 1000  # characters
@@ -123,34 +125,6 @@ class Meaning:
 
 
 @dataclass(frozen=True)
-class Remark:
-    en: str
-    zh: str
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    type: str  # DuckDB's
-    values: str = ""  # their range, or the commonest
-
-
-@dataclass(frozen=True)
-class Table:
-    sheet: str  # empty unless the file holds several tables
-    rows: int
-    columns: tuple[Column, ...]
-    remarks: tuple[Remark, ...] = ()  # rows set aside, and how anything ambiguous was read
-
-
-@dataclass(frozen=True)
-class Passage:
-    text: str
-    page: int = 0  # 0 in a format that has no pages
-    heading: str = ""
-
-
-@dataclass(frozen=True)
 class Contents:
     kind: FileKind
     tables: tuple[Table, ...] = ()
@@ -184,6 +158,9 @@ class Runs(Protocol):
     async def set_status(self, run: int, status: Status) -> None: ...
     async def finish(self, run: RunRecord, events: Sequence[Event]) -> None: ...
     async def events(self, run: int) -> list[Event]: ...
+
+    async def start(self, run: int) -> RunRecord | None:
+        """Mark it as running. None if it has finished or is gone."""
 
     async def append(self, run: int, events: Sequence[tuple[Event, str]]) -> None: ...
 

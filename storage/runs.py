@@ -48,6 +48,10 @@ class RunTable:
         )
         return await self.unfinished(worker)
 
+    async def start(self, run: int) -> RunRecord | None:
+        sql = "UPDATE runs SET status = 'running' WHERE id = ? AND status != 'finished' RETURNING *"
+        return next(map(as_record, await self._db.execute(sql, run)), None)
+
     async def set_status(self, run: int, status: Status) -> None:
         await self._db.execute("UPDATE runs SET status = ? WHERE id = ? AND status != 'finished'", status, run)
 

@@ -6,7 +6,8 @@ from bot.views.lists import page_buttons, page_of
 from bot.views.screen import Button, Screen, Span
 from bot.views.words import Words, brief
 from core.files.catalogue import named_tables
-from core.ports import Remark, StoredFile
+from core.files.found import Remark
+from core.ports import StoredFile
 
 MAX_COLUMNS = 40
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.ports import Files, Request, StoredFile, Table
+from core.files.found import Table
+from core.ports import Files, Request, StoredFile
 from core.queries.engine import View
 
 

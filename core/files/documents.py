@@ -8,10 +8,10 @@ from pathlib import Path
 from core.child import Caps
 from core.files.decoding import decode
 from core.files.docx import docx_blocks
+from core.files.found import Passage, Remark
 from core.files.pdf import pdf_blocks
 from core.files.remarks import Unreadable, remark
 from core.files.splitting import Block, split
-from core.ports import Passage, Remark
 
 CAPS = Caps(seconds=120, megabytes=1024)
 MAX_CHARACTERS = 3_000_000

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from core.events import Handout, PastTurn
 from core.files.catalogue import named_tables, visible
+from core.files.found import Table
 from core.files.labels import quoted
 from core.models.tokens import estimate
 from core.models.window import excerpt
-from core.ports import Files, Request, StoredFile, Table
+from core.ports import Files, Request, StoredFile
 from core.prompts import wording
 
 PICTURE_TURNS = 3  # for which a picture stays in view

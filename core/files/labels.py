@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from core.ports import Passage
+from core.files.found import Passage
 
 
 def label(name: str, passage: Passage) -> str:

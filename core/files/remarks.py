@@ -4,7 +4,7 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-from core.ports import Remark
+from core.files.found import Remark
 
 
 class Unreadable(Exception):

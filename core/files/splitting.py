@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
-from core.ports import Passage
+from core.files.found import Passage
 
 LONGEST = 900
 CHINESE_WEIGHT = 2.25  # a character says about as much as this many letters

@@ -11,10 +11,11 @@ from core.child import Caps, OverCap, in_child
 from core.events import FileKind
 from core.files import documents
 from core.files.catalogue import database_of
+from core.files.found import Passage
 from core.files.pictures import picture_format
 from core.files.remarks import Unreadable, remark
 from core.files.tables import load
-from core.ports import Contents, Files, Holder, Passage, StoredFile
+from core.ports import Contents, Files, Holder, StoredFile
 
 T = TypeVar("T")
 

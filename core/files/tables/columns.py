@@ -1,5 +1,6 @@
 """Gives each column its type, and writes the finished table."""
 
+from core.files.found import Column
 from core.files.tables.body import set_aside_summary, trim_body
 from core.files.tables.cells import NOTHING
 from core.files.tables.dates import find_dates, read_dates
@@ -9,7 +10,6 @@ from core.files.tables.hints import describe
 from core.files.tables.numbers import find_numbers, proven_points, read_numbers
 from core.files.tables.survey import Reading, Survey, survey
 from core.files.tables.totals import set_aside_totals
-from core.ports import Column
 
 
 def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | None:

@@ -92,7 +92,7 @@ def _stage(rows: Iterable[Sequence[str]], staging: Path) -> int:
     width, line, last = 1, 0, 0
     with staging.open("w", encoding="utf-8", errors="replace", newline="") as file:
         for line, row in enumerate(rows, 1):
-            cells = [cell.strip() for cell in row]
+            cells = [*map(str.strip, row)]
             if filled := len(cells) - cells.count(""):
                 text = BETWEEN.join(cells).rstrip(BETWEEN).replace("\n", BREAK)
                 if len(cells) > width:

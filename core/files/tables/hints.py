@@ -2,9 +2,9 @@
 
 import unicodedata
 
+from core.files.found import Column
 from core.files.tables.grid import Grid
 from core.files.tables.notes import shorten
-from core.ports import Column
 
 COMMONEST = 6
 LONGEST_HINT = 120

@@ -9,9 +9,9 @@ from tempfile import TemporaryDirectory
 
 from core.child import Caps
 from core.files.decoding import MARKS
+from core.files.found import Column, Table
 from core.files.remarks import Unreadable, remark
 from core.files.tables.notes import Notes, some
-from core.ports import Column, Table
 
 CAPS = Caps(seconds=60, megabytes=1500)
 ENGINE_MEGABYTES = 800  # leaves room for the file's text, or for calamine

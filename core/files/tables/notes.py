@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from core.files.found import Remark
 from core.files.remarks import remark
-from core.ports import Remark
 
 MOST_REMARKS = 8
 LONGEST_QUOTE = 40

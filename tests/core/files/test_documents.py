@@ -14,9 +14,9 @@ from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, Na
 from core.child import in_child
 from core.files import documents, pdf
 from core.files.documents import CAPS, passages_in, read_passages
+from core.files.found import Passage
 from core.files.remarks import Unreadable
 from core.files.splitting import LONGEST, Block, split, width
-from core.ports import Passage
 
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
 OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(500)

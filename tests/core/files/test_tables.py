@@ -17,11 +17,11 @@ import xlsxwriter
 import xlwt
 
 from core.child import in_child
+from core.files.found import Column, Table
 from core.files.remarks import Unreadable
 from core.files.tables import limits, package
 from core.files.tables.load import CAPS, load_tables, looks_like_table
 from core.files.tables.notes import MOST_REMARKS
-from core.ports import Column, Table
 
 SALES = [["city", "item", "amount"], ["Oslo", "tea", 10], ["Oslo", "jam", 25], ["Rome", "tea", 7], ["Rome", "jam", 1]]
 HEAD, BODY = "city,item,amount\n", "Oslo,tea,10\nOslo,jam,25\nRome,tea,7\nRome,jam,1\n"
