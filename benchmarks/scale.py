@@ -52,13 +52,13 @@ PAGES = {
 }
 
 
-def fill(path, chats):
+def fill(path, chats, size):
     chance, now = random.Random(1), time.time()
     runs, entries, lessons = [], [], []
     words = {text: tokens(text) for text in RULES + QUERIES}
-    for run in range(1, RUNS + 1):
+    for run in range(1, size + 1):
         chat, user, mode = str(run % chats), str(chance.randrange(7)), chance.choice(MODES)
-        text, answer, created = chance.choice(QUERIES), chance.choice(RULES), now - DAYS * 86_400 * (1 - run / RUNS)
+        text, answer, created = chance.choice(QUERIES), chance.choice(RULES), now - DAYS * 86_400 * (1 - run / size)
         request = json.dumps({"text": f"{text} ref{run}", "chat": chat, "user": user}, ensure_ascii=False)
         runs.append((run, chat, user, request, created, mode, "done" if chance.random() > 0.05 else "error", answer))
         entries.append((run, tags(chat, user, mode), f"{words[text]} ref{run} {words[answer]}"))
@@ -116,12 +116,14 @@ def print_plans(path, statements):
 async def measure(ai, chats):
     print(f"{RUNS} runs and {LESSONS} lessons in {chats} chat(s); median and worst in ms")
     async with AsyncExitStack() as stack:
-        (_, empty), (path, full) = await open_on(stack, ai), await open_on(stack, ai)
-        fill(path, chats)
+        (_, empty), (small_path, small), (path, full) = [await open_on(stack, ai) for _ in range(3)]
+        fill(small_path, 1, RUNS // 100)  # an empty one has no lessons to read, show and credit
+        fill(path, chats, RUNS)
         store, statements = full.store, []
         for run in range(1, PRECEDENTS + 1):
             await store.precedents.put("0", Precedent(run * chats, QUERIES[run % len(QUERIES)], "direct", "", ()))
-        await store.conversations.restart("0", 0)  # or the first run would summarise the past
+        for bench in (small, full):
+            await bench.store.conversations.restart("0", 0)  # or the first run would summarise the past
         if "--plans" in sys.argv:
             await store.runs._db._connection.set_trace_callback(statements.append)
         recall = partial(store.lessons.recall, "0")
@@ -136,8 +138,8 @@ async def measure(ai, chats):
         pages = {name: partial(store.history.find, among, PAGE, offset) for name, (among, offset) in PAGES.items()}
         await timed({f"history, {name}": [page] * 8 for name, page in pages.items()})
         ask = partial(Bench.run, mode="auto", chat="0", memory=True, conversation=True)
-        benches = {"run, empty database": empty, "run, full database": full}
-        await timed({name: [partial(ask, bench, text) for text in QUERIES[::3]] for name, bench in benches.items()})
+        benches = {"run, empty database": empty, "run, a hundredth as full": small, "run, full database": full}
+        await timed({name: [partial(ask, bench, text) for text in QUERIES] for name, bench in benches.items()})
         print_plans(path, [sql for sql in statements if sql.startswith(("SELECT", "UPDATE", "DELETE", "INSERT"))])
 
 

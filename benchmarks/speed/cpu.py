@@ -67,7 +67,7 @@ async def serve(options: Namespace, folder: Path) -> None:
 
 
 def _sizes(options: Namespace) -> tuple[int, int]:
-    return (2, 32) if options.quick else (5, 105)
+    return (2, 32) if options.quick else (5, 305)
 
 
 def _tasks(size: int) -> list[Task]:

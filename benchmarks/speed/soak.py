@@ -13,7 +13,7 @@ from benchmarks.speed.processes import evaluate, finish, settings_for
 from benchmarks.speed.report import Row, at_most
 from benchmarks.speed.tasks import chain
 
-STEPS = (2, 4, 8, 16)
+STEPS = (4, 8, 16, 32)
 FLAT_PERCENT = 5
 LINEAR_RATIO = 1.25  # growth with the square of the steps would give 4
 
@@ -31,7 +31,8 @@ async def measure(options: Namespace, folder: Path) -> AsyncIterator[Row]:
 
         data, per_run = folder / "steps", {}
         settings = {"DATA_DIR": str(data), "TOOLS": "calculator", "MAX_STEPS": str(max(STEPS) + 1)}
-        await evaluate(model, [chain(0)], "react", folder, **settings)  # makes the tables
+        # Every table starts with an empty page, and the runs that fill those would seem to cost less.
+        await evaluate(model, [chain(number) for number in range(each)], "react", folder, **settings)
         for steps in STEPS:
             before = _stored(data)
             await evaluate(model, [chain(number, steps) for number in range(each)], "react", folder, **settings)

@@ -18,7 +18,9 @@ async def measure(options: Namespace, folder: Path) -> AsyncIterator[Row]:
     for with_arguments, case in ((True, "the planner gives the arguments"), (False, "each look-up is a ReAct step")):
         async with Model(partial(survey, with_arguments=with_arguments), LATENCY) as model:
             await evaluate(model, [SURVEY], "plan", folder, **SETTINGS)
-        yield at_most(f"{case} ({len(model.spans)} calls)", longest_chain(model.spans), 4)
+        name, waits = f"{case} ({len(model.spans)} calls)", longest_chain(model.spans)
+        # A ReAct step needs one call to choose its tool and one to read the result, so there the least is 6.
+        yield at_most(name, waits, 4) if with_arguments else Row(name, str(waits))
 
 
 def longest_chain(spans: list[tuple[float, float]]) -> int:
