@@ -11,8 +11,9 @@ from core.checks.claims import claims_success
 from core.checks.code import run_tests
 from core.checks.constraints import Breach, broken
 from core.checks.figures import Source, trace
-from core.events import Answered, Checked, Figure, Prepared, Problem, ToolFinished
+from core.events import Answered, Checked, Figure, ModelCalled, Prepared, Problem, ToolFinished
 from core.files.labels import read_label
+from core.models.protocol import CUT_MARK
 from core.threads import in_thread
 from core.trajectory import ToolUse, Trajectory
 
@@ -37,6 +38,7 @@ async def inspect(trajectory: Trajectory, answer: str, attempt: int) -> Checked:
             "citations": await in_thread(unfounded, answer, texts, _passages(trajectory)),
             "constraint": [_limit(breach) for breach in broken(request.text, answer)],
             "tests": [code.detail] if code.outcome == "failed" else [],
+            "cut_off": [""] if _broke_off(trajectory, answer) else [],
         }
     faults = tuple(Problem(check, "; ".join(details[:MAX_NAMED])) for check, details in found.items() if details)
     return Checked(attempt, faults, passed, answer if faults and not attempt else "")
@@ -50,6 +52,10 @@ async def trace_figures(trajectory: Trajectory, answer: str) -> tuple[Figure, ..
     short = len(text) + sum(len(source.text) for source in sources) < SHORT_TEXT
     traced = _trace_short(text, tuple(sources)) if short else await in_thread(trace, text, sources)
     return tuple(Figure(*pair) for pair in traced)
+
+
+def _broke_off(trajectory: Trajectory, answer: str) -> bool:
+    return answer.endswith(CUT_MARK) and any(call.reply and call.reply.cut_off for call in trajectory.all(ModelCalled))
 
 
 def _sources(trajectory: Trajectory) -> Iterator[Source]:

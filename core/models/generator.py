@@ -57,6 +57,7 @@ class Generator:
                 if complete or abandoned.is_set() or _goes_in_circles(text):
                     break
                 on_text(visible(text, partial=True))
+        text = text if complete else _one_round(text)
         return Reply(visible(text).strip(), input_tokens=len(tokens), output_tokens=written, cut_off=not complete)
 
     def _stream(self, messages: list[dict[str, str]], *, endless: bool, **options: Any) -> Iterator[Any]:
@@ -122,3 +123,12 @@ def _shared(first: list[int], second: list[int]) -> int:
 
 def _goes_in_circles(text: str) -> bool:
     return len(text) > REPEATED_TAIL and text.count(text[-REPEATED_TAIL:]) >= 4
+
+
+def _one_round(text: str) -> str:
+    """Without the repeats at its end. Whatever differs from one round to the next stays."""
+    if _goes_in_circles(text):
+        period = len(text) - REPEATED_TAIL - text.rindex(text[-REPEATED_TAIL:], 0, -1)
+        while text.endswith(text[-period:] * 2):
+            text = text[:-period]
+    return text

@@ -12,6 +12,7 @@ from core.models.window import fit
 from core.prompts import examples, signatures, wording
 
 MAX_CALLS_PER_TURN = 16
+CUT_MARK = " […]"
 SCAFFOLDING = ("thought", "action", "final answer", "思考", "行动", "最终答案", "<tool_call")
 
 
@@ -89,7 +90,7 @@ def read_reply(reply: Reply, text_protocol: bool, tools: Collection[str], call_i
         return Turn(message)
     match read_turn(reply.text, tools) if text_protocol else read_native(reply.text, tools):
         case Final(answer):
-            return Turn(message, f"{answer} […]" if reply.cut_off else answer)
+            return Turn(message, answer + CUT_MARK if reply.cut_off else answer)
         case Action(tool, given, thought):
             # Rebuilt from the action alone, which drops any observation that the model invented.
             return Turn(replace(message, text=thought, calls=(ToolCall(tool, given, call_id),)))

@@ -8,7 +8,7 @@ from core.events import Checked, Judged, Reflected
 from core.files.upload import take_in
 from core.ports import Holder
 from tests.core.workbench import sent_to, steps, text_of, verdict
-from tests.fakes.openai_server import call
+from tests.fakes.openai_server import Raw, call, chunk
 
 EN = Words("en")
 PRODUCT = call("calculator", expression="1234 * 5678")
@@ -241,3 +241,18 @@ async def test_a_run_that_ends_during_the_repair_keeps_its_draft(bench, ai, shop
     await shop.began()
     await bench.engine.stop(record.id)
     assert (await bench.settled(record)).finished.unverified == ["8,123,456"]
+
+
+async def test_a_draft_that_broke_off_is_not_judged_and_loses_to_a_whole_one(bench, ai):
+    ai.script("executor", "Tea is good.", Raw(chunk(content="Tea is grown in"), chunk("length")))
+    ai.script("evaluator", verdict(0))
+    ai.script("reflector", "Say more.")
+    run = await bench.run("Describe tea", "reflect")
+    assert (run.finished.answer, run.finished.stop_reason) == ("Tea is good.", "not_passed")
+    assert [fault.code for fault in run.last(Judged).faults] == ["cut_off"]
+
+
+async def test_a_whole_draft_may_end_in_an_ellipsis(bench, ai):
+    ai.script("executor", "To be, or not to be […]")
+    ai.script("evaluator", verdict(9))
+    assert (await bench.run("Quote Hamlet", "reflect")).finished.stop_reason == "done"

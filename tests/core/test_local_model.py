@@ -106,7 +106,7 @@ async def test_a_chosen_model_has_no_stand_in_and_is_tried_again_by_the_next_run
 
 async def test_a_model_that_repeats_itself_is_cut_off_and_the_answer_says_so(bench, hub, engine):
     hub.offers, engine.pieces = {app.STAND_IN_MODEL}, itertools.repeat("and again ")
-    assert (await asyncio.wait_for(bench.run("hi"), 30)).finished.answer.endswith("again […]")
+    assert (await asyncio.wait_for(bench.run("hi"), 30)).finished.answer == "and again […]"
 
 
 async def test_calls_that_share_their_opening_keep_one_sequence_between_them(bench, hub, engine):
