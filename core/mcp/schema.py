@@ -7,8 +7,9 @@ from typing import Any
 from jsonschema import Draft202012Validator, validators  # type: ignore[import-untyped]
 from referencing import Registry
 
-from core.literals import OBJECT_START, literal
+from core.literals import literal
 from core.messages import Json
+from core.tools.readings import readings
 
 MAX_NOTE = 300  # characters in a parameter's description
 
@@ -30,20 +31,16 @@ class Schema:
 
     def bind(self, arguments: Json | str) -> Json:
         """Raises ValueError if they do not fit."""
-        given = self._read(arguments.strip()) if isinstance(arguments, str) else arguments
-        bound: Json = json.loads(json.dumps(self._coerced(given, self._given), sort_keys=True, allow_nan=False))
-        if problems := self._problems(bound):
-            raise ValueError("; ".join(problems[:3]))
-        return bound
+        names, problems = sorted(self.names, key=lambda name: name not in self.required), []
+        for given in readings(arguments, names, self.required, self._takes_text):
+            bound: Json = json.loads(json.dumps(self._coerced(given, self._given), sort_keys=True, allow_nan=False))
+            if not (found := self._problems(bound)):
+                return bound
+            problems.append("; ".join(found[:3]))
+        raise ValueError(problems[0])
 
-    def _read(self, text: str) -> Json:
-        if OBJECT_START.match(text):
-            if not isinstance(value := literal(text), dict):
-                raise ValueError("not a complete JSON object")
-            return value
-        if not text or not self.names or (not self.required and text.lower() in ("none", "null", "n/a", "无")):
-            return {}
-        return {(self.required or self.names)[0]: text}
+    def _takes_text(self, name: str) -> bool:
+        return _types(list(self._alternatives(self._properties.get(name)))) - {"null"} == {"string"}
 
     def _problems(self, bound: Json) -> list[str]:
         try:

@@ -1,9 +1,7 @@
 """A function's parameters: their JSON schema, and the way from what a model wrote to typed values."""
 
-import ast
 import inspect
 import json
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
@@ -13,8 +11,8 @@ from typing import Annotated, Any, Optional, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from core.literals import OBJECT_START, PARSE_ERRORS, literal
 from core.messages import Json
+from core.tools.readings import readings
 
 _CONFIG = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -43,7 +41,7 @@ class Parameters:
     def bind(self, arguments: Json | str) -> Json:
         """The first reading that is valid, in canonical form. Raises ValueError if there is none."""
         problems = []
-        for reading in self._readings(arguments.strip()) if isinstance(arguments, str) else [arguments]:
+        for reading in readings(arguments, self.names, self.required, lambda name: self._type(name) == "string"):
             try:
                 return self._canonical(self._known(reading))
             except ValidationError as error:
@@ -55,43 +53,6 @@ class Parameters:
         """Positional and keyword arguments for the function."""
         values = dict(zip(self.names, (value for _, value in self._validated(bound)), strict=True))
         return [values.pop(name) for name in self._positional], values
-
-    def _readings(self, text: str) -> list[Json]:
-        if OBJECT_START.match(text):
-            if not isinstance(value := literal(text), dict):
-                raise ValueError("not a complete JSON object")
-            return [value]
-        if not text or not self.names or (not self.required and text.lower() in ("none", "null", "n/a", "无")):
-            return [{}]
-        bare: list[Json] = [{self.names[0]: text}]
-        if text.startswith("[") and (items := literal(text)) is not None:
-            bare.append({self.names[0]: items})
-        keyword = re.match(r"(\w+)\s*=", text)
-        by_name, several = bool(keyword and keyword[1] in self.names), len(self.names) > 1
-        if not (by_name or several) or not (call := self._as_call(text)):
-            return bare
-        # Unquoted, "Paris, France" is one value if that is enough for the tool.
-        return [call] if by_name or text[0] in "\"'" else [call, *bare] if len(self.required) > 1 else [*bare, call]
-
-    def _as_call(self, text: str) -> Json | None:
-        source = f"call({text})"
-        try:
-            call = ast.parse(source, mode="eval").body
-        except PARSE_ERRORS:
-            return None
-        if not isinstance(call, ast.Call) or not isinstance(call.func, ast.Name):
-            return None
-        nodes = dict(zip(self.names, call.args, strict=False)) | {str(each.arg): each.value for each in call.keywords}
-        if not len(nodes) == len(call.args) + len(call.keywords) <= len(self.names) + 1:
-            return None
-        arguments: Json = {}
-        for name, node in nodes.items():
-            written = ast.get_source_segment(source, node) or ""
-            value = literal(written)
-            # An unquoted id such as A-7 or 1.10 is text as it stands.
-            is_text = value is None or (self._type(name) == "string" and not isinstance(value, str))
-            arguments[name] = None if written in ("None", "null") else written if is_text else value
-        return arguments
 
     def _type(self, name: str) -> object:
         return self.schema["properties"].get(name, {}).get("type")

@@ -126,6 +126,9 @@ def test_arguments_are_converted_and_checked():
     bound = tool.bind({"rows": '[{"on": "true"}]', "n": "5.0", "id": 7})
     assert json.dumps(bound) == '{"id": "7", "n": 5, "rows": [{"on": true}]}'
     assert tool.bind("A-7") == tool.bind('{"id": "A-7", "rows": null}') == {"id": "A-7"}
+    assert tool.bind("id='A-7'") == tool.bind("id=A-7") == {"id": "A-7"}
+    assert tool.bind("n=2, id=1.10") == tool.bind('"1.10", 2') == {"id": "1.10", "n": 2}
+    assert tool.bind("Paris, France") == {"id": "Paris, France"}
     for bad in ({}, {"id": "1", "n": "five"}, {"id": "1", "n": "NaN"}, '{"id": "1'):
         with pytest.raises(ToolError, match=r"t takes: n \(optional\), id"):
             tool.bind(bad)
