@@ -14,6 +14,7 @@ KINDS = ("auto", "bar", "line", "pie")
 MAX_SERIES = 10
 MAX_LABELS = {"bar": 50, "pie": 12}
 MAX_BARS = 100
+FEWEST_RANKED = 4  # fewer are often in order by chance
 PERIOD = re.compile(r"(19|20)\d\d(年|[-/.年 ]?[QW]?\d{1,2}([-/.月]\d{1,2})?[月日]?([ T][\d:]+)?)?")
 
 Column = tuple[str, Sequence[Any]]
@@ -42,10 +43,11 @@ def arrange(columns: Sequence[str], rows: Rows, kind: str) -> Plot:
     kind = kind.strip().lower() or "auto"
     if kind not in KINDS:
         raise core.ToolError(f"kind must be one of: {', '.join(KINDS)}.")
-    keys, numbers, measure = _split(list(zip(columns, zip(*rows, strict=True), strict=True)))
+    names = [name.replace('"', "") for name in columns]  # as in sum("Unit Price")
+    keys, numbers, measure = _split(list(zip(names, zip(*rows, strict=True), strict=True)))
     dated = all(isinstance(key, date) or PERIOD.fullmatch(plain(key)) for key in keys if key is not None)
     if kind == "auto":
-        kind = "line" if dated and len(set(keys)) > 1 else "bar"
+        kind = "line" if dated and len(set(keys)) > 1 and not _is_ranking(keys, numbers) else "bar"
     order, places = list(range(len(keys))), [float(place) for place in range(len(keys))]
     if kind == "line":
         if len(set(keys)) < len(keys):
@@ -54,7 +56,7 @@ def arrange(columns: Sequence[str], rows: Rows, kind: str) -> Plot:
             order.sort(key=lambda i: _place(keys[i]))
             places = [_place(keys[i]) for i in order]
         elif dated:
-            order.sort(key=lambda i: (keys[i] is None, [int(part) for part in re.findall(r"\d+", plain(keys[i]))]))
+            order.sort(key=lambda i: _period(keys[i]))
     series = [Series(one_line(name, 40), [_float(values[i]) for i in order]) for name, values in numbers]
     plot = Plot(kind, _labels([keys[i] for i in order]), places, series, one_line(measure, 40))
     _check(plot)
@@ -90,6 +92,22 @@ def _split(table: list[Column]) -> tuple[Sequence[Any], list[Column], str]:
     keys = list(words[0]) if len(words) == 1 else [" · ".join(map(plain, row)) for row in zip(*words, strict=True)]
     numbers = [column for column, number in zip(table, numeric, strict=True) if number]
     return keys, numbers, numbers[0][0] if len(numbers) == 1 else ""
+
+
+def _is_ranking(periods: Sequence[Any], numbers: list[Column]) -> bool:
+    """A line through the best few days would pass for the whole period."""
+
+    def in_order(values: list[Any]) -> bool:
+        return sorted(values) in (values, values[::-1])
+
+    if not FEWEST_RANKED <= len(periods) <= min(MAX_LABELS["bar"], MAX_BARS // len(numbers)):
+        return False
+    by_value = any(None not in values and in_order(list(values)) for _, values in numbers)
+    return by_value and not in_order([_period(key) for key in periods])
+
+
+def _period(key: Any) -> tuple[bool, list[int]]:
+    return key is None, [int(part) for part in re.findall(r"\d+", plain(key))]
 
 
 def _float(value: Any) -> float:

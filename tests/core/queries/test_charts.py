@@ -93,3 +93,16 @@ def test_a_font_that_the_cache_lacks_is_found_by_its_glyphs(monkeypatch, tmp_pat
     monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(broken), font])
     monkeypatch.setattr(font_manager.fontManager, "ttflist", list(font_manager.fontManager.ttflist))
     assert fonts_for("\N{MATHEMATICAL SCRIPT CAPITAL A}") == (["DejaVu Sans", "STIXGeneral"], "")
+
+
+@pytest.mark.parametrize(
+    ("days", "values", "kind"),
+    [
+        ((9, 2, 30, 4), (8, 6, 5, 1), "bar"),
+        ((2, 4, 9, 30), (8, 6, 5, 1), "line"),
+        ((9, 2, 30, 4), (6, 8, 1, 5), "line"),
+    ],
+)
+def test_days_ranked_by_value_are_not_joined_into_a_line(days, values, kind):
+    plot = arrange(["day", 'sum("a b")'], [(JANUARY.replace(day=d), v) for d, v in zip(days, values, strict=True)], "")
+    assert (plot.kind, plot.measure) == (kind, "sum(a b)")
