@@ -20,6 +20,7 @@ _GENUINE = re.compile(
         |'(?:float|str)'\ object\ cannot\ be\ interpreted\ as\ an\ integer
         |(?:list|string)\ indices\ must\ be\ integers.*(?:float|str)'?$
         |can\ only\ concatenate
+        |unsupported\ operand.*'ellipsis'
         |unsupported\ operand\ type\(s\)\ for\ -=?:\ '(?:str|list)'
         |unsupported\ operand\ type\(s\)\ for\ [-+/]+=?:\ (?:'int'\ and\ '(?:str|list)'|'(?:str|list)'\ and\ 'int')
         |(?:unsupported\ operand|'[<>]=?'\ not\ supported).*(?:'NoneType'\ and\ '{_PLAIN}'|'{_PLAIN}'\ and\ 'NoneType'))

@@ -182,3 +182,8 @@ async def test_the_order_of_a_set_and_a_rounded_example_prove_nothing():
 async def test_without_python_the_sandbox_is_not_started(answer, monkeypatch):
     monkeypatch.delattr(sandbox, "execute")
     assert await run_tests("Write it: double(2) == 4", answer) == CodeCheck("no_code")
+
+
+async def test_an_ellipsis_left_in_a_formula_fails():
+    checked = await run_tests("Write f, with f(3) == 6", "```python\ndef f(n):\n    return n * ... * 1\n```")
+    assert checked.outcome == "failed" and "ellipsis" in checked.detail
