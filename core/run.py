@@ -45,7 +45,7 @@ class Run:
         """One turn of the executor. With `preview` the user sees an answer while it is being written."""
         key, offered = self._key("model"), self.tools if tools else ()
         if not offered and self.small_model:
-            messages = with_plain_examples(messages, self.context.tools)
+            messages = with_plain_examples(messages, self.context.tools, self.request.text)
         called = await self._models.call(key, "executor", messages, offered, preview)
         if called.reply is None:
             raise Halt("model_error", called.problem)

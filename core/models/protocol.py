@@ -37,9 +37,10 @@ def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: in
     return Prompt(_merged(history_as_text(kept)), stop=("Observation:",))
 
 
-def with_plain_examples(messages: Sequence[Message], tools: Collection[str]) -> list[Message]:
+def with_plain_examples(messages: Sequence[Message], tools: Collection[str], request: str = "") -> list[Message]:
     system, *rest = messages
-    return [system, *examples("executor", tools, "plain_examples"), *rest]
+    language = "chinese" if any("\u4e00" <= character <= "\u9fff" for character in request) else "english"
+    return [system, *examples("executor", [*tools, language], "plain_examples"), *rest]
 
 
 def without_pictures(messages: Sequence[Message]) -> list[Message]:
