@@ -58,7 +58,7 @@ def _reply(job: Job, role: str, prompt: str, has_tools: bool) -> str | Call:
             return json.dumps({"score": 3, "reason": f"draft {n} needs work"})
         case "reflector":
             return f"Revise draft {n}."
-    facts = sorted(set(re.findall(rf"fact{n}[a-z]+=\d+", prompt)))
+    facts = sorted(set(re.findall(rf"fact{n}[a-z]+=\w+", prompt)))
     if has_tools and (step := _next_step(job, len(facts), "Outcome unknown" in prompt.rpartition(f"job {n} ")[2])):
         return step
     if job.kind in ("short", "long"):
