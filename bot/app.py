@@ -14,7 +14,7 @@ from core.events import Limits, Problem, Role
 from core.mcp.servers import McpServers
 from core.models.extras import Extras
 from core.models.gateway import Gateway, ModelName
-from core.models.local import LocalModel
+from core.models.local.model import LocalModel
 from core.models.tokens import estimate
 from core.services import Audience, Policy, Services
 from core.signals import Halt

@@ -109,6 +109,24 @@ class Made:
 
 
 @dataclass(frozen=True)
+class Query:
+    """One of the queries that a tool ran, with its result as text."""
+
+    sql: str
+    result: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """A report as code computed it. It reaches the user unchanged, whatever the model writes."""
+
+    text: str  # Markdown, in the request's language
+    findings: str  # its main points in a few plain sentences with no tables, for a small model to comment on
+    queries: tuple[Query, ...] = ()
+    charts: tuple[Made, ...] = ()
+
+
+@dataclass(frozen=True)
 class Figure:
     text: str
     source: str  # a step's key, or a part of the context; empty if it is unverified
@@ -204,6 +222,7 @@ class ToolFinished(Recorded):
     outside: bool = False  # the output may hold what a stranger wrote
     sources: tuple[str, ...] = ()
     made: Made | None = None
+    report: Report | None = None
     kind: Literal["tool_finished"] = "tool_finished"
 
     @property

@@ -42,6 +42,9 @@ class Prompt:
     stop: tuple[str, ...] = ()
     pictures: dict[int, str] = field(default_factory=dict)  # as data URLs, which stay out of the journal
     streamed: bool = True
+    schema: Json | None = None  # a JSON schema for the reply, enforced where the endpoint takes one
+    max_tokens: int | None = None  # a cap on the reply below MAX_OUTPUT_TOKENS, for a small model's short replies
+    temperature: float | None = None  # in place of TEMPERATURE
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from core.events import (
     Made,
     PastTurn,
     Precedent,
+    Report,
     ToolOutcome,
     WaitKind,
 )
@@ -88,6 +89,7 @@ class ToolResult:
     output: str
     sources: tuple[str, ...] = ()
     made: Made | None = None
+    report: Report | None = None
 
 
 @dataclass(frozen=True)

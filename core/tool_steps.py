@@ -45,7 +45,7 @@ class ToolSteps:
         if tool and bound is not None:
             result = await (self._once(tool, bound, started.digest) if tool.effect else self._run(started, tool, bound))
             outside = self._services.tools.reads_outside(tool)
-        finished = ToolFinished(name, result.outcome, result.output, outside, result.sources, result.made)
+        finished = ToolFinished(name, result.outcome, result.output, outside, result.sources, result.made, result.report)
         return await self._journal.record(key, finished)
 
     async def _run(self, started: ToolStarted, tool: Tool, arguments: Json) -> ToolResult:

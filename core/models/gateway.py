@@ -10,7 +10,8 @@ from core.events import Problem, Role
 from core.messages import Prompt, Reply
 from core.models.base import Backend, ModelError, OnText
 from core.models.extras import Extras
-from core.models.local import LocalModel
+from core.models.local.model import LocalModel
+from core.models.profile import ModelProfile
 from core.models.protocol import native_prompt, previewed, text_prompt, without_pictures
 from core.models.tokens import estimate_prompt
 
@@ -54,6 +55,9 @@ class Gateway:
     @property
     def is_small(self) -> bool:
         return isinstance(self.backend, LocalModel)
+
+    def profile(self, role: Role) -> ModelProfile:
+        return ModelProfile("small" if self.is_small else "large", self.context_tokens, "default")
 
     async def ready(self) -> None:
         if self.backend:

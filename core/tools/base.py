@@ -11,7 +11,7 @@ from typing import Any, Literal, overload
 
 from pydantic_core import to_jsonable_python
 
-from core.events import Made
+from core.events import Made, Report
 from core.messages import Json, ToolSpec
 from core.ports import Request, Store
 from core.threads import in_thread
@@ -39,6 +39,7 @@ class Output:
     text: str
     sources: tuple[str, ...] = ()  # listed under the answer
     made: Made | None = None
+    report: Report | None = None
 
 
 @dataclass(frozen=True)

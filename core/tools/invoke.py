@@ -40,7 +40,7 @@ async def _outcome(tool: Tool, arguments: Json, workspace: Workspace | None) -> 
     except BaseException as error:
         return ToolResult("failed", f"{type(error).__name__}: {error}"[:MAX_OUTPUT])
     cut = f"\n[cut at {MAX_OUTPUT} characters]" if len(output.text) > MAX_OUTPUT else ""
-    return ToolResult("ok", output.text[:MAX_OUTPUT] + cut, output.sources, output.made)
+    return ToolResult("ok", output.text[:MAX_OUTPUT] + cut, output.sources, output.made, output.report)
 
 
 def observation(outcome: str, output: str) -> str:

@@ -11,7 +11,7 @@ import pytest
 
 from bot import app
 from core.events import ModelCalled
-from core.models import download, generator
+from core.models.local import download, generator
 
 END = "<|im_end|>"
 FILES = {

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from core.messages import Prompt, Reply
 from core.models.base import ModelError, OnText
-from core.models.download import fetch
-from core.models.generator import Generator
+from core.models.local.download import fetch
+from core.models.local.generator import Generator
 from core.signals import INTERRUPTS
 from core.threads import in_thread
 
