@@ -20,6 +20,7 @@ from core.events import (
     Planned,
     Prepared,
     Recorded,
+    Report,
     Routed,
     Step,
     StepChanged,
@@ -28,6 +29,7 @@ from core.events import (
 )
 from core.messages import Message
 from core.ports import RunRecord
+from core.report_answer import with_reports
 
 E = TypeVar("E", bound=Recorded)
 
@@ -36,6 +38,14 @@ E = TypeVar("E", bound=Recorded)
 class ToolUse:
     started: ToolStarted
     finished: ToolFinished | None
+
+    @property
+    def files(self) -> list[Made]:
+        """The charts and files that the call made."""
+        if self.finished is None:
+            return []
+        made, report = self.finished.made, self.finished.report
+        return [*([made] if made else []), *(report.charts if report else ())]
 
 
 @dataclass
@@ -107,10 +117,26 @@ class Trajectory:
                 states[event.step] = event
         return [(step, states.get(step.id, StepChanged(step.id, "pending"))) for step in steps]
 
+    def reports(self) -> list[Report]:
+        """Of those for one table and period, only the last: a later call corrects an earlier one."""
+        latest = {}
+        for use in self.tool_uses():
+            if use.finished and use.finished.report and isinstance(use.started.arguments, dict):
+                subject = use.started.arguments.get("table"), use.started.arguments.get("period")
+                latest[str(subject)] = use.finished.report
+        return list(latest.values())
+
+    def drafts_of(self, answer: str) -> list[Drafted]:
+        """The drafts that became this answer."""
+        reports = self.reports()
+        return [draft for draft in self.all(Drafted) if answer in (draft.text, with_reports(reports, draft.text))]
+
     def made(self, answer: str) -> list[tuple[Made, ToolStarted]]:
         """The charts and files that go with an answer: its own attempt's, or else the last ones made before it."""
-        attempt = max((draft.attempt for draft in self.all(Drafted) if draft.text == answer), default=inf)
-        made = [(use.finished.made, use.started) for use in self.tool_uses() if use.finished and use.finished.made]
+        attempt = max((draft.attempt for draft in self.drafts_of(answer)), default=inf)
+        made = [(file, use.started) for use in self.tool_uses() for file in use.files]
+        charts = {chart for report in self.reports() for chart in report.charts}
+        made = [(file, call) for file, call in made if call.tool != "report" or file in charts]
         made = [(file, call) for file, call in made if _round(call.key) < attempt + 1]
         last = {PurePath(file.name).suffix: _round(call.key) for file, call in made}
         # A file gives way to a later round's of its type. A plan's charts stay, and a repair only adds to charts.
@@ -118,7 +144,7 @@ class Trajectory:
             (file, call)
             for file, call in made
             if (own := _round(call.key)) == (latest := last[PurePath(file.name).suffix])
-            or (call.tool == "chart" and own in (0, int(latest)))
+            or (call.tool in ("chart", "report") and own in (0, int(latest)))
         ]
         return list({file.name: (file, call) for file, call in kept}.values())
 

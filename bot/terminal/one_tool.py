@@ -27,7 +27,13 @@ async def run_tool(settings: Settings, name: str, arguments: str, paths: Sequenc
             raise SettingsError(f"There is no tool named {name}. The tools are: {', '.join(t.name for t in registry)}.")
         files = await attach(store, caller, paths, display)
         request = Request(
-            text="", chat=TERMINAL, user=TERMINAL, zone=settings.timezone, files=files, chat_files=not files
+            text="",
+            chat=TERMINAL,
+            user=TERMINAL,
+            zone=settings.timezone,
+            files=files,
+            chat_files=not files,
+            language=settings.terminal_language,
         )
         try:
             result = await invoke(tool, tool.bind(arguments), settings.tool_timeout, Workspace(store, request))
@@ -36,6 +42,8 @@ async def run_tool(settings: Settings, name: str, arguments: str, paths: Sequenc
         except (Question, HandOver):
             result = ToolResult("invalid", f"{tool.name} works only inside a run.")
         print(printable(store.clean(observation(result.outcome, result.output))))
-        if made := result.made and await store.files.get(result.made.file):
-            display.remark(f"📎 {made.path}")
+        for made in (result.made, *(result.report.charts if result.report else ())):
+            file = await store.files.get(made.file) if made else None
+            if file:
+                display.remark(f"📎 {file.path}")
     return 0 if result.outcome == "ok" else 1

@@ -14,6 +14,7 @@ class Column:
     name: str
     type: str  # DuckDB's
     values: str = ""  # their range, or the commonest
+    unit: str = ""  # what its numbers were written with: a currency sign, a unit, "%", or "mixed" for several
 
 
 @dataclass(frozen=True)

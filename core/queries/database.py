@@ -6,7 +6,8 @@ no file that it may open and no path that it could list, whatever functions Duck
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import duckdb
 
@@ -38,24 +39,44 @@ MISLEADING = re.compile(r'\n\s*(?:LINE \d|Candidate|Did you mean "(?:pg|duckdb|s
 Schema = dict[str, list[str]]
 
 
-def select(views: Sequence[View], query: str, most_rows: int, most_cells: int = sys.maxsize) -> Result:
-    """The first rows of the result."""
-    query = (fenced[1] if (fenced := FENCED.fullmatch(query)) else query).encode(errors="replace").decode()
-    schema: Schema = {}
-    with duckdb.connect(config=SETTINGS) as connection:
+class SealedDatabase:
+    """Runs SELECTs on tables that are already in memory."""
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, schema: Schema) -> None:
+        self._connection, self._schema = connection, schema
+
+    def select(self, query: str, most_rows: int, most_cells: int = sys.maxsize) -> Result:
+        """The first rows of the result."""
         try:
-            schema = _load(connection, views, query)
-            connection.execute(SEAL)
-            relation = _relation(connection, query)
+            relation = _relation(self._connection, query)
             most = min(most_rows, most_cells // len(relation.columns))
             cells = (_readable(number, kind.id) for number, kind in enumerate(relation.types, 1))
             rows = relation.project(", ".join(cells)).limit(most + 1).fetchall()
             total = len(rows) if len(rows) <= most else relation.aggregate("count(*)").fetchall()[0][0]
-            if relation.columns[:4] == ["column_name", "column_type", "min", "max"]:  # SUMMARIZE gives floats as text
-                rows = [(*row[:2], *map(_as_float, row[2:])) if "VARCHAR" not in row[1] else row for row in rows]
-            return Result(relation.columns, rows[:most], total)
         except duckdb.Error as error:
-            raise core.ToolError(_explain(error, schema)) from None
+            raise core.ToolError(_explain(error, self._schema)) from None
+        if relation.columns[:4] == ["column_name", "column_type", "min", "max"]:  # SUMMARIZE gives floats as text
+            rows = [(*row[:2], *map(_as_float, row[2:])) if "VARCHAR" not in row[1] else row for row in rows]
+        return Result(relation.columns, rows[:most], total)
+
+
+@contextmanager
+def sealed(views: Sequence[View], text: str) -> Iterator[SealedDatabase]:
+    """A database with the rows of the tables that the text names."""
+    with duckdb.connect(config=SETTINGS) as connection:
+        try:
+            schema = _load(connection, views, text)
+            connection.execute(SEAL)
+        except duckdb.Error as error:
+            raise core.ToolError(_explain(error, {})) from None
+        yield SealedDatabase(connection, schema)
+
+
+def select(views: Sequence[View], query: str, most_rows: int, most_cells: int = sys.maxsize) -> Result:
+    """The first rows of one query's result."""
+    query = (fenced[1] if (fenced := FENCED.fullmatch(query)) else query).encode(errors="replace").decode()
+    with sealed(views, query) as database:
+        return database.select(query, most_rows, most_cells)
 
 
 def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: str) -> Schema:
@@ -70,11 +91,11 @@ def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: s
     for view in sorted(views, key=lambda view: view not in named):
         if not (names := [name for name, owner in owners.values() if owner is view]):
             continue
-        table, path = _quoted(names[0]), str(view.database).replace("'", "''")
+        table, path = quoted(names[0]), str(view.database).replace("'", "''")
         try:
             connection.execute(f"ATTACH '{path}' AS upload (TYPE duckdb, READ_ONLY)")
             rows = "" if view in named else "LIMIT 0"
-            connection.execute(f"CREATE TABLE {table} AS FROM upload.main.{_quoted(view.table)} {rows}")
+            connection.execute(f"CREATE TABLE {table} AS FROM upload.main.{quoted(view.table)} {rows}")
         except duckdb.OutOfMemoryException:
             raise
         except duckdb.Error:
@@ -84,7 +105,7 @@ def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: s
         finally:
             connection.execute("DETACH DATABASE IF EXISTS upload")
         for alias in names[1:]:
-            connection.execute(f"CREATE TEMP VIEW {_quoted(alias)} AS FROM {table}")
+            connection.execute(f"CREATE TEMP VIEW {quoted(alias)} AS FROM {table}")
         schema[names[0]] = connection.sql(f"FROM {table}").columns
     return schema
 
@@ -129,13 +150,13 @@ def _explain(error: duckdb.Error, schema: Schema) -> str:
     return f"{message}\nTables: {'; '.join(tables)[:4000] or 'none has been uploaded'}"
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
 def _shown(name: str) -> str:
     bare = name.isidentifier() and duckdb.tokenize(name) == [(0, duckdb.token_type.identifier)]
-    return name if bare else _quoted(name)
+    return name if bare else quoted(name)
 
 
 def _unquoted(text: str) -> str:

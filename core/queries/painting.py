@@ -174,6 +174,8 @@ def _filled(series: Series) -> list[float]:
 
 
 def _colour(plot: Plot, series: Series) -> str:
+    if series.colour:
+        return series.colour
     return next(colour for colour, other in zip(COLOURS, plot.series, strict=False) if other is series)
 
 

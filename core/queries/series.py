@@ -24,6 +24,7 @@ Column = tuple[str, Sequence[Any]]
 class Series:
     name: str
     values: list[float]  # NaN where there is none
+    colour: str = ""  # in place of the next one of the palette
 
     @property
     def size(self) -> float:

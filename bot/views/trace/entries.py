@@ -15,7 +15,7 @@ from bot.views.trace.changes import Change, piece_changes, text_changes
 from bot.views.words import Words
 from core import events
 from core.messages import Json, Message, ToolCall
-from core.trajectory import Trajectory
+from core.trajectory import ToolUse, Trajectory
 
 
 @dataclass(frozen=True)
@@ -157,8 +157,9 @@ class _Reader:
             return Entry("tool", started.tool, gist, blocks, "…", [*facts, t("entry.no_result")], span)
         blocks += [
             Block(t("entry.output"), result.output, "data"),
+            *_query_blocks(result.report, t),
             Block(t("entry.sources"), "\n".join(result.sources)),
-            Block(t("entry.made"), result.made.name if result.made else ""),
+            Block(t("entry.made"), "\n".join(file.name for file in ToolUse(started, result).files)),
         ]
         facts += [t(f"tool_outcome.{result.outcome}"), t("entry.seconds", seconds=result.at - started.at)]
         return Entry("tool", started.tool, gist, blocks, OUTCOME_MARKS[result.outcome], facts, (started.at, result.at))
@@ -179,6 +180,14 @@ class _Reader:
             entry.blocks.append(Block(label, changes=text_changes(earlier.text, draft.text)))
         self._draft = draft
         return entry
+
+
+def _query_blocks(report: events.Report | None, t: Words) -> list[Block]:
+    """Each query that a report ran, with its result."""
+    queries = enumerate(report.queries if report else (), 1)
+    return [
+        Block(t("entry.query", number=number), f"{query.sql}\n\n{query.result}", "data") for number, query in queries
+    ]
 
 
 def _note(kind: Literal["plan", "draft", "check", "run"], title: str, text: str, mark: str = "") -> Entry:

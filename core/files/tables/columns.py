@@ -1,5 +1,7 @@
 """Gives each column its type, and writes the finished table."""
 
+from dataclasses import replace
+
 from core.files.found import Column
 from core.files.tables.body import set_aside_summary, trim_body
 from core.files.tables.cells import NOTHING
@@ -7,7 +9,7 @@ from core.files.tables.dates import find_dates, read_dates
 from core.files.tables.grid import BREAK, Grid, literal
 from core.files.tables.header import find_header, unique
 from core.files.tables.hints import describe
-from core.files.tables.numbers import find_numbers, proven_points, read_numbers
+from core.files.tables.numbers import find_numbers, proven_points, read_numbers, unit_of
 from core.files.tables.survey import Reading, Survey, survey
 from core.files.tables.totals import set_aside_totals
 
@@ -28,7 +30,7 @@ def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | Non
     names = dict(zip(used, unique(list(used.values())), strict=True))
     readings = _readings(grid, [survey(grid, column, name) for column, name in names.items()])
     if readings:
-        values = ", ".join(f"({sql})::{type_} AS v{column}" for column, (sql, type_) in readings.items())
+        values = ", ".join(f"({sql})::{type_} AS v{column}" for column, (sql, type_, _) in readings.items())
         grid.db.execute(f"CREATE OR REPLACE TABLE grid AS SELECT *, {values} FROM grid")
     numeric = [column for column, reading in readings.items() if reading.type not in ("DATE", "TIMESTAMP")]
     set_aside_totals(grid, numeric, [column for column in readings if column not in numeric], list(names.values()))
@@ -40,7 +42,10 @@ def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | Non
     selected = ", ".join(f"{sql} AS {name}" for name, (_, sql) in zip(quoted, output, strict=True))
     [rows] = grid.one(f"CREATE TABLE {target} AS SELECT {selected} FROM grid")
     described = zip(grid.all(f"DESCRIBE {target}"), output, strict=True)
-    return rows, tuple(describe(grid, name, type_, sql) for (name, type_, *_), (_, sql) in described)
+    units = {f"v{column}": reading.unit for column, reading in readings.items()}
+    return rows, tuple(
+        replace(describe(grid, name, type_, sql), unit=units.get(sql, "")) for (name, type_, *_), (_, sql) in described
+    )
 
 
 def _readings(grid: Grid, surveys: list[Survey]) -> dict[str, Reading]:
@@ -52,7 +57,9 @@ def _readings(grid: Grid, surveys: list[Survey]) -> dict[str, Reading]:
         (column, found) for column in surveys if column.source not in readings and (found := find_numbers(column))
     ]
     points = proven_points(pair for _, numbers in counted for pair in numbers.items())
-    return readings | {column.source: read_numbers(grid, column, numbers, points) for column, numbers in counted}
+    for column, numbers in counted:
+        readings[column.source] = read_numbers(grid, column, numbers, points)._replace(unit=unit_of(numbers))
+    return readings
 
 
 def _text(column: str) -> str:

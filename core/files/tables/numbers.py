@@ -71,6 +71,14 @@ def read_numbers(grid: Grid, column: Survey, numbers: dict[Shape, Number], elsew
     return Reading(exact, f"DECIMAL(38,{places})" if places or whole > 18 else "BIGINT")
 
 
+def unit_of(numbers: dict[Shape, Number]) -> str:
+    """The currency sign or unit that the numbers were written with, "%", "mixed", or "" for none."""
+    if any(found.power < 0 for found in numbers.values()):
+        return "%"
+    units = {found.unit for found in numbers.values() if found.unit}
+    return "mixed" if len(units) > 1 else "".join(units)
+
+
 def _size(found: Number, point: str) -> tuple[int, int]:
     whole, _, fraction = found.digits.partition(point)
     return whole.count("9") + found.power, len(fraction) - found.power

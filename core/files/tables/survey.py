@@ -25,6 +25,7 @@ class Shape(NamedTuple):
 class Reading(NamedTuple):
     sql: str
     type: str
+    unit: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,64 @@
+"""Reads the arguments of a report as leniently as is safe."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import core
+from core.queries.text import one_line
+
+MAX_ARGUMENT = 2000  # characters
+MAX_CHOICES_TEXT = 1000
+NOT_GIVEN = ("", "none", "null", "auto", "default", "n/a", "[]", "无")
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Arguments:
+    measure: str = ""
+    date: str = ""
+    by: str = ""
+    where: str = ""
+    period: str = ""
+
+
+def cleaned(argument: str) -> str:
+    """The argument, or "" if it is one of the ways in which a model says that it gives none."""
+    if len(argument) > MAX_ARGUMENT:
+        raise core.ToolError(f"An argument is longer than the limit of {MAX_ARGUMENT} characters.")
+    text = argument.encode(errors="replace").decode().strip()
+    return "" if text.lower() in NOT_GIVEN else text
+
+
+def find(written: str, choices: dict[str, T]) -> T | None:
+    """The choice with this name, whatever its case, quotes and spaces."""
+    if written in choices:
+        return choices[written]
+    for fold in (_unquoted, _letters):
+        for name, choice in choices.items():
+            if fold(written) and fold(name) == fold(written):
+                return choice
+    return None
+
+
+def split_names(written: str, known: dict[str, T]) -> list[str]:
+    """The names in a comma-separated list. A known name that holds a comma stays whole."""
+    if find(written, known) is not None:
+        return [written]
+    return [name.strip() for name in re.split("[,，、;]", written) if name.strip()]
+
+
+def bad_choice(problem: str, choices: Sequence[str]) -> Exception:
+    listed = one_line(", ".join(choices), MAX_CHOICES_TEXT)
+    advice = f"Choose from: {listed}." if choices else "Leave it out."
+    return core.ToolError(f"{one_line(problem, 200)} {advice}")
+
+
+def _unquoted(name: str) -> str:
+    return name.strip(" \"'`[]“”").casefold()
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()

@@ -1,0 +1,117 @@
+"""The trend chart and the breakdown chart of a report."""
+
+import math
+from datetime import date, timedelta
+
+from core.files.reports import formats
+from core.files.reports.job import Picture
+from core.files.reports.periods import Period, Span, add_months, data_span, days_of, month_end, months_of
+from core.files.reports.scope import Scope
+from core.files.reports.source import Source
+from core.files.reports.tables import shown_groups
+from core.files.reports.timeline import Timeline
+from core.files.reports.totals import Breakdown, Total
+from core.files.reports.wording import Wording
+from core.queries.painting import paint
+from core.queries.series import Plot, Series
+from core.queries.text import one_line
+
+MAX_DAILY_POINTS = 92  # a longer period is drawn by month
+MAX_POINTS = 4000  # more than the months of all the years that a timeline allows
+HISTORY_MONTHS = 13  # as far back as the same month of the year before
+HISTORY_DAYS = {"day": 28, "week": 91}
+LIGHT_GREY = "#b4bac3"
+
+
+def trend_chart(source: Source, scope: Scope, is_compared: bool, t: Wording) -> Picture | None:
+    """The measure over the period. A period with one date is shown with the dates before it."""
+    timeline, period = scope.timeline, scope.period
+    if not (timeline and period):
+        return None
+    span = _trend_span(period, timeline)
+    if sum(map(span.holds, timeline.days)) < 2:
+        return None
+    by_month = timeline.grain == "month" or span.length > MAX_DAILY_POINTS
+    points = _points(span, timeline, by_month)
+    values = _values(source, scope, timeline, span, by_month)
+    series = [Series("", values)]
+    if is_compared and period.before and span == period.covered and timeline.grain == "day" and not by_month:
+        earlier = _values(source, scope, timeline, period.before, by_month)
+        earlier = (earlier + [math.nan] * len(points))[: len(points)]
+        series = _compared(values, earlier, period, t)
+    labels = [_label(point, span, timeline, by_month, t) for point in points]
+    step = "month" if by_month else timeline.grain
+    title = t(f"chart.{step}", measure=_measure_name(scope), period=formats.span_text(span, timeline, t))
+    if any(label.endswith("*") for label in labels):
+        title += t("chart.partial")
+    return _picture("trend", Plot("line", labels, [float(i) for i in range(len(points))], series, ""), title)
+
+
+def breakdown_chart(breakdown: Breakdown, total: Total, scope: Scope, t: Wording) -> Picture:
+    groups = shown_groups(breakdown, total, t)
+    now = [float(group.now) for group in groups]
+    series = [Series("", now)]
+    if total.before is not None and scope.period:
+        series = _compared(now, [float(group.before) for group in groups], scope.period, t)
+    labels = [one_line(group.label or "", 60) for group in groups]
+    title = t("chart.breakdown", measure=_measure_name(scope), column=one_line(breakdown.column, 30))
+    if scope.period and scope.timeline:
+        title += f" · {formats.span_text(scope.period.covered, scope.timeline, t)}"
+    return _picture("breakdown", Plot("bar", labels, [float(i) for i in range(len(groups))], series, ""), title)
+
+
+def _trend_span(period: Period, timeline: Timeline) -> Span:
+    span = period.covered
+    if sum(map(span.holds, timeline.days)) > 1:
+        return span
+    if timeline.grain == "month":
+        first = add_months(span.last, 1 - HISTORY_MONTHS)
+    else:
+        first = span.last - timedelta(HISTORY_DAYS[timeline.grain] - 1)
+    return Span(max(min(first, span.first), data_span(timeline).first), span.last)
+
+
+def _points(span: Span, timeline: Timeline, by_month: bool) -> list[date]:
+    if by_month:
+        return months_of(span)
+    if timeline.grain == "week":
+        return [day for day in days_of(span) if day.weekday() == timeline.days[0].weekday()]
+    return days_of(span)
+
+
+def _values(source: Source, scope: Scope, timeline: Timeline, span: Span, by_month: bool) -> list[float]:
+    """The total at each point. One for which the table has no rows at all is a gap, not a zero."""
+    point, known = timeline.sql, set(timeline.days)
+    if by_month and timeline.grain != "month":
+        point, known = f"date_trunc('month', {point})::DATE", {day.replace(day=1) for day in known}
+    rows = source.rows(
+        f"SELECT {point} AS date, {scope.measure.total} AS total FROM {source.table} "
+        f"WHERE {scope.rows(span.condition(timeline))} GROUP BY 1 ORDER BY 1",
+        MAX_POINTS,
+    )
+    totals = {day: float(total or 0) for day, total in rows}
+    return [totals.get(day, 0) if day in known else math.nan for day in _points(span, timeline, by_month)]
+
+
+def _label(point: date, span: Span, timeline: Timeline, by_month: bool, t: Wording) -> str:
+    if not by_month:
+        return formats.day_text(point, t, "tick")
+    is_partial = not (span.holds(point) and span.holds(month_end(point)))
+    form = "month" if span.first.year == span.last.year or not timeline.has_year else "month_year"
+    return formats.day_text(point, t, form) + ("*" if is_partial else "")
+
+
+def _compared(now: list[float], before: list[float], period: Period, t: Wording) -> list[Series]:
+    suffix = "_part" if period.is_like_for_like else ""
+    earlier = t(f"before.{period.kind}{suffix}").removeprefix("the ").capitalize()
+    return [Series(t(f"now.{period.kind}"), now), Series(earlier, before, LIGHT_GREY)]
+
+
+def _measure_name(scope: Scope) -> str:
+    name = one_line(scope.measure.name, 30)
+    return name[:1].upper() + name[1:]
+
+
+def _picture(name: str, plot: Plot, title: str) -> Picture:
+    png, font_warning = paint(plot, title)
+    return Picture(name, png, bool(font_warning))

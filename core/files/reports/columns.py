@@ -1,0 +1,133 @@
+"""What each column holds, judged by its name and its values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from core.files.found import Column
+from core.files.reports.source import Source
+from core.files.reports.vocabulary import mentions, role_of_name
+from core.queries.database import quoted
+
+MONEY_ROLES = ("sales", "amount", "cost", "profit", "charge")
+ADDITIVE_ROLES = (*MONEY_ROLES, "quantity", "unknown")
+NUMBER_TYPES = ("BIGINT", "DECIMAL", "DOUBLE")
+COLUMNS_PER_QUERY = 10  # each count of distinct values takes memory
+FEWEST_FOR_A_PATTERN = 5  # values; fewer may look like ids by chance
+CODE_DIGITS = 5
+FEW_LABELS = 50
+LONGEST_LABEL = 40  # characters on average
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    type: str
+    unit: str
+    filled: int
+    distinct: int
+    low: float = 0
+    high: float = 0
+    length: float = 0  # of its text, on average
+    role: str = "text"  # "text", "date", "unknown", or a role in vocabulary.toml
+
+    @property
+    def sql(self) -> str:
+        return quoted(self.name)
+
+    @property
+    def is_number(self) -> bool:
+        return self.type.startswith(NUMBER_TYPES)
+
+    @property
+    def is_additive(self) -> bool:
+        return self.role in ADDITIVE_ROLES
+
+
+def profile_columns(source: Source, columns: Sequence[Column]) -> list[Profile]:
+    """The profiles of the columns that hold any value."""
+    profiles = []
+    for start in range(0, len(columns), COLUMNS_PER_QUERY):
+        batch = columns[start : start + COLUMNS_PER_QUERY]
+        [row] = source.inspect(f"SELECT {', '.join(map(_statistics, batch))} FROM {source.table}")
+        for index, column in enumerate(batch):
+            profile = Profile(column.name, column.type, column.unit, *row[index * 5 : index * 5 + 5])
+            if profile.filled:
+                profiles.append(replace(profile, role=_role(profile)))
+    return profiles
+
+
+def _statistics(column: Column) -> str:
+    name = quoted(column.name)
+    counts = f"count({name}), count(DISTINCT {name})"
+    if column.type.startswith(NUMBER_TYPES):
+        return f"{counts}, min({name})::DOUBLE, max({name})::DOUBLE, 0"
+    if column.type == "VARCHAR":
+        return f"{counts}, 0, 0, avg(length({name}))"
+    return f"{counts}, 0, 0, 0"
+
+
+def _role(column: Profile) -> str:
+    if column.type in ("DATE", "TIMESTAMP"):
+        return "date"
+    if not column.is_number:
+        return "text"
+    if column.unit == "%":
+        return "rate"
+    named = role_of_name(column.name)
+    is_fraction = column.type != "BIGINT" and column.low >= -1 and column.high <= 1
+    if is_fraction and named in ("", "charge", "profit"):
+        return "rate"
+    if named:
+        return named
+    if column.unit and not column.unit.isalpha():  # a currency sign
+        return "amount"
+    return _role_of_values(column)
+
+
+def _role_of_values(column: Profile) -> str:
+    """The role of a column whose name says nothing."""
+    if column.type != "BIGINT":
+        return "unknown"
+    if column.low >= 1990 and column.high <= 2100:
+        return "calendar"
+    if column.filled < FEWEST_FOR_A_PATTERN:
+        return "unknown"
+    is_sequence = column.distinct == column.filled and column.high - column.low < 1.2 * column.filled
+    digits = len(str(int(column.high)))
+    is_code = digits >= CODE_DIGITS and column.low >= 10 ** (digits - 1)
+    return "identifier" if is_sequence or is_code else "unknown"
+
+
+def dimensions(columns: Sequence[Profile]) -> list[Profile]:
+    """The columns that are worth grouping by, the best first."""
+    usable = [column for column in columns if _can_label(column)]
+    names = [column for column in usable if not _is_identifier(column)]
+    if names:
+        return sorted(names, key=_dimension_rank)
+    ids = [column for column in usable if mentions(column.name, "entity") and not mentions(column.name, "line")]
+    return sorted(ids, key=_dimension_rank)
+
+
+def calendar_columns(columns: Sequence[Profile]) -> list[Profile]:
+    """The columns with a few years, quarters, weeks or the like."""
+    few = [column for column in columns if 1 < column.distinct <= FEW_LABELS]
+    return [column for column in few if role_of_name(column.name) == "calendar"]
+
+
+def _can_label(column: Profile) -> bool:
+    if column.role not in ("text", "identifier") or column.distinct < 2 or column.length > LONGEST_LABEL:
+        return False
+    if role_of_name(column.name) == "calendar":
+        return False
+    if any(mentions(column.name, kind) for kind in ("free_text", "currency", "order")):
+        return False
+    return column.distinct <= max(FEW_LABELS, column.filled / 2) or mentions(column.name, "dimension")
+
+
+def _is_identifier(column: Profile) -> bool:
+    return column.is_number or mentions(column.name, "code")
+
+
+def _dimension_rank(column: Profile) -> tuple[bool, bool, bool]:
+    is_unique = column.distinct == column.filled
+    return not mentions(column.name, "dimension"), is_unique, column.distinct > FEW_LABELS

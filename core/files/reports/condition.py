@@ -1,0 +1,36 @@
+"""Checks that `where` is one SQL condition, so that it cannot change the queries that it is put into."""
+
+import re
+
+import duckdb
+
+import core
+from core.files.reports.source import Source
+
+NOT_ONE_CONDITION = "where must be one SQL condition, such as status <> 'refunded'."
+
+
+def checked_condition(source: Source, where: str) -> str:
+    """The condition in brackets, ready to be joined to others, or "" if there is none."""
+    where = re.sub(r"(?i)^where\s+", "", where).rstrip("; \n")
+    if not where:
+        return ""
+    _check_brackets(where)
+    condition = f"({where}\n)" if "--" in where else f"({where})"
+    try:
+        source.inspect(f"SELECT count(*) FROM {source.table} WHERE {condition}")
+    except core.ToolError as error:
+        raise core.ToolError(f"{NOT_ONE_CONDITION} {error}") from None
+    return condition
+
+
+def _check_brackets(where: str) -> None:
+    text = where.encode()  # tokens are placed in bytes
+    depth = 0
+    for start, _ in duckdb.tokenize(where):
+        character = text[start : start + 1]
+        depth += (character == b"(") - (character == b")")
+        if depth < 0 or character == b";":
+            raise core.ToolError(NOT_ONE_CONDITION)
+    if depth:
+        raise core.ToolError(NOT_ONE_CONDITION)

@@ -1,0 +1,73 @@
+"""Numbers and dates as a report writes them."""
+
+from datetime import date
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from core.files.reports.periods import Span
+from core.files.reports.timeline import Timeline
+from core.files.reports.wording import Wording
+from core.files.tables.spellings import MONTHS
+from core.queries.text import plain
+
+ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)  # room for the largest DOUBLE
+SCALES = {"en": ((10**9, "B"), (10**6, "M")), "zh": ((10**8, "亿"), (10**4, "万"))}
+
+
+def exact(value: object) -> Decimal:
+    """A query's number without floating-point noise. NULL is zero."""
+    return Decimal(0) if value is None else Decimal(plain(value))
+
+
+def number(value: Decimal, places: int | None = None) -> str:
+    """With thousands separators. Unless told, it has two decimals, or none if it is whole."""
+    if places is None:
+        places = 0 if value == value.to_integral_value() else 2
+    rounded = value.quantize(Decimal(1).scaleb(-places), context=ROUNDING)
+    return f"{rounded or abs(rounded):,f}"
+
+
+def amount(value: Decimal, unit: str, signed: bool = False) -> str:
+    """A number with its currency sign or unit."""
+    sign = "+" if signed and value > 0 else ""
+    if value < 0:
+        sign = "-"
+    digits = number(abs(value))
+    if unit in ("", "mixed"):
+        return sign + digits
+    return f"{sign}{digits} {unit}" if unit[0].isalpha() and "$" not in unit else f"{sign}{unit}{digits}"
+
+
+def scaled(values: list[Decimal], language: str) -> list[str] | None:
+    """Large numbers in one short scale, such as 12.35M, or None if they are too small for any."""
+    largest = max(map(abs, values))
+    for size, name in SCALES[language]:
+        if largest >= max(size, 10**6):
+            return [number(value / size, 1 if largest >= 100 * size else 2) + name for value in values]
+    return None
+
+
+def percent(part: Decimal, whole: Decimal, signed: bool = False) -> str:
+    value = 100 * part / whole
+    digits = number(value, 1 if abs(value) < 1000 else 0)
+    return f"+{digits}%" if signed and value > 0 else f"{digits}%"
+
+
+def day_text(day: date, t: Wording, form: str = "day") -> str:
+    name = MONTHS[day.month - 1][:3].title()
+    return t(f"date.{form}", year=day.year, month=day.month, name=name, day=day.day)
+
+
+def month_text(day: date, timeline: Timeline, t: Wording) -> str:
+    return day_text(day, t, "month_year" if timeline.has_year else "month")
+
+
+def span_text(span: Span, timeline: Timeline, t: Wording) -> str:
+    if span.is_whole_months:
+        first, last = month_text(span.first, timeline, t), month_text(span.last, timeline, t)
+        return first if first == last else t("date.range", first=first, last=last)
+    if span.length == 1:
+        return day_text(span.first, t, "full")
+    forms = ("full", "full")
+    if span.first.year == span.last.year:
+        forms = ("start", "end_in_month" if span.first.month == span.last.month else "end")
+    return t("date.range", first=day_text(span.first, t, forms[0]), last=day_text(span.last, t, forms[1]))

@@ -1,0 +1,80 @@
+"""The title of a report, and the sentences that state its totals."""
+
+from core.files.reports import formats
+from core.files.reports.scope import Scope
+from core.files.reports.tables import has_shares
+from core.files.reports.totals import Breakdown, Total
+from core.files.reports.wording import Wording, as_text
+
+MAX_NAMED = 2  # dimensions named in one sentence
+
+
+def title(scope: Scope, table: str, t: Wording) -> str:
+    if not (scope.period and scope.timeline):
+        return f"{t('title.all')} · {as_text(table)}"
+    return f"{t(f'title.{scope.period.kind}')} · {formats.span_text(scope.period.span, scope.timeline, t)}"
+
+
+def name_of_period_before(scope: Scope, t: Wording) -> str:
+    if scope.period is None:
+        return ""
+    suffix = "_part" if scope.period.is_like_for_like else ""
+    return t(f"before.{scope.period.kind}{suffix}")
+
+
+def total_sentence(total: Total, scope: Scope, t: Wording, bold: bool = False) -> str:
+    """A total, and its change from the period before."""
+    unit = total.measure.unit
+    name = as_text(total.measure.name)
+    if name.islower():
+        name = name[0].upper() + name[1:]
+    stated = t("total.stated", name=name, amount=formats.amount(total.now, unit))
+    if bold:
+        stated = f"**{stated}**"
+    if total.before is None:
+        return t("total.alone", stated=stated)
+    values = {
+        "stated": stated,
+        "period": name_of_period_before(scope, t),
+        "change": formats.amount(total.change, unit, signed=True),
+    }
+    if not total.change:
+        return t("total.same", **values)
+    if total.before <= 0 or total.now < 0:
+        return t("total.against", before=formats.amount(total.before, unit), **values)
+    direction = "up" if total.change > 0 else "down"
+    return t(f"total.{direction}", percent=formats.percent(abs(total.change), total.before), **values)
+
+
+def movers_sentence(total: Total, breakdowns: list[Breakdown], t: Wording) -> str:
+    """The group of each dimension that moved furthest in the direction of the total."""
+    if total.before is None or not total.change:
+        return ""
+    movers = []
+    for breakdown in _with_several_groups(breakdowns):
+        group = max(breakdown.groups, key=lambda group: group.change * total.change)
+        change = formats.amount(group.change, total.measure.unit, signed=True)
+        label = as_text(group.label or t("blank"))
+        movers.append(t("total.mover", column=as_text(breakdown.column), label=label, change=change))
+    if not movers:
+        return ""
+    return t("total.rise" if total.change > 0 else "total.fall", movers=t("semicolon").join(movers))
+
+
+def leaders_sentence(total: Total, breakdowns: list[Breakdown], t: Wording) -> str:
+    """The largest group of each dimension."""
+    leaders = []
+    for breakdown in _with_several_groups(breakdowns):
+        first, second = breakdown.groups[:2]
+        if first.now == second.now:
+            continue
+        size = formats.amount(first.now, total.measure.unit)
+        if has_shares(breakdown.groups, total):
+            size = t("total.with_share", amount=size, share=formats.percent(first.now, total.now))
+        label = as_text(first.label or t("blank"))
+        leaders.append(t("total.leader", column=as_text(breakdown.column), label=label, size=size))
+    return t("total.largest", leaders=t("semicolon").join(leaders)) if leaders else ""
+
+
+def _with_several_groups(breakdowns: list[Breakdown]) -> list[Breakdown]:
+    return [breakdown for breakdown in breakdowns if len(breakdown.groups) > 1][:MAX_NAMED]

@@ -1,0 +1,109 @@
+"""Chooses what a report adds up."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from core.files.reports.arguments import bad_choice, find, split_names
+from core.files.reports.columns import MONEY_ROLES, Profile
+from core.files.reports.vocabulary import mentions
+from core.files.reports.wording import Wording, as_text
+
+MAX_EXTRAS = 3
+ROW_COUNT_NAMES = ("count", "rows", "*", "row count", "行数", "记录数")
+AGGREGATE = re.compile(r"(sum|count)\s*\((.+)\)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str  # as the reader sees it
+    total: str  # the SQL aggregate
+    value: str = ""  # SQL for one row's part of the total; empty for a count
+    unit: str = ""
+    is_money: bool = False
+
+
+@dataclass(frozen=True)
+class Measures:
+    main: Measure
+    extras: list[Measure]
+    notes: list[str]  # on how the main one was chosen
+
+
+def choose_measures(columns: Sequence[Profile], asked: str, t: Wording) -> Measures:
+    notes: list[str] = []
+    main = _asked_for(columns, asked, notes, t) if asked else None
+    if main is None:
+        main = _default(columns, notes, t)
+    others = [_best(columns, "sales"), _best(columns, "quantity"), _best(columns, "profit")]
+    extras = [_summed(column) for column in others if column]
+    order = order_column(columns)
+    if order:
+        extras.append(Measure(t("orders"), f"count(DISTINCT {order.sql})"))
+    extras = [extra for extra in extras if extra.total != main.total]
+    return Measures(main, extras[:MAX_EXTRAS], notes)
+
+
+def order_column(columns: Sequence[Profile]) -> Profile | None:
+    return next((column for column in columns if mentions(column.name, "order")), None)
+
+
+def _asked_for(columns: Sequence[Profile], asked: str, notes: list[str], t: Wording) -> Measure | None:
+    """The measure that was asked for, or None with a note if it must not be summed."""
+    by_name = {column.name: column for column in columns}
+    name = next(iter(split_names(asked, by_name)), asked)
+    call = AGGREGATE.fullmatch(name)
+    column = find(name, by_name)
+    if column is None and call and call[1].lower() == "sum":
+        column = find(call[2], by_name)
+    if column is None:
+        if name.lower() in ROW_COUNT_NAMES or (call and call[1].lower() == "count"):
+            return _row_count(t)
+        additive = [column.name.strip() for column in columns if column.is_additive]
+        raise bad_choice(f"measure: there is no column {name} with values.", [*additive, "rows"])
+    if column.is_additive:
+        return _summed(column)
+    notes.append(t("note.not_summed", column=as_text(column.name), reason=t(f"role.{column.role}")))
+    return None
+
+
+def _default(columns: Sequence[Profile], notes: list[str], t: Wording) -> Measure:
+    amount = _best(columns, "sales", "amount")
+    if amount:
+        return _summed(amount)
+    quantity, price = _best(columns, "quantity"), _best(columns, "price")
+    if quantity and price:
+        notes.append(t("note.computed", quantity=as_text(quantity.name), price=as_text(price.name)))
+        discounts = [column for column in columns if mentions(column.name, "discount")]
+        if discounts:
+            notes.append(t("note.discount", column=as_text(discounts[0].name)))
+        value = f"{quantity.sql} * {price.sql}"
+        return Measure(t("amount"), f"sum({value})", value, price.unit, is_money=True)
+    other = _best(columns, "cost", "profit", "quantity", "unknown", "charge")
+    if other is None:
+        notes.append(t("note.counted"))
+        return _row_count(t)
+    if other.role == "unknown":
+        notes.append(t("note.unsure", column=as_text(other.name)))
+    return _summed(other)
+
+
+def _best(columns: Sequence[Profile], *roles: str) -> Profile | None:
+    """The likeliest column with one of the roles. An earlier role is better."""
+
+    def rank(column: Profile) -> tuple[bool, int, bool]:
+        is_avoided = column.role != "cost" and mentions(column.name, "avoided")
+        return is_avoided, roles.index(column.role), not mentions(column.name, "preferred")
+
+    candidates = [column for column in columns if column.role in roles]
+    if "charge" in roles:  # a bare "discount" may well be a percentage
+        candidates = [column for column in candidates if not mentions(column.name, "discount")]
+    return min(candidates, key=rank, default=None)
+
+
+def _summed(column: Profile) -> Measure:
+    return Measure(column.name.strip(), f"sum({column.sql})", column.sql, column.unit, column.role in MONEY_ROLES)
+
+
+def _row_count(t: Wording) -> Measure:
+    return Measure(t("rows"), "count(*)")

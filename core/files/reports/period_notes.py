@@ -1,0 +1,76 @@
+"""Notes on a report's period: how complete it is, and what it is compared with."""
+
+from datetime import date
+
+from core.files.reports import formats
+from core.files.reports.periods import Period, days_of, months_of
+from core.files.reports.scope import Scope
+from core.files.reports.timeline import Timeline
+from core.files.reports.wording import Wording
+
+MAX_LISTED = 5
+DAYS_FOR_A_ROUTINE = 10  # two working weeks show on which weekdays there are never rows
+
+
+def period_notes(scope: Scope, is_compared: bool, t: Wording) -> list[str]:
+    timeline, period = scope.timeline, scope.period
+    if not (timeline and period):
+        return [t("note.no_dates")]
+    if len(timeline.days) == 1:
+        return [t("note.one_month" if timeline.grain == "month" else "note.one_day")]
+    notes = []
+    if scope.asked_period == "week" and timeline.grain == "month":
+        notes.append(t("note.months_only"))
+    if not timeline.has_year:
+        notes.append(t("note.no_year"))
+    if period.covered != period.span:
+        notes.append(t("note.incomplete", covered=formats.span_text(period.covered, timeline, t)))
+    notes += _comparison_notes(period, timeline, is_compared, t)
+    return notes + _gap_notes(period, timeline, is_compared, t)
+
+
+def _comparison_notes(period: Period, timeline: Timeline, is_compared: bool, t: Wording) -> list[str]:
+    if period.kind == "all":
+        return []
+    if period.before is None:
+        return [t("note.no_history")]
+    before = formats.span_text(period.before, timeline, t)
+    if not is_compared:
+        return [t("note.empty_before", before=before)]
+    if period.is_like_for_like:
+        return [t("note.like_for_like", before=before)]
+    if timeline.grain == "week":
+        now, earlier = (sum(map(span.holds, timeline.days)) for span in (period.span, period.before))
+        if now != earlier:
+            return [t("note.uneven_weeks", now=now, before=earlier)]
+    return []
+
+
+def _gap_notes(period: Period, timeline: Timeline, is_compared: bool, t: Wording) -> list[str]:
+    spans = {"note.gaps": period.covered}
+    if is_compared and period.before:
+        spans["note.gaps_before"] = period.before
+    notes = []
+    for key, span in spans.items():
+        if timeline.grain == "month":
+            missing = [formats.month_text(day, timeline, t) for day in _absent(months_of(span), timeline)]
+        else:
+            missing = [formats.day_text(day, t) for day in _absent(_working_days(days_of(span), timeline), timeline)]
+        if missing:
+            unit = t("months" if timeline.grain == "month" else "days", count=len(missing))
+            more = "…" if len(missing) > MAX_LISTED else ""
+            notes.append(t(key, length=unit, dates=t.listed(missing[:MAX_LISTED]) + more))
+    return notes
+
+
+def _working_days(days: list[date], timeline: Timeline) -> list[date]:
+    """The days on which rows are to be expected."""
+    if timeline.grain == "day" and len(timeline.days) < DAYS_FOR_A_ROUTINE:
+        return days
+    weekdays = {day.weekday() for day in timeline.days}
+    return [day for day in days if day.weekday() in weekdays]
+
+
+def _absent(days: list[date], timeline: Timeline) -> list[date]:
+    present = set(timeline.days)
+    return [day for day in days if day not in present]

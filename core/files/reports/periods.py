@@ -1,0 +1,155 @@
+"""The period that a report covers, and the one that it is compared with."""
+
+import re
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Literal
+
+import core
+from core.files.reports.timeline import FIRST_YEAR, LAST_YEAR, Timeline, read_month
+from core.queries.text import one_line
+
+Kind = Literal["week", "month", "all", "range"]
+
+KINDS: dict[Kind, re.Pattern[str]] = {
+    "week": re.compile(r"|((this|last|latest|current)[ _])?week(ly)?|(本|上|这|每|最近一)?周报?"),
+    "month": re.compile(r"((this|last|latest|current)[ _])?month(ly)?|(本|上个?|这个|每|最近一个)?月[报度]?"),
+    "all": re.compile(r"all([ _](time|data))?|everything|全部|所有"),
+}
+DAY = re.compile(r"(?<!\d)(\d{4})(?:[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)|(\d\d)(\d\d))(?!\d)")
+SEPARATOR = re.compile(r"\s+(?:to|and|-)\s+|\.\.+|[,，~～–—至到]")
+LEAST_COVERED = 0.8  # of the period before; a comparison with less of it would mislead
+ONE_DAY = timedelta(1)
+
+
+@dataclass(frozen=True)
+class Span:
+    first: date
+    last: date
+
+    @property
+    def length(self) -> int:
+        return (self.last - self.first).days + 1
+
+    @property
+    def is_whole_months(self) -> bool:
+        return self.first.day == 1 and self.last == month_end(self.last)
+
+    def holds(self, day: date) -> bool:
+        return self.first <= day <= self.last
+
+    def condition(self, timeline: Timeline) -> str:
+        return f"{timeline.sql} BETWEEN '{self.first}' AND '{self.last}'"
+
+
+@dataclass(frozen=True)
+class Period:
+    kind: Kind
+    span: Span
+    covered: Span  # the part of it that lies between the data's first and last dates
+    before: Span | None  # None when the data does not reach back that far
+    is_like_for_like: bool = False  # `before` was cut to as many days as `covered` has
+
+
+def read_period(written: str) -> Kind | Span:
+    text = written.strip(" \"'[]()").lower()
+    for kind, pattern in KINDS.items():
+        if pattern.fullmatch(text):
+            return kind
+    try:
+        spans = _days_in(text) or [_month_or_year(part) for part in SEPARATOR.split(text)]
+    except ValueError:
+        spans = []
+    if not 1 <= len(spans) <= 2 or not all(FIRST_YEAR <= span.first.year <= LAST_YEAR for span in spans):
+        choices = "week, month, all, or two dates such as 2026-03-02 to 2026-03-08"
+        raise core.ToolError(f"period: cannot read {one_line(written, 80)}. Use {choices}.")
+    return Span(min(span.first for span in spans), max(span.last for span in spans))
+
+
+def _days_in(text: str) -> list[Span]:
+    days = [date(*(int(part) for part in parts if part)) for parts in DAY.findall(text)]
+    if len(days) == 1 and SEPARATOR.search(text):
+        raise ValueError("the second date is not readable")
+    return [Span(day, day) for day in days]
+
+
+def _month_or_year(text: str) -> Span:
+    text = text.strip(" \"'年")
+    if re.fullmatch(r"\d{4}", text):
+        return Span(date(int(text), 1, 1), date(int(text), 12, 31))
+    year, month = read_month(text) or (None, 0)
+    if year is None:
+        raise ValueError("not a month of a year")
+    return _months_around(Span(date(year, month, 1), date(year, month, 1)))
+
+
+def choose_period(asked: Kind | Span, timeline: Timeline, latest: date) -> Period:
+    """The period that was asked for. A week or a month is the one that holds `latest`."""
+    data = data_span(timeline)
+    kind, span = _named_span(asked, timeline, data, latest)
+    if timeline.grain == "month":
+        span = _months_around(span)
+    if timeline.grain == "week":  # one date stands for the days around it
+        data = Span(data.first - timedelta(6), data.last + timedelta(6))
+    covered = Span(max(span.first, data.first), min(span.last, data.last))
+    if kind == "all":
+        return Period(kind, span, covered, None)
+    before = _span_before(span)
+    ends_early = covered.last < span.last
+    if ends_early:
+        before = Span(before.first, min(before.last, before.first + (covered.last - span.first)))
+        if timeline.grain == "month":
+            before = Span(before.first, month_end(add_months(before.first, _months_in(covered) - 1)))
+    days_in_data = (before.last - max(before.first, data.first)).days + 1
+    if days_in_data < LEAST_COVERED * before.length:
+        return Period(kind, span, covered, None)
+    return Period(kind, span, covered, before, ends_early)
+
+
+def _named_span(asked: Kind | Span, timeline: Timeline, data: Span, latest: date) -> tuple[Kind, Span]:
+    if isinstance(asked, Span):
+        return "range", asked
+    if asked == "all" or len(timeline.days) == 1:
+        return "all", data
+    if asked == "month" or timeline.grain == "month":
+        return "month", _months_around(Span(latest, latest))
+    monday = latest - timedelta(latest.weekday())
+    return "week", Span(monday, monday + timedelta(6))
+
+
+def _span_before(span: Span) -> Span:
+    if span.is_whole_months:
+        return Span(add_months(span.first, -_months_in(span)), span.first - ONE_DAY)
+    return Span(span.first - timedelta(span.length), span.first - ONE_DAY)
+
+
+def _months_around(span: Span) -> Span:
+    return Span(span.first.replace(day=1), month_end(span.last))
+
+
+def _months_in(span: Span) -> int:
+    return (span.last.year - span.first.year) * 12 + span.last.month - span.first.month + 1
+
+
+def add_months(day: date, months: int) -> date:
+    """The first day of the month that many months away."""
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return date(year, month + 1, 1)
+
+
+def month_end(day: date) -> date:
+    return add_months(day, 1) - ONE_DAY
+
+
+def days_of(span: Span) -> list[date]:
+    return [span.first + timedelta(offset) for offset in range(span.length)]
+
+
+def months_of(span: Span) -> list[date]:
+    return [add_months(span.first, offset) for offset in range(_months_in(span))]
+
+
+def data_span(timeline: Timeline) -> Span:
+    """From the table's first date to its last."""
+    span = Span(timeline.days[0], timeline.days[-1])
+    return _months_around(span) if timeline.grain == "month" else span

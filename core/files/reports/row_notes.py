@@ -1,0 +1,170 @@
+"""Notes on a report's rows: those left out, and those counted that a reader may not expect."""
+
+from core.files.reports import formats
+from core.files.reports.columns import Profile
+from core.files.reports.measures import order_column
+from core.files.reports.periods import data_span
+from core.files.reports.scope import Scope
+from core.files.reports.source import Source, all_of, literal
+from core.files.reports.vocabulary import mentions
+from core.files.reports.wording import Wording, as_text
+from core.queries.text import one_line
+
+MAX_STATUSES = 30  # a column with more values is no status
+MAX_STATUS_COLUMNS = 2
+MAX_LISTED = 5
+MAX_CONDITION = 200  # characters shown
+FEWEST_ORDERS = 3  # with several lines, before their amounts are taken to repeat
+YES = ("true", "yes", "y", "1", "是")
+
+
+class RowNotes:
+    def __init__(self, source: Source, scope: Scope, t: Wording) -> None:
+        self._source, self._scope, self._t = source, scope, t
+        self._counted = scope.rows(scope.in_period)
+
+    def warnings(self) -> list[str]:
+        notes = [
+            self._currencies(),
+            self._mixed_signs(),
+            self._order_totals(),
+            self._left_out(),
+            *self._reversed_rows(),
+            self._repeated(),
+            self._negative(),
+            self._without_amount(),
+            self._without_date(),
+        ]
+        return [note for note in notes if note]
+
+    def whole_table(self, rows_in_table: int) -> str:
+        """The whole table's totals, if the period is only a part of it."""
+        scope, t = self._scope, self._t
+        if not (scope.period and scope.timeline):
+            return ""
+        days = scope.timeline.days
+        if scope.period.span.holds(days[0]) and scope.period.span.holds(days[-1]):
+            return ""
+        measures = [measure for measure in (scope.measure, *scope.measures.extras) if measure.value]
+        selected = ", ".join(["count(*) AS row_count", *(measure.total for measure in measures)])
+        rows, *values = self._source.one(f"SELECT {selected} FROM {self._source.table} WHERE {scope.rows()}")
+        parts = [t("row_count", count=rows)]
+        for measure, value in zip(measures, values, strict=True):
+            parts.append(f"{as_text(measure.name)} {formats.amount(formats.exact(value), measure.unit)}")
+        dates = formats.span_text(data_span(scope.timeline), scope.timeline, t)
+        key = "note.whole_table" if rows == rows_in_table else "note.whole_table_filtered"
+        return t(key, dates=dates, totals=t("clause").join(parts))
+
+    def _size(self, rows: int, value: object) -> str:
+        """A number of rows, with their amount unless the report only counts."""
+        count = self._t("row_count", count=rows)
+        if not self._scope.measure.value or value is None:
+            return count
+        return self._t("with_amount", rows=count, amount=formats.amount(formats.exact(value), self._scope.measure.unit))
+
+    def _rows_that(self, name: str, condition: str) -> str:
+        """The size of the rows that meet the condition, or "" if there are none."""
+        selected = f"count(*) AS {name}, {self._scope.measure.total} AS total"
+        rows, value = self._source.one(f"SELECT {selected} FROM {self._source.table} WHERE {condition}")
+        return self._size(rows, value) if rows else ""
+
+    def _note(self, name: str, condition: str, **values: str) -> str:
+        rows = self._rows_that(f"{name}_rows", condition)
+        return self._t(f"note.{name}", rows=rows, **values) if rows else ""
+
+    def _left_out(self) -> str:
+        scope = self._scope
+        if not scope.where:
+            return ""
+        shown = one_line(scope.where[1:-1], MAX_CONDITION).replace("`", "'")
+        condition = all_of(scope.in_period, scope.in_currency, f"{scope.where} IS NOT TRUE")
+        return self._note("left_out", condition, where=shown) or self._t("note.none_left_out", where=shown)
+
+    def _currencies(self) -> str:
+        scope, t = self._scope, self._t
+        if not scope.currency:
+            return ""
+        others = all_of(scope.where, scope.in_period, f"({scope.currency.condition}) IS NOT TRUE")
+        found = self._source.rows(
+            f"SELECT {scope.currency.column.sql}, count(*) AS row_count, {scope.measure.total} AS total "
+            f"FROM {self._source.table} WHERE {others} GROUP BY 1 ORDER BY 2 DESC, 1"
+        )
+        chosen = as_text(scope.currency.name or t("blank"))
+        if not found:
+            return t("note.one_currency", currency=chosen)
+        parts = []
+        for name, rows, value in found[:MAX_LISTED]:
+            amount = f"{formats.number(formats.exact(value))} {as_text(name or t('blank'))}"
+            parts.append(t("with_amount", rows=t("row_count", count=rows), amount=amount))
+        more = "…" if len(found) > MAX_LISTED else ""
+        return t("note.currencies", currency=chosen, others=t.listed(parts) + more)
+
+    def _mixed_signs(self) -> str:
+        measures = (self._scope.measure, *self._scope.measures.extras)
+        mixed = [as_text(measure.name) for measure in measures if measure.unit == "mixed"]
+        return self._t("note.mixed_signs", columns=self._t.listed(mixed)) if mixed else ""
+
+    def _order_totals(self) -> str:
+        """Warns of an export that repeats an order's total on each of its lines."""
+        order, measure = order_column(self._scope.columns), self._scope.measure
+        if not order or not measure.is_money or order.distinct == order.filled:
+            return ""
+        orders = (
+            f"SELECT count(DISTINCT {measure.value}) AS amounts FROM (SELECT DISTINCT * FROM {self._source.table}) "
+            f"WHERE {order.sql} NOTNULL GROUP BY {order.sql} HAVING count({measure.value}) > 1"
+        )
+        [(several_lines, most_amounts)] = self._source.inspect(f"SELECT count(*), max(amounts) FROM ({orders})")
+        if several_lines < FEWEST_ORDERS or most_amounts > 1:
+            return ""
+        return self._t("note.order_totals", column=as_text(measure.name))
+
+    def _reversed_rows(self) -> list[str]:
+        """Says whether refunded and cancelled rows are counted."""
+        scope = self._scope
+        marked = [(column, self._reversed_values(column)) for column in scope.columns]
+        notes = []
+        for column, values in [pair for pair in marked if pair[1]][:MAX_STATUS_COLUMNS]:
+            is_marked = f"{column.sql}::VARCHAR IN ({', '.join(map(literal, values))})"
+            names = {"column": as_text(column.name), "values": " / ".join(map(as_text, values[:MAX_LISTED]))}
+            note = self._note("reversed_counted", all_of(self._counted, is_marked), **names)
+            if not note and scope.where:
+                note = self._note("reversed_left_out", all_of(scope.in_period, scope.in_currency, is_marked), **names)
+            notes.append(note or self._t("note.reversed_none", **names))
+        return notes
+
+    def _reversed_values(self, column: Profile) -> list[str]:
+        is_status, is_flag = mentions(column.name, "status"), mentions(column.name, "reversed")
+        if column.distinct > MAX_STATUSES or not (is_status or is_flag):
+            return []
+        rows = self._source.inspect(
+            f"SELECT DISTINCT {column.sql}::VARCHAR FROM {self._source.table} WHERE {column.sql} NOTNULL ORDER BY 1"
+        )
+        values = [value for (value,) in rows]
+        if is_flag and column.distinct <= 2 and any(value.lower() in YES for value in values):
+            return [value for value in values if value.lower() in YES]
+        return [value for value in values if mentions(value, "reversed") and not mentions(value, "negation")]
+
+    def _repeated(self) -> str:
+        value = self._scope.measure.value or "1"
+        copies = (
+            f"SELECT count(*) - 1 AS copies, any_value({value}) AS amount FROM {self._source.table} "
+            f"WHERE {self._counted} GROUP BY {', '.join(column.sql for column in self._scope.columns)}"
+        )
+        rows, total = self._source.one(
+            f"SELECT sum(copies) AS repeated_rows, sum(copies * amount) AS total FROM ({copies}) WHERE copies > 0"
+        )
+        return self._t("note.repeated", rows=self._size(rows, total)) if rows else ""
+
+    def _negative(self) -> str:
+        value = self._scope.measure.value
+        return self._note("negative", all_of(self._counted, f"{value} < 0")) if value else ""
+
+    def _without_amount(self) -> str:
+        measure = self._scope.measure
+        if not measure.value:
+            return ""
+        return self._note("no_amount", all_of(self._counted, f"{measure.value} ISNULL"), column=as_text(measure.name))
+
+    def _without_date(self) -> str:
+        timeline = self._scope.timeline
+        return self._note("no_date", self._scope.rows(f"{timeline.sql} ISNULL")) if timeline else ""

@@ -1,0 +1,111 @@
+"""Settles what a report is about: its measures, its rows and its period."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import core
+from core.files.reports.arguments import Arguments
+from core.files.reports.columns import Profile
+from core.files.reports.condition import checked_condition
+from core.files.reports.measures import Measure, Measures, choose_measures
+from core.files.reports.periods import Kind, Period, Span, choose_period, read_period
+from core.files.reports.source import Source, all_of, literal
+from core.files.reports.timeline import Timeline, find_timeline
+from core.files.reports.vocabulary import mentions
+from core.files.reports.wording import Wording
+from core.files.tables.spellings import UNITS
+
+MAX_CURRENCIES = 200
+
+
+@dataclass(frozen=True)
+class Currency:
+    """The one currency that is reported, from a column that has several."""
+
+    column: Profile
+    name: str | None
+
+    @property
+    def condition(self) -> str:
+        if self.name is None:
+            return f"{self.column.sql} ISNULL"
+        return f"{self.column.sql} = {literal(self.name)}"
+
+
+@dataclass(frozen=True)
+class Scope:
+    columns: Sequence[Profile]
+    measures: Measures
+    where: str  # SQL, or ""
+    asked_period: Kind | Span
+    timeline: Timeline | None
+    period: Period | None  # None without a timeline
+    currency: Currency | None = None
+
+    @property
+    def measure(self) -> Measure:
+        return self.measures.main
+
+    @property
+    def in_currency(self) -> str:
+        return self.currency.condition if self.currency else ""
+
+    @property
+    def in_period(self) -> str:
+        return self.period.span.condition(self.timeline) if self.period and self.timeline else ""
+
+    @property
+    def in_period_before(self) -> str:
+        if self.period and self.period.before and self.timeline:
+            return self.period.before.condition(self.timeline)
+        return ""
+
+    def rows(self, *conditions: str) -> str:
+        """SQL for the rows that the report may count, and that meet the conditions."""
+        return all_of(self.where, self.in_currency, *conditions)
+
+
+def choose_scope(source: Source, columns: Sequence[Profile], arguments: Arguments, t: Wording) -> Scope:
+    asked_period = read_period(arguments.period)
+    measures = choose_measures(columns, arguments.measure, t)
+    timeline = find_timeline(source, columns, arguments.date)
+    where = checked_condition(source, arguments.where)
+    if not source.inspect(f"SELECT 1 FROM {source.table} WHERE {all_of(where)} LIMIT 1"):
+        raise core.ToolError("No row meets the where condition. Check its values, or leave it out.")
+    period = _period(source, timeline, asked_period, where) if timeline else None
+    scope = Scope(columns, measures, where, asked_period, timeline, period)
+    return _in_one_currency(source, scope)
+
+
+def _period(source: Source, timeline: Timeline, asked: Kind | Span, where: str) -> Period:
+    rows = f"FROM {source.table} WHERE {all_of(where)}"
+    first, last = source.one(f"SELECT min({timeline.sql}) AS first_date, max({timeline.sql}) AS last_date {rows}")
+    if last is None:
+        raise core.ToolError("No row that meets the where condition has a date.")
+    period = choose_period(asked, timeline, last)
+    if not source.inspect(f"SELECT 1 {rows} AND {period.span.condition(timeline)} LIMIT 1"):
+        raise core.ToolError(
+            f"There are no rows from {period.span.first} to {period.span.last}. The dates run from {first} to {last}. "
+            "Give a period within them, or week, month or all."
+        )
+    return period
+
+
+def _in_one_currency(source: Source, scope: Scope) -> Scope:
+    """The scope narrowed to the period's commonest currency, if a column names currencies."""
+    named = [column for column in scope.columns if column.role == "text" and mentions(column.name, "currency")]
+    measures = [scope.measure, *scope.measures.extras]
+    if not named or named[0].distinct > MAX_CURRENCIES or not any(measure.is_money for measure in measures):
+        return scope
+    column = named[0]
+    if not scope.measure.is_money:  # quantities add up across currencies, so only the amounts have to go
+        extras = [extra for extra in scope.measures.extras if column.distinct == 1 or not extra.is_money]
+        return replace(scope, measures=replace(scope.measures, extras=extras))
+    [(name,)] = source.inspect(
+        f"SELECT {column.sql} FROM {source.table} WHERE {scope.rows(scope.in_period)} "
+        f"GROUP BY 1 ORDER BY count({column.sql}) DESC, 1 LIMIT 1"
+    )
+    unit = UNITS.get(str(name).upper(), "")
+    main, *extras = [replace(measure, unit=unit) if measure.is_money and unit else measure for measure in measures]
+    currency = Currency(column, name) if column.distinct > 1 else None
+    return replace(scope, measures=replace(scope.measures, main=main, extras=extras), currency=currency)

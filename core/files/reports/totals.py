@@ -1,0 +1,128 @@
+"""The totals of the period and of the period before, overall and for each dimension."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from core.files.reports.arguments import bad_choice, find, split_names
+from core.files.reports.columns import Profile, calendar_columns, dimensions
+from core.files.reports.formats import exact
+from core.files.reports.measures import Measure
+from core.files.reports.scope import Scope
+from core.files.reports.source import Source
+from core.queries.database import quoted
+
+DEFAULT_DIMENSIONS = 3
+MAX_DIMENSIONS = 5
+MAX_TRIED = 8  # a dimension with one value in the period gives way to the next
+MAX_GROUPS = 2000  # the largest are read; the rest count towards "Other"
+TIME_WORDS = ("day", "date", "week", "month", "日", "日期", "周", "月")
+
+
+@dataclass(frozen=True)
+class Total:
+    measure: Measure
+    now: Decimal
+    before: Decimal | None  # None when there is no comparison
+
+    @property
+    def change(self) -> Decimal:
+        return self.now - (self.before or 0)
+
+
+@dataclass(frozen=True)
+class Totals:
+    rows: int
+    main: Total
+    extras: list[Total]
+
+    @property
+    def is_compared(self) -> bool:
+        return self.main.before is not None
+
+
+@dataclass(frozen=True)
+class Group:
+    label: str | None
+    now: Decimal
+    before: Decimal
+    is_new: bool = False  # it had no amount in the period before
+
+    @property
+    def change(self) -> Decimal:
+        return self.now - self.before
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    column: str
+    groups: list[Group]  # the largest first
+
+
+def query_totals(source: Source, scope: Scope) -> Totals:
+    measures = [scope.measure, *scope.measures.extras]
+    selected = ", ".join(f"{measure.total} AS {quoted(measure.name)}" for measure in measures)
+    select = f"SELECT count(*) AS row_count, {selected} FROM {source.table} WHERE "
+    rows, *now = source.one(select + scope.rows(scope.in_period))
+    before: list[Decimal | None] = [None] * len(measures)
+    if scope.in_period_before:
+        rows_before, *values = source.one(select + scope.rows(scope.in_period_before))
+        if rows_before:
+            before = [exact(value) for value in values]
+    main, *extras = map(Total, measures, map(exact, now), before)
+    return Totals(rows, main, extras)
+
+
+def query_breakdowns(source: Source, scope: Scope, by: str, is_compared: bool) -> list[Breakdown]:
+    asked = _asked_dimensions(scope, by)
+    if asked:
+        return [_breakdown(source, scope, column, is_compared) for column in asked]
+    breakdowns: list[Breakdown] = []
+    for column in _default_dimensions(scope)[:MAX_TRIED]:
+        breakdown = _breakdown(source, scope, column, is_compared)
+        if len(breakdown.groups) > 1:
+            breakdowns.append(breakdown)
+        if len(breakdowns) == DEFAULT_DIMENSIONS:
+            break
+    return breakdowns
+
+
+def _default_dimensions(scope: Scope) -> Sequence[Profile]:
+    found = dimensions(scope.columns)
+    if scope.timeline:
+        return found
+    # Years, quarters and the like make no timeline, but a total over all of them needs its parts.
+    return [*calendar_columns(scope.columns)[:1], *found]
+
+
+def _asked_dimensions(scope: Scope, by: str) -> list[Profile]:
+    """The columns that `by` names. Dates are dropped, since the trend chart covers them."""
+    by_name = {column.name: column for column in scope.columns}
+    chosen = []
+    for name in split_names(by, by_name):
+        column = find(name, by_name)
+        if column is None and name.lower() not in TIME_WORDS:
+            choices = [column.name for column in dimensions(scope.columns)]
+            raise bad_choice(f"by: there is no column {name} with values.", choices)
+        if column and column.role != "date" and column.sql != scope.measure.value and column not in chosen:
+            chosen.append(column)
+    if len(chosen) > MAX_DIMENSIONS:
+        raise bad_choice(f"by takes at most {MAX_DIMENSIONS} columns.", [column.name for column in chosen])
+    return chosen
+
+
+def _breakdown(source: Source, scope: Scope, column: Profile, is_compared: bool) -> Breakdown:
+    label = f"nullif(trim({column.sql}::VARCHAR), '') AS {column.sql}"
+    total = scope.measure.total
+    if is_compared:
+        now, before = scope.in_period, scope.in_period_before
+        totals = f"{total} FILTER ({now}) AS this_period, {total} FILTER ({before}) AS period_before"
+        rows = scope.rows(f"({now} OR {before})")
+    else:
+        totals, rows = f"{total} AS this_period", scope.rows(scope.in_period)
+    sql = f"SELECT {label}, {totals} FROM {source.table} WHERE {rows} GROUP BY 1 ORDER BY 2 DESC NULLS LAST, 1"
+    groups = []
+    for name, value, *earlier in source.rows(sql, MAX_GROUPS):
+        value_before = earlier[0] if earlier else None
+        groups.append(Group(name, exact(value), exact(value_before), is_new=value_before is None))
+    return Breakdown(column.name, sorted(groups, key=lambda group: group.now, reverse=True))

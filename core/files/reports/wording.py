@@ -1,0 +1,58 @@
+"""The sentences of a report in its language, and the user's text made safe to put into them."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+from core.queries.text import one_line
+
+MAX_LABEL = 60  # characters
+CHINESE = re.compile("[\u3400-\u9fff]")
+QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`|「[^」]*」')
+ENGLISH_WORDS = frozenset("a an the this that my of for by on in to and with from me please is what how".split())
+# Telegram's layout shows a backslash as it is, so Markdown's marks are replaced by characters that look like them.
+LOOK_ALIKES = str.maketrans({"*": "∗", "`": "ˋ", "|": "¦", "~": "∼", "<": "‹", "\\": "∖", "[": "［", "]": "］"})
+EDGE_UNDERSCORE = re.compile(r"(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+
+
+class Wording:
+    def __init__(self, language: str) -> None:
+        self.language = language
+
+    def __call__(self, key: str, /, **values: object) -> str:
+        """The sentence with this key. A key that ends in "_one" is used in its place when `count` is 1."""
+        section, _, name = key.rpartition(".")
+        strings = _strings(self.language)[section or "words"]
+        if values.get("count") == 1 and f"{name}_one" in strings:
+            name = f"{name}_one"
+        return strings[name].format(**values)
+
+    def listed(self, items: list[str]) -> str:
+        return self("comma").join(items)
+
+
+def language_of(request: str, fallback: str) -> str:
+    """The language of a request, "zh" or "en". An English sentence that names a Chinese column is English."""
+    text = QUOTED.sub(" ", request)
+    characters = len(CHINESE.findall(text))
+    words = re.findall("[a-z]+", text.lower())
+    if not characters and not words:
+        return "zh" if fallback == "zh" else "en"
+    if not characters:
+        return "en"
+    starts_in_english = re.match(r"\W*[A-Za-z]+ [A-Za-z]", text) is not None
+    has_english_grammar = not ENGLISH_WORDS.isdisjoint(words)
+    return "en" if (starts_in_english or has_english_grammar) and characters < 4 * len(words) else "zh"
+
+
+def as_text(value: str) -> str:
+    """A cell or a column name on one line, with nothing that Markdown would read as markup."""
+    text = one_line(value, MAX_LABEL).translate(LOOK_ALIKES)
+    return EDGE_UNDERSCORE.sub("＿", text)
+
+
+@cache
+def _strings(language: str) -> dict[str, dict[str, str]]:
+    path = files("core.files.reports").joinpath("strings", f"{language}.toml")
+    return tomllib.loads(path.read_text(encoding="utf-8"))

@@ -1,0 +1,79 @@
+"""The `report` tool: a report on a table, computed and laid out by code."""
+
+from pathlib import PurePath
+from typing import Annotated
+from zlib import crc32
+
+from pydantic import BeforeValidator
+
+from core.events import Made, Report
+from core.files.catalogue import named_tables, visible
+from core.files.found import Table
+from core.files.reports.arguments import Arguments, bad_choice, cleaned, find
+from core.files.reports.job import Picture, run_report
+from core.files.reports.wording import language_of
+from core.ports import Holder, StoredFile
+from core.queries.engine import View
+from core.tools.base import ChatTool, Output, ToolError, Workspace
+
+LAST_LINE = (
+    "This report and its charts are sent to the user as they are. Do not repeat it: add only a short commentary."
+)
+
+
+def _joined(value: object) -> object:
+    return ", ".join(map(str, value)) if isinstance(value, list) else value
+
+
+# The schema says "string", which is all that a small model needs to know, but a list is taken too.
+Listed = Annotated[str, BeforeValidator(_joined)]
+
+
+@ChatTool
+async def report(
+    workspace: Workspace,
+    table: str,
+    measure: Listed = "",
+    date: str = "",
+    by: Listed = "",
+    where: str = "",
+    period: Listed = "week",
+) -> Output:
+    """Send the user a full report on a table: totals, changes, breakdowns and charts. Only table is needed.
+
+    measure, date, by: column names. where: an SQL condition. period: week, month, all, or two dates.
+    """
+    request = workspace.request
+    tables = named_tables(await visible(workspace.store.files, request))
+    found, view = _find_table(cleaned(table), tables)
+    arguments = Arguments(*map(cleaned, (measure, date, by, where, period)))
+    views = [view for _, _, view in tables]
+    built = await run_report(views, view.name, found, arguments, language_of(request.text, request.language))
+    charts = tuple([await _keep(workspace, picture) for picture in built.pictures])
+    text = f"{built.text}\n\n{built.choices}\n{LAST_LINE}"
+    return Output(text, report=Report(built.text, built.findings, built.queries, charts))
+
+
+def _find_table(name: str, tables: list[tuple[StoredFile, Table, View]]) -> tuple[Table, View]:
+    """The table with this name, or else the one from the file or sheet with this name."""
+    if not tables:
+        raise ToolError("No table has been uploaded. Ask the user for the file.")
+    choices = {view.name: (table, view) for _, table, view in tables}
+    names = list(choices)
+    for file, table, view in sorted(tables, key=lambda each: (-each[0].id, -each[1].rows)):
+        for alias in (*view.aliases, file.name, PurePath(file.name).stem, table.sheet):
+            choices.setdefault(alias, (table, view))
+    choices.pop("", None)
+    found = find(name, choices) or find(PurePath(name).name, choices)
+    if found is None:
+        raise bad_choice(f"There is no table named {name}.", names)
+    return found
+
+
+async def _keep(workspace: Workspace, picture: Picture) -> Made:
+    request = workspace.request
+    # Named after its content, so that a chart drawn again is delivered once.
+    name = f"{picture.name}_{crc32(picture.png):08x}.png"
+    holder = Holder(request.chat, request.topic, request.user)
+    kept = await workspace.store.files.keep(holder, name, picture.png, workspace.run)
+    return Made(kept.id, kept.name, picture.lacks_font)
