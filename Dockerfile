@@ -1,13 +1,13 @@
 FROM python:3.11-slim
 
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends fonts-wqy-microhei \
+    && apt-get install -y --no-install-recommends fonts-wqy-microhei libgomp1 \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --uid 1000 thrice \
     && install -d -m 700 -o thrice -g thrice /data
 
 # The dependencies first, through an empty stand-in for the package, so that a change to the code keeps this layer.
-# --build-arg EXTRAS='[local]' adds the in-process model.
+# --build-arg EXTRAS='[local]' adds the local model, whose engine needs libgomp1 from above.
 ARG EXTRAS=""
 WORKDIR /src
 COPY pyproject.toml constraints.txt ./

@@ -1,75 +1,100 @@
-"""A model in this process, through mistralrs. Downloading, loading and generating all stay off the event loop."""
+"""The backend for LOCAL_MODEL: starts the right engine, restarts it after a crash, and runs one call at a time."""
 
 import asyncio
 import logging
-import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from core.messages import Prompt, Reply
 from core.models.base import ModelError, OnText
-from core.models.local.download import fetch
-from core.models.local.generator import Generator
-from core.signals import INTERRUPTS
+from core.models.local.conversion import converted_gguf
+from core.models.local.llama_server import LlamaServer
+from core.models.local.locate import locate_model
+from core.models.local.mistral_engine import MistralEngine
+from core.models.profile import ModelInfo
 from core.threads import in_thread
 
 log = logging.getLogger(__name__)
 
 
 class LocalModel:
-    def __init__(self, name: str, *, stand_in: str | None, temperature: float, timeout: float) -> None:
-        self.name = name
-        self._stand_in = stand_in
-        self._temperature, self._timeout = temperature, timeout
-        self._generator: Generator | None = None
-        self._failure = ModelError("load")
-        self._loading: asyncio.Task[None] | None = None
-        self._turn = asyncio.Lock()  # on a CPU, two replies at once take longer than one after the other
+    def __init__(
+        self, name: str, *, fallbacks: Sequence[str] = (), window: int | None = None, temperature: float, timeout: float
+    ) -> None:
+        """`fallbacks` are for when `name` cannot be downloaded. `window` is CONTEXT_TOKENS, if that is set."""
+        self.name = name  # becomes a fallback's name if one is used
+        self._wanted = name
+        self._fallbacks = fallbacks
+        self._window = window
+        self._temperature = temperature
+        self._timeout = timeout
+        self._engine: LlamaServer | MistralEngine | None = None
+        self._failure: ModelError | None = None  # of the last start
+        self._starting: asyncio.Task[None] | None = None
+        self._closed = False
+        self._one_call = asyncio.Lock()  # on a CPU, two replies at once take longer than one after the other
 
     async def ready(self) -> None:
-        """Load once. After a failure the next run tries again."""
-        if self._loading is None or (self._loading.done() and self._generator is None):
-            self._loading = asyncio.create_task(in_thread(self._load))
-        await asyncio.shield(self._loading)
+        """Start the engine unless it is running. A failure is raised by `complete`, and the next run tries again."""
+        if self._closed or (self._engine and self._engine.is_running):
+            return
+        if self._starting is None or self._starting.done():
+            self._starting = asyncio.create_task(self._start())
+        await asyncio.wait([self._starting])  # a caller that is cancelled leaves the start running
+
+    async def describe(self, model: str) -> ModelInfo:
+        if self._engine is None:
+            raise self._not_running()
+        return await self._engine.describe()
 
     async def complete(self, model: str, prompt: Prompt, on_text: OnText | None = None) -> Reply:
-        if self._generator is None:
-            raise self._failure
-        loop, abandoned = asyncio.get_running_loop(), threading.Event()
-
-        def report(text: str) -> None:
-            if on_text and not abandoned.is_set():
-                loop.call_soon_threadsafe(on_text, text)
-
-        try:
-            async with self._turn, asyncio.timeout(self._timeout):
-                return await in_thread(self._generator.generate, prompt, report, abandoned)
-        except TimeoutError:
-            raise ModelError("timeout", f"{self._timeout:g} s") from None
-        except INTERRUPTS:
-            raise
-        except BaseException as error:
-            raise ModelError("overflow" if "sequence length" in str(error) else "server", str(error)[:300]) from None
-        finally:
-            abandoned.set()
+        async with self._one_call:
+            if self._failure is None:
+                await self.ready()
+            if self._engine is None:
+                raise self._not_running()
+            try:
+                async with asyncio.timeout(self._timeout):
+                    return await self._engine.complete(prompt, on_text)
+            except TimeoutError:
+                raise ModelError("timeout", f"{self._timeout:g} s") from None
 
     async def close(self) -> None:
-        if self._loading:
-            self._loading.cancel()
+        self._closed = True
+        if self._starting:
+            self._starting.cancel()
+            await asyncio.wait([self._starting])
+        await self._close_engine()
 
-    def _load(self) -> None:
+    def _not_running(self) -> ModelError:
+        return self._failure or ModelError("load", "it is not running")
+
+    async def _start(self) -> None:
+        self._failure = None
+        await self._close_engine()
         try:
-            folder = self._folder()
-            log.warning("Loading %s…", self.name)
-            self._generator = Generator(folder, self._temperature)
-        except BaseException as error:  # a panic in Rust is no Exception
+            self._engine = await self._start_engine()
+        except ModelError as error:
+            self._failure = error
+        except Exception as error:  # such as a file that cannot be read, or a package that is not installed
             self._failure = ModelError("load", f"{self.name}: {str(error).strip()[:200]}")
 
-    def _folder(self) -> Path:
-        try:
-            return fetch(self.name)
-        except OSError:
-            if self._stand_in is None:
-                raise
-        log.warning("%s could not be downloaded; using %s, whose Chinese is weak", self.name, self._stand_in)
-        self.name, self._stand_in = self._stand_in, None
-        return fetch(self.name)
+    async def _start_engine(self) -> LlamaServer | MistralEngine:
+        files = await in_thread(locate_model, self._wanted, self._fallbacks)
+        self.name = files.name
+        gguf: Path | None = files.path
+        if files.path.is_dir():
+            gguf = await converted_gguf(files)
+        if gguf is None:
+            log.warning("Loading %s on mistralrs. A GGUF version of it would be several times as fast…", self.name)
+            return await MistralEngine.start(files.path, window=self._window, temperature=self._temperature)
+        log.warning("Loading %s…", self.name)
+        # The client's own limit is set longer than the one in `complete`, so that it never retries a slow call.
+        return await LlamaServer.start(
+            gguf, window=self._window, temperature=self._temperature, timeout=self._timeout * 2
+        )
+
+    async def _close_engine(self) -> None:
+        engine, self._engine = self._engine, None
+        if engine:
+            await engine.close()

@@ -16,18 +16,19 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from core.messages import Prompt, Reply
+from core.models.repetition import LoopDetector, without_loop
 from core.models.thinking import visible
 
 MAX_OUTPUT_TOKENS = 1024
 MAX_KEPT_TOKENS = 16_000  # about 3 GB for a 1.7B model
 WORTH_KEEPING = 500  # tokens that would otherwise be read again by the next call
-REPEATED_TAIL = 60  # characters; a small model that has written the same stretch four times never stops
 UNUSED_TOOL = json.dumps({"type": "function", "function": {"name": "unused", "parameters": {}}})
 
 
 class Generator:
     def __init__(self, folder: Path, temperature: float) -> None:
         self._folder, self._temperature = folder, temperature
+        self.trained_window: int | None = _config(folder, "config").get("max_position_embeddings")
         self._lock = threading.Lock()
         self._runner: Any = None  # mistralrs is optional, and its type stubs do not match it
         self._load()
@@ -44,20 +45,32 @@ class Generator:
                 messages[-1]["content"] += " "
             keep = not self._end_marks or unread > min(WORTH_KEEPING, len(tokens) * 3 // 4)
             stops = [*prompt.stop, *self._end_marks]
-            options = {"max_tokens": MAX_OUTPUT_TOKENS, "stop_seqs": list(prompt.stop) if keep else None}
-
-            text, written, complete = "", 0, False
-            for choice in self._stream(messages, endless=not keep, **options):
-                text, written = text + (choice.delta.content or ""), written + 1
+            choices = self._stream(
+                messages,
+                endless=not keep,
+                max_tokens=prompt.max_tokens or MAX_OUTPUT_TOKENS,
+                stop_seqs=list(prompt.stop) if keep else None,
+                temperature=self._temperature if prompt.temperature is None else prompt.temperature,
+            )
+            loops = LoopDetector(prompt.max_tokens)
+            text = ""
+            written = 0
+            complete = False
+            for choice in choices:
+                piece = choice.delta.content or ""
+                text += piece
+                written += 1
                 cut = min((text.index(stop) for stop in stops if stop in text), default=None)
-                text, complete = text[:cut], cut is not None or choice.finish_reason == "stop"
+                text = text[:cut]
+                complete = cut is not None or choice.finish_reason == "stop"
                 if choice.finish_reason:
                     self._kept.append(tokens)
                     self._kept_tokens += len(tokens) + written
-                if complete or abandoned.is_set() or _goes_in_circles(text):
+                if complete or abandoned.is_set() or loops.add(piece):
                     break
                 on_text(visible(text, partial=True))
-        text = text if complete else _one_round(text)
+        if not complete:
+            text = without_loop(text, loops.min_bytes)
         return Reply(visible(text).strip(), input_tokens=len(tokens), output_tokens=written, cut_off=not complete)
 
     def _stream(self, messages: list[dict[str, str]], *, endless: bool, **options: Any) -> Iterator[Any]:
@@ -65,9 +78,7 @@ class Generator:
 
         if endless:  # the mark that ends a turn is streamed only when a tool is named
             options |= {"ignore_eos": True, "tool_schemas": [UNUSED_TOOL], "tool_choice": ToolChoice.NoTools}
-        request = ChatCompletionRequest(
-            messages, "default", temperature=self._temperature, enable_thinking=False, stream=True, **options
-        )
+        request = ChatCompletionRequest(messages, "default", enable_thinking=False, stream=True, **options)
         return (chunk.choices[0] for chunk in self._runner.send_chat_completion_request(request))
 
     def _load(self) -> None:
@@ -92,7 +103,8 @@ class Generator:
         self._end_marks = list(ends.values()) if all(mark in self._forced(n) for n, mark in ends.items()) else []
 
     def _forced(self, token: int) -> str:
-        choices = self._stream([{"role": "user", "content": "Hi"}], endless=True, max_tokens=2, logit_bias={token: 100})
+        options = {"max_tokens": 2, "logit_bias": {token: 100}, "temperature": self._temperature}
+        choices = self._stream([{"role": "user", "content": "Hi"}], endless=True, **options)
         return "".join(choice.delta.content or "" for choice in choices)
 
 
@@ -119,16 +131,3 @@ def _end_tokens(folder: Path) -> dict[int, str]:
 
 def _shared(first: list[int], second: list[int]) -> int:
     return sum(1 for _ in takewhile(bool, map(eq, first, second)))
-
-
-def _goes_in_circles(text: str) -> bool:
-    return len(text) > REPEATED_TAIL and text.count(text[-REPEATED_TAIL:]) >= 4
-
-
-def _one_round(text: str) -> str:
-    """Without the repeats at its end. Whatever differs from one round to the next stays."""
-    if _goes_in_circles(text):
-        period = len(text) - REPEATED_TAIL - text.rindex(text[-REPEATED_TAIL:], 0, -1)
-        while text.endswith(text[-period:] * 2):
-            text = text[:-period]
-    return text
