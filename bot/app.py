@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -24,9 +25,9 @@ from core.tools.toolbox import Toolbox
 from storage.store import SqliteStore, open_store
 from storage.workers import hold_worker
 
-STAND_IN_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+# If the default local model cannot be downloaded: the first of these that is on disk, or else the last.
+FALLBACK_LOCAL_MODELS = ("Qwen/Qwen3-1.7B", "HuggingFaceTB/SmolLM2-1.7B-Instruct")
 LOCAL_PATIENCE = 5  # times the time limits, for a model on a CPU
-LOCAL_CONTEXT_TOKENS = 8000
 MAX_INSTRUCTIONS = 64_000  # bytes
 
 # For each role, the settings that may name its model; the first that is set wins.
@@ -46,7 +47,7 @@ def open_data(settings: Settings) -> AbstractAsyncContextManager[SqliteStore]:
 
 
 def has_model(settings: Settings) -> bool:
-    return settings.endpoint is not None or find_spec("mistralrs") is not None
+    return settings.endpoint is not None or find_spec("xllamacpp") is not None
 
 
 @asynccontextmanager
@@ -54,24 +55,26 @@ async def open_engine(
     settings: Settings, store: SqliteStore, audience: Audience, kind: str, *, only_one: bool = False
 ) -> AsyncIterator[Engine]:
     models = build_models(settings)
-    read_instructions(settings.instructions_file, models.context_tokens)
-    as_given = settings.endpoint or "run_timeout" in settings.model_fields_set
+    if settings.instructions_file:
+        await _check_instructions(settings.instructions_file, models)
+    patient_timeout = _patient(settings, "run_timeout")
     policy = Policy(
         Limits(
             settings.max_steps,
             settings.max_attempts,
             settings.pass_score,
             settings.max_model_calls,
-            models.context_tokens,
+            models.profile("executor").window,
         ),
-        run_timeout=settings.run_timeout * (1 if as_given else LOCAL_PATIENCE),
+        run_timeout=settings.run_timeout if settings.endpoint else patient_timeout,
+        small_model_run_timeout=patient_timeout,
         tool_timeout=settings.tool_timeout,
         wait_timeout=settings.wait_timeout,
         daily_tokens=settings.daily_tokens,
         daily_cost=settings.daily_cost,
         zone=settings.timezone,
     )
-    instructions = partial(_current_instructions, settings.instructions_file, models.context_tokens)
+    instructions = partial(_current_instructions, settings.instructions_file, models)
     with hold_worker(settings.data_dir, kind, only_one=only_one) as worker:
         if kind in ("telegram", "chat"):  # it reads the whole file, which a single command should not wait for
             await store.verify()
@@ -92,7 +95,7 @@ def build_tools(settings: Settings) -> Toolbox:
     search = search_tool(settings.searxng_url, settings.tavily_api_key.get_secret_value())
     word = ",".join(settings.tools or []).lower()
     allowed = None if word == "all" else [] if word == "none" else settings.tools
-    tools = Toolbox(search, own, allowed, small_model=settings.endpoint is None)
+    tools = Toolbox(search, own, allowed)
     if settings.mcp_servers:
         tools.servers = McpServers(settings.mcp_servers, reserved=tools.names)
     try:
@@ -111,8 +114,24 @@ async def open_tools(settings: Settings) -> AsyncIterator[Toolbox]:
 
 def build_models(settings: Settings) -> Gateway:
     if settings.endpoint:
-        return _endpoint_models(settings, *settings.endpoint)
-    return _local_models(settings) if has_model(settings) else Gateway(None, {}, settings.context_tokens)
+        models = _endpoint_models(settings, *settings.endpoint)
+    elif has_model(settings):
+        models = _local_models(settings)
+    else:
+        models = Gateway(None, {})
+    return replace(
+        models,
+        context_tokens=settings.context_tokens,
+        model_profile=settings.model_profile,
+        max_output_tokens=settings.max_output_tokens,
+        small_model_timeout=_patient(settings, "model_timeout") if settings.endpoint else None,
+    )
+
+
+def _patient(settings: Settings, name: str) -> float:
+    """A time limit for a model that may run on a CPU: as it is set, or several times the default."""
+    seconds: float = getattr(settings, name)
+    return seconds if name in settings.model_fields_set else seconds * LOCAL_PATIENCE
 
 
 def _endpoint_models(settings: Settings, url: str | None, key: str) -> Gateway:
@@ -138,14 +157,14 @@ def _endpoint_models(settings: Settings, url: str | None, key: str) -> Gateway:
 def _local_models(settings: Settings) -> Gateway:
     backend = LocalModel(
         settings.local_model,
-        stand_in=STAND_IN_MODEL if settings.local_model == DEFAULT_LOCAL_MODEL else None,
+        fallbacks=FALLBACK_LOCAL_MODELS if settings.local_model == DEFAULT_LOCAL_MODEL else (),
+        window=settings.context_tokens,
         temperature=settings.temperature,
         timeout=settings.model_timeout * LOCAL_PATIENCE,
     )
     model = ModelName(settings.local_model, "LOCAL_MODEL")
     roles = {role: model for role in ROLE_SETTINGS if role != "router" or settings.model_router}
-    window = settings.context_tokens if "context_tokens" in settings.model_fields_set else LOCAL_CONTEXT_TOKENS
-    return Gateway(backend, roles, window, "text")
+    return Gateway(backend, roles, tool_calls="text")
 
 
 def read_instructions(path: Path | None, window: int) -> str:
@@ -158,9 +177,19 @@ def read_instructions(path: Path | None, window: int) -> str:
     return rules
 
 
-def _current_instructions(path: Path | None, window: int) -> str:
+async def _check_instructions(path: Path, models: Gateway) -> None:
+    """Raise SettingsError at the start, rather than in the first run."""
+    try:
+        await models.ask_endpoint()
+        read_instructions(path, models.profile("executor").window)
+    except BaseException:
+        await models.close()
+        raise
+
+
+def _current_instructions(path: Path | None, models: Gateway) -> str:
     """Read for each run, so that an edit needs no restart. No run goes ahead without the house rules."""
     try:
-        return read_instructions(path, window)
+        return read_instructions(path, models.profile("executor").window)
     except SettingsError as error:
         raise Halt("stale", Problem("bad_setting", str(error), "INSTRUCTIONS_FILE")) from None

@@ -28,7 +28,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from bot.textfiles import BadFile, read_env_file, read_text
 from core.mcp.config import Server, read_config
 
-DEFAULT_LOCAL_MODEL = "Qwen/Qwen3-1.7B"
+DEFAULT_LOCAL_MODEL = "Qwen/Qwen3-1.7B-GGUF:Q8_0"
 ENV_FILE = Path(".env")
 BLANKS = " \t\r\n\xa0\u200b\u3000\ufeff"
 QUOTES = ('""', "''", "“”", "‘’", "””", "＂＂", "「」")
@@ -143,7 +143,9 @@ class Settings(BaseSettings):
     temperature: float = Field(default=0.2, ge=0, le=2)
     model_timeout: PositiveFloat = 120
     tool_calls: Literal["auto", "native", "text"] = "auto"
-    context_tokens: int = Field(default=16_000, ge=512)
+    model_profile: Literal["auto", "small", "large"] = "auto"
+    context_tokens: int | None = Field(default=None, ge=512)
+    max_output_tokens: int | None = Field(default=None, ge=16)
 
     instructions_file: File | None = None
     progress: Literal["card", "messages", "quiet"] = "card"
@@ -178,13 +180,13 @@ class Settings(BaseSettings):
         # Other programs call it so, and ignoring it would send the key to OpenAI.
         return {"openai_base_url": given["openai_api_base"], **given} if "openai_api_base" in given else given
 
-    @field_validator("daily_tokens", "context_tokens", mode="before")
+    @field_validator("daily_tokens", "context_tokens", "max_output_tokens", mode="before")
     @classmethod
     def _grouped(cls, value: object) -> object:
         grouped = isinstance(value, str) and re.fullmatch(r"\d{1,3}([,. ]\d{3})+", value)
         return re.sub(r"\D", "", str(value)) if grouped else value
 
-    @field_validator("progress", "tool_calls", mode="before")
+    @field_validator("progress", "tool_calls", "model_profile", mode="before")
     @classmethod
     def _any_case(cls, value: str) -> str:
         return value.lower()
@@ -216,6 +218,14 @@ class Settings(BaseSettings):
             return read_config(read_text(self.mcp_config), {**read_env_file(ENV_FILE), **os.environ})
         except (BadFile, ValueError) as error:
             raise SettingsError(f"MCP_CONFIG: {error}") from None
+
+    def with_model(self, name: str) -> "Settings":
+        """These settings with one model in every role: the endpoint's, or else a local one."""
+        changes = {f"model_{role}": "" for role in ("planner", "replanner", "executor", "evaluator", "reflector")}
+        changes["model" if self.endpoint else "local_model"] = name
+        if self.model_router:
+            changes["model_router"] = name
+        return self.model_copy(update=changes)
 
     @property
     def terminal_language(self) -> str:

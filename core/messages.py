@@ -45,6 +45,8 @@ class Prompt:
     schema: Json | None = None  # a JSON schema for the reply, enforced where the endpoint takes one
     max_tokens: int | None = None  # a cap on the reply below MAX_OUTPUT_TOKENS, for a small model's short replies
     temperature: float | None = None  # in place of TEMPERATURE
+    thinking: bool = True  # False asks a model that can skip its thinking to do so
+    timeout: float | None = None  # in place of MODEL_TIMEOUT
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ class Policy:
     daily_tokens: int | None = None
     daily_cost: float | None = None
     zone: str = "UTC"  # where the day of the daily caps begins
+    small_model_run_timeout: float | None = None  # in place of `run_timeout` if any role's model is small
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,10 @@ class Services:
     audience: Audience
     policy: Policy
     instructions: Callable[[], str] = str
+
+    @property
+    def run_timeout(self) -> float:
+        has_small_model = any(self.models.profile(role).is_small for role in self.models.roles)
+        if has_small_model and self.policy.small_model_run_timeout is not None:
+            return self.policy.small_model_run_timeout
+        return self.policy.run_timeout

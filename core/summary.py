@@ -20,7 +20,7 @@ SUMMARY_TOKENS = 600
 
 async def conversation(journal: Journal) -> Conversation:
     services = journal.services
-    window = services.policy.limits.context_tokens
+    window = services.models.profile("executor").window
     stored = await services.store.conversations.before(journal.trajectory.record, MAX_TURNS)
     turns = [_cut(turn, TURN_TOKENS) for turn in stored.turns]
     if len(turns) <= 1 or (len(turns) <= FOLD_AT and _size(turns) <= window // 2):

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from bot.app import LOCAL_CONTEXT_TOKENS, open_tools, read_instructions
+from bot.app import open_tools, read_instructions
 from bot.settings import Settings, SettingsError
 from bot.setup.findings import Finding, Level
 from core.queries.fonts import fonts_for
@@ -52,10 +52,9 @@ async def check_tools(settings: Settings) -> list[Finding]:
     return [Finding("tools", "ok", "tools_ok", subject=count), *down]
 
 
-def check_rules(settings: Settings) -> list[Finding]:
-    as_given = settings.endpoint or "context_tokens" in settings.model_fields_set
+def check_rules(settings: Settings, window: int) -> list[Finding]:
     try:
-        read_instructions(settings.instructions_file, settings.context_tokens if as_given else LOCAL_CONTEXT_TOKENS)
+        read_instructions(settings.instructions_file, window)
     except SettingsError as error:
         return [Finding("rules", "failure", "bad_setting", detail=error)]
     return [Finding("rules", "ok", "rules_ok", subject=path)] if (path := settings.instructions_file) else []

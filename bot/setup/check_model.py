@@ -7,10 +7,10 @@ import re
 import wave
 from collections.abc import Awaitable
 from dataclasses import replace
-from pathlib import Path
 
-from bot.app import build_models, has_model
+from bot.app import build_models
 from bot.settings import Settings, SettingsError
+from bot.setup.check_local_model import check_local_model
 from bot.setup.findings import Finding, Level, Topic
 from bot.setup.network import blame, host_of, system_proxy
 from core.messages import Message, Prompt, ToolSpec
@@ -21,10 +21,10 @@ from core.models.gateway import Gateway, ModelName
 from core.models.refusals import Refusal
 
 REPLY_SECONDS = 30
-HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
-GREETING = Prompt((Message("user", "Reply with the one word OK."),))
+REPLY_TOKENS = 1024
+GREETING = Prompt((Message("user", "Reply with the one word OK."),), max_tokens=REPLY_TOKENS)
 PING = ToolSpec("ping", "Test the connection.", {"type": "object", "properties": {"text": {"type": "string"}}})
-TOOL_REQUEST = Prompt((Message("user", 'Call the tool ping with the text "OK".'),), (PING,))
+TOOL_REQUEST = Prompt((Message("user", 'Call the tool ping with the text "OK".'),), (PING,), max_tokens=REPLY_TOKENS)
 
 
 class _OneTry(Endpoint):
@@ -47,7 +47,7 @@ class _OneTry(Endpoint):
 
 async def check_model(settings: Settings) -> list[Finding]:
     if settings.endpoint is None:
-        return [_in_process(settings)]
+        return [check_local_model(settings)]
     try:
         models = build_models(settings)
     except SettingsError:
@@ -55,8 +55,10 @@ async def check_model(settings: Settings) -> list[Finding]:
     url, key = settings.endpoint[0] or OPENAI_URL, settings.endpoint[1]
     executor = models.roles["executor"]
     async with _OneTry(url, key, settings) as endpoint:
+        models = replace(models, backend=endpoint)
+        await models.ask_endpoint()
         try:
-            findings = await _executor(endpoint, executor, settings)
+            findings = await _executor(endpoint, executor, settings, models.profile("executor").is_small)
         except ModelError as error:
             if fault := await _endpoint_fault(error, url, key, settings, models.endpoint_prefix):
                 return _among_skipped(fault)
@@ -68,23 +70,12 @@ async def check_model(settings: Settings) -> list[Finding]:
     return [Finding("key", "ok", "key_ok"), Finding("url", "ok", "url_ok", subject=host_of(url)), *findings, reached]
 
 
-def _in_process(settings: Settings) -> Finding:
-    name = settings.local_model
-    if not has_model(settings):
-        return Finding("model", "failure", "no_model")
-    try:
-        folder = Path(name).expanduser()
-        usable = (folder / "config.json").is_file() if folder.is_dir() else bool(HUB_NAME.fullmatch(name))
-    except (OSError, RuntimeError):
-        usable = False
-    return Finding("model", "ok" if usable else "failure", "local" if usable else "local_missing", "LOCAL_MODEL", name)
-
-
-async def _executor(endpoint: Endpoint, model: ModelName, settings: Settings) -> list[Finding]:
+async def _executor(endpoint: Endpoint, model: ModelName, settings: Settings, is_small: bool) -> list[Finding]:
     answers = Finding("model", "ok", "answers", subject=model.name)
-    native = settings.tool_calls != "text"
+    native = settings.tool_calls == "native" or (settings.tool_calls == "auto" and not is_small)
+    request = TOOL_REQUEST if native else GREETING
     try:
-        reply = await endpoint.complete(model.name, TOOL_REQUEST if native else GREETING)
+        reply = await endpoint.complete(model.name, replace(request, thinking=not is_small))
     except ModelError as error:
         if error.fault != "no_tools":
             raise

@@ -5,6 +5,7 @@ import asyncio
 from bot.settings import Settings
 from bot.setup.check_machine import check_data, check_font, check_rules, check_tools
 from bot.setup.check_model import check_model
+from bot.setup.check_profiles import check_profiles
 from bot.setup.check_telegram import check_telegram
 from bot.setup.findings import show
 from bot.views.words import Words
@@ -14,8 +15,13 @@ async def doctor(settings: Settings) -> int:
     t = Words(settings.terminal_language)
     print(t("doctor.checking"), flush=True)
     model, telegram = await asyncio.gather(check_model(settings), check_telegram(settings))
+    # Only now, because Ollama describes a model once a request has loaded it.
+    profiles, window = await check_profiles(settings)
+    if not any(found.level == "failure" for found in model):
+        model += profiles
     show([*model, *telegram], settings)
-    machine = [*check_data(settings.data_dir), *await check_tools(settings), *check_rules(settings), *check_font()]
+    machine = [*check_data(settings.data_dir), *await check_tools(settings)]
+    machine += [*check_rules(settings, window), *check_font()]
     show(machine, settings)
     levels = [found.level for found in (*model, *telegram, *machine)]
     verdict = "broken" if "failure" in levels else "usable" if "warning" in levels else "well"

@@ -4,10 +4,16 @@ from collections.abc import Callable
 from typing import Literal, Protocol
 
 from core.messages import Prompt, Reply
+from core.models.profile import ModelInfo
 
 Fault = Literal[
     "no_model",  # nothing is configured
-    "load",  # the in-process model could not be downloaded or loaded
+    "load",  # the local model could not be loaded, for none of the reasons below
+    "local_missing",  # it is neither on disk nor to be had from the hub
+    "local_damaged",  # its files cannot be read as a model
+    "local_memory",
+    "local_cpu",  # the processor lacks an instruction that the engine uses
+    "local_crash",
     "key",
     "url",
     "unknown_model",
@@ -35,6 +41,9 @@ class ModelError(Exception):
 class Backend(Protocol):
     async def complete(self, model: str, prompt: Prompt, on_text: OnText | None = None) -> Reply:
         """Raise nothing but ModelError."""
+
+    async def describe(self, model: str) -> ModelInfo:
+        """What is known of a model. Raise ModelError if that cannot be found out just now."""
 
     async def ready(self) -> None: ...
     async def close(self) -> None: ...

@@ -11,8 +11,11 @@ from core.messages import Prompt, Reply
 from core.models.base import Backend, ModelError, OnText
 from core.models.extras import Extras
 from core.models.local.model import LocalModel
+from core.models.output_cap import OutputCaps
 from core.models.profile import ModelProfile
+from core.models.profiler import Profiler
 from core.models.protocol import native_prompt, previewed, text_prompt, without_pictures
+from core.models.refusals import stated_window
 from core.models.tokens import estimate_prompt
 
 log = logging.getLogger(__name__)
@@ -20,6 +23,7 @@ log = logging.getLogger(__name__)
 OUTAGES = {"rate", "unreachable", "timeout", "server", "credit", "unknown_model"}
 ENDPOINT_SETTINGS = {"key": "API_KEY", "credit": "API_KEY", "url": "BASE_URL", "unreachable": "BASE_URL"}
 MAX_COMPACTIONS = 3
+MIN_REMEMBERED_WINDOW = 2048  # or one odd refusal would leave no room for any later request
 ABOUT_PICTURES = re.compile("image|vision|multi-?modal|图片|图像", re.IGNORECASE)  # said with any status
 
 
@@ -44,20 +48,38 @@ class Exchange:
 class Gateway:
     backend: Backend | None
     roles: Mapping[Role, ModelName]
-    context_tokens: int
+    context_tokens: int | None = None  # as set; otherwise each model has its own window
     tool_calls: Literal["auto", "native", "text"] = "auto"
     fallback: ModelName | None = None
     prices: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     endpoint_prefix: str = "OPENAI"  # of the settings that the address and key came from
     extras: Extras = field(default_factory=Extras)
-    _refuse_tools: set[str] = field(default_factory=set)
+    model_profile: Literal["auto", "small", "large"] = "auto"
+    max_output_tokens: int | None = None
+    small_model_timeout: float | None = None  # in place of the backend's own
 
-    @property
-    def is_small(self) -> bool:
-        return isinstance(self.backend, LocalModel)
+    def __post_init__(self) -> None:
+        self._profiler = Profiler(self.model_profile, self.context_tokens)
+        self._caps = OutputCaps(self.max_output_tokens)
+        self._refuse_tools: set[str] = set()
 
     def profile(self, role: Role) -> ModelProfile:
-        return ModelProfile("small" if self.is_small else "large", self.context_tokens, "default")
+        """The profile of the role's model, or of the executor's for a role with none. Final only after `ready`."""
+        model = self.roles.get(role) or self.roles.get("executor")
+        return self.profile_of(model.name if model else "")
+
+    def profile_of(self, model: str) -> ModelProfile:
+        return self._profiler.profile(model)
+
+    async def ask_endpoint(self) -> None:
+        """Learn the profiles that are known without loading a model. This takes a few seconds at most."""
+        if not isinstance(self.backend, LocalModel):
+            await self._describe_models()
+
+    async def _describe_models(self) -> None:
+        if self.backend:
+            models = filter(None, [*self.roles.values(), self.fallback])
+            await self._profiler.describe(self.backend, [model.name for model in models])
 
     async def ready(self) -> None:
         if self.backend:
@@ -65,6 +87,7 @@ class Gateway:
         if isinstance(self.backend, LocalModel):
             # It may have loaded a stand-in, and the record must name the model that answered.
             self.roles = {role: replace(model, name=self.backend.name) for role, model in self.roles.items()}
+        await self._describe_models()
 
     async def close(self) -> None:
         if self.backend:
@@ -81,29 +104,86 @@ class Gateway:
         return exchange
 
     async def _ask(self, backend: Backend, model: ModelName, wanted: Prompt, on_text: OnText | None) -> Exchange:
-        messages, tools, pictures, blind = list(wanted.messages), wanted.tools, wanted.pictures, ""
-        room, compactions = self.context_tokens * 4 // 5, 0  # the rest is for the reply
+        """Ask one model, and again in another way after a refusal of tools or pictures, or an overflow."""
+        profile = self._profiler.profile(model.name)
+        window_to_remember = None
+        compactions = 0
+        blind = ""
         while True:
-            as_text = bool(tools) and (self.tool_calls == "text" or model.name in self._refuse_tools)
-            prompt = (text_prompt if as_text else native_prompt)(messages, tools, room)
-            prompt = replace(prompt, pictures=pictures, streamed=wanted.streamed)
+            as_text = bool(wanted.tools) and self._uses_text_protocol(model.name, profile)
+            prompt = self._prompt(model.name, profile, wanted, as_text)
+            preview = on_text and previewed(on_text, as_text, [tool.name for tool in wanted.tools])
             try:
-                reply = await backend.complete(model.name, prompt, on_text and previewed(on_text, as_text))
+                reply = await self._complete(backend, model.name, profile, prompt, preview)
             except ModelError as error:
                 if error.fault == "no_tools" and prompt.tools and self.tool_calls == "auto":
                     log.info("%s refuses native tools; using the text protocol", model.name)
                     self._refuse_tools.add(model.name)
-                elif pictures and (error.fault == "refused" or ABOUT_PICTURES.search(error.detail)):
-                    messages, pictures, blind = without_pictures(messages), {}, model.setting
+                elif wanted.pictures and (error.fault == "refused" or ABOUT_PICTURES.search(error.detail)):
+                    wanted = replace(wanted, messages=tuple(without_pictures(wanted.messages)), pictures={})
+                    blind = model.setting
                 elif error.fault == "overflow" and compactions < MAX_COMPACTIONS:
-                    room, compactions = estimate_prompt(prompt.messages, prompt.tools) // 2, compactions + 1
+                    compactions += 1
+                    stated = stated_window(error.detail)
+                    profile = replace(profile, window=_window_after_overflow(profile.window, prompt, stated))
+                    if not wanted.pictures:  # their bytes can be too many for an endpoint whose window has room
+                        window_to_remember = max(stated or profile.window, MIN_REMEMBERED_WINDOW)
                 else:
                     return Exchange(model.name, prompt, as_text, problem=self._problem(error, model))
-            else:
-                price_in, price_out = self.prices.get(model.name, (0, 0))
-                cost = (reply.input_tokens * price_in + reply.output_tokens * price_out) / 1_000_000
-                return Exchange(model.name, prompt, as_text, reply, cost=cost, blind=blind)
+                continue
+            if window_to_remember is not None:
+                self._profiler.note_overflow(model.name, window_to_remember)
+            await self._profiler.note_reply(backend, model.name)
+            return Exchange(model.name, prompt, as_text, reply, cost=self._cost(model.name, reply), blind=blind)
+
+    def _uses_text_protocol(self, model: str, profile: ModelProfile) -> bool:
+        if self.tool_calls == "auto":
+            return profile.is_small or model in self._refuse_tools
+        return self.tool_calls == "text"
+
+    def _prompt(self, model: str, profile: ModelProfile, wanted: Prompt, as_text: bool) -> Prompt:
+        """The wanted prompt in the model's protocol, fitted to its window."""
+        build = text_prompt if as_text else native_prompt
+        room = profile.window * 4 // 5  # the rest is for the reply
+        fitted = build(wanted.messages, wanted.tools, room, profile.is_small)
+        prompt = replace(wanted, messages=fitted.messages, tools=fitted.tools, stop=fitted.stop)
+        if profile.is_small:
+            # Only a stream can be ended when it falls into a loop.
+            return replace(prompt, streamed=True, thinking=False, timeout=self.small_model_timeout)
+        return prompt
+
+    async def _complete(
+        self, backend: Backend, model: str, profile: ModelProfile, prompt: Prompt, on_text: OnText | None
+    ) -> Reply:
+        """Ask with an output cap, and once more with a higher one if the model used it up on thinking."""
+        room = max(profile.window - estimate_prompt(prompt.messages, prompt.tools), profile.window // 5)
+        cap = min(self._caps.cap(model, profile, prompt.max_tokens), room)
+        first = await backend.complete(model, replace(prompt, max_tokens=cap), on_text)
+        self._caps.note_reply(model, first)
+        higher = min(self._caps.cap(model, profile, prompt.max_tokens), room)
+        if not first.cut_off or higher <= cap:
+            return first
+        log.info("%s used up %d tokens on thinking; asking again with %d", model, cap, higher)
+        second = await backend.complete(model, replace(prompt, max_tokens=higher), on_text)
+        return replace(
+            second,
+            input_tokens=first.input_tokens + second.input_tokens,
+            output_tokens=first.output_tokens + second.output_tokens,
+        )
+
+    def _cost(self, model: str, reply: Reply) -> float:
+        price_in, price_out = self.prices.get(model, (0, 0))
+        return (reply.input_tokens * price_in + reply.output_tokens * price_out) / 1_000_000
 
     def _problem(self, error: ModelError, model: ModelName) -> Problem:
         suffix = ENDPOINT_SETTINGS.get(error.fault)
         return Problem(error.fault, error.detail, f"{self.endpoint_prefix}_{suffix}" if suffix else model.setting)
+
+
+def _window_after_overflow(window: int, prompt: Prompt, stated: int | None) -> int:
+    """The window that the error states if that is news, or else one that holds half of the prompt."""
+    if stated is not None and stated < window:
+        return stated
+    halved = estimate_prompt(prompt.messages, prompt.tools) * 5 // 8  # a prompt gets four fifths of a window
+    # A short prompt overflows only together with its output cap, and need not be cut yet.
+    return max(halved, min(MIN_REMEMBERED_WINDOW, window // 2))

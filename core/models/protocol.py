@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from core.messages import Message, Prompt, Reply, ToolCall, ToolSpec
 from core.models.base import OnText
+from core.models.parsing.prose_calls import ProseCalls, before_calls, find_calls
 from core.models.tokens import estimate_prompt
 from core.models.turns import Action, Final, answer_so_far, read_native, read_turn
 from core.models.window import fit
@@ -24,16 +25,20 @@ class Turn:
     answer: str = ""
 
 
-def native_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int) -> Prompt:
-    return Prompt(_merged(fit(messages, room - estimate_prompt((), tools))), tuple(tools))
+def native_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int, small_model: bool) -> Prompt:
+    kept = fit(messages, room - estimate_prompt((), tools), small_model=small_model)
+    return Prompt(_merged(kept), tuple(tools))
 
 
-def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int) -> Prompt:
+def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int, small_model: bool) -> Prompt:
+    """Describe the tools in the system message. Only a small model is shown worked examples too."""
     system, *rest = messages
     protocol = wording("executor", "text_protocol", tools=signatures(tools))
     at_hand = [*(tool.name for tool in tools), *(message.purpose for message in rest)]
-    opening = [replace(system, text=f"{system.text}\n\n{protocol}"), *examples("executor", at_hand)]
-    kept = fit([*opening, *map(_as_text, rest)], room)
+    opening = [replace(system, text=f"{system.text}\n\n{protocol}")]
+    if small_model:
+        opening += examples("executor", at_hand)
+    kept = fit([*opening, *map(_as_text, rest)], room, small_model=small_model)
     return Prompt(_merged(history_as_text(kept)), stop=("Observation:",))
 
 
@@ -85,27 +90,49 @@ def _merged(messages: Sequence[Message]) -> tuple[Message, ...]:
     return tuple(merged)
 
 
-def read_reply(reply: Reply, text_protocol: bool, tools: Collection[str], call_id: str) -> Turn:
+def read_reply(reply: Reply, text_protocol: bool, tools: Collection[str], call_id: str, offered: bool = True) -> Turn:
+    """Read an answer or calls. If the `tools` were not `offered`, a call in the text makes the reply unreadable."""
     message = Message("assistant", reply.text, "work", reply.calls[:MAX_CALLS_PER_TURN], provider=reply.provider)
     if reply.calls:
         return Turn(message)
-    match read_turn(reply.text, tools) if text_protocol else read_native(reply.text, tools):
+    match _read_text(reply.text, text_protocol, tools):
         case Final(answer):
             return Turn(message, answer + CUT_MARK if reply.cut_off else answer)
-        case Action(tool, given, thought):
-            # Rebuilt from the action alone, which drops any observation that the model invented.
-            return Turn(replace(message, text=thought, calls=(ToolCall(tool, given, call_id),)))
+        case ProseCalls(thought, calls) if calls and offered:
+            numbered = _with_ids(calls[:MAX_CALLS_PER_TURN], call_id)
+            # Rebuilt from the calls alone, which drops any observation that the model invented.
+            return Turn(replace(message, text=thought, calls=numbered))
         case _:
             return Turn(replace(message, text=reply.text or "…"))
 
 
-def previewed(on_text: OnText, text_protocol: bool) -> OnText:
+def _read_text(text: str, text_protocol: bool, tools: Collection[str]) -> Final | ProseCalls | None:
+    turn = read_turn(text, tools) if text_protocol else read_native(text, tools)
+    if isinstance(turn, Final):
+        inner = read_turn(turn.answer, tools) if turn.answer.startswith("Action:") else None
+        if not (isinstance(inner, Action) and inner.tool in tools):
+            return find_calls(turn.answer, tools) or turn
+        turn = inner
+    if isinstance(turn, Action):
+        return ProseCalls(turn.thought, (ToolCall(turn.tool, turn.input),))
+    return None if turn.problem == "cut_off" else find_calls(text, tools)
+
+
+def _with_ids(calls: Sequence[ToolCall], first_id: str) -> tuple[ToolCall, ...]:
+    """Later ids keep the length of the first, because Mistral accepts only nine characters."""
+    ids = [first_id, *(f"{first_id[:-2]}x{number:x}" for number in range(1, len(calls)))]
+    return tuple(replace(call, id=id_) for call, id_ in zip(calls, ids, strict=True))
+
+
+def previewed(on_text: OnText, text_protocol: bool, tools: Collection[str] = ()) -> OnText:
     """Pass on only what is meant for the user."""
 
     def preview(text: str) -> None:
         opening = text[:20].lstrip(" \n*#`").lower()
         scaffolded = any(label.startswith(opening[: len(label)]) for label in SCAFFOLDING)
-        if shown := answer_so_far(text) if text_protocol or scaffolded else text:
+        answer = answer_so_far(text) if text_protocol or scaffolded else text
+        shown = before_calls(answer, tools)
+        if shown:
             on_text(shown)
 
     return preview

@@ -6,12 +6,14 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from itertools import combinations
 
 from core.messages import Json
 from core.models.base import Fault
-from core.models.wire import OPTIONAL_PARAMETERS, RETURNED_FIELDS, Quirks
+from core.models.wire import CAP_FIELDS, EXTENSIONS, OPTIONAL_PARAMETERS, RETURNED_FIELDS, Quirks
 
 MAX_WORDS = 20_000  # characters of an error that are looked at
+MIN_OUTPUT_LIMIT = 512  # a smaller number in an error is a status code or the lower end of a range
 
 _CREDIT = re.compile(
     r"insufficient[ _](user_)?(quota|balance|credit|funds)|credit balance|balance is insufficient|arrearage"
@@ -22,7 +24,15 @@ _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|maximum (context|prompt|model) length|range of input length"
     r"|(exceed|greater than|longer than|overflows).{0,40}context (size|length|window|limit)"
     r"|context (size|length|window).{0,20}exceeded|(prompt|input) (is )?too long|input token count.{0,40}exceeds"
-    r"|reduce the length of the messages|exceeded model token limit"
+    r"|reduce the length of the messages|exceeded model token limit|tokens \+ `max_new_tokens`"
+)
+_STATED_WINDOW = re.compile(
+    r"(?:(?:maximum (?:context|model) length|context (?:size|window|limit))(?: is| of)?|must be <=) \(?(\d[\d,]{2,9})"
+    r"|input length should be \[1, ?(\d{3,9})|tokens > (\d{3,9})"
+)
+_OUTPUT_CAP = re.compile(r"max[_ ]?(completion_|new_|output[_ ]?)?tokens")
+_TOO_LARGE = re.compile(
+    r"too (large|big|high)|at most|less than|greater than|exceed|range|between|maximum|[<>≤]|范围|超过"
 )
 _TOOLS = r"(tools|tool[ _](use|choice|call(s|ing)?)|function[ _]call(s|ing)?)\b"
 _NO_TOOLS = re.compile(
@@ -38,19 +48,26 @@ _UNKNOWN_MODEL = re.compile(
 _RATE = re.compile(r"rate[ _-]?limit|too many requests")
 _UNSUPPORTED = re.compile(r"unsupported|not support")
 _DEMAND = re.compile(r"must be passed back|missing|is required|must be preserved")
-_ALIASES = {"include_usage": "stream_options", "stop_sequences": "stop", "thought_signature": "extra_content"}
+_ALIASES = {
+    "include_usage": "stream_options",
+    "stop_sequences": "stop",
+    "thought_signature": "extra_content",
+    "json_schema": "response_format",
+    "enable_thinking": "chat_template_kwargs",
+}
 _RETRY_IN = re.compile(r"(?:retry|try again) in (\d+(?:\.\d+)?)s")
 
 
 class Refusal(Exception):
     """A failed attempt. Its words can quote a secret, so it is never raised beyond the backend."""
 
-    def __init__(self, fault: Fault, detail: str, *, words: str = "", wait: float = 0) -> None:
+    def __init__(self, fault: Fault, detail: str, *, words: str = "", wait: float = 0, status: int = 0) -> None:
         super().__init__(fault)
         self.fault: Fault = fault
         self.detail = detail
         self.words = words  # all that the endpoint said, in lower case
         self.wait = wait  # the seconds that it asked for
+        self.status = status  # 0 if the endpoint sent no error
 
 
 def classify(status: int, text: str, headers: Mapping[str, str] | None = None) -> Refusal:
@@ -71,12 +88,17 @@ def classify(status: int, text: str, headers: Mapping[str, str] | None = None) -
         detail if status == 200 else f"{detail} (HTTP {status})",
         words=words,
         wait=_wait(headers or {}, words),
+        status=status,
     )
 
 
 def remedy(refusal: Refusal, body: Json) -> Quirks:
     """The changes to a request that its refusal asks for, if any."""
     words = refusal.words
+    if refusal.fault in ("refused", "server") and _OUTPUT_CAP.search(words):
+        cap_changes = _cap_remedy(refusal, body)
+        if cap_changes:
+            return cap_changes
     if refusal.fault not in ("refused", "no_tools") and not (refusal.fault == "server" and _UNSUPPORTED.search(words)):
         return {}
     named = {_ALIASES.get(word, word) for word in re.findall(r"[a-z_]+", words)}
@@ -86,6 +108,43 @@ def remedy(refusal: Refusal, body: Json) -> Quirks:
     for name in named.intersection(RETURNED_FIELDS):
         changes[name] = "require" if _DEMAND.search(words) else "omit"
     return changes
+
+
+def _cap_remedy(refusal: Refusal, body: Json) -> Quirks:
+    """Lower the output cap if it is too large. Otherwise give up the field, so that the next one is tried."""
+    name = next((name for name in CAP_FIELDS if name in body), None)
+    if name is None:
+        return {}
+    if not _TOO_LARGE.search(refusal.words):
+        is_refused = refusal.fault == "refused" or _UNSUPPORTED.search(refusal.words)
+        return {name: "omit"} if is_refused else {}
+    numbers = map(int, re.findall(r"\d{1,9}", re.sub(r"(?<=\d),(?=\d{3}\b)", "", refusal.words)))
+    limit = max((number for number in numbers if MIN_OUTPUT_LIMIT <= number < body[name]), default=body[name] // 2)
+    return {name: limit} if limit >= MIN_OUTPUT_LIMIT else {}
+
+
+def may_be_about_extensions(refusal: Refusal, body: Json) -> bool:
+    """Whether a refusal that names no field could go away without the request's extensions."""
+    if refusal.fault in ("key", "credit", "rate", "overflow"):
+        return False
+    if refusal.fault == "no_tools" and "tools" in body:
+        return False
+    return refusal.status in (200, 400, 422, 500, 501)
+
+
+def extension_guesses(body: Json) -> list[Quirks]:
+    """Each way to leave out some of the request's extensions, the fewest first."""
+    sent = [name for name in EXTENSIONS if name in body]
+    choices = (names for count in range(1, len(sent) + 1) for names in combinations(sent, count))
+    return [dict.fromkeys(names, "omit") for names in choices]
+
+
+def stated_window(detail: str) -> int | None:
+    """The window that an overflow error names, if it does."""
+    found = _STATED_WINDOW.search(detail.lower())
+    if found is None:
+        return None
+    return int("".join(found.groups("")).replace(",", ""))
 
 
 def _fault(status: int, words: str, page: bool) -> Fault:

@@ -9,11 +9,13 @@ from collections import defaultdict
 from core.messages import Json, Prompt, Reply
 from core.models.fragments import Fragments, storable
 from core.models.refusals import Refusal, classify
+from core.models.repetition import SHORT_LOOP, LoopDetector, without_loop
 from core.models.thinking import has_lone_closing_tag, visible, without_start_of
 from core.models.tokens import estimate, estimate_prompt
 from core.models.wire import well_formed
 
 MAX_REPLY_CHARS = 500_000  # text, thinking and arguments together
+MAX_BYTES_PER_TOKEN = 8  # more than any language averages, so a server that obeys the cap is never cut short
 MAX_CALLS = 128
 MAX_EVENT_BYTES = 8_000_000
 PREVIEW_GROWTH = 1.005  # a preview rereads all the text, so long texts get one less often
@@ -35,10 +37,25 @@ class Assembly:
         self._finish = ""
         self._size = 0
         self._next_preview = 1.0
+        self._loops = {name: LoopDetector(prompt.max_tokens) for name in _TEXT_FIELDS}
+        self._looping = False
+        self._extra_bytes = 0  # of the text in UTF-8, beyond one for each character
+
+    @property
+    def size(self) -> int:
+        """The characters that the model has written so far."""
+        return self._size
 
     @property
     def full(self) -> bool:
-        return self._size > MAX_REPLY_CHARS or len(self._fragments) >= MAX_CALLS
+        """Whether the reply is to be ended here, whatever else the server sends."""
+        return self._looping or self._over_cap() or self._size > MAX_REPLY_CHARS or len(self._fragments) >= MAX_CALLS
+
+    def _over_cap(self) -> bool:
+        cap = self._prompt.max_tokens
+        if cap is None or self._finish:
+            return False
+        return self._size + self._extra_bytes > cap * MAX_BYTES_PER_TOKEN
 
     @property
     def finished(self) -> bool:
@@ -91,17 +108,19 @@ class Assembly:
         cut_off = self.full or self._finish in ("length", "max_tokens", "model_length")
         answer = "" if cut_off and self._still_thinking() else self._answer(partial=False)
         text = self._before_stop(answer)
+        # A reply that did not end by itself gets less benefit of the doubt.
+        kept = without_loop(text, SHORT_LOOP if cut_off else self._loops["content"].min_bytes)
         taken_ids = {call.id for message in self._prompt.messages for call in message.calls}
         calls = self._fragments.calls(taken_ids, cut_off=cut_off)
         thinking = {name: self._text(name) for name in self._texts if name != "content"}
         written = "".join([*map(self._text, _TEXT_FIELDS), *(f"{call.name}{call.arguments}" for call in calls)])
         return Reply(
-            text=text,
+            text=kept,
             calls=calls,
             provider=storable(self._provider | thinking),
             input_tokens=self._count("prompt_tokens") or estimate_prompt(self._prompt.messages, self._prompt.tools),
             output_tokens=self._count("completion_tokens") or estimate(written),
-            cut_off=cut_off and text == answer,
+            cut_off=(cut_off and text == answer) or kept != text,
         )
 
     def _read_line(self, line: str) -> None:
@@ -140,8 +159,7 @@ class Assembly:
             content = "".join(part["text"] for part in content if part.get("type") == "text")
         for name in _TEXT_FIELDS:
             if isinstance(text := content if name == "content" else delta.get(name), str):
-                self._texts[name].append(text[: max(0, MAX_REPLY_CHARS - self._size)])
-                self._size += len(text)
+                self._add_text(name, text)
         if delta.get("extra_content"):
             self._provider["extra_content"] = delta["extra_content"]
         for detail in delta.get("reasoning_details") or ():
@@ -149,6 +167,14 @@ class Assembly:
         for fragment in delta.get("tool_calls") or ():
             if not self.full:
                 self._size += self._fragments.add(fragment)
+
+    def _add_text(self, name: str, text: str) -> None:
+        kept = text[: max(0, MAX_REPLY_CHARS - self._size)]
+        self._texts[name].append(kept)
+        self._size += len(text)
+        self._extra_bytes += len(text.encode("utf-8", "replace")) - len(text)
+        if not self._finish and self._loops[name].add(kept):
+            self._looping = True
 
     def _add_detail(self, detail: Json) -> None:
         """A signature covers a whole block of thinking, so the block's pieces are joined again."""

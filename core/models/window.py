@@ -7,6 +7,7 @@ from core.messages import Message, Purpose
 from core.models.tokens import estimate, estimate_prompt
 
 SMALLEST_EXCERPT = 100  # tokens
+SHORT_RESULT = 2000  # tokens
 DIGITS = "0123456789.,"
 
 
@@ -21,9 +22,10 @@ def excerpt(text: str, tokens: int) -> str:
     return f"{head}\n[… {len(text) - len(head) - len(tail)} characters left out …]\n{tail}"
 
 
-def fit(messages: Sequence[Message], tokens: int) -> list[Message]:
+def fit(messages: Sequence[Message], tokens: int, *, small_model: bool = False) -> list[Message]:
     """Give up, in turn: old conversation, the middle of results and material, examples, the oldest steps."""
-    one_result, allowance = max(tokens // 4, SMALLEST_EXCERPT), tokens
+    one_result = min(tokens // 4, SHORT_RESULT) if small_model else tokens // 3
+    one_result, allowance = max(one_result, SMALLEST_EXCERPT), tokens
     kept = _shortened(messages, one_result, allowance)
     while estimate_prompt(kept) > tokens:
         if shorter := _without_oldest(kept, "history"):

@@ -7,10 +7,13 @@ from typing import Literal
 from core.messages import Json, Message, Prompt, ToolCall
 
 # What has been learnt about a model, by the name of a request field.
-Rule = Literal["omit", "require"]
+Rule = Literal["omit", "require"] | int  # a number is the field's highest value
 Quirks = dict[str, Rule]
 
-OPTIONAL_PARAMETERS = ("temperature", "stop", "stream_options", "reasoning_effort")
+# Many endpoints lack these, and refuse them without saying which field is at fault.
+EXTENSIONS = ("chat_template_kwargs", "response_format")
+OPTIONAL_PARAMETERS = ("temperature", "stop", "stream_options", "reasoning_effort", *EXTENSIONS)
+CAP_FIELDS = ("max_tokens", "max_completion_tokens")
 # Plain `reasoning` is not here: no server demands it, and it would fill a local model's small window.
 RETURNED_FIELDS = ("reasoning_content", "reasoning_details", "extra_content")
 MAX_STOPS = 4
@@ -33,8 +36,14 @@ def request_body(model: str, prompt: Prompt, temperature: float, quirks: Quirks)
     body: Json = {
         "model": model,
         "messages": [_message(message, prompt.pictures, quirks) for message in prompt.messages],
-        "temperature": temperature,
+        "temperature": temperature if prompt.temperature is None else prompt.temperature,
     }
+    if prompt.max_tokens is not None:
+        body |= _output_cap(prompt.max_tokens, quirks)
+    if prompt.schema is not None:
+        body["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": prompt.schema}}
+    if not prompt.thinking:
+        body["chat_template_kwargs"] = {"enable_thinking": False}
     if prompt.streamed or quirks.get("stream") == "require":
         body |= {"stream": True, "stream_options": {"include_usage": True}}
     if stops := [stop for stop in prompt.stop if stop]:
@@ -44,6 +53,12 @@ def request_body(model: str, prompt: Prompt, temperature: float, quirks: Quirks)
         if quirks.get("reasoning_effort") == "require":
             body["reasoning_effort"] = "none"
     return _allowed(body, quirks)
+
+
+def _output_cap(tokens: int, quirks: Quirks) -> Json:
+    name = "max_completion_tokens" if quirks.get("max_tokens") == "omit" else "max_tokens"
+    highest = quirks.get(name)
+    return {name: min(tokens, highest) if isinstance(highest, int) else tokens}
 
 
 def _message(message: Message, pictures: dict[int, str], quirks: Quirks) -> Json:

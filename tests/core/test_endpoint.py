@@ -144,7 +144,7 @@ async def test_the_output_limit_is_reported(ai, endpoint):
 
 
 async def test_an_endless_reply_is_cut_at_the_cap_and_its_request_closed(ai, endpoint):
-    ai.script("m", Raw(*[chunk(content="x" * 70_000)] * 8, end="hang"))
+    ai.script("m", Raw(*(chunk(content=random.Random(n).randbytes(35_000).hex()) for n in range(8)), end="hang"))
     reply = await endpoint.complete("m", ASK)
     assert reply.cut_off and len(reply.text) == stream.MAX_REPLY_CHARS
     await asyncio.wait_for(ai.abandoned.wait(), 10)

@@ -41,7 +41,7 @@ async def test_a_full_queue_and_an_oversized_request_are_declined(bench, ai, sho
     with pytest.raises(Declined, match="queue_full"):
         await bench.submit("c")
     with pytest.raises(Declined, match="too_long"):
-        await bench.submit("字" * 20_000, chat="2")
+        await bench.submit("字" * 50_000, chat="2")
 
 
 async def test_one_origin_starts_one_run(bench, ai):

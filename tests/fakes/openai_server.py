@@ -73,10 +73,13 @@ class FakeOpenAI:
         self.recordings = []  # (model, file name, content)
         self.embed = None  # from a text to its vector
         self.context_tokens = None
+        self.pages = {}  # what a GET of each path gives, such as /v1/models: JSON, or a Fail, Body or Raw
+        self.lookups = []  # (path, headers) of every GET
+        self.refuses = {}  # the Fail for each request field that this server lacks
         self.respond = None  # runs on the event loop, so one that waits must be async
         self.requests = []
         self.refused = []  # {"reason", "body"} for each request that was invalid or had no reply
-        self.visits = []  # (path and query, headers) of every request, at a wrong path too
+        self.visits = []  # (path and query, headers) of every other request, at a wrong path too
         self.abandoned = asyncio.Event()  # a client left before its reply had ended
         self._scripts = defaultdict(deque)
         self._call_numbers = itertools.count(1)
@@ -114,6 +117,10 @@ class FakeOpenAI:
             self._handlers.discard(handler)
 
     async def _answer(self, request):
+        if request.method == "GET":
+            self.lookups.append((request.path, request.headers))
+            page = self.pages.get(request.path, Body("404 page not found", 404, "text/plain"))
+            return page if isinstance(page, Fail | Body | Raw) else Body(page)
         self.visits.append((request.path_qs, request.headers))
         if service := self._service(request):
             if request.headers.get("Authorization") != f"Bearer {self.key}":
@@ -159,6 +166,9 @@ class FakeOpenAI:
         if reason := next(mistakes(body), None):
             return self._refuse(body, reason)
         model = body["model"]
+        for name, failure in self.refuses.items():
+            if name in body:
+                return failure
         if "tools" in body and not self.supports_tools:
             return Fail(400, f"registry.ollama.ai/library/{model} does not support tools")
         if not self.takes_pictures and any(isinstance(message["content"], list) for message in body["messages"]):
@@ -265,7 +275,24 @@ def mistakes(body):
         yield f"invalid or repeated function name in {names}"
     if any(tool["function"]["parameters"].get("type") != "object" for tool in body.get("tools", [])):
         yield "a function's parameters must be a schema of type 'object'"
+    yield from _option_mistakes(body)
     yield from _sequence_mistakes(body["messages"])
+
+
+def _option_mistakes(body):
+    caps = [body[name] for name in ("max_tokens", "max_completion_tokens") if name in body]
+    if len(caps) > 1 or not all(type(cap) is int and cap > 0 for cap in caps):
+        yield "the output cap must be one positive integer"
+    if not 0 <= body.get("temperature", 1) <= 2:
+        yield "the sampling heat must be from 0 to 2"
+    if not isinstance(body.get("chat_template_kwargs", {}), dict):
+        yield "the template's arguments must be an object"
+    if "response_format" in body:
+        wanted = body["response_format"].get("json_schema", {})
+        if body["response_format"].get("type") != "json_schema" or not TOOL_NAME.fullmatch(wanted.get("name", "")):
+            yield "the reply's format must be a named JSON schema"
+        if not isinstance(wanted.get("schema"), dict):
+            yield "the reply's schema must be an object"
 
 
 def _sequence_mistakes(messages):

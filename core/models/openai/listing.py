@@ -1,0 +1,51 @@
+"""Reading a model's size and window from the lists of models that endpoints publish."""
+
+from core.messages import Json
+from core.models.profile import ModelInfo
+from core.models.size import parameters_in
+
+WINDOW_FIELDS = ("max_model_len", "context_length", "context_window")  # vLLM, OpenRouter, Groq
+MIN_WINDOW = 256  # anything less is a placeholder
+
+
+def from_models(listing: object, model: str) -> ModelInfo:
+    """Read the reply of /v1/models."""
+    entries = _entries(listing, "data")
+    named = [entry for entry in entries if entry.get("id") == model]
+    # llama.cpp answers to any name with the one model that it serves.
+    if not named and len(entries) == 1 and _object(entries[0], "meta"):
+        named = entries
+    if not named:
+        return ModelInfo()
+    entry = named[0]
+    meta = _object(entry, "meta")
+    window = _count(MIN_WINDOW, meta.get("n_ctx"), *map(entry.get, WINDOW_FIELDS))
+    return ModelInfo(_count(1, meta.get("n_params")), window)
+
+
+def from_loaded_models(listing: object, model: str) -> ModelInfo:
+    """Read the reply of Ollama's /api/ps."""
+    names = (model.lower(), f"{model.lower()}:latest")
+    for entry in _entries(listing, "models"):
+        if str(entry.get("name") or entry.get("model")).lower() in names:
+            size = str(_object(entry, "details").get("parameter_size"))
+            return ModelInfo(parameters_in(size), _count(MIN_WINDOW, entry.get("context_length")))
+    return ModelInfo()
+
+
+def _entries(listing: object, key: str) -> list[Json]:
+    if isinstance(listing, dict):
+        listing = listing.get(key)
+    if not isinstance(listing, list):
+        return []
+    return [entry for entry in listing if isinstance(entry, dict)]
+
+
+def _object(entry: Json, key: str) -> Json:
+    value = entry.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _count(least: int, *values: object) -> int | None:
+    """The first value that is a whole number of at least `least`."""
+    return next((value for value in values if type(value) is int and value >= least), None)
