@@ -90,29 +90,39 @@ def ask(
     mode: Annotated[Mode, typer.Option(case_sensitive=False)] = Mode.auto,
     as_json: AsJson = False,
     files: Files = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The model for every role.")] = None,
 ) -> None:
     """Answer one request; steps go to standard error."""
     from bot.terminal import oneshot
 
     if not (request := " ".join(text).strip()):
         raise typer.BadParameter("the request is empty")
-    _run(lambda settings: oneshot.ask(settings, request, mode.value, as_json, files or ()))
+    name = None if model is None else _model_name(model)
+    _run(lambda settings: oneshot.ask(settings, request, mode.value, as_json, files or (), name))
+
+
+def _model_name(given: str) -> str:
+    if not given.strip():
+        raise typer.BadParameter("the name is empty", param_hint="--model")
+    return given.strip()
 
 
 @app.command("eval")
 def evaluate(
-    file: Annotated[Path, typer.Argument(help='JSON lines with "question" and "answer".')],
+    file: Annotated[Path, typer.Argument(help='JSON lines with "question", "answer" and optional "files".')],
     mode: Annotated[list[Mode] | None, typer.Option(case_sensitive=False, help="Repeat to compare.")] = None,
     limit: Annotated[int | None, typer.Option(min=1, help="Only the first rows.")] = None,
     memory: Annotated[list[Switch] | None, typer.Option(help="Off by default. Give both to compare.")] = None,
     as_json: AsJson = False,
     repeats: Annotated[int, typer.Option("--repeats", "--repeat", min=1, max=100, help="Passes over the rows.")] = 1,
+    model: Annotated[list[str] | None, typer.Option(metavar="NAME", help="For every role. Repeat to compare.")] = None,
 ) -> None:
-    """Score modes against expected answers."""
+    """Score modes and models against expected answers."""
     from bot.terminal import evaluation
 
     memories = sorted({one is Switch.on for one in memory or [Switch.off]})
-    trial = evaluation.Trial([one.value for one in mode or [Mode.auto]], memories, repeats)
+    models = list(dict.fromkeys(map(_model_name, model or ())))
+    trial = evaluation.Trial([one.value for one in mode or [Mode.auto]], memories, repeats, models)
     _run(lambda settings: evaluation.evaluate(settings, file, limit, trial, as_json))
 
 

@@ -58,6 +58,14 @@ def read_env_file(path: Path) -> dict[str, str]:
 
 def read_json_lines(path: Path, fields: Sequence[str], *, allow_blank: bool = False) -> list[dict[str, str]]:
     """The named fields of each line, as text."""
+    rows = numbered_json_lines(path, fields, allow_blank=allow_blank)
+    return [{field: row[field] for field in fields} for _, row in rows]
+
+
+def numbered_json_lines(
+    path: Path, fields: Sequence[str], *, allow_blank: bool = False
+) -> list[tuple[int, dict[str, Any]]]:
+    """Each line's number and object, which must have the named fields. Numbers are read as text."""
     rows = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
@@ -71,7 +79,7 @@ def read_json_lines(path: Path, fields: Sequence[str], *, allow_blank: bool = Fa
                 raise BadFile(f'{path}, line {number}: "{field}" must be there, as text or a number')
             if not (allow_blank or row[field].strip()):
                 raise BadFile(f'{path}, line {number}: "{field}" is empty')
-        rows.append({field: row[field] for field in fields})
+        rows.append((number, row))
     if not rows:
         raise BadFile(f"{path} is empty")
     return rows

@@ -12,19 +12,65 @@ NUMBER = r"(?:(?<![\w)%])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 FIGURE = re.compile(rf"({NUMBER})\s*(万|亿|thousand|million|billion)?", re.ASCII)
 RESULT = re.compile(rf"(?:=|answer is|答案[是为]):?\W{{0,4}}{NUMBER}\D*$", re.ASCII)
 CITATION = re.compile(r"(?<=\S) ?\[(?:\d{1,2}|[^\]]{1,100}, p\. \d+)\](?=[.。]?\s*$)")
+# What ends an opening statement: a mark that introduces the working, or else the end of a sentence.
+OPENING_END = re.compile(
+    r"(?P<working>:(?!\d)|:(?<!\d:)|\(|—| [-–] |\b(?:because|since)\b|因为|其中)|[.!](?!\d)|[。;\n]"
+)
+STATED = re.compile(r"(?:^|\b(?:is|are|was|were|be|costs?|pay|comes to)|[是为共有:=])[\W_]*(?:about |约)?\Z", re.ASCII)
+CONCLUDES = re.compile(
+    r"\b(?:so|thus|therefore|hence|then|total|final(?:ly)?|answer|result|actually|but|rather|making|giving|brings)\b"
+    r"|所以|因此|答案|最终|最后|总|合计|但|应该",
+    re.ASCII,
+)
+FIRST_STEP = re.compile(r"\b(?:step|first|before)\b|先|步", re.ASCII)
+SENTENCE_END = re.compile(r"[.!](?!\d)|[。\n]")
 Z95 = 1.96
 UNITS = {"": 1, "thousand": 10**3, "万": 10**4, "million": 10**6, "亿": 10**8, "billion": 10**9}
 
 
 def is_correct(question: str, answer: str, expected: str) -> bool:
-    """A number must be the answer's last, those repeated from the question aside. Other text must appear whole."""
+    """A number must be the answer's result, given last or before the working. Other text must appear whole."""
     question, answer, expected = map(_plain, (question, answer, expected))
     if not FIGURE.fullmatch(expected.rstrip(" %.。")):
         return _says(answer, expected)
     answer = CITATION.sub("", answer)
     (wanted,), given, stated = _figures(expected), _figures(question), _figures(answer)
     new = stated if RESULT.search(answer) else [figure for figure in stated if figure not in given]
-    return (new or stated)[-1:] == [wanted]
+    results = (new or stated)[-1:]
+    opening = _opening_result(answer, given)
+    if opening is not None:
+        results = [opening.value] if opening.is_certain else [opening.value, *results]
+    return wanted in results
+
+
+@dataclass(frozen=True)
+class _Opening:
+    value: Decimal
+    is_certain: bool  # the answer's last number is then only working
+
+
+def _opening_result(answer: str, given: list[Decimal]) -> _Opening | None:
+    """The only new number of the answer's first statement, unless the rest goes on to another conclusion."""
+    new = [found for found in FIGURE.finditer(answer) if _figures(found[0])[0] not in given]
+    end = OPENING_END.search(answer, new[0].end(1)) if len(new) > 1 else None
+    if end is None or new[1].start() < end.start():
+        return None
+    first, last = new[0], new[-1]
+    is_list_number = re.match(r"\W*1[.)] ", answer)
+    if is_list_number or FIRST_STEP.search(answer, 0, end.start()):
+        return None
+    before_last = answer[end.end() : last.start()]
+    if CONCLUDES.search(SENTENCE_END.split(before_last)[-1]):
+        return None
+
+    value = _figures(first[0])[0]
+    is_stated = bool(STATED.search(answer[: first.start()])) and "=" not in answer[: first.start()]
+    working_goes_on = end[0] != "(" or ")" not in before_last
+    if end["working"] and working_goes_on and not SENTENCE_END.search(before_last.strip()):
+        return _Opening(value, is_certain=is_stated and len(new) > 2 and "=" not in before_last)
+    if is_stated and not STATED.search(before_last):
+        return _Opening(value, is_certain=False)
+    return None
 
 
 def _says(answer: str, expected: str) -> bool:

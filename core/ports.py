@@ -38,6 +38,7 @@ class Request:
     unread_attachment: bool = False
     files: tuple[str, ...] = ()  # the names of those sent with it
     chat_files: bool = True  # the chat's other files may be used too
+    files_chat: str = ""  # the chat that holds its files, if that is not its own
     mode: str = "auto"
     language: str = "en"  # of the interface
     zone: str = "UTC"

@@ -35,7 +35,11 @@ class StepsOnly(Display):
         self.ended = trajectory
 
 
-async def ask(settings: Settings, text: str, mode: str, as_json: bool, files: Sequence[Path] = ()) -> int:
+async def ask(
+    settings: Settings, text: str, mode: str, as_json: bool, files: Sequence[Path] = (), model: str | None = None
+) -> int:
+    if model:
+        settings = settings.with_model(model)
     display = StepsOnly()
     async with open_desk(settings, display) as desk:
         seat = Seat(desk, display, OUTSIDE_CONVERSATION)

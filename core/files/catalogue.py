@@ -10,7 +10,8 @@ from core.queries.engine import View
 
 
 async def visible(files: Files, request: Request) -> list[StoredFile]:
-    return [file for file in await files.of(request.chat) if request.chat_files or file.name in request.files]
+    stored = await files.of(request.files_chat or request.chat)
+    return [file for file in stored if request.chat_files or file.name in request.files]
 
 
 def database_of(source: Path) -> Path:

@@ -73,3 +73,46 @@ def test_a_dash_between_numbers_is_no_sign():
 )
 def test_citations_results_and_denials_are_read_as_a_person_would(answer, expected, right):
     assert is_correct("Of 12 pens, 3 are red and 9 blue", answer, expected) is right
+
+
+PRICE = "A coat costs $80, less 15%, plus 8% tax. What is the price?"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The price is $73.44: the discount takes it to $68, and tax adds $5.44",
+        "The price is **$73.44**. The discount takes it to $68, and tax adds $5.44.",
+        "$73.44 (the discounted price is $68 and the tax is $5.44)",
+        "It is 73.44, because 80 × 0.85 = 68 and 68 × 0.08 = 5.44",
+        "Answer: 73.44\n\n- Discounted to 68\n- Tax adds 5.44",
+        "价格是73.44元：打折后68元，税5.44元。",
+        "The discounted price is $68: take off $12, and 68 × 1.08 = 73.44",
+    ],
+)
+def test_the_result_may_come_before_the_working(answer):
+    assert is_correct(PRICE, answer, "73.44")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("The price is $73.44: the discount takes it to $68, and tax adds $5.44", "68"),
+        ("The price is $73.44: the discount takes it to $68, and tax adds $5.44", "5.44"),
+        ("The discount takes it to $68. Tax adds $5.44, for $73.44.", "68"),
+        ("The discounted price is $68. With tax it is $73.44.", "68"),
+        ("It is $68 (after the discount), and with tax it is $73.44", "68"),
+        ("It is $68: take off $12, so the total with tax is $73.44", "68"),
+        ("80 × 0.85 = 68. With tax, 73.44", "68"),
+        ("The price is 73.44. Actually, make that 75.", "73.44"),
+        ("Step 1: take off 12", "1"),
+        ("折后是68元。所以加税后73.44元。", "68"),
+    ],
+)
+def test_a_number_of_the_working_is_not_the_result(answer, expected):
+    assert not is_correct(PRICE, answer, expected)
+
+
+def test_expected_text_that_holds_digits_is_text():
+    assert is_correct("?", "编号是18102218A21094号，共3件。", "18102218A21094号")
+    assert not is_correct("?", "编号是18102218B21094号。", "18102218A21094号")

@@ -1,0 +1,77 @@
+"""The rows that `thrice eval` reads, and the files that they name."""
+
+import secrets
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bot.commands.desk import Caller
+from bot.commands.files import receive
+from bot.textfiles import BadFile, numbered_json_lines, read_bytes
+from core.files.upload import MAX_MEGABYTES
+from storage.store import SqliteStore
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    answer: str
+    files: tuple[Path, ...]
+    place: str  # the file and line, for messages
+
+
+@dataclass(frozen=True)
+class FileSet:
+    """A row's files, stored under a chat of their own so that they neither meet nor replace any others."""
+
+    chat: str
+    names: tuple[str, ...]
+
+
+def read_questions(path: Path) -> list[Question]:
+    questions = []
+    for number, row in numbered_json_lines(path, ["question", "answer"]):
+        place = f"{path}, line {number}"
+        names = row.get("files") or []
+        if isinstance(names, str):
+            names = [names]
+        if not isinstance(names, list) or not all(isinstance(name, str) and name.isprintable() for name in names):
+            raise BadFile(f'{place}: "files" must be a list of paths')
+        files = tuple(dict.fromkeys(path.parent / name for name in names))
+        questions.append(Question(row["question"], row["answer"], files, place))
+    return questions
+
+
+@asynccontextmanager
+async def stored_files(
+    store: SqliteStore, caller: Caller, questions: Sequence[Question]
+) -> AsyncIterator[dict[tuple[Path, ...], FileSet]]:
+    """Store each distinct set of files until the block ends. Raises BadFile."""
+    file_sets: dict[tuple[Path, ...], FileSet] = {}
+    chats = []
+    try:
+        for question in questions:
+            if question.files in file_sets:
+                continue
+            chat = f"eval:{secrets.token_hex(8)}"
+            chats.append(chat)
+            try:
+                file_sets[question.files] = await _store(store, replace(caller, chat=chat), question.files)
+            except BadFile as error:
+                raise BadFile(f"{question.place}: {error}") from None
+        yield file_sets
+    finally:
+        for chat in chats:
+            await store.files.delete_where("chat = ?", chat)
+
+
+async def _store(store: SqliteStore, caller: Caller, paths: Sequence[Path]) -> FileSet:
+    names: list[str] = []
+    for path in paths:
+        data = read_bytes(path, MAX_MEGABYTES * 2**20)
+        receipt = await receive(store, caller, path.name, data, spared=names)  # a second file of one name is numbered
+        if receipt.file is None:
+            raise BadFile(receipt.screen.text)
+        names.append(receipt.file.name)
+    return FileSet(caller.chat, tuple(names))
