@@ -22,7 +22,8 @@ def without_loop(text: str, min_bytes: int = SHORT_LOOP) -> str:
     """The text up to the first copy of the loop that it ends in, or all of it if it ends in none.
 
     A loop is at least four copies of a passage, `min_bytes` long together. Copies of prose that differ
-    only in a counter are a loop at twice that length. Where long loops are allowed, these and filler may be longer still.
+    only in a counter are a loop at twice that length. Where long loops are allowed, these and filler
+    may be longer still.
     """
     if _bytes(text) < min_bytes:
         return text
