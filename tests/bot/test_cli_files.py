@@ -11,13 +11,13 @@ COUNT = "SELECT count(*) AS n FROM sales"
 
 async def test_ask_takes_files_keeps_them_and_marks_what_is_unverified(configure, ai):
     ai.script(
-        "executor", call("sql", query=COUNT), call("send_file", name="n.csv", query=COUNT), *["42 rows, $777."] * 2
+        "executor", call("sql", query=COUNT), call("send_file", name="n.csv", query=COUNT), *["84 rows, $777."] * 2
     )
     result = await thrice("ask", "--json", "--mode", "react", "--file", SALES, "How many?")
-    assert "42 rows, 5 columns" in result.err
+    assert "84 rows, 5 columns" in result.err
     assert [figure[-3:] for figure in result.json["unverified"]] == ["777"] and "Unverified" in result.json["answer"]
     assert [Path(path).name for path in result.json["files"]] == ["n.csv"]
-    assert (await thrice("tool", "sql", json.dumps({"query": COUNT}))).out == "n\n42\n"
+    assert (await thrice("tool", "sql", json.dumps({"query": COUNT}))).out == "n\n84\n"
 
 
 async def test_tables_are_named_after_their_files_whatever_those_are_called():
@@ -25,7 +25,7 @@ async def test_tables_are_named_after_their_files_whatever_those_are_called():
         shutil.copy(SALES, name)
     query = 'SELECT count(*) AS n FROM (FROM "2024 sales-Q1" UNION ALL FROM "2024_sales_Q1" UNION ALL FROM sales_2)'
     files = ("--file", "2024 sales-Q1.csv", "--file", SALES, "--file", "sales.tsv")
-    assert (await thrice("tool", "sql", json.dumps({"query": query}), *files)).out == "n\n126\n"
+    assert (await thrice("tool", "sql", json.dumps({"query": query}), *files)).out == "n\n252\n"
 
 
 async def test_a_file_given_now_is_not_mixed_up_with_one_from_an_earlier_command(configure, ai, tmp_path):
@@ -33,7 +33,7 @@ async def test_a_file_given_now_is_not_mixed_up_with_one_from_an_earlier_command
     ai.script("executor", "Fine.", call("sql", query=COUNT), "Fine.")
     for file in ("sales.tsv", SALES):
         await thrice("ask", "--mode", "react", "--file", file, "How many?")
-    assert ai.requests[-1]["messages"][-1]["content"] == "n\n42"
+    assert ai.requests[-1]["messages"][-1]["content"] == "n\n84"
 
 
 async def test_a_missing_or_bad_file_is_bad_usage(configure, tmp_path):

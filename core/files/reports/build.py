@@ -29,7 +29,7 @@ def build_report(views: Sequence[View], name: str, table: Table, arguments: Argu
         totals = query_totals(source, scope)
         breakdowns = query_breakdowns(source, scope, arguments.by, totals.is_compared)
         row_notes = RowNotes(source, scope, t)
-        warnings = [*scope.measures.notes, *period_notes(scope, totals.is_compared, t), *row_notes.warnings()]
+        warnings = [*scope.measures.notes, *period_notes(scope, totals, t), *row_notes.warnings()]
         background = [row_notes.whole_table(table.rows), _basis(name, scope, totals, t)]
         trend = trend_chart(source, scope, totals.is_compared, t)
     pictures = [trend] if trend else []

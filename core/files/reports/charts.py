@@ -20,6 +20,7 @@ MAX_DAILY_POINTS = 92  # a longer period is drawn by month
 MAX_POINTS = 4000  # more than the months of all the years that a timeline allows
 HISTORY_MONTHS = 13  # as far back as the same month of the year before
 HISTORY_DAYS = {"day": 28, "week": 91}
+FEWEST_RECENT_DATES = 7  # with fewer in those days, the months are drawn
 LIGHT_GREY = "#b4bac3"
 
 
@@ -35,16 +36,15 @@ def trend_chart(source: Source, scope: Scope, is_compared: bool, t: Wording) -> 
     points = _points(span, timeline, by_month)
     values = _values(source, scope, timeline, span, by_month)
     series = [Series("", values)]
-    if is_compared and period.before and span == period.covered and timeline.grain == "day" and not by_month:
+    step = "month" if by_month else timeline.grain
+    if is_compared and period.before and (span, step) == (period.covered, "day"):
         earlier = _values(source, scope, timeline, period.before, by_month)
         earlier = (earlier + [math.nan] * len(points))[: len(points)]
         series = _compared(values, earlier, period, t)
     labels = [_label(point, span, timeline, by_month, t) for point in points]
-    step = "month" if by_month else timeline.grain
     title = t(f"chart.{step}", measure=_measure_name(scope), period=formats.span_text(span, timeline, t))
-    if any(label.endswith("*") for label in labels):
-        title += t("chart.partial")
-    return _picture("trend", Plot("line", labels, [float(i) for i in range(len(points))], series, ""), title)
+    title += _incomplete_months(span, timeline, step, t)
+    return _picture("trend", Plot("line", labels, _places(labels), series, ""), title)
 
 
 def breakdown_chart(breakdown: Breakdown, total: Total, scope: Scope, t: Wording) -> Picture:
@@ -57,17 +57,18 @@ def breakdown_chart(breakdown: Breakdown, total: Total, scope: Scope, t: Wording
     title = t("chart.breakdown", measure=_measure_name(scope), column=one_line(breakdown.column, 30))
     if scope.period and scope.timeline:
         title += f" · {formats.span_text(scope.period.covered, scope.timeline, t)}"
-    return _picture("breakdown", Plot("bar", labels, [float(i) for i in range(len(groups))], series, ""), title)
+    return _picture("breakdown", Plot("bar", labels, _places(labels), series, ""), title)
 
 
 def _trend_span(period: Period, timeline: Timeline) -> Span:
     span = period.covered
     if sum(map(span.holds, timeline.days)) > 1:
         return span
-    if timeline.grain == "month":
-        first = add_months(span.last, 1 - HISTORY_MONTHS)
-    else:
-        first = span.last - timedelta(HISTORY_DAYS[timeline.grain] - 1)
+    first = add_months(span.last, 1 - HISTORY_MONTHS)
+    if timeline.grain in HISTORY_DAYS:
+        recent = Span(span.last - timedelta(HISTORY_DAYS[timeline.grain] - 1), span.last)
+        if sum(map(recent.holds, timeline.days)) >= FEWEST_RECENT_DATES:
+            first = recent.first
     return Span(max(min(first, span.first), data_span(timeline).first), span.last)
 
 
@@ -80,7 +81,7 @@ def _points(span: Span, timeline: Timeline, by_month: bool) -> list[date]:
 
 
 def _values(source: Source, scope: Scope, timeline: Timeline, span: Span, by_month: bool) -> list[float]:
-    """The total at each point. One for which the table has no rows at all is a gap, not a zero."""
+    """The total at each point. A point with no rows at all is a gap, or a zero if most points have none."""
     point, known = timeline.sql, set(timeline.days)
     if by_month and timeline.grain != "month":
         point, known = f"date_trunc('month', {point})::DATE", {day.replace(day=1) for day in known}
@@ -90,21 +91,35 @@ def _values(source: Source, scope: Scope, timeline: Timeline, span: Span, by_mon
         MAX_POINTS,
     )
     totals = {day: float(total or 0) for day, total in rows}
-    return [totals.get(day, 0) if day in known else math.nan for day in _points(span, timeline, by_month)]
+    points = _points(span, timeline, by_month)
+    is_sparse = 2 * len(known.intersection(points)) < len(points)
+    return [totals.get(day, 0) if is_sparse or day in known else math.nan for day in points]
 
 
 def _label(point: date, span: Span, timeline: Timeline, by_month: bool, t: Wording) -> str:
     if not by_month:
         return formats.day_text(point, t, "tick")
-    is_partial = not (span.holds(point) and span.holds(month_end(point)))
     form = "month" if span.first.year == span.last.year or not timeline.has_year else "month_year"
-    return formats.day_text(point, t, form) + ("*" if is_partial else "")
+    return formats.day_text(point, t, form)
+
+
+def _incomplete_months(span: Span, timeline: Timeline, step: str, t: Wording) -> str:
+    """Names the months at the ends of a line that are low only because the span cuts them."""
+    if step != "month":
+        return ""
+    cut = [month for month in months_of(span) if not (span.holds(month) and span.holds(month_end(month)))]
+    names = [_label(month, span, timeline, True, t) for month in cut]
+    return t("chart.partial", months=t.listed(names)) if names else ""
 
 
 def _compared(now: list[float], before: list[float], period: Period, t: Wording) -> list[Series]:
     suffix = "_part" if period.is_like_for_like else ""
     earlier = t(f"before.{period.kind}{suffix}").removeprefix("the ").capitalize()
     return [Series(t(f"now.{period.kind}"), now), Series(earlier, before, LIGHT_GREY)]
+
+
+def _places(labels: list[str]) -> list[float]:
+    return [float(place) for place in range(len(labels))]
 
 
 def _measure_name(scope: Scope) -> str:

@@ -39,6 +39,10 @@ class Profile:
         return self.type.startswith(NUMBER_TYPES)
 
     @property
+    def holds_fractions(self) -> bool:
+        return self.type != "BIGINT" and self.low >= -1 and self.high <= 1
+
+    @property
     def is_additive(self) -> bool:
         return self.role in ADDITIVE_ROLES
 
@@ -74,14 +78,12 @@ def _role(column: Profile) -> str:
     if column.unit == "%":
         return "rate"
     named = role_of_name(column.name)
-    is_fraction = column.type != "BIGINT" and column.low >= -1 and column.high <= 1
-    if is_fraction and named in ("", "charge", "profit"):
+    if column.holds_fractions and named in ("", "charge", "profit"):
         return "rate"
-    if named:
-        return named
-    if column.unit and not column.unit.isalpha():  # a currency sign
+    has_currency_sign = bool(column.unit) and not column.unit.isalpha()
+    if has_currency_sign and named in ("", "identifier", "calendar"):
         return "amount"
-    return _role_of_values(column)
+    return named or _role_of_values(column)
 
 
 def _role_of_values(column: Profile) -> str:
@@ -119,7 +121,7 @@ def _can_label(column: Profile) -> bool:
         return False
     if role_of_name(column.name) == "calendar":
         return False
-    if any(mentions(column.name, kind) for kind in ("free_text", "currency", "order")):
+    if any(mentions(column.name, kind) for kind in ("free_text", "currency", "order", "reversed")):
         return False
     return column.distinct <= max(FEW_LABELS, column.filled / 2) or mentions(column.name, "dimension")
 

@@ -48,7 +48,10 @@ def scaled(values: list[Decimal], language: str) -> list[str] | None:
 
 def percent(part: Decimal, whole: Decimal, signed: bool = False) -> str:
     value = 100 * part / whole
-    digits = number(value, 1 if abs(value) < 1000 else 0)
+    if Decimal("99.95") <= abs(value) < 100:  # "down 100.0%" would say that nothing is left
+        digits = number(min(abs(value), Decimal("99.99")).copy_sign(value), 2)
+    else:
+        digits = number(value, 1 if abs(value) < 1000 else 0)
     return f"+{digits}%" if signed and value > 0 else f"{digits}%"
 
 

@@ -58,7 +58,7 @@ def movers_sentence(total: Total, breakdowns: list[Breakdown], t: Wording) -> st
         movers.append(t("total.mover", column=as_text(breakdown.column), label=label, change=change))
     if not movers:
         return ""
-    return t("total.rise" if total.change > 0 else "total.fall", movers=t("semicolon").join(movers))
+    return t("total.rise" if total.change > 0 else "total.fall", movers=t("and").join(movers), count=len(movers))
 
 
 def leaders_sentence(total: Total, breakdowns: list[Breakdown], t: Wording) -> str:
@@ -73,7 +73,7 @@ def leaders_sentence(total: Total, breakdowns: list[Breakdown], t: Wording) -> s
             size = t("total.with_share", amount=size, share=formats.percent(first.now, total.now))
         label = as_text(first.label or t("blank"))
         leaders.append(t("total.leader", column=as_text(breakdown.column), label=label, size=size))
-    return t("total.largest", leaders=t("semicolon").join(leaders)) if leaders else ""
+    return t("total.largest", leaders=t("and").join(leaders), count=len(leaders)) if leaders else ""
 
 
 def _with_several_groups(breakdowns: list[Breakdown]) -> list[Breakdown]:

@@ -35,7 +35,7 @@ def choose_measures(columns: Sequence[Profile], asked: str, t: Wording) -> Measu
     main = _asked_for(columns, asked, notes, t) if asked else None
     if main is None:
         main = _default(columns, notes, t)
-    others = [_best(columns, "sales"), _best(columns, "quantity"), _best(columns, "profit")]
+    others = [_best(columns, "sales", "amount"), _best(columns, "quantity"), _best(columns, "profit")]
     extras = [_summed(column) for column in others if column]
     order = order_column(columns)
     if order:

@@ -3,16 +3,19 @@
 from datetime import date
 
 from core.files.reports import formats
-from core.files.reports.periods import Period, days_of, months_of
+from core.files.reports.periods import Period, data_span, days_of, months_of
 from core.files.reports.scope import Scope
 from core.files.reports.timeline import Timeline
+from core.files.reports.totals import Totals
 from core.files.reports.wording import Wording
 
 MAX_LISTED = 5
+FEW_ROWS = 3
+LONG_HISTORY = 31  # days
 DAYS_FOR_A_ROUTINE = 10  # two working weeks show on which weekdays there are never rows
 
 
-def period_notes(scope: Scope, is_compared: bool, t: Wording) -> list[str]:
+def period_notes(scope: Scope, totals: Totals, t: Wording) -> list[str]:
     timeline, period = scope.timeline, scope.period
     if not (timeline and period):
         return [t("note.no_dates")]
@@ -25,8 +28,12 @@ def period_notes(scope: Scope, is_compared: bool, t: Wording) -> list[str]:
         notes.append(t("note.no_year"))
     if period.covered != period.span:
         notes.append(t("note.incomplete", covered=formats.span_text(period.covered, timeline, t)))
-    notes += _comparison_notes(period, timeline, is_compared, t)
-    return notes + _gap_notes(period, timeline, is_compared, t)
+    notes += _comparison_notes(period, timeline, totals.is_compared, t)
+    notes += _gap_notes(period, timeline, totals.is_compared, t)
+    is_daily_week = period.kind == "week" and timeline.grain == "day"
+    if is_daily_week and totals.rows <= FEW_ROWS and data_span(timeline).length > LONG_HISTORY:
+        notes.append(t("note.few_rows", rows=t("row_count", count=totals.rows)))
+    return notes
 
 
 def _comparison_notes(period: Period, timeline: Timeline, is_compared: bool, t: Wording) -> list[str]:

@@ -20,7 +20,7 @@ def shown_groups(breakdown: Breakdown, total: Total, t: Wording) -> list[Group]:
     groups = breakdown.groups
     if len(groups) > MAX_ROWS:
         largest = sorted(groups, key=lambda group: abs(group.now), reverse=True)[: MAX_ROWS - 1]
-        groups = sorted(largest, key=lambda group: group.now, reverse=True)
+        groups = sorted((group for group in largest if group.now), key=lambda group: group.now, reverse=True)
         now = total.now - sum(group.now for group in groups)
         before = (total.before or Decimal(0)) - sum(group.before for group in groups)
         is_taken = any(group.label == t("other") for group in groups)

@@ -15,6 +15,7 @@ from core.files.tables.spellings import MONTHS
 FIRST_YEAR, LAST_YEAR = 1901, 2199  # a date outside them is a placeholder, such as 9999-12-31
 MAX_DAYS = 110_000  # every day of those years
 MAX_MONTH_LABELS = 240
+LEAST_READABLE = 0.8  # of a column's values, for it to be one of months
 NO_YEAR = 2000  # stands in for the year of months that have none
 CHINESE_MONTHS = "一 二 三 四 五 六 七 八 九 十 十一 十二".split()
 YEAR_FIRST = re.compile(r"(?P<year>(?:19|20)\d\d)\s*[-/.年m ]?\s*(?P<month>\w{1,9}?)月?份?")
@@ -94,14 +95,21 @@ def _from_dates(source: Source, column: Profile) -> Timeline | None:
     days = _days(source, sql)
     if not days:
         return None
-    all_firsts = all(day.day == 1 for day in days)
-    all_lasts = all((day + timedelta(1)).day == 1 for day in days)
-    if len(days) > 1 and (all_firsts or all_lasts):
+    grain = _grain(days)
+    if grain == "month":
         months = [day.replace(day=1) for day in days]
         return Timeline((column.name,), f"date_trunc('month', {sql})::DATE", "month", months)
-    if len(days) > 1 and len({day.weekday() for day in days}) == 1:
-        return Timeline((column.name,), sql, "week", days)
-    return Timeline((column.name,), sql, "day", days)
+    return Timeline((column.name,), sql, grain, days)
+
+
+def _grain(days: list[date]) -> Grain:
+    if len(days) == 1:
+        return "day"
+    all_firsts = all(day.day == 1 for day in days)
+    all_lasts = all((day + timedelta(1)).day == 1 for day in days)
+    if all_firsts or all_lasts:
+        return "month"
+    return "week" if len({day.weekday() for day in days}) == 1 else "day"
 
 
 def _from_months(source: Source, column: Profile, columns: Sequence[Profile]) -> Timeline | None:
@@ -109,12 +117,20 @@ def _from_months(source: Source, column: Profile, columns: Sequence[Profile]) ->
     labels = source.inspect(f"SELECT DISTINCT {text} FROM {source.table} WHERE {text} NOTNULL ORDER BY 1")
     read = {label: read_month(label) for (label,) in labels}
     months = {label: month for label, month in read.items() if month}
-    if len(months) < 0.8 * len(labels):
+    if len(months) < LEAST_READABLE * len(labels):
         return None
     dated = {label: f"DATE '{year}-{month:02}-01'" for label, (year, month) in months.items() if year}
     if dated:
         return _monthly(source, (column.name,), _lookup(text, dated))
     numbers = {label: month for label, (_, month) in months.items()}
+    return _with_year_column(source, column, numbers, columns)
+
+
+def _with_year_column(
+    source: Source, column: Profile, numbers: dict[str, int], columns: Sequence[Profile]
+) -> Timeline | None:
+    """The timeline of bare months, with the years from another column if there is one."""
+    text = f"{column.sql}::VARCHAR"
     years = [other for other in columns if other is not column and _holds_years(other)]
     if not years:
         return _monthly(source, (column.name,), _lookup(text, _without_year(numbers)), has_year=False)

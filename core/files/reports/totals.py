@@ -15,7 +15,7 @@ from core.queries.database import quoted
 DEFAULT_DIMENSIONS = 3
 MAX_DIMENSIONS = 5
 MAX_TRIED = 8  # a dimension with one value in the period gives way to the next
-MAX_GROUPS = 2000  # the largest are read; the rest count towards "Other"
+MAX_GROUPS = 2000  # read from one query; the rest count towards "Other"
 TIME_WORDS = ("day", "date", "week", "month", "日", "日期", "周", "月")
 
 
@@ -121,8 +121,20 @@ def _breakdown(source: Source, scope: Scope, column: Profile, is_compared: bool)
     else:
         totals, rows = f"{total} AS this_period", scope.rows(scope.in_period)
     sql = f"SELECT {label}, {totals} FROM {source.table} WHERE {rows} GROUP BY 1 ORDER BY 2 DESC NULLS LAST, 1"
+    if column.distinct >= MAX_GROUPS:
+        sql = _extremes(sql, is_compared)
     groups = []
     for name, value, *earlier in source.rows(sql, MAX_GROUPS):
         value_before = earlier[0] if earlier else None
         groups.append(Group(name, exact(value), exact(value_before), is_new=value_before is None))
-    return Breakdown(column.name, sorted(groups, key=lambda group: group.now, reverse=True))
+    return Breakdown(column.name, sorted(groups, key=lambda group: (group.now, group.before), reverse=True))
+
+
+def _extremes(sql: str, is_compared: bool) -> str:
+    """The query cut to the groups that a report may name: the largest, and those that rose or fell most."""
+    orders = ["abs(this_period) DESC NULLS LAST"]
+    if is_compared:
+        change = "coalesce(this_period, 0) - coalesce(period_before, 0)"
+        orders += [f"{change} DESC", change]
+    kept = " OR ".join(f"row_number() OVER (ORDER BY {order}) <= {MAX_GROUPS // len(orders)}" for order in orders)
+    return f"SELECT * FROM ({sql}) QUALIFY {kept} ORDER BY 2 DESC NULLS LAST, 1"

@@ -50,7 +50,7 @@ async def test_a_weekly_report_is_planned_queried_charted_checked_and_traced(bot
     ai.script("executor", "# 周报\n本周销售额 ¥99,999.00。", f"# 周报\n本周销售额 ¥{total}。")
     await send(bot, tg, "sales_zh.csv", content, "帮我分析这份销售数据并生成周报", language="zh")
     receipt, card, picture, answer = tg.messages()
-    assert "42 行" in receipt.text and "销售额" in receipt.text and "合计" in receipt.text
+    assert "84 行" in receipt.text and "销售额" in receipt.text and "合计" in receipt.text
     assert card.text.startswith("深度") and "99,999.00" in card.text
     assert picture.content.startswith(b"\x89PNG") and "sendPhoto" in [made.method for made in tg.calls]
     assert total in answer.text and "未核实" not in answer.text and bot.endings == ["done"]

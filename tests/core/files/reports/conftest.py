@@ -1,0 +1,40 @@
+import csv
+import itertools
+
+import pytest
+
+from core.files.reports import charts
+from core.files.reports.arguments import Arguments
+from core.files.reports.build import build_report
+from core.files.tables.load import load_tables
+from core.queries.engine import View
+
+
+@pytest.fixture
+def plots(monkeypatch):
+    """The title and plot of each chart, which is recorded and not painted."""
+    recorded = []
+
+    def record(plot, title):
+        recorded.append((title, plot))
+        return b"", ""
+
+    monkeypatch.setattr(charts, "paint", record)
+    return recorded
+
+
+@pytest.fixture
+def report_on(tmp_path, plots):
+    """Reads rows as an uploaded CSV file, and builds their report in this process."""
+    numbers = itertools.count()
+
+    def report_on(header, rows, language="en", **arguments):
+        source = tmp_path / f"{next(numbers)}.csv"
+        with source.open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([header.split(","), *rows])
+        database = source.with_suffix(".duckdb")
+        [table] = load_tables(source, database)
+        plots.clear()
+        return build_report([View("data", database, "t0")], "data", table, Arguments(**arguments), language)
+
+    return report_on
