@@ -172,7 +172,7 @@ async def test_a_bad_setting_exits_with_2(configure, name, value):
 
 
 async def test_with_no_model_it_says_how_to_get_one(configure, monkeypatch):
-    monkeypatch.setitem(sys.modules, "mistralrs", None)
+    monkeypatch.setitem(sys.modules, "xllamacpp", None)
     configure(openai_base_url="", openai_api_key="")
     asked, chatted = await thrice("ask", "hello"), await thrice(stdin="hello\n")
     assert (asked.code, chatted.code) == (2, 0)

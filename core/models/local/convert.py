@@ -53,7 +53,7 @@ def convert(folder: Path, target: Path, on_progress: OnProgress) -> bool:
             writer.close()
             _publish(partial, target)
         finally:
-            partial.unlink(missing_ok=True)
+            partial.unlink(missing_ok=True)  # frees the space, in case a full disk was the fault
     return True
 
 

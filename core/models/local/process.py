@@ -16,13 +16,13 @@ from core.models.base import ModelError
 
 PACKAGE_ROOT = Path(__file__).parents[3]
 COMMAND = (sys.executable, "-P", "-c", "from core.models.local.worker import main; main()")
-LIBRARY_PATHS = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+ALSO_INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "GOMP_SPINCOUNT")
 WORKER_SETTINGS = {
     "PYTHONPATH": str(PACKAGE_ROOT),
     "OPENBLAS_NUM_THREADS": "1",
     # By default llama.cpp's threads spin for milliseconds as they wait for each other. That makes the model many
     # times slower whenever another program uses one of the cores.
-    "GOMP_SPINCOUNT": "3000",
+    "GOMP_SPINCOUNT": "10000",
 }
 ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)  # exit codes, on POSIX and on Windows
 KILLED = -9  # how Linux ends a process when memory runs out
@@ -38,13 +38,13 @@ class WorkerProcess:
 
     @classmethod
     async def start(cls, job: Json) -> "WorkerProcess":
-        environment = {name: os.environ[name] for name in (*INHERITED, *LIBRARY_PATHS) if name in os.environ}
+        environment = {name: os.environ[name] for name in (*INHERITED, *ALSO_INHERITED) if name in os.environ}
         process = await asyncio.create_subprocess_exec(
             *COMMAND,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
-            env=environment | WORKER_SETTINGS,
+            env=WORKER_SETTINGS | environment,
             start_new_session=True,  # so that Ctrl-C in the terminal does not reach it
         )
         assert process.stdin
