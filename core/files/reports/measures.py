@@ -11,7 +11,7 @@ from core.files.reports.wording import Wording, as_text
 
 MAX_EXTRAS = 3
 ROW_COUNT_NAMES = ("count", "rows", "*", "row count", "行数", "记录数")
-AGGREGATE = re.compile(r"(sum|count)\s*\((.+)\)", re.IGNORECASE)
+SUM_CALL = re.compile(r"^sum\s*\((.+)\)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,9 @@ def _asked_for(columns: Sequence[Profile], asked: str, notes: list[str], t: Word
     """The measure that was asked for, or None with a note if it must not be summed."""
     by_name = {column.name: column for column in columns}
     name = next(iter(split_names(asked, by_name)), asked)
-    call = AGGREGATE.fullmatch(name)
-    column = find(name, by_name)
-    if column is None and call and call[1].lower() == "sum":
-        column = find(call[2], by_name)
+    column = find(name, by_name) or find(SUM_CALL.sub(r"\1", name), by_name)
     if column is None:
-        if name.lower() in ROW_COUNT_NAMES or (call and call[1].lower() == "count"):
+        if name.lower() in ROW_COUNT_NAMES or name.lower().startswith("count("):
             return _row_count(t)
         additive = [column.name.strip() for column in columns if column.is_additive]
         raise bad_choice(f"measure: there is no column {name} with values.", [*additive, "rows"])

@@ -30,10 +30,15 @@ def period_notes(scope: Scope, totals: Totals, t: Wording) -> list[str]:
         notes.append(t("note.incomplete", covered=formats.span_text(period.covered, timeline, t)))
     notes += _comparison_notes(period, timeline, totals.is_compared, t)
     notes += _gap_notes(period, timeline, totals.is_compared, t)
-    is_daily_week = period.kind == "week" and timeline.grain == "day"
-    if is_daily_week and totals.rows <= FEW_ROWS and data_span(timeline).length > LONG_HISTORY:
+    if _is_thin_week(period, timeline, totals.rows):
         notes.append(t("note.few_rows", rows=t("row_count", count=totals.rows)))
     return notes
+
+
+def _is_thin_week(period: Period, timeline: Timeline, rows: int) -> bool:
+    """Whether a week has only a few rows of a long table of days."""
+    is_daily_week = period.kind == "week" and timeline.grain == "day"
+    return is_daily_week and rows <= FEW_ROWS and data_span(timeline).length > LONG_HISTORY
 
 
 def _comparison_notes(period: Period, timeline: Timeline, is_compared: bool, t: Wording) -> list[str]:

@@ -140,9 +140,8 @@ class RowNotes:
             f"SELECT DISTINCT {column.sql}::VARCHAR FROM {self._source.table} WHERE {column.sql} NOTNULL ORDER BY 1"
         )
         values = [value for (value,) in rows]
-        if is_flag and column.distinct <= 2 and any(value.lower() in YES for value in values):
-            return [value for value in values if value.lower() in YES]
-        return [value for value in values if mentions(value, "reversed") and not mentions(value, "negation")]
+        is_yes_or_no = is_flag and column.distinct <= 2
+        return [value for value in values if _means_reversed(value, is_yes_or_no)]
 
     def _repeated(self) -> str:
         value = self._scope.measure.value or "1"
@@ -168,3 +167,9 @@ class RowNotes:
     def _without_date(self) -> str:
         timeline = self._scope.timeline
         return self._note("no_date", self._scope.rows(f"{timeline.sql} ISNULL")) if timeline else ""
+
+
+def _means_reversed(value: str, is_yes_or_no: bool) -> bool:
+    if is_yes_or_no and value.lower() in YES:
+        return True
+    return mentions(value, "reversed") and not mentions(value, "negation")

@@ -91,13 +91,17 @@ def _period(source: Source, timeline: Timeline, asked: Kind | Span, where: str) 
     return period
 
 
+def _currency_column(columns: Sequence[Profile]) -> Profile | None:
+    texts = [column for column in columns if column.role == "text" and column.distinct <= MAX_CURRENCIES]
+    return next((column for column in texts if mentions(column.name, "currency")), None)
+
+
 def _in_one_currency(source: Source, scope: Scope) -> Scope:
     """The scope narrowed to the period's commonest currency, if a column names currencies."""
-    named = [column for column in scope.columns if column.role == "text" and mentions(column.name, "currency")]
-    measures = [scope.measure, *scope.measures.extras]
-    if not named or named[0].distinct > MAX_CURRENCIES or not any(measure.is_money for measure in measures):
+    column = _currency_column(scope.columns)
+    if column is None:
         return scope
-    column = named[0]
+    measures = [scope.measure, *scope.measures.extras]
     if not scope.measure.is_money:  # quantities add up across currencies, so only the amounts have to go
         extras = [extra for extra in scope.measures.extras if column.distinct == 1 or not extra.is_money]
         return replace(scope, measures=replace(scope.measures, extras=extras))

@@ -104,11 +104,15 @@ def _asked_dimensions(scope: Scope, by: str) -> list[Profile]:
         if column is None and name.lower() not in TIME_WORDS:
             choices = [column.name for column in dimensions(scope.columns)]
             raise bad_choice(f"by: there is no column {name} with values.", choices)
-        if column and column.role != "date" and column.sql != scope.measure.value and column not in chosen:
+        if column and column not in chosen and _can_group(column, scope):
             chosen.append(column)
     if len(chosen) > MAX_DIMENSIONS:
         raise bad_choice(f"by takes at most {MAX_DIMENSIONS} columns.", [column.name for column in chosen])
     return chosen
+
+
+def _can_group(column: Profile, scope: Scope) -> bool:
+    return column.role != "date" and column.sql != scope.measure.value
 
 
 def _breakdown(source: Source, scope: Scope, column: Profile, is_compared: bool) -> Breakdown:

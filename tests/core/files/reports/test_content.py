@@ -147,3 +147,8 @@ def test_the_largest_fall_is_found_among_thousands_of_groups(report_on):
     text = report_on("date,product,sales", rows).text
     assert "The largest fall came from lost (product, -90,000)." in text
     assert sum(int(row[1].replace(",", "")) for row in table_rows(text)) == sum(row[2] for row in rows[1:])
+
+
+def test_a_yes_or_no_column_can_mark_refunds(report_on):
+    text = report_on("team,is_refunded,sales", [["a", "yes", 4], ["b", "no", 9], ["b", "no", 2]]).text
+    assert "include 1 row (4) where is_refunded is yes" in text
