@@ -11,6 +11,7 @@ from core.ports import Request
 class Bench:
     def __init__(self, store, engine):
         self.store, self.engine = store, engine
+        self.models = engine._services.models
 
     async def run(self, text, mode, chat, **fields):
         fields = {"attended": False, "progress": "quiet", "memory": False, "conversation": False, **fields}

@@ -17,6 +17,7 @@ from core.memory import prepare
 from core.models.tokens import estimate
 from core.paradigms.auto import think
 from core.ports import Request, RunRecord
+from core.report_answer import with_reports
 from core.run import Run
 from core.services import Services
 from core.signals import INTERRUPTS, Halt, Waiting
@@ -73,8 +74,9 @@ class Engine:
         return records
 
     async def _admit(self, request: Request, runs: int) -> None:
+        await self._services.models.ask_endpoint()
         # The task and the house rules are never cut to fit, and need room beside them for results and the answer.
-        room = self._services.policy.limits.context_tokens * 2 // 3
+        room = self._services.models.profile("executor").window * 2 // 3
         with suppress(Halt):  # the run itself reports house rules that cannot be read
             room -= estimate(self._services.instructions())
         if (size := estimate(request.text + request.quote)) > room:
@@ -213,7 +215,7 @@ class Engine:
         if record.crashes >= MAX_CRASHES:
             return Finished("", "stale", Problem("crashes", str(MAX_CRASHES)))
         try:
-            async with asyncio.timeout(self._services.policy.run_timeout - journal.trajectory.seconds):
+            async with asyncio.timeout(self._services.run_timeout - journal.trajectory.seconds):
                 outcome = await think(Run(journal, await prepare(journal)))
         except Waiting:
             return None
@@ -238,7 +240,7 @@ async def _completed(ending: Finished, trajectory: Trajectory) -> Finished:
     # A draft was written before that effect's fate was known, and may claim that it took place.
     in_doubt = effect_failed or any(use.started.effect and not use.finished for use in trajectory.tool_uses())
     draft = "" if in_doubt else trajectory.best_draft()
-    answer = ending.answer or draft
+    answer = with_reports(trajectory.reports(), ending.answer or draft)
     request = trajectory.record.request
     correct = is_correct(request.text, answer, request.expected) if request.expected else None
     return Finished(answer, stop_reason, ending.problem, await trace_figures(trajectory, answer), correct)

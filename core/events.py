@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from core.messages import Json, Message, Reply
+from core.queries.mentions import Mention
 
 Role = Literal["executor", "planner", "replanner", "evaluator", "reflector", "router", "summariser"]
 # A model's reflection, a reply to "what was wrong?", or something that a person asked to have remembered.
@@ -89,6 +90,15 @@ class PastTurn:
 
 
 @dataclass(frozen=True)
+class TableOutline:
+    name: str  # as a query calls it
+    rows: int
+    columns: tuple[str, ...]
+    dates: str = ""  # the range of its first column of dates
+    mentions: tuple[Mention, ...] = ()  # the cell values that the request mentions
+
+
+@dataclass(frozen=True)
 class Handout:
     """What a model is told of one of the chat's files."""
 
@@ -97,6 +107,7 @@ class Handout:
     kind: FileKind
     text: str
     sources: tuple[str, ...] = ()  # the pages that the text quotes
+    tables: tuple[TableOutline, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -161,6 +172,7 @@ class Prepared(Recorded):
     summary: str = ""  # of the turns before the history
     precedent: Precedent | None = None  # for the planner
     preferred: Precedent | None = None  # for the router
+    small_roles: tuple[Role, ...] | None = None  # those whose model has the small profile; None in older runs
     kind: Literal["prepared"] = "prepared"
 
 

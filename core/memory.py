@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 
 from core.events import Lesson, Precedent, Prepared
 from core.files.handouts import handouts
@@ -23,21 +24,27 @@ async def prepare(journal: Journal) -> Prepared:
     if prepared := journal.find("context", Prepared):
         return prepared
     services, request = journal.services, journal.trajectory.record.request
-    store, limits = services.store, services.policy.limits
+    store, executor = services.store, services.models.profile("executor")
+    limits = replace(services.policy.limits, context_tokens=executor.window)
     said = await conversation(journal) if request.conversation else Conversation()
-    files = await handouts(store.files, request, said.turns, limits.context_tokens)
     lessons, alike = await _recalled(services, request) if request.memory else ((), [])
+    match = "\n".join([request.text, *(lesson.text for lesson in lessons)])
+    files = await handouts(
+        store.files, request, said.turns, executor.window, small_model=executor.is_small, match=match
+    )
+    tools = services.tools.offered(request, {file.kind for file in files}, small_model=executor.is_small)
     prepared = Prepared(
         history=said.turns,
         summary=said.summary,
         lessons=lessons,
         instructions=services.instructions(),
-        tools=tuple(tool.spec.name for tool in services.tools.offered(request, {file.kind for file in files})),
+        tools=tuple(tool.spec.name for tool in tools),
         limits=limits,
         router_model="router" in services.models.roles,
         files=files,
         precedent=next((past for past in alike if past.plan), None),
         preferred=next((past for why in ("switched", "passed") for past in alike if past.why == why), None),
+        small_roles=tuple(role for role in services.models.roles if services.models.profile(role).is_small),
     )
     return await journal.record("context", prepared, with_next=True)
 

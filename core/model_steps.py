@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from core.events import Limits, ModelCalled, Problem, Refused, Role
 from core.files.pictures import data_urls
 from core.journal import Journal
-from core.messages import Message, Prompt, ToolSpec
+from core.messages import Json, Message, Prompt, ToolSpec
 from core.signals import Halt
 
 
@@ -22,7 +22,16 @@ class ModelSteps:
         self._calls_left = limits.max_model_calls - journal.trajectory.model_calls
 
     async def call(
-        self, key: str, role: Role, messages: Sequence[Message], tools: Sequence[ToolSpec], preview: bool
+        self,
+        key: str,
+        role: Role,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        preview: bool,
+        *,
+        schema: Json | None = None,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
     ) -> ModelCalled:
         if called := self._journal.find(key, ModelCalled):
             if called.role != role:
@@ -40,7 +49,13 @@ class ModelSteps:
         began = time.monotonic()
         pictures = await data_urls(self._services.store.files, [n for message in messages for n in message.pictures])
         wanted = Prompt(
-            tuple(messages), tuple(tools), pictures=pictures, streamed=self._journal.trajectory.record.request.attended
+            tuple(messages),
+            tuple(tools),
+            pictures=pictures,
+            streamed=self._journal.trajectory.record.request.attended,
+            schema=schema,
+            max_tokens=max_tokens,
+            temperature=temperature,
         )
         exchange = await self._services.models.exchange(role, wanted, on_text)
         prompt, new_messages = self._journal.pool(exchange.prompt.messages)

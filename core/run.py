@@ -7,7 +7,7 @@ from copy import copy
 from core.checks.inspection import inspect
 from core.events import Answered, Asked, Checked, Event, Prepared, Reflected, Role, ToolFinished, ToolStarted
 from core.journal import E, Journal, digest
-from core.messages import Message, ToolCall, ToolSpec
+from core.messages import Json, Message, ToolCall, ToolSpec
 from core.model_steps import ModelSteps
 from core.models.protocol import Turn, read_reply, with_plain_examples
 from core.outside import outside_texts
@@ -23,11 +23,11 @@ class Run:
         self.limits = prepared.limits
         found = (journal.services.tools.find(name, self.request) for name in prepared.tools)
         self.tools: tuple[ToolSpec, ...] = tuple(tool.spec for tool in found if tool)
-        self.small_model = journal.services.models.is_small
+        self.task = ""  # the kind of request, once the router has read it
         self.asides: tuple[str, ...] = ()  # what has been added to the request since it was made
         self._journal = journal
         self._models = ModelSteps(journal, prepared.limits)
-        self._tools = ToolSteps(journal, prepared.tools)
+        self._tools = ToolSteps(journal, prepared.tools, small_model=self.is_small("executor"))
         self._path = ""
         self._counts: Counter[str] = Counter()
 
@@ -41,19 +41,48 @@ class Run:
         self._counts[name] += 1
         return f"{self._path}{name}{self._counts[name]}"
 
-    async def act(self, messages: Sequence[Message], *, tools: bool = False, preview: bool = False) -> Turn:
+    def is_small(self, role: Role) -> bool:
+        """Whether the role's model has the small profile, as recorded when the run began."""
+        if self.context.small_roles is None:
+            return self._journal.services.models.profile(role).is_small
+        return role in self.context.small_roles
+
+    async def act(
+        self, messages: Sequence[Message], *, tools: bool = False, preview: bool = False, schema: Json | None = None
+    ) -> Turn:
         """One turn of the executor. With `preview` the user sees an answer while it is being written."""
         key, offered = self._key("model"), self.tools if tools else ()
-        if not offered and self.small_model:
+        if not offered and self.is_small("executor"):
             messages = with_plain_examples(messages, self.context.tools, self.request.text)
-        called = await self._models.call(key, "executor", messages, offered, preview)
+        called = await self._models.call(key, "executor", messages, offered, preview, schema=schema)
         if called.reply is None:
             raise Halt("model_error", called.problem)
-        return read_reply(called.reply, called.text_protocol, self.context.tools if tools else (), digest(key)[:9])
+        return read_reply(called.reply, called.text_protocol, self.context.tools, digest(key)[:9], offered=tools)
 
-    async def consult(self, role: Role, messages: Sequence[Message]) -> str:
-        """Ask one of the other roles. A run can go on without any but the planner, so an outage gives ""."""
-        called = await self._models.call(self._key("model"), role, messages, (), False)
+    async def ask_executor(
+        self, messages: Sequence[Message], *, max_tokens: int, temperature: float | None = None
+    ) -> Turn:
+        """One turn on exactly these messages, with no list of tools. A call in the reply is still read as one."""
+        key = self._key("model")
+        called = await self._models.call(
+            key, "executor", messages, (), False, max_tokens=max_tokens, temperature=temperature
+        )
+        if called.reply is None:
+            raise Halt("model_error", called.problem)
+        return read_reply(called.reply, False, self.context.tools, digest(key)[:9])
+
+    async def consult(
+        self,
+        role: Role,
+        messages: Sequence[Message],
+        *,
+        schema: Json | None = None,
+        max_tokens: int | None = None,
+    ) -> str:
+        """Ask a role, with no tools. A run can go on without any but the planner, so an outage gives ""."""
+        called = await self._models.call(
+            self._key("model"), role, messages, (), False, schema=schema, max_tokens=max_tokens
+        )
         if called.reply is None and role == "planner":
             raise Halt("model_error", called.problem)
         return called.reply.text if called.reply else ""

@@ -16,11 +16,12 @@ from core.tools.people import HandOver, Question
 
 
 class ToolSteps:
-    def __init__(self, journal: Journal, offered: tuple[str, ...]) -> None:
+    def __init__(self, journal: Journal, offered: tuple[str, ...], *, small_model: bool) -> None:
         self._journal = journal
         self._services = journal.services
         self._record = journal.trajectory.record
         self._offered = offered
+        self._small_model = small_model
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def call(self, key: str, call: ToolCall, thought: str) -> ToolFinished:
@@ -45,7 +46,9 @@ class ToolSteps:
         if tool and bound is not None:
             result = await (self._once(tool, bound, started.digest) if tool.effect else self._run(started, tool, bound))
             outside = self._services.tools.reads_outside(tool)
-        finished = ToolFinished(name, result.outcome, result.output, outside, result.sources, result.made, result.report)
+        finished = ToolFinished(
+            name, result.outcome, result.output, outside, result.sources, result.made, result.report
+        )
         return await self._journal.record(key, finished)
 
     async def _run(self, started: ToolStarted, tool: Tool, arguments: Json) -> ToolResult:
@@ -82,9 +85,7 @@ class ToolSteps:
         await self._journal.wait(f"approval-{name[:32]}", asked)
 
     async def _invoke(self, tool: Tool, arguments: Json, key: str = "") -> ToolResult:
-        workspace = Workspace(
-            self._services.store, self._record.request, self._record.id, self._services.models.is_small, key
-        )
+        workspace = Workspace(self._services.store, self._record.request, self._record.id, self._small_model, key)
         return await invoke(tool, arguments, self._services.policy.tool_timeout, workspace)
 
 

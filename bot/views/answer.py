@@ -4,7 +4,7 @@ from bot.views.checks import faults_text, footnotes
 from bot.views.progress import call_text
 from bot.views.screen import Button, Screen, Span
 from bot.views.words import Words, brief
-from core.events import Drafted, Judged, ModelCalled, Problem
+from core.events import Judged, ModelCalled, Problem
 from core.trajectory import Trajectory
 
 MAX_FINDINGS = 8
@@ -59,8 +59,8 @@ def problem_text(problem: Problem, t: Words) -> str:
 
 def critique(trajectory: Trajectory, t: Words) -> str:
     """The verdict on the draft that became the answer."""
-    sent = trajectory.finished and trajectory.finished.answer
-    attempts = {draft.attempt for draft in trajectory.all(Drafted) if draft.text == sent}
+    sent = trajectory.finished.answer if trajectory.finished else ""
+    attempts = {draft.attempt for draft in trajectory.drafts_of(sent)}
     best = max(trajectory.all(Judged), key=lambda verdict: (verdict.attempt in attempts, verdict.rank))
     return t("ending.critique", reason=faults_text(best.faults, t) or brief(best.reason, 300))
 

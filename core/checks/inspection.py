@@ -78,7 +78,7 @@ def _result(use: ToolUse) -> Source:
     arguments, output = use.started.arguments, use.finished.output
     values = [arguments] if isinstance(arguments, str) else arguments.values()
     given = [value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values]
-    if use.started.tool in LOOK_UPS and use.finished.sources:
+    if use.finished.report or (use.started.tool in LOOK_UPS and use.finished.sources):
         given = []
     return Source(use.started.key, output, "\n".join(given))
 

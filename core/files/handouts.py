@@ -2,55 +2,64 @@
 
 from collections.abc import Sequence
 
-from core.events import Handout, PastTurn
+from core.events import Handout, PastTurn, TableOutline
 from core.files.catalogue import named_tables, visible
 from core.files.found import Table
 from core.files.labels import quoted
+from core.files.table_descriptions import Detail, describe_table
 from core.models.tokens import estimate
 from core.models.window import excerpt
 from core.ports import Files, Request, StoredFile
 from core.prompts import wording
+from core.queries.survey import Survey, survey_tables
+from core.router.tables import is_small_talk
 
 PICTURE_TURNS = 3  # for which a picture stays in view
 MAX_PICTURES = 10
 MAX_OPENING = 200  # passages
+MAX_SEARCHED_TABLES = 4
 
 
-async def handouts(store: Files, request: Request, turns: Sequence[PastTurn], window: int) -> tuple[Handout, ...]:
-    """The request's own files share a third of the window, and the others a sixth."""
+async def handouts(
+    store: Files, request: Request, turns: Sequence[PastTurn], window: int, *, small_model: bool, match: str
+) -> tuple[Handout, ...]:
+    """The request's own files share a third of the window, and the others a sixth.
+
+    Each table comes with the cell values that the text `match` mentions.
+    """
     files = await visible(store, request)
     in_view = {*request.files, *(name for turn in turns[-PICTURE_TURNS:] for name in turn.files)}
     pictures = [file for file in files if file.contents.kind == "picture" and file.name in in_view][-MAX_PICTURES:]
     told = [Handout(file.id, file.name, "picture", file.name) for file in pictures]
     readable = [file for file in files if file.contents.kind != "picture"]
     tables, own = named_tables(readable), sum(file.name in request.files for file in readable)
+    sent_first = sorted(tables, key=lambda named: named[0].name not in request.files)
+    searched = [view for _, _, view in sent_first[:MAX_SEARCHED_TABLES]]
+    surveys = await survey_tables(searched, match) if searched and not is_small_talk(request.text) else {}
     for file in readable:
         sent = file.name in request.files
         room = window // 3 // own if sent else window // 6 // (len(readable) - own)
         if file.contents.kind == "document":
             told.append(await _document(store, file, room if sent else 0))
         else:
-            named = [(table, view.name) for of, table, view in tables if of is file]
-            whole, short = ("\n\n".join(_table(*pair, hints) for pair in named) for hints in (True, False))
-            told.append(
-                Handout(file.id, file.name, "table", whole if estimate(whole) <= room else excerpt(short, room))
-            )
+            named = {view.name: table for of, table, view in tables if of is file}
+            told.append(_table_file(file, named, surveys, room, "short" if small_model else "full"))
     return tuple(told)
 
 
-def _table(table: Table, name: str, hints: bool) -> str:
-    columns = (
-        f"{_identifier(column.name)} {column.type.partition('(')[0]}"
-        + (f": {column.values}" if hints and column.values else "")
-        for column in table.columns
-    )
-    heading = wording("executor", "table", name=_identifier(name), rows=table.rows)
-    return "\n".join([heading, *columns, *(f"({remark.en})" for remark in table.remarks)])
+def _table_file(
+    file: StoredFile, tables: dict[str, Table], surveys: dict[str, Survey], room: int, detail: Detail
+) -> Handout:
+    surveyed = [(name, table, surveys.get(name, Survey())) for name, table in tables.items()]
+    text = "\n\n".join(describe_table(*each, detail) for each in surveyed)
+    if estimate(text) > room:
+        text = excerpt("\n\n".join(describe_table(*each, "names") for each in surveyed), room)
+    return Handout(file.id, file.name, "table", text, tables=tuple(_outline(*each) for each in surveyed))
 
 
-def _identifier(name: str) -> str:
-    """Always quoted: a column may be called Group or Order."""
-    return '"' + name.replace('"', '""') + '"'
+def _outline(name: str, table: Table, survey: Survey) -> TableOutline:
+    dates = next((column.values for column in table.columns if column.type in ("DATE", "TIMESTAMP")), "")
+    return TableOutline(name, table.rows, tuple(column.name for column in table.columns), dates, survey.mentions)
 
 
 async def _document(store: Files, file: StoredFile, room: int) -> Handout:

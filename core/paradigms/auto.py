@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from core.events import Precedent, Routed
 from core.messages import Message
+from core.models.schemas import route_schema
 from core.models.shapes import read_route
 from core.paradigms.briefing import Outcome, adviser_opening, carry_on, material, say, task
 from core.paradigms.deep import deep
@@ -12,8 +13,10 @@ from core.paradigms.plan import plan
 from core.paradigms.react import conclude, pursue, react
 from core.paradigms.reflect import grade, reflect
 from core.paradigms.repair import repaired
+from core.paradigms.table_question import answer_from_table, is_table_question
 from core.prompts import wording
 from core.router import Route, route
+from core.router.tables import asks_for_report
 from core.run import Run
 
 PARADIGMS: dict[str, Callable[[Run], Awaitable[Outcome]]] = {
@@ -28,7 +31,10 @@ PARADIGMS: dict[str, Callable[[Run], Awaitable[Outcome]]] = {
 async def think(run: Run) -> Outcome:
     # Recorded, so that newer heuristics cannot send a resumed run another way.
     routed = await run.once("route", Routed, _choose)
-    if run.request.mode == "auto" and routed.mode == "react":
+    run.task = routed.task
+    if routed.mode == "react" and routed.task == "table_question":
+        outcome = await answer_from_table(run)
+    elif run.request.mode == "auto" and routed.mode == "react":
         outcome = await _react_or_move_up(run)
     else:
         outcome = await PARADIGMS[routed.mode](run)
@@ -45,15 +51,31 @@ async def _choose(run: Run) -> Routed:
     readable = [file.name for file in run.context.files if file.kind != "picture"]
     sent = [name for name in readable if name in run.request.files]
     guess = route(run.request.text, previous=previous, files=sent, stored=readable)
+    kind = guess.reason
+    if _wants_report(run):
+        guess, kind = Route("deep", "data_report"), "table_report"
+    elif is_table_question(run, guess):
+        guess, kind = Route("react", "table_question"), "table_question"
     if run.request.mode != "auto":
-        return Routed(run.request.mode, "chosen", task=guess.reason)
+        return Routed(run.request.mode, "chosen", task=kind)
     if (past := run.context.preferred) and past.mode != guess.mode and _may_follow(past, guess):
-        return Routed(past.mode, past.why, past.run, guess.reason)
+        return Routed(past.mode, past.why, past.run, kind)
     if not guess.sure and run.context.router_model:
         opening = adviser_opening(run, "router", Message("system", wording("router", "system")))
-        if mode := read_route(await run.consult("router", [*opening, material(task(run))])):
-            return Routed(mode, "router_model", task=guess.reason)
-    return Routed(guess.mode, guess.reason, task=guess.reason)
+        reply = await run.consult("router", [*opening, material(task(run))], schema=route_schema(list(PARADIGMS)))
+        if mode := read_route(reply):
+            return Routed(mode, "router_model", task=kind)
+    return Routed(guess.mode, guess.reason, task=kind)
+
+
+def _wants_report(run: Run) -> bool:
+    tables = [file.name for file in run.context.files if file.tables]
+    if "report" not in run.context.tools or not tables:
+        return False
+    attached = any(name in run.request.files for name in tables)
+    if run.request.files and not attached:  # it is about the document or picture that came with it
+        return False
+    return asks_for_report(run.request.text, table_attached=attached)
 
 
 def _may_follow(past: Precedent, guess: Route) -> bool:

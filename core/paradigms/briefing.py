@@ -102,12 +102,18 @@ def executor_opening(run: Run, *, tools: bool, tables: bool = True) -> list[Mess
 def adviser_opening(run: Run, role: Role, instructions: Message) -> list[Message]:
     """For a role that needs the conversation but takes no part in it."""
     said = [*summary(run), *history_as_text(history(run)[-4:])]
-    return [instructions, *examples(role, run.context.tools), *said, *asides(run)]
+    return [instructions, *role_examples(run, role), *said, *asides(run)]
+
+
+def role_examples(run: Run, role: Role) -> list[Message]:
+    """Worked examples, which only a small model gets."""
+    return examples(role, run.context.tools) if run.is_small(role) else []
 
 
 async def write(run: Run, notes: Sequence[Message] = (), *, preview: bool = True) -> str:
     """One call with no tools: answer the request from the notes. A reply with no answer is asked for once more."""
-    messages = [*executor_opening(run, tools=False, tables=not (notes and run.small_model)), *notes, say(task(run))]
+    tables = not (notes and run.is_small("executor"))  # a small model takes their sample values for results
+    messages = [*executor_opening(run, tools=False, tables=tables), *notes, say(task(run))]
     for _ in range(2):
         if answer := (await run.act(messages, preview=preview)).answer:
             return answer

@@ -7,6 +7,7 @@ from core.messages import Message, ToolCall
 from core.models.window import excerpt
 from core.paradigms import planner
 from core.paradigms.briefing import Outcome, found, material, say, task, write
+from core.paradigms.commentary import comment_on
 from core.paradigms.react import pursue, react
 from core.paradigms.steps import Board
 from core.prompts import wording
@@ -22,7 +23,15 @@ async def plan(run: Run) -> Outcome:
     if board is None:
         await run.note(Routed("react", "no_usable_plan"))
         return await react(run.scope("react"))
-    return await report(run, board)
+    return await comment_if_small(run, board) or await report(run, board)
+
+
+async def comment_if_small(run: Run, board: Board) -> Outcome | None:
+    """Where the plan was one report, a small model only comments on it."""
+    reports = [result.report for result in board.results if result.report]
+    if reports and len(board.steps) == 1 and run.is_small("executor"):
+        return await comment_on(run, reports[-1], board.results)
+    return None
 
 
 async def gather(run: Run) -> Board | None:

@@ -2,16 +2,25 @@
 
 from core.events import Asked, Planned, Replanned, Step
 from core.messages import Message
+from core.models.schemas import decision_schema, plan_schema
 from core.models.shapes import read_decision, read_steps
-from core.paradigms.briefing import adviser_opening, asides, files, lessons, material, say, task
-from core.paradigms.steps import BadPlan, Board, as_json, build
-from core.prompts import examples, signatures, wording
+from core.paradigms.briefing import adviser_opening, asides, files, lessons, material, role_examples, say, task
+from core.paradigms.report_arguments import choose_arguments
+from core.paradigms.steps import MAX_STEPS, BadPlan, Board, as_json, build
+from core.prompts import signatures, wording
 from core.run import Run
+from core.text.language import language_of
 
 
 async def draw_up(run: Run) -> Board | None:
     """None if the planner cannot write a usable plan."""
-    steps = await _plan(run, _briefing(run))
+    wants_report = run.task == "table_report"
+    steps = None
+    if not (wants_report and run.is_small("planner")):
+        steps = await _plan(run, _briefing(run))
+    if steps is None and wants_report:
+        title = wording("planner", f"report_step_{language_of(run.request.text, run.request.language)}")
+        steps = [Step(1, title, "report", (), await choose_arguments(run))]
     if steps is None:
         return None
     board = Board(steps)
@@ -34,13 +43,13 @@ async def review(run: Run, board: Board, may_adjust: bool) -> tuple[Replanned, l
     """The replanner's decision, with any new steps. Whatever cannot be used means "continue"."""
     messages = [
         Message("system", wording("replanner", "system", tools=signatures(run.tools))),
-        *examples("replanner"),
+        *role_examples(run, "replanner"),
         *files(run, stored=True),
         say(wording("replanner", "goal", goal=task(run))),
         *asides(run),
         *(material(board.line(step)) for step in board.steps),
     ]
-    decision = read_decision(await run.consult("replanner", messages))
+    decision = read_decision(await run.consult("replanner", messages, schema=decision_schema(run.tools, MAX_STEPS)))
     if decision and decision.action == "stop":
         return Replanned("stop", decision.reason), []
     if decision and decision.action == "adjust" and may_adjust:
@@ -57,12 +66,14 @@ def _briefing(run: Run) -> list[Message]:
     if past := run.context.precedent:
         steps = "\n".join(f"{number}. {step}" for number, step in enumerate(past.plan, 1))
         given.append(material(wording("planner", "precedent", request=past.request, steps=steps)))
+    if run.task == "table_report":
+        given.append(say(wording("planner", "use_report")))
     return [*adviser_opening(run, "planner", instructions), *given, say(task(run))]
 
 
 async def _plan(run: Run, messages: list[Message], board: Board | None = None) -> list[Step] | None:
     for _ in range(2):  # one repair
-        reply = await run.consult("planner", messages)
+        reply = await run.consult("planner", messages, schema=plan_schema(run.tools, MAX_STEPS))
         try:
             return build(read_steps(reply), *(board or Board([])).footing())
         except BadPlan as problem:

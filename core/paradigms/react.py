@@ -7,6 +7,7 @@ from dataclasses import replace
 from core.events import ToolFinished
 from core.journal import digest
 from core.messages import Message
+from core.models.schemas import call_schema
 from core.paradigms.briefing import Outcome, evidence, executor_opening, found, say, task, write
 from core.prompts import wording
 from core.run import Run
@@ -28,7 +29,9 @@ async def pursue(run: Run, brief: Sequence[Message], *, preview: bool = False) -
     asked_for: Counter[str] = Counter()
     nudged = False
     for _ in range(run.limits.max_steps):
-        turn = await run.act(messages, tools=True, preview=preview)
+        # A small model that could not keep to the text protocol is held to a schema.
+        schema = call_schema(run.tools) if nudged and run.tools and run.is_small("executor") else None
+        turn = await run.act(messages, tools=True, preview=preview, schema=schema)
         calls = turn.message.calls
         if turn.answer or (nudged and not calls):
             return Outcome(turn.answer, "done", tuple(results))

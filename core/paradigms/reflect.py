@@ -6,9 +6,21 @@ from math import inf
 
 from core.events import Drafted, Judged, Reflected
 from core.messages import Message
+from core.models.schemas import verdict_schema
 from core.models.shapes import read_verdict
 from core.models.window import excerpt
-from core.paradigms.briefing import Outcome, adviser_opening, carry_on, evidence, files, material, say, system, task
+from core.paradigms.briefing import (
+    Outcome,
+    adviser_opening,
+    carry_on,
+    evidence,
+    files,
+    material,
+    role_examples,
+    say,
+    system,
+    task,
+)
 from core.paradigms.react import react
 from core.paradigms.repair import complaint, repaired
 from core.prompts import examples, wording
@@ -76,10 +88,11 @@ async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
         *files(run, stored=False),
         say(wording("evaluator", "request", request=task(run))),
         *([say(wording("evaluator", "evidence")), *evidence(draft.results)] if draft.results else []),
+        *([say(wording("evaluator", "follows_report"))] if any(result.report for result in draft.results) else []),
         material(wording("evaluator", "answer", answer=draft.answer)),
     ]
     for _ in range(2):
-        if verdict := read_verdict(await run.consult("evaluator", messages)):
+        if verdict := read_verdict(await run.consult("evaluator", messages, schema=verdict_schema())):
             score, reason = verdict
             passed = score >= run.limits.pass_score
             if passed or reason.strip():  # a critique must name something to change
@@ -91,7 +104,7 @@ async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
 async def _reflect(run: Run, draft: Outcome, verdict: Judged, outage: bool) -> Reflected:
     messages = [
         Message("system", wording("reflector", "system")),
-        *examples("reflector"),
+        *role_examples(run, "reflector"),
         say(wording("reflector", "request", request=task(run))),
         material(wording("reflector", "answer", answer=draft.answer)),
         material(wording("reflector", "critique", critique=verdict.reason)),

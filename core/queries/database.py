@@ -13,6 +13,7 @@ import duckdb
 
 import core
 from core.queries.engine import ADVICE, Result, View
+from core.queries.identifiers import quote_name
 from core.queries.text import one_line
 
 MEGABYTES = 900
@@ -91,11 +92,11 @@ def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: s
     for view in sorted(views, key=lambda view: view not in named):
         if not (names := [name for name, owner in owners.values() if owner is view]):
             continue
-        table, path = quoted(names[0]), str(view.database).replace("'", "''")
+        table, path = quote_name(names[0]), str(view.database).replace("'", "''")
         try:
             connection.execute(f"ATTACH '{path}' AS upload (TYPE duckdb, READ_ONLY)")
             rows = "" if view in named else "LIMIT 0"
-            connection.execute(f"CREATE TABLE {table} AS FROM upload.main.{quoted(view.table)} {rows}")
+            connection.execute(f"CREATE TABLE {table} AS FROM upload.main.{quote_name(view.table)} {rows}")
         except duckdb.OutOfMemoryException:
             raise
         except duckdb.Error:
@@ -105,7 +106,7 @@ def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: s
         finally:
             connection.execute("DETACH DATABASE IF EXISTS upload")
         for alias in names[1:]:
-            connection.execute(f"CREATE TEMP VIEW {quoted(alias)} AS FROM {table}")
+            connection.execute(f"CREATE TEMP VIEW {quote_name(alias)} AS FROM {table}")
         schema[names[0]] = connection.sql(f"FROM {table}").columns
     return schema
 
@@ -150,13 +151,9 @@ def _explain(error: duckdb.Error, schema: Schema) -> str:
     return f"{message}\nTables: {'; '.join(tables)[:4000] or 'none has been uploaded'}"
 
 
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def _shown(name: str) -> str:
     bare = name.isidentifier() and duckdb.tokenize(name) == [(0, duckdb.token_type.identifier)]
-    return name if bare else quoted(name)
+    return name if bare else quote_name(name)
 
 
 def _unquoted(text: str) -> str:

@@ -39,9 +39,11 @@ async def run_query(views: Sequence[View], query: str, small_model: bool = False
 
 def answer(views: Sequence[View], query: str, small_model: bool = False) -> str:
     from core.queries.database import select
+    from core.queries.empty_results import warning
 
     result = select(views, query, FEW_ROWS if small_model else MAX_ROWS)
-    return (as_labelled if small_model else as_text)(result.columns, result.rows, result.total)
+    text = (as_labelled if small_model else as_text)(result.columns, result.rows, result.total)
+    return f"{text}\n{warning(views, query, result)}".rstrip("\n")
 
 
 async def capped(function: Callable[..., T], *arguments: object) -> T:

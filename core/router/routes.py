@@ -34,5 +34,7 @@ REASONS: dict[str, tuple[str, str]] = {
     "revision": ("revising the last answer", "修改上一稿"),
     "research": ("research, then a write-up", "先调研再成稿"),
     "data_report": ("analysis, then a report", "先分析再写报告"),
+    "table_report": ("a report on a table", "根据表格出报告"),
+    "table_question": ("a question about a table", "查询表格"),
     "follow_up": ("follows the last request", "接着上一个问题"),
 }

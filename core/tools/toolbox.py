@@ -10,7 +10,9 @@ from core.ports import Request
 from core.router import route
 from core.router.instruction import read
 from core.router.signals import LATER, LINK, REMEMBER
+from core.router.tables import asks_for_report
 from core.tools.base import Tool
+from core.tools.builtin.report import report
 from core.tools.calculator import calculator
 from core.tools.clock import clock_tool
 from core.tools.documents import search_documents
@@ -24,7 +26,7 @@ from core.tools.tables import chart, send_file, sql
 from core.tools.weather import weather_tool
 from core.tools.words import word_count
 
-NEEDS: dict[Tool, FileKind] = {sql: "table", chart: "table", search_documents: "document"}
+NEEDS: dict[Tool, FileKind] = {sql: "table", chart: "table", report: "table", search_documents: "document"}
 LOOK_UPS = {"calculator", "search", "current_time"}
 OWN_WORDS = {"calculator", "current_time", "word_count", "python", "ask_user", "remember", "schedule"}
 # A small model hears of these only when the request points at them.
@@ -34,17 +36,15 @@ CUES = {
     "send_file": re.compile(r"\b(export|download|csv|xlsx|excel)\b|(as|in) a file|导出|下载|存成|发.{0,6}文件"),
     "remember": re.compile(f"{REMEMBER.pattern}|remember|记住", re.ASCII),
     "schedule": re.compile(f"{LATER.pattern}|remind|schedule|every (morning|week|[a-z]*day)|定时|每周[一二三四五六日]"),
+    "chart": re.compile(r"\b(?:chart|plot|graph|diagram)s?\b|^draw\b|visuali[sz]|[图圖](?![书書])|画[一个出张]|可视化"),
     "python": re.compile(r"\b(run|execute)\b.{0,30}(python|code)|(运行|执行).{0,12}(python|代码)"),
 }
 
 
 class Toolbox:
-    def __init__(
-        self, search: Tool, own: Sequence[Tool] = (), allowed: Collection[str] | None = None, small_model: bool = False
-    ) -> None:
+    def __init__(self, search: Tool, own: Sequence[Tool] = (), allowed: Collection[str] | None = None) -> None:
         self.servers: McpServers | None = None
         self._own, self._allowed = own, allowed
-        self._sparing = small_model and allowed is None
         self._web = [search, read_url_tool(), weather_tool()]
         self._registries = lru_cache(maxsize=32)(self._registry)
 
@@ -64,9 +64,11 @@ class Toolbox:
         tool = self.registry(request.zone).find(name)
         return tool if tool and _applies(tool, request) else None
 
-    def offered(self, request: Request, files: Collection[FileKind] = ()) -> list[Tool]:
+    def offered(self, request: Request, files: Collection[FileKind] = (), *, small_model: bool = False) -> list[Tool]:
         usable = [tool for tool in self.registry(request.zone) if tool not in NEEDS or NEEDS[tool] in files]
-        hidden = self._distractions(request, files, usable) if self._sparing else set()
+        hidden = self._distractions(request, files, usable) if small_model and self._allowed is None else set()
+        if "table" in files and not _may_want_report(request, small_model):
+            hidden.add("report")
         return [tool for tool in usable if _applies(tool, request) and tool.name not in hidden]
 
     def reads_outside(self, tool: Tool) -> bool:
@@ -75,7 +77,7 @@ class Toolbox:
 
     def _built_in(self, zone: str) -> list[Tool]:
         everyday = [calculator, *self._web, clock_tool(zone), word_count, python]
-        return [*everyday, sql, chart, send_file, search_documents, ask_user, hand_over, remember, schedule]
+        return [*everyday, sql, chart, report, send_file, search_documents, ask_user, hand_over, remember, schedule]
 
     def _registry(self, zone: str, served: tuple[Tool, ...]) -> Registry:
         # A server that is down may be the one with a tool that is allowed by name.
@@ -84,13 +86,28 @@ class Toolbox:
     def _distractions(self, request: Request, files: Collection[FileKind], usable: Sequence[Tool]) -> set[str]:
         """Each further tool costs a small model accuracy, and asked to write, it would search for the text instead."""
         own = {tool.name for tool in self._own} | ({tool.name for tool in usable} - set(self.names))
-        uncued = {name for name, cue in CUES.items() if not cue.search(read(request.text).whole)}
+        uncued = CUES.keys() - cued_tools(request.text)
         hidden = {word_count.name, hand_over.name, *uncued} - own
         if own <= LOOK_UPS:  # it asks questions only where the owner's tools need them
             hidden.add(ask_user.name)
         if files and request.files:
             return hidden | LOOK_UPS
         return hidden | LOOK_UPS if route(request.text).mode == "reflect" else hidden
+
+
+def cued_tools(text: str) -> set[str]:
+    """The tools that a request's words point at."""
+    words = read(text).whole
+    return {name for name, cue in CUES.items() if cue.search(words)}
+
+
+def _may_want_report(request: Request, small_model: bool) -> bool:
+    """A small model hears of `report` only when it is asked for one, and no model does for a greeting or a sum."""
+    if asks_for_report(request.text, table_attached=bool(request.files)):
+        return True
+    if small_model:
+        return request.mode in ("plan", "deep")
+    return route(request.text).reason not in ("greeting", "arithmetic")
 
 
 def _applies(tool: Tool, request: Request) -> bool:

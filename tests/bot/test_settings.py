@@ -140,7 +140,7 @@ def test_each_address_takes_its_own_key():
     assert settings_from(f"{both}OPENAI_BASE_URL={URL}/").endpoint == (URL, "first")
 
 
-@pytest.mark.parametrize(("value", "count"), [("All", 15), ("none", 0), ("Calculator, word_count", 2)])
+@pytest.mark.parametrize(("value", "count"), [("All", 16), ("none", 0), ("Calculator, word_count", 2)])
 def test_tools_limits_the_tools(value, count):
     assert len(list(build_tools(settings_from(f"TOOLS={value}")).registry("UTC"))) == count
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from core.files.found import Column
 from core.files.reports.source import Source
 from core.files.reports.vocabulary import mentions, role_of_name
-from core.queries.database import quoted
+from core.queries.identifiers import quote_name
 
 MONEY_ROLES = ("sales", "amount", "cost", "profit", "charge")
 ADDITIVE_ROLES = (*MONEY_ROLES, "quantity", "unknown")
@@ -32,7 +32,7 @@ class Profile:
 
     @property
     def sql(self) -> str:
-        return quoted(self.name)
+        return quote_name(self.name)
 
     @property
     def is_number(self) -> bool:
@@ -61,7 +61,7 @@ def profile_columns(source: Source, columns: Sequence[Column]) -> list[Profile]:
 
 
 def _statistics(column: Column) -> str:
-    name = quoted(column.name)
+    name = quote_name(column.name)
     counts = f"count({name}), count(DISTINCT {name})"
     if column.type.startswith(NUMBER_TYPES):
         return f"{counts}, min({name})::DOUBLE, max({name})::DOUBLE, 0"

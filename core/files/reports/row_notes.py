@@ -5,9 +5,10 @@ from core.files.reports.columns import Profile
 from core.files.reports.measures import order_column
 from core.files.reports.periods import data_span
 from core.files.reports.scope import Scope
-from core.files.reports.source import Source, all_of, literal
+from core.files.reports.source import Source, all_of
 from core.files.reports.vocabulary import mentions
 from core.files.reports.wording import Wording, as_text
+from core.queries.identifiers import quote_text
 from core.queries.text import one_line
 
 MAX_STATUSES = 30  # a column with more values is no status
@@ -124,7 +125,7 @@ class RowNotes:
         marked = [(column, self._reversed_values(column)) for column in scope.columns]
         notes = []
         for column, values in [pair for pair in marked if pair[1]][:MAX_STATUS_COLUMNS]:
-            is_marked = f"{column.sql}::VARCHAR IN ({', '.join(map(literal, values))})"
+            is_marked = f"{column.sql}::VARCHAR IN ({', '.join(map(quote_text, values))})"
             names = {"column": as_text(column.name), "values": " / ".join(map(as_text, values[:MAX_LISTED]))}
             note = self._note("reversed_counted", all_of(self._counted, is_marked), **names)
             if not note and scope.where:

@@ -9,11 +9,12 @@ from core.files.reports.columns import Profile
 from core.files.reports.condition import checked_condition
 from core.files.reports.measures import Measure, Measures, choose_measures
 from core.files.reports.periods import Kind, Period, Span, choose_period, read_period
-from core.files.reports.source import Source, all_of, literal
+from core.files.reports.source import Source, all_of
 from core.files.reports.timeline import Timeline, find_timeline
 from core.files.reports.vocabulary import mentions
 from core.files.reports.wording import Wording
 from core.files.tables.spellings import UNITS
+from core.queries.identifiers import quote_text
 
 MAX_CURRENCIES = 200
 
@@ -29,7 +30,7 @@ class Currency:
     def condition(self) -> str:
         if self.name is None:
             return f"{self.column.sql} ISNULL"
-        return f"{self.column.sql} = {literal(self.name)}"
+        return f"{self.column.sql} = {quote_text(self.name)}"
 
 
 @dataclass(frozen=True)

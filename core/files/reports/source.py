@@ -3,7 +3,8 @@
 from typing import Any
 
 from core.events import Query
-from core.queries.database import SealedDatabase, quoted
+from core.queries.database import SealedDatabase
+from core.queries.identifiers import quote_name
 from core.queries.text import as_text
 
 MAX_LOGGED_ROWS = 40
@@ -15,7 +16,7 @@ Row = tuple[Any, ...]
 class Source:
     def __init__(self, database: SealedDatabase, name: str) -> None:
         self._database = database
-        self.table = quoted(name)
+        self.table = quote_name(name)
         self.queries: list[Query] = []
 
     def rows(self, sql: str, most: int = DEFAULT_ROWS) -> list[Row]:
@@ -30,10 +31,6 @@ class Source:
     def inspect(self, sql: str, most: int = DEFAULT_ROWS) -> list[Row]:
         """Run a query that only studies the columns. It gives no figure of the report, so it is not logged."""
         return [tuple(row) for row in self._database.select(sql, most).rows]
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def all_of(*conditions: str) -> str:

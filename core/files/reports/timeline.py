@@ -8,9 +8,10 @@ from typing import Literal
 
 from core.files.reports.arguments import bad_choice, find
 from core.files.reports.columns import Profile
-from core.files.reports.source import Source, literal
+from core.files.reports.source import Source
 from core.files.reports.vocabulary import mentions, role_of_name
 from core.files.tables.spellings import MONTHS
+from core.queries.identifiers import quote_text
 
 FIRST_YEAR, LAST_YEAR = 1901, 2199  # a date outside them is a placeholder, such as 9999-12-31
 MAX_DAYS = 110_000  # every day of those years
@@ -157,7 +158,7 @@ def _without_year(numbers: dict[str, int]) -> dict[str, str]:
 
 
 def _lookup(text: str, values: dict[str, str]) -> str:
-    cases = " ".join(f"WHEN {literal(label)} THEN {value}" for label, value in values.items())
+    cases = " ".join(f"WHEN {quote_text(label)} THEN {value}" for label, value in values.items())
     return f"CASE {text} {cases} END"
 
 

@@ -10,7 +10,7 @@ from core.files.reports.formats import exact
 from core.files.reports.measures import Measure
 from core.files.reports.scope import Scope
 from core.files.reports.source import Source
-from core.queries.database import quoted
+from core.queries.identifiers import quote_name
 
 DEFAULT_DIMENSIONS = 3
 MAX_DIMENSIONS = 5
@@ -61,7 +61,7 @@ class Breakdown:
 
 def query_totals(source: Source, scope: Scope) -> Totals:
     measures = [scope.measure, *scope.measures.extras]
-    selected = ", ".join(f"{measure.total} AS {quoted(measure.name)}" for measure in measures)
+    selected = ", ".join(f"{measure.total} AS {quote_name(measure.name)}" for measure in measures)
     select = f"SELECT count(*) AS row_count, {selected} FROM {source.table} WHERE "
     rows, *now = source.one(select + scope.rows(scope.in_period))
     before: list[Decimal | None] = [None] * len(measures)

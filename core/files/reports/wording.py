@@ -8,9 +8,6 @@ from importlib.resources import files
 from core.queries.text import one_line
 
 MAX_LABEL = 60  # characters
-CHINESE = re.compile("[\u3400-\u9fff]")
-QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`|「[^」]*」')
-ENGLISH_WORDS = frozenset("a an the this that my of for by on in to and with from me please is what how".split())
 # Telegram's layout shows a backslash as it is, so Markdown's marks are replaced by characters that look like them.
 LOOK_ALIKES = str.maketrans({"*": "∗", "`": "ˋ", "|": "¦", "~": "∼", "<": "‹", "\\": "∖", "[": "［", "]": "］"})
 EDGE_UNDERSCORE = re.compile(r"(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
@@ -30,20 +27,6 @@ class Wording:
 
     def listed(self, items: list[str]) -> str:
         return self("comma").join(items)
-
-
-def language_of(request: str, fallback: str) -> str:
-    """The language of a request, "zh" or "en". An English sentence that names a Chinese column is English."""
-    text = QUOTED.sub(" ", request)
-    characters = len(CHINESE.findall(text))
-    words = re.findall("[a-z]+", text.lower())
-    if not characters and not words:
-        return "zh" if fallback == "zh" else "en"
-    if not characters:
-        return "en"
-    starts_in_english = re.match(r"\W*[A-Za-z]+ [A-Za-z]", text) is not None
-    has_english_grammar = not ENGLISH_WORDS.isdisjoint(words)
-    return "en" if (starts_in_english or has_english_grammar) and characters < 4 * len(words) else "zh"
 
 
 def as_text(value: str) -> str:

@@ -11,9 +11,9 @@ from core.files.catalogue import named_tables, visible
 from core.files.found import Table
 from core.files.reports.arguments import Arguments, bad_choice, cleaned, find
 from core.files.reports.job import Picture, run_report
-from core.files.reports.wording import language_of
 from core.ports import Holder, StoredFile
 from core.queries.engine import View
+from core.text.language import language_of
 from core.tools.base import ChatTool, Output, ToolError, Workspace
 
 LAST_LINE = (

@@ -10,6 +10,7 @@ import pytest
 from core import ToolError
 from core.child import Caps
 from core.queries import database, engine
+from core.queries.empty_results import NOTHING_MATCHED
 from core.queries.engine import View, answer, run_query
 from core.queries.text import MAX_TEXT, plain
 
@@ -21,7 +22,7 @@ from core.queries.text import MAX_TEXT, plain
         ("```sql\nSELECT count(*) n FROM 'sales.csv';\n```", "n\n1000"),
         ('FROM "价格 ""表"; -- all', "城市 | 单 价\n北京 | 12.5"),
         ("SELECT '；;' 甲, `单 价` FROM prices; -- 注", "甲 | 单 价\n；; | 12.5"),
-        ("WITH a AS (FROM sales WHERE id < 0) SELECT id FROM a -- none", "id\n(no rows)"),
+        ("WITH a AS (FROM sales WHERE id < 0) SELECT id FROM a -- none", f"id\n(no rows)\n{NOTHING_MATCHED}"),
         ("PIVOT (SELECT region FROM sales) ON region USING count(*);", "North | South\n500 | 500"),
         ("SHOW TABLES", 'name\nprices\nsales\nsales.csv\n价格 "表'),
         ("SELECT column_type t FROM (DESCRIBE sales) LIMIT 1", "t\nBIGINT"),

@@ -8,7 +8,7 @@ import pytest
 from bot.telegram.formatting.blocks import parse_markdown
 from core import ToolError
 from core.checks.figures import Source, trace
-from core.files.reports.wording import language_of
+from core.text.language import language_of
 
 HEADER = "date,region,status,amount"
 ORDERS = [

@@ -1,0 +1,119 @@
+"""The arguments of a report, for a model too small to plan one.
+
+Code proposes only what the user's own words give grounds for, and the model picks among that. Asked freely, a small
+model invents a filter or sums a price.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+
+from core.events import TableOutline
+from core.literals import literal
+from core.messages import Json, Message
+from core.models.schemas import json_object, one_of
+from core.paradigms.briefing import say
+from core.prompts import examples, wording
+from core.queries.identifiers import quote_name, quote_text
+from core.queries.mentions import Mention, terms
+from core.router.tables import names_dates, period_named
+from core.run import Run
+
+MAX_TOKENS = 120
+DATE_RANGE = r"^(\d{4}-\d{2}-\d{2} to \d{4}-\d{2}-\d{2})?$"
+
+
+async def choose_arguments(run: Run) -> Json:
+    table = _table(run)
+    arguments: Json = {"table": table.name, "period": period_named(run.request.text)}
+    wishes = "\n".join([run.request.text, *(lesson.text for lesson in run.context.lessons)])
+    columns = named_columns(table, wishes)
+    values = list(dict.fromkeys(mention.value for mention in table.mentions))
+    has_dates = bool(table.dates) and names_dates(run.request.text)
+    if not (columns or values or has_dates):
+        return arguments
+
+    question = [wording("planner", "report_choices", columns=", ".join(columns), values=", ".join(values))]
+    if has_dates:
+        question.append(wording("planner", "report_dates", dates=table.dates))
+    question.append(wording("planner", "report_request", request=wishes))
+    messages = [
+        Message("system", wording("planner", "report_system")),
+        *examples("planner", group="report_examples"),
+        say("\n".join(question)),
+    ]
+    reply = await run.consult("planner", messages, schema=_schema(columns, values, has_dates), max_tokens=MAX_TOKENS)
+    choice = literal(reply[reply.find("{") : reply.rfind("}") + 1])
+    if isinstance(choice, dict):
+        arguments |= _accepted(choice, columns, table.mentions, has_dates)
+    return arguments
+
+
+def named_columns(table: TableOutline, text: str) -> list[str]:
+    """The columns whose whole name the text holds."""
+    said = terms(text)
+    return [name for name in table.columns if terms(name) and terms(name) <= said]
+
+
+def _table(run: Run) -> TableOutline:
+    """The largest table of the file that was just sent, or named, or sent last; a sheet that is named comes first."""
+    said = terms(run.request.text)
+    ranked = []
+    for position, file in enumerate(run.context.files):
+        for table in file.tables:
+            is_named = terms(table.name) <= said
+            words_named = len(terms(table.name) & said) if len(file.tables) > 1 else 0
+            ranked.append(((file.name in run.request.files, is_named, position, words_named, table.rows), table))
+    return max(ranked, key=lambda entry: entry[0])[1]
+
+
+def _schema(columns: Sequence[str], values: Sequence[str], has_dates: bool) -> Json:
+    column = one_of(["", *columns])
+    some_values = {"type": "array", "items": one_of(values or [""]), "maxItems": len(values)}
+    dates = {"type": "string", "pattern": DATE_RANGE.replace(r"\d", "[0-9]")} if has_dates else one_of([""])
+    return json_object({"total": column, "by": column, "leave_out": some_values, "only": some_values, "dates": dates})
+
+
+def _accepted(choice: Json, columns: Sequence[str], mentions: Sequence[Mention], has_dates: bool) -> Json:
+    """The part of the model's choice that was on offer. Not every endpoint enforces the schema."""
+    accepted: Json = {}
+    if choice.get("total") in columns:
+        accepted["measure"] = choice["total"]
+    if choice.get("by") in columns and choice["by"] != choice.get("total"):
+        accepted["by"] = choice["by"]
+    if has_dates and _is_date_range(choice.get("dates")):
+        accepted["period"] = choice["dates"]
+    left_out = _picked(mentions, choice.get("leave_out"))
+    kept = [mention for mention in _picked(mentions, choice.get("only")) if mention not in left_out]
+    if left_out or kept:
+        accepted["where"] = _condition(kept, left_out)
+    return accepted
+
+
+def _picked(mentions: Sequence[Mention], values: object) -> list[Mention]:
+    """A value that stands in several columns is taken from the first."""
+    picked: dict[str, Mention] = {}
+    for mention in mentions:
+        if isinstance(values, list) and mention.value in values:
+            picked.setdefault(mention.value, mention)
+    return list(picked.values())
+
+
+def _condition(kept: Sequence[Mention], left_out: Sequence[Mention]) -> str:
+    conditions = []
+    for column in dict.fromkeys(mention.column for mention in kept):
+        values = ", ".join(quote_text(mention.value) for mention in kept if mention.column == column)
+        conditions.append(f"{quote_name(column)} IN ({values})")
+    for mention in left_out:  # unlike <>, this keeps the rows whose cell is empty
+        conditions.append(f"{quote_name(mention.column)} IS DISTINCT FROM {quote_text(mention.value)}")
+    return " AND ".join(conditions)
+
+
+def _is_date_range(text: object) -> bool:
+    if not (isinstance(text, str) and text and re.fullmatch(DATE_RANGE, text)):
+        return False
+    try:
+        first, last = map(date.fromisoformat, text.split(" to "))
+    except ValueError:
+        return False
+    return first <= last

@@ -1,0 +1,1 @@
+"""Small helpers for text in English and Chinese."""
