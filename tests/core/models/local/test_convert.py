@@ -92,12 +92,14 @@ def test_a_llama_with_another_tokenizer_is_not_converted(tmp_path, folder):
     assert not convert(folder, tmp_path / "out" / "model.gguf", ignore_progress)
 
 
-def test_a_large_model_gets_4_bits_except_for_its_embeddings(tmp_path, folder, monkeypatch):
+async def test_a_large_model_gets_4_bits_except_for_its_embeddings(tmp_path, folder, monkeypatch, start):
     monkeypatch.setattr(converter, "QUANTIZATION_BY_SIZE", ((1000, "Q8_0"), (float("inf"), "Q4_0")))
     convert(folder, tmp_path / "out" / "model.gguf", ignore_progress)
     types = {tensor.name: tensor.tensor_type.name for tensor in gguf.GGUFReader(tmp_path / "out/model.gguf").tensors}
     names = ("token_embd.weight", "blk.0.attn_q.weight", "output_norm.weight")
     assert [types[name] for name in names] == ["Q8_0", "Q4_0", "F32"]
+    model = await start(tmp_path / "out" / "model.gguf")
+    assert (await model.complete("", Prompt((Message("user", "hi"),), max_tokens=5))).text.isalpha()
 
 
 def test_an_interrupted_conversion_leaves_no_model_and_is_done_again(tmp_path, folder, gguf_file):
