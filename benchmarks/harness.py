@@ -4,8 +4,8 @@ from contextlib import asynccontextmanager
 
 from bot.app import open_data, open_engine
 from bot.settings import load_settings
-from bot.terminal.oneshot import StepsOnly
-from core.ports import Request
+from bot.terminal.ask import StepsOnly
+from core.domain.records import Request
 
 
 class Bench:

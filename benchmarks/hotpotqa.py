@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 from benchmarks.harness import open_bench
-from core.evaluation import Score
+from core.domain.records import FileOwner
 from core.files.upload import take_in
-from core.ports import Holder
+from core.review.scoring import Score
 
 
 async def main(rows):
@@ -20,7 +20,7 @@ async def main(rows):
         names = {}
         for row in rows:
             text = "\n\n".join(f"# {title}\n\n{paragraph}" for title, paragraph in row["context"])
-            file = await take_in(bench.store.files, Holder(row["id"], 0, row["id"]), "articles.md", text.encode())
+            file = await take_in(bench.store.files, FileOwner(row["id"], 0, row["id"]), "articles.md", text.encode())
             names[row["id"]] = (file.name,)
         for name, score in scores.items():
             for row in rows:

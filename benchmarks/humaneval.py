@@ -11,9 +11,9 @@ from pathlib import Path
 
 from benchmarks.harness import open_bench
 from core.checks.code import program
-from core.events import Judged
+from core.domain.events import Judged
+from core.tools.builtin.python import python
 from core.tools.invoke import invoke
-from core.tools.python import python
 
 REQUEST = "Complete this Python function. Reply with only the code.\n\n```python\n{}\n```"
 

@@ -14,9 +14,9 @@ from bot.app import open_data
 from bot.settings import load_settings
 from bot.telegram.service import serve
 from bot.textfiles import read_json_lines
-from core.evaluation import is_correct
-from core.trajectory import Trajectory
-from storage.history import Among
+from core.domain.trajectory import Trajectory
+from core.review.scoring import is_correct
+from storage.search.history import Among
 from tests.fakes.telegram import FakeTelegram
 
 TAUGHT, UNTAUGHT = 1, 2

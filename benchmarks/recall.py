@@ -15,12 +15,12 @@ from tempfile import TemporaryDirectory
 
 from bot.app import build_models
 from bot.settings import load_settings
-from core.meaning import meaning_of
-from core.memory import LESSONS
-from core.models.extras import Extras
-from core.ports import NewLesson
+from core.domain.records import NewLesson
+from core.memory.embeddings import embed_request
+from core.models.speech_and_embeddings import SpeechAndEmbeddings
+from core.runtime.context import LESSONS
+from core.text.words import WORD
 from storage.store import open_store
-from storage.terms import WORD
 
 
 def read(paths):
@@ -31,7 +31,7 @@ async def measure(lessons, rows, extras):
     """Yields the kind of each query, its text, whether it counts (as found, or as a false recall) and what came."""
 
     async def ask(chat, text):
-        meaning = await meaning_of(text, chat, lessons, extras) if extras.embedding_model else None
+        meaning = await embed_request(text, chat, lessons, extras) if extras.embedding_model else None
         return [lesson.text for lesson in await lessons.recall(chat, text, LESSONS, meaning)]
 
     taught = [row for row in rows if "lesson" in row]
@@ -49,7 +49,7 @@ async def measure(lessons, rows, extras):
 async def main(arguments):
     settings = load_settings()
     models = build_models(settings) if settings.model_embedding else None
-    extras = models.extras if models else Extras()
+    extras = models.extras if models else SpeechAndEmbeddings()
     counts = defaultdict(lambda: {"en": [], "zh": []})
     with TemporaryDirectory() as folder:
         async with open_store(Path(folder)) as store:

@@ -8,8 +8,8 @@ import argparse
 import json
 from pathlib import Path
 
-from core.messages import Json
-from core.models.turns import Action, Final, read_turn
+from core.domain.messages import Json
+from core.models.parsing.react import Action, Final, read_turn
 
 
 def reading_of(text: str) -> Json:

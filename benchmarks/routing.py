@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.router import Route, route
+from core.routing import Route, route
 
 ALIASES = {"combined": "deep"}
 

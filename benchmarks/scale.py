@@ -21,13 +21,13 @@ from benchmarks.harness import Bench
 from benchmarks.recall import read
 from bot.app import open_data, open_engine
 from bot.settings import Settings
-from bot.terminal.oneshot import StepsOnly
-from core.events import Precedent
-from core.ports import Meaning
-from storage.history import Among
-from storage.keywords import lesson_entries
-from storage.recall import MAX_BY_MEANING
-from storage.tokens import tags, tokens
+from bot.terminal.ask import StepsOnly
+from core.domain.events import Precedent
+from core.domain.records import Embedding
+from core.text.keywords import lesson_entries
+from storage.run_index import tags, tokens
+from storage.search.history import Among
+from storage.search.lesson_recall import MAX_BY_MEANING
 from tests.fakes.openai_server import FakeOpenAI
 
 RUNS, LESSONS, PRECEDENTS, DAYS, PAGE, DIMENSIONS = 100_000, 10_000, 500, 80, 9, 1536
@@ -128,7 +128,7 @@ async def measure(ai, chats):
             await store.runs._db._connection.set_trace_callback(statements.append)
         recall = partial(store.lessons.recall, "0")
         long = [" ".join(random.Random(seed).sample(QUERIES, 50)) for seed in range(10)]
-        meaning = Meaning("m", [random.gauss(0, 1) for _ in range(DIMENSIONS)])
+        meaning = Embedding("m", [random.gauss(0, 1) for _ in range(DIMENSIONS)])
         await timed({"recall": [partial(recall, text, 3) for text in QUERIES]})
         await timed({"recall, 1,500 characters": [partial(recall, text, 3) for text in long]})
         await store.lessons.set_vectors(

@@ -20,15 +20,15 @@ from pathlib import Path
 
 from benchmarks.harness import open_bench
 from core import ToolError
-from core.evaluation import is_correct
+from core.domain.messages import Message, Prompt
+from core.domain.records import FileOwner
 from core.files.catalogue import named_tables
-from core.files.table_descriptions import describe_table
+from core.files.queries.database import select
+from core.files.queries.survey import Survey, find_mentions
+from core.files.queries.text import plain
 from core.files.upload import take_in
-from core.messages import Message, Prompt
-from core.ports import Holder
-from core.queries.database import select
-from core.queries.survey import Survey, find_mentions
-from core.queries.text import plain
+from core.review.scoring import is_correct
+from core.runtime.table_descriptions import describe_table
 
 REPAIRS = 2
 MAX_TOKENS = 250
@@ -85,7 +85,7 @@ async def main(rows, folder, arms):
         await bench.engine.ready()
         for number, row in rows:
             path, chat = folder / row["files"][0], f"table-{time.time()}"
-            file = await take_in(bench.store.files, Holder(chat, 0, chat), path.name, path.read_bytes())
+            file = await take_in(bench.store.files, FileOwner(chat, 0, chat), path.name, path.read_bytes())
             for arm in arms:
                 began = time.monotonic()
                 attempt = await arm(bench, row, file)

@@ -1,0 +1,1 @@
+"""The front ends, and the wiring from settings to a running engine."""

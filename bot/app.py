@@ -10,20 +10,21 @@ from pathlib import Path
 from bot.secrets import scrubber
 from bot.settings import DEFAULT_LOCAL_MODEL, Settings, SettingsError
 from bot.textfiles import BadFile, read_text
-from core.engine import Engine
-from core.events import Limits, Problem, Role
-from core.mcp.servers import McpServers
-from core.models.extras import Extras
+from core.domain.errors import Halt
+from core.domain.events import Limits, Problem, Role
 from core.models.gateway import Gateway, ModelName
 from core.models.local.model import LocalModel
+from core.models.speech_and_embeddings import SpeechAndEmbeddings
 from core.models.tokens import estimate
-from core.services import Audience, Policy, Services
-from core.signals import Halt
+from core.paradigms.auto import think
+from core.runtime.engine import Engine
+from core.runtime.services import Policy, RunListener, Services
+from core.tools.builtin.search import search_tool
+from core.tools.mcp.servers import McpServers
 from core.tools.registry import load_tool_file
-from core.tools.search import search_tool
 from core.tools.toolbox import Toolbox
 from storage.store import SqliteStore, open_store
-from storage.workers import hold_worker
+from storage.worker_locks import hold_worker
 
 # If the default local model cannot be downloaded: the first of these that is on disk, or else the last.
 FALLBACK_LOCAL_MODELS = ("Qwen/Qwen3-1.7B", "HuggingFaceTB/SmolLM2-1.7B-Instruct")
@@ -52,7 +53,7 @@ def has_model(settings: Settings) -> bool:
 
 @asynccontextmanager
 async def open_engine(
-    settings: Settings, store: SqliteStore, audience: Audience, kind: str, *, only_one: bool = False
+    settings: Settings, store: SqliteStore, listener: RunListener, kind: str, *, only_one: bool = False
 ) -> AsyncIterator[Engine]:
     models = build_models(settings)
     if settings.instructions_file:
@@ -80,7 +81,7 @@ async def open_engine(
             await store.verify()
         await store.erasure.expire(settings.retention_days)
         async with open_tools(settings) as tools:
-            engine = Engine(Services(store, models, tools, audience, policy, instructions), worker)
+            engine = Engine(Services(store, models, tools, listener, policy, instructions), worker, think)
             try:
                 yield engine
             finally:
@@ -135,7 +136,7 @@ def _patient(settings: Settings, name: str) -> float:
 
 
 def _endpoint_models(settings: Settings, url: str | None, key: str) -> Gateway:
-    from core.models.endpoint import Endpoint
+    from core.models.openai.endpoint import Endpoint
 
     def named(*names: str) -> ModelName | None:
         return next(
@@ -148,7 +149,7 @@ def _endpoint_models(settings: Settings, url: str | None, key: str) -> Gateway:
     backend = Endpoint(url, key, temperature=settings.temperature, timeout=settings.model_timeout)
     fallback = named("model_fallback")
     prefix = "TAOTOKEN" if settings.taotoken_base_url and not settings.openai_base_url else "OPENAI"
-    extras = Extras(backend.post, settings.model_transcribe, settings.model_embedding)
+    extras = SpeechAndEmbeddings(backend.post, settings.model_transcribe, settings.model_embedding)
     return Gateway(
         backend, roles, settings.context_tokens, settings.tool_calls, fallback, settings.model_prices, prefix, extras
     )

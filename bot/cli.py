@@ -32,7 +32,7 @@ class Switch(StrEnum):
     off = "off"
 
 
-class Outcome(StrEnum):
+class OutcomeFilter(StrEnum):
     done = "done"
     failed = "failed"
 
@@ -93,7 +93,7 @@ def ask(
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model for every role.")] = None,
 ) -> None:
     """Answer one request; steps go to standard error."""
-    from bot.terminal import oneshot
+    from bot.terminal import ask as oneshot
 
     if not (request := " ".join(text).strip()):
         raise typer.BadParameter("the request is empty")
@@ -129,15 +129,15 @@ def evaluate(
 @app.command()
 def route(file: Annotated[Path, typer.Argument(help='JSON lines with "text".')]) -> None:
     """Print the mode that the heuristics choose for each request."""
-    from bot.terminal import reports
+    from bot.terminal import listings
 
-    _run(lambda settings: reports.routes(settings, file))
+    _run(lambda settings: listings.routes(settings, file))
 
 
 @app.command()
 def tool(name: str, arguments: Annotated[str, typer.Argument(metavar="JSON")] = "{}", files: Files = None) -> None:
     """Run one tool and print what the model would see."""
-    from bot.terminal.one_tool import run_tool
+    from bot.terminal.tool import run_tool
 
     _run(lambda settings: run_tool(settings, name, arguments, files or ()))
 
@@ -147,13 +147,13 @@ def history(
     words: Annotated[list[str] | None, typer.Argument(help="Only runs whose request or answer holds these.")] = None,
     limit: Limit = 50,
     mode: Annotated[Mode | None, typer.Option(case_sensitive=False)] = None,
-    outcome: Outcome | None = None,
+    outcome: OutcomeFilter | None = None,
 ) -> None:
     """List the runs of all chats."""
-    from bot.terminal import reports
+    from bot.terminal import listings
 
-    done = None if outcome is None else outcome is Outcome.done
-    _run(lambda settings: reports.history(settings, limit, " ".join(words or ()), mode and mode.value, done))
+    done = None if outcome is None else outcome is OutcomeFilter.done
+    _run(lambda settings: listings.history(settings, limit, " ".join(words or ()), mode and mode.value, done))
 
 
 @app.command()
@@ -163,25 +163,25 @@ def trace(
     as_html: Annotated[bool, typer.Option("--html", help="Print one self-contained page.")] = False,
 ) -> None:
     """Show one run step by step; the last by default."""
-    from bot.terminal import reports
+    from bot.terminal import listings
 
-    _run(lambda settings: reports.show_trace(settings, number, as_json, as_html))
+    _run(lambda settings: listings.show_trace(settings, number, as_json, as_html))
 
 
 @app.command()
 def lessons(limit: Limit = 200) -> None:
     """List the lessons of all chats."""
-    from bot.terminal import reports
+    from bot.terminal import listings
 
-    _run(lambda settings: reports.lessons(settings, limit))
+    _run(lambda settings: listings.lessons(settings, limit))
 
 
 @app.command()
 def stats(as_json: AsJson = False, chart: Annotated[Path | None, typer.Option(help="Save a PNG here.")] = None) -> None:
     """Success, cost and time by mode, and what goes wrong, over all chats."""
-    from bot.terminal import reports
+    from bot.terminal import listings
 
-    _run(lambda settings: reports.stats(settings, as_json, chart))
+    _run(lambda settings: listings.stats(settings, as_json, chart))
 
 
 @app.command()
@@ -190,9 +190,9 @@ def export(
     good: Annotated[bool, typer.Option("--good", help="Only runs that nobody found fault with.")] = False,
 ) -> None:
     """Print the runs of all chats as JSON lines."""
-    from bot.terminal import reports
+    from bot.terminal import listings
 
-    _run(lambda settings: reports.export(settings, form.value, good))
+    _run(lambda settings: listings.export(settings, form.value, good))
 
 
 register(app, _run)

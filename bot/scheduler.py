@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
-from bot.commands.desk import Desk
+from bot.commands.context import AppContext
 from bot.commands.schedules import fire, next_due
-from core.engine import Declined
-from core.ports import Request, Schedule
+from core.domain.records import Request, Schedule
+from core.runtime.engine import Declined
 
 log = logging.getLogger(__name__)
 
@@ -24,11 +24,14 @@ LATE_AFTER = 60
 Job = Callable[[], Awaitable[object]]
 
 
-class Clock:
+class Scheduler:
     def __init__(
-        self, desk: Desk, serves: Callable[[str], bool], admits: Callable[[Request], Awaitable[bool]] | None = None
+        self,
+        app: AppContext,
+        serves: Callable[[str], bool],
+        admits: Callable[[Request], Awaitable[bool]] | None = None,
     ) -> None:
-        self._desk, self._serves, self._admits = desk, serves, admits
+        self._desk, self._serves, self._admits = app, serves, admits
         self._timer = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 2})
         self._turn = asyncio.Lock()
         self._open = True

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable
 
-from core.logs import current_run
+from core.runtime.log_context import current_run
 
 PLACEHOLDER = re.compile(r"[a-z_]+|\d+|lm-studio|not-needed")
 

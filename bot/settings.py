@@ -26,7 +26,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.textfiles import BadFile, read_env_file, read_text
-from core.mcp.config import Server, read_config
+from core.tools.mcp.config import Server, read_config
 
 DEFAULT_LOCAL_MODEL = "Qwen/Qwen3-1.7B-GGUF:Q8_0"
 ENV_FILE = Path(".env")

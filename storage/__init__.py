@@ -1,0 +1,1 @@
+"""The SQLite database and the folder of stored files."""

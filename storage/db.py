@@ -11,8 +11,8 @@ from typing import Protocol
 import aiosqlite
 from filelock import AsyncFileLock
 
-from storage.keywords import lesson_entries
-from storage.tokens import tags, tokens
+from core.text.keywords import lesson_entries
+from storage.run_index import tags, tokens
 
 Scrub = Callable[[str], str]
 BUSY_TIMEOUT = 30  # seconds to wait for another process's write

@@ -6,23 +6,23 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from storage.chats import ChatTable
-from storage.conversations import ConversationTable
-from storage.corrections import CorrectionTable
 from storage.db import Database, Scrub, open_database
-from storage.effects import EffectTable
-from storage.erasure import Erasure
-from storage.files import FileTable
-from storage.history import HistoryTable
-from storage.inbox import InboxTable
-from storage.lessons import LessonTable
-from storage.outbox import OutboxTable
-from storage.people import PeopleTable
-from storage.precedents import PrecedentTable
-from storage.runs import RunTable
-from storage.schedules import ScheduleTable
-from storage.stats import gather
-from storage.waits import WaitTable
+from storage.maintenance.erasure import Erasure
+from storage.search.history import HistoryTable
+from storage.search.stats import gather
+from storage.tables.chats import ChatTable
+from storage.tables.conversations import ConversationTable
+from storage.tables.corrections import CorrectionTable
+from storage.tables.effects import EffectTable
+from storage.tables.files import FileTable
+from storage.tables.inbox import InboxTable
+from storage.tables.lessons import LessonTable
+from storage.tables.outbox import OutboxTable
+from storage.tables.people import PeopleTable
+from storage.tables.precedents import PrecedentTable
+from storage.tables.runs import RunTable
+from storage.tables.schedules import ScheduleTable
+from storage.tables.waits import WaitTable
 
 
 class SqliteStore:

@@ -44,20 +44,20 @@ class People:
                     self._seen.add(sent)
                     self._read(sent)
             waiting = [job for job in self.jobs if not self.has_ending(job)]
-            seat = self._draw.choice(SEATS)
-            here = [job.kind for job in waiting if self.jobs[job] == seat]
+            session = self._draw.choice(SEATS)
+            here = [job.kind for job in waiting if self.jobs[job] == session]
             if self.asking and len(here) < OPEN_PER_SEAT:
                 # With two questions open, a typed reply could rightly go to either.
-                self._ask(seat, self._draw.choice([kind for kind in KINDS if kind not in here]))
+                self._ask(session, self._draw.choice([kind for kind in KINDS if kind not in here]))
             elif not self.asking and not waiting:
                 self.content.set()
             await asyncio.sleep(TICK)
 
-    def _ask(self, seat: Seat, kind: str) -> None:
+    def _ask(self, session: Seat, kind: str) -> None:
         job = Job(len(self.jobs) + 1, kind)
-        self.jobs[job] = seat
-        update = self._tg.say(job.request, *seat)
-        self._by_message[seat.chat, update["message"]["message_id"]] = job
+        self.jobs[job] = session
+        update = self._tg.say(job.request, *session)
+        self._by_message[session.chat, update["message"]["message_id"]] = job
 
     def _read(self, sent: Sent) -> None:
         if marked := re.search(r"answer (\d+):", sent.text):
@@ -70,8 +70,8 @@ class People:
         elif "neither" in sent.buttons and sent.text not in self._settled:
             self._settled.add(sent.text)
             job = self._by_message[sent.chat, sent.reply_to]
-            seat, reply = self.jobs[job], fact(f"{job.number}reply")
+            session, reply = self.jobs[job], fact(f"{job.number}reply")
             if self._draw.random() < 0.5:
-                self._tg.press(sent, reply, seat.user)
+                self._tg.press(sent, reply, session.user)
             else:
-                self._tg.say(reply, *seat, reply_to=sent)
+                self._tg.say(reply, *session, reply_to=sent)

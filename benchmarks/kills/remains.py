@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmarks.kills.model import fingerprint
-from core.events import ModelCalled, decode
+from core.domain.events import ModelCalled, decode
 
 AT_WORK = "status IN ('running', 'queued')"
 

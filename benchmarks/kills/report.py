@@ -67,11 +67,11 @@ def _tally(counts: Counter[str]) -> str:
 
 
 def outcome(job: Job, people: People, paid: bool) -> str:
-    seat, replies = people.jobs[job], people.replies[job]
+    session, replies = people.jobs[job], people.replies[job]
     text = "\n".join(dict.fromkeys(sent.text for sent in replies))
     if not people.has_ending(job):
         return "lost"
-    if any((sent.chat, sent.topic) != (seat.chat, seat.topic) for sent in replies):
+    if any((sent.chat, sent.topic) != (session.chat, session.topic) for sent in replies):
         return "wrong"
     if text.split() == job.answer.split():
         return "right" if paid == (job.kind == "effect") else "wrong"

@@ -1,0 +1,1 @@
+"""What each chat command and button does, for every front end."""

@@ -4,34 +4,34 @@ import re
 import secrets
 from dataclasses import replace
 
-from bot.commands.desk import Caller, Desk, Said, own_run
+from bot.commands.context import AppContext, Caller, UserMessage, own_run
 from bot.commands.runs import build_request
 from bot.views.answer import problem_text
-from bot.views.screen import Screen
-from core.engine import Declined
-from core.trajectory import Trajectory
+from bot.views.chat_message import ChatMessage
+from core.domain.trajectory import Trajectory
+from core.runtime.engine import Declined
 from storage.store import SqliteStore
 
 MODES = ("react", "plan", "reflect")
 EXPECTED = re.compile(r"(?:(?<![a-z])expected|预期答案|标准答案)\s*[:：]([^\n]{1,200})\Z", re.IGNORECASE)
 
 
-async def compare(desk: Desk, caller: Caller, said: Said) -> Screen | None:
-    if not said.text and (record := await own_run(desk, caller, said.replied_run)):
-        said = Said(record.request.text, record.request.quote, files=record.request.files)
+async def compare(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage | None:
+    if not said.text and (record := await own_run(app, caller, said.replied_run)):
+        said = UserMessage(record.request.text, record.request.quote, files=record.request.files)
     elif not said.text:
-        said = Said(said.quote)
+        said = UserMessage(said.quote)
     text, expected, *_ = [*(part.strip() for part in EXPECTED.split(said.text)), ""]
     if not text:
-        return Screen.of(caller.t("compare.usage"))
-    name, files = caller.origin or secrets.token_hex(8), said.files or await desk.store.files.unused(caller.holder)
-    request = await build_request(desk, replace(caller, message=None), replace(said, text=text, files=files), None)
+        return ChatMessage.of(caller.t("compare.usage"))
+    name, files = caller.origin or secrets.token_hex(8), said.files or await app.store.files.unused(caller.holder)
+    request = await build_request(app, replace(caller, message=None), replace(said, text=text, files=files), None)
     alike = replace(request, comparison=name, expected=expected, attended=False, learn=False, approve_plan=False)
     alike = replace(alike, memory_of=f"{name}:{MODES[0]}")
     try:
-        await desk.engine.submit_all([replace(alike, mode=mode, origin=f"{name}:{mode}") for mode in MODES])
+        await app.engine.submit_all([replace(alike, mode=mode, origin=f"{name}:{mode}") for mode in MODES])
     except Declined as declined:
-        return Screen.of(problem_text(declined.problem, caller.t))
+        return ChatMessage.of(problem_text(declined.problem, caller.t))
     return None
 
 

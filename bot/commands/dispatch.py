@@ -5,10 +5,23 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.commands import compare, erasure, files, history, lessons, people, preferences, review, runs, schedules, waits
-from bot.commands.desk import Caller, Desk, Pressed, Said, number, own_run
-from bot.views.screen import Screen
-from core.ports import MODES, RunRecord
+from bot.commands import (
+    chat_settings,
+    compare,
+    erasure,
+    files,
+    history,
+    lessons,
+    people,
+    review,
+    runs,
+    schedules,
+    waits,
+)
+from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, number, own_run
+from bot.views.chat_message import ChatMessage
+from core.domain.records import RunRecord
+from core.paradigms.table import MODES
 
 # No space is needed before Chinese text. A path such as /usr/bin is no command.
 COMMAND = re.compile(r"/([a-z][a-z0-9_]{0,31})(?:@(\w+))?(?![\w/.@\-])(.*)", re.ASCII | re.IGNORECASE | re.DOTALL)
@@ -26,16 +39,16 @@ def parse_command(text: str) -> Command | None:
     return Command(found[1].lower(), found[2] or "", found[3].strip()) if found else None
 
 
-async def _start(desk: Desk, caller: Caller, said: Said) -> Screen:
-    return Screen.of(caller.t("reply.start"))
+async def _start(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
+    return ChatMessage.of(caller.t("reply.start"))
 
 
-async def _help(desk: Desk, caller: Caller, said: Said) -> Screen:
+async def _help(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
     listed = "\n".join(f"/{name} – {caller.t(f'command.{name}')}" for name in COMMANDS)
-    return Screen.of(caller.t("reply.help"), "\n\n", listed)
+    return ChatMessage.of(caller.t("reply.help"), "\n\n", listed)
 
 
-COMMANDS: dict[str, Callable[[Desk, Caller, Said], Awaitable[Screen | None]]] = {
+COMMANDS: dict[str, Callable[[AppContext, Caller, UserMessage], Awaitable[ChatMessage | None]]] = {
     **{mode: partial(runs.in_mode, mode) for mode in MODES},
     "compare": compare.compare,
     "stop": runs.stop,
@@ -50,7 +63,7 @@ COMMANDS: dict[str, Callable[[Desk, Caller, Said], Awaitable[Screen | None]]] = 
     "schedule": schedules.schedule,
     "schedules": schedules.schedules,
     "files": files.files,
-    "settings": preferences.settings,
+    "settings": chat_settings.settings,
     "invite": people.invite,
     "revoke": people.revoke,
     "start": _start,
@@ -58,7 +71,7 @@ COMMANDS: dict[str, Callable[[Desk, Caller, Said], Awaitable[Screen | None]]] = 
 }
 
 # Reached only after the presser's right to the run has been checked.
-RUN_BUTTONS: dict[str, Callable[[Desk, Caller, RunRecord, str], Awaitable[Pressed]]] = {
+RUN_BUTTONS: dict[str, Callable[[AppContext, Caller, RunRecord, str], Awaitable[ButtonResult]]] = {
     "stop": runs.press_stop,
     "retry": runs.press_retry,
     "rerun": runs.press_rerun,
@@ -72,7 +85,7 @@ RUN_BUTTONS: dict[str, Callable[[Desk, Caller, RunRecord, str], Awaitable[Presse
 PAGES = {"schedules": schedules.schedules_page, "lessons": lessons.lessons_page, "files": files.files_page}
 # These check the presser's right themselves.
 BUTTONS = {
-    "set": preferences.press,
+    "set": chat_settings.press,
     "delete_file": files.press_delete,
     "history": history.press,
     "erase": erasure.press,
@@ -81,24 +94,24 @@ BUTTONS = {
 }
 
 
-async def handle_message(desk: Desk, caller: Caller, said: Said) -> Screen | None:
+async def handle_message(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage | None:
     """Return the reply, if there is one besides what a run will say."""
     if command := parse_command(said.text):
         if command.name not in COMMANDS:
-            return Screen.of(caller.t("reply.unknown_command", name=command.name))
-        return await COMMANDS[command.name](desk, caller, replace(said, text=command.text))
-    if noted := await lessons.take_as_correction(desk, caller, said):
+            return ChatMessage.of(caller.t("reply.unknown_command", name=command.name))
+        return await COMMANDS[command.name](app, caller, replace(said, text=command.text))
+    if noted := await lessons.take_as_correction(app, caller, said):
         return noted
-    if await waits.take_as_answer(desk, caller, said):
+    if await waits.take_as_answer(app, caller, said):
         return None
     if said.text or said.files or (said.quote and (said.forwarded or not said.attachment)):
-        return await runs.start(desk, caller, said, None)
-    return Screen.of(caller.t("reply.unsupported" if said.attachment else "reply.start"))
+        return await runs.start(app, caller, said, None)
+    return ChatMessage.of(caller.t("reply.unsupported" if said.attachment else "reply.start"))
 
 
-async def handle_edit(desk: Desk, caller: Caller, said: Said) -> Screen | None:
+async def handle_edit(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage | None:
     """A corrected request replaces its run. Any other edit is left alone."""
-    record = caller.message and await desk.store.runs.by_message(caller.chat, caller.message)
+    record = caller.message and await app.store.runs.by_message(caller.chat, caller.message)
     command = parse_command(said.text)
     if not record or record.request.user != caller.user or (command and command.name not in MODES):
         return None
@@ -106,23 +119,23 @@ async def handle_edit(desk: Desk, caller: Caller, said: Said) -> Screen | None:
     if not text or (text == record.request.text and mode in (None, record.request.mode)):
         return None  # Telegram also reports changes that a bot cannot see
     if said.may_be_cut:
-        return None if record.request.text.startswith(text) else Screen.of(caller.t("reply.long_edit"))
-    await desk.engine.stop(record.id)
+        return None if record.request.text.startswith(text) else ChatMessage.of(caller.t("reply.long_edit"))
+    await app.engine.stop(record.id)
     edited = replace(said, text=text, quote=record.request.quote, files=record.request.files)
-    return await runs.start(desk, caller, edited, mode, after=record)
+    return await runs.start(app, caller, edited, mode, after=record)
 
 
-async def handle_press(desk: Desk, caller: Caller, action: str) -> Pressed:
+async def handle_press(app: AppContext, caller: Caller, action: str) -> ButtonResult:
     """A client can send any action, so none is trusted."""
     verb, subject, argument, *_ = [*action.split(":", 2), "", ""]
     if verb in waits.DECISIONS:
-        return await waits.press(desk, caller, verb, number(subject) or 0, argument)
-    if verb in RUN_BUTTONS and (record := await own_run(desk, caller, number(subject))):
-        return await RUN_BUTTONS[verb](desk, caller, record, argument)
+        return await waits.press(app, caller, verb, number(subject) or 0, argument)
+    if verb in RUN_BUTTONS and (record := await own_run(app, caller, number(subject))):
+        return await RUN_BUTTONS[verb](app, caller, record, argument)
     if verb in PAGES:
-        return Pressed(replace=await PAGES[verb](desk, caller, number(subject) or 1))
+        return ButtonResult(replace=await PAGES[verb](app, caller, number(subject) or 1))
     if verb in BUTTONS:
-        return await BUTTONS[verb](desk, caller, subject, argument)
+        return await BUTTONS[verb](app, caller, subject, argument)
     if verb == "revoke":
-        return Pressed(send=await people.revoke(desk, caller, Said(subject)))
-    return Pressed(caller.t("reply.not_yours"))
+        return ButtonResult(send=await people.revoke(app, caller, UserMessage(subject)))
+    return ButtonResult(caller.t("reply.not_yours"))

@@ -2,26 +2,26 @@
 
 import time
 
-from bot.commands.desk import Caller, Desk, Pressed, number
-from bot.views.screen import Button, Screen
+from bot.commands.context import AppContext, ButtonResult, Caller, number
+from bot.views.chat_message import Button, ChatMessage
 
 CONFIRM_WITHIN = 600  # seconds
 
 
-def confirmation(caller: Caller) -> Screen:
+def confirmation(caller: Caller) -> ChatMessage:
     if not caller.rules_the_chat:
-        return Screen.of(caller.t("reply.owner_only"))
+        return ChatMessage.of(caller.t("reply.owner_only"))
     choices = [Button(caller.t(f"erase.{choice}"), f"erase:{time.time():.0f}:{choice}") for choice in ("yes", "no")]
-    return Screen.of(caller.t("erase.confirm"), buttons=[choices])
+    return ChatMessage.of(caller.t("erase.confirm"), buttons=[choices])
 
 
-async def press(desk: Desk, caller: Caller, asked: str, choice: str) -> Pressed:
+async def press(app: AppContext, caller: Caller, asked: str, choice: str) -> ButtonResult:
     if not caller.rules_the_chat:
-        return Pressed(caller.t("reply.owner_only"))
+        return ButtonResult(caller.t("reply.owner_only"))
     if choice != "yes":
-        return Pressed(replace=Screen.of(caller.t("erase.kept")))
+        return ButtonResult(replace=ChatMessage.of(caller.t("erase.kept")))
     if time.time() - (number(asked) or 0) > CONFIRM_WITHIN:
-        return Pressed(replace=Screen.of(caller.t("erase.expired")))
-    await desk.engine.stop_all(caller.chat)
-    await desk.store.erasure.forget(caller.chat)
-    return Pressed(replace=Screen.of(caller.t("erase.done")))
+        return ButtonResult(replace=ChatMessage.of(caller.t("erase.expired")))
+    await app.engine.stop_all(caller.chat)
+    await app.store.erasure.forget(caller.chat)
+    return ButtonResult(replace=ChatMessage.of(caller.t("erase.done")))

@@ -1,17 +1,17 @@
 """/history: past runs, searched, filtered and paged."""
 
-from bot.commands.desk import Caller, Desk, Pressed, Said, number, zone_of
+from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, number, zone_of
 from bot.views import history as view
+from bot.views.chat_message import ChatMessage
 from bot.views.history import OUTCOMES, Filter
 from bot.views.lists import PAGE_SIZE
-from bot.views.screen import Screen
-from core.ports import MODES
-from storage.history import Among
+from core.paradigms.table import MODES
+from storage.search.history import Among
 
 MAX_SEARCH = 200  # characters
 
 
-async def history(desk: Desk, caller: Caller, said: Said) -> Screen:
+async def history(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
     words, chosen = [], {"mode": "", "outcome": ""}
     for word in said.text[:MAX_SEARCH].split():
         name, _, value = word.lower().replace("：", ":").partition(":")
@@ -20,23 +20,23 @@ async def history(desk: Desk, caller: Caller, said: Said) -> Screen:
         elif value in (MODES[1:] if name == "mode" else OUTCOMES):
             chosen[name] = value
         else:
-            return Screen.of(caller.t("history.bad_filter"))
-    search = await desk.store.history.save_search(caller.chat, " ".join(words)) if words else 0
-    return await _page(desk, caller, Filter(chosen["mode"], chosen["outcome"], search), 1)
+            return ChatMessage.of(caller.t("history.bad_filter"))
+    search = await app.store.history.save_search(caller.chat, " ".join(words)) if words else 0
+    return await _page(app, caller, Filter(chosen["mode"], chosen["outcome"], search), 1)
 
 
-async def press(desk: Desk, caller: Caller, first: str, rest: str) -> Pressed:
+async def press(app: AppContext, caller: Caller, first: str, rest: str) -> ButtonResult:
     """The page comes last, and alone where nothing is filtered."""
     *chosen, page = [first, *filter(None, rest.split(":"))]
     mode, outcome, search, *_ = [*chosen, "", "", ""]
     wanted = Filter(mode if mode in MODES else "", outcome if outcome in OUTCOMES else "", number(search) or 0)
-    return Pressed(replace=await _page(desk, caller, wanted, number(page) or 1))
+    return ButtonResult(replace=await _page(app, caller, wanted, number(page) or 1))
 
 
-async def _page(desk: Desk, caller: Caller, wanted: Filter, page: int) -> Screen:
-    words = await desk.store.history.saved_search(caller.chat, wanted.search) if wanted.search else ""
+async def _page(app: AppContext, caller: Caller, wanted: Filter, page: int) -> ChatMessage:
+    words = await app.store.history.saved_search(caller.chat, wanted.search) if wanted.search else ""
     if words is None:
-        return Screen.of(caller.t("reply.closed"))
+        return ChatMessage.of(caller.t("reply.closed"))
     among = Among(caller.chat, caller.reviews, wanted.mode or None, OUTCOMES.get(wanted.outcome), words)
-    records = await desk.store.history.find(among, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
-    return view.page(records, page, wanted, words, await zone_of(desk, caller.chat), caller.t)
+    records = await app.store.history.find(among, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
+    return view.page(records, page, wanted, words, await zone_of(app, caller.chat), caller.t)

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from bot.commands.desk import Caller, Desk, Pressed, Said, number
-from bot.views import asking
-from core.events import Answered, Asked, Decision
-from core.ports import Request, Wait
-from storage.outbox import prompt_name, run_key
+from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, number
+from bot.views import waits as asking
+from core.domain.events import Answered, Asked, Decision
+from core.domain.records import Request, Wait
+from storage.tables.outbox import prompt_name, run_key
 
 DECISIONS: dict[str, Decision] = {"approve": "approved", "reject": "rejected", "option": "replied"}
 
@@ -20,49 +20,49 @@ def settled_key(asked: Asked) -> str:
     return f"settled:{asked.wait}"
 
 
-async def take_as_answer(desk: Desk, caller: Caller, said: Said, *, overheard: bool = False) -> bool:
+async def take_as_answer(app: AppContext, caller: Caller, said: UserMessage, *, overheard: bool = False) -> bool:
     """Give a plain message to the sender's run that waits for one. An approval takes only its buttons."""
     # Talk in a group that is not addressed to us may answer a question, but must not rewrite a plan.
     kinds = ("question",) if overheard else ("question", "plan")
-    if caller.origin and await desk.store.waits.answered_by(caller.origin):
+    if caller.origin and await app.store.waits.answered_by(caller.origin):
         return True
-    if caller.origin and await desk.store.runs.by_origin(caller.origin):
+    if caller.origin and await app.store.runs.by_origin(caller.origin):
         return False  # handled again after a crash: it is the request, and not the answer to its own question
-    waits = await seen_waits(desk, caller, kinds)
+    waits = await seen_waits(app, caller, kinds)
     waits.sort(key=lambda wait: wait.run != said.replied_run)
     text = "\n\n".join(filter(None, [said.text, said.quote if said.forwarded else ""]))
     answer = replace(_answer(caller, "replied", text), forwarded=said.forwarded)
-    return bool(waits and text) and await desk.engine.answer(waits[0].id, answer, caller.origin)
+    return bool(waits and text) and await app.engine.answer(waits[0].id, answer, caller.origin)
 
 
-async def seen_waits(desk: Desk, caller: Caller, kinds: tuple[str, ...]) -> list[Wait]:
-    pending = await desk.store.waits.pending(desk.engine.worker, caller.chat, caller.topic, caller.user)
-    return [wait for wait in pending if wait.about in kinds and await _could_see(desk, caller, wait)]
+async def seen_waits(app: AppContext, caller: Caller, kinds: tuple[str, ...]) -> list[Wait]:
+    pending = await app.store.waits.pending(app.engine.worker, caller.chat, caller.topic, caller.user)
+    return [wait for wait in pending if wait.about in kinds and await _could_see(app, caller, wait)]
 
 
-async def press(desk: Desk, caller: Caller, verb: str, wait_id: int, argument: str) -> Pressed:
-    wait = await desk.store.waits.get(wait_id)
-    record = wait and await desk.store.runs.get(wait.run)
-    trajectory = record and await desk.engine.trajectory(record)
+async def press(app: AppContext, caller: Caller, verb: str, wait_id: int, argument: str) -> ButtonResult:
+    wait = await app.store.waits.get(wait_id)
+    record = wait and await app.store.runs.get(wait.run)
+    trajectory = record and await app.engine.trajectory(record)
     asked = trajectory and next((event for event in trajectory.all(Asked) if event.wait == wait_id), None)
     if not trajectory or not asked or not _may_decide(caller, trajectory.record.request, asked):
-        return Pressed(caller.t("reply.not_yours"))
+        return ButtonResult(caller.t("reply.not_yours"))
     option = number(argument)
     text = asked.options[option] if option is not None and option < len(asked.options) else ""
     answer = _answer(caller, DECISIONS[verb], text)
     fits = bool(text) if verb == "option" else asked.about != "question"
-    if not fits or trajectory.record.worker != desk.engine.worker or not await desk.engine.answer(wait_id, answer):
-        return Pressed(caller.t("reply.closed"))
+    if not fits or trajectory.record.worker != app.engine.worker or not await app.engine.answer(wait_id, answer):
+        return ButtonResult(caller.t("reply.closed"))
     settled = asking.settled(trajectory, asked, answer, caller.t)
-    return Pressed(caller.t(f"decision.{answer.decision}"), replace=settled, key=settled_key(asked))
+    return ButtonResult(caller.t(f"decision.{answer.decision}"), replace=settled, key=settled_key(asked))
 
 
-async def _could_see(desk: Desk, caller: Caller, wait: Wait) -> bool:
+async def _could_see(app: AppContext, caller: Caller, wait: Wait) -> bool:
     """A message that was written before the question arrived is a request of its own."""
     if caller.origin is None:
         return True
-    received = await desk.store.inbox.received(caller.origin)
-    return await desk.store.outbox.may_have_arrived(run_key(wait.run, prompt_name(wait.id)), received)
+    received = await app.store.inbox.received(caller.origin)
+    return await app.store.outbox.may_have_arrived(run_key(wait.run, prompt_name(wait.id)), received)
 
 
 def _may_decide(caller: Caller, request: Request, asked: Asked) -> bool:

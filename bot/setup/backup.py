@@ -5,12 +5,12 @@ import sys
 from pathlib import Path
 
 from bot.settings import Settings
-from bot.views.words import Words
-from storage.backup import DataError, back_up
+from bot.views.translator import Translator
+from storage.maintenance.backup import DataError, back_up
 
 
 async def backup(settings: Settings, path: Path) -> int:
-    t, target = Words(settings.terminal_language), _in_full(path)
+    t, target = Translator(settings.terminal_language), _in_full(path)
     try:
         gone = back_up(settings.data_dir, target)  # not on a thread, which an exit would cut off before it tidied up
     except DataError as error:

@@ -5,7 +5,7 @@ from pathlib import Path
 from bot.app import has_model
 from bot.settings import Settings
 from bot.setup.findings import Finding
-from core.models.base import ModelError
+from core.models.backend import ModelError
 from core.models.local.gguf_header import read_gguf
 from core.models.local.source import parse_source
 

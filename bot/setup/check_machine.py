@@ -8,8 +8,8 @@ from pathlib import Path
 from bot.app import open_tools, read_instructions
 from bot.settings import Settings, SettingsError
 from bot.setup.findings import Finding, Level
-from core.queries.fonts import fonts_for
-from storage.backup import DATABASE, DataError, check_database
+from core.files.queries.fonts import fonts_for
+from storage.maintenance.backup import DATABASE, DataError, check_database
 
 LITTLE_SPACE = 200  # megabytes
 

@@ -13,12 +13,12 @@ from bot.settings import Settings, SettingsError
 from bot.setup.check_local_model import check_local_model
 from bot.setup.findings import Finding, Level, Topic
 from bot.setup.network import blame, host_of, system_proxy
-from core.messages import Message, Prompt, ToolSpec
-from core.models.address import OPENAI_URL
-from core.models.base import ModelError
-from core.models.endpoint import Endpoint
+from core.domain.messages import Message, Prompt, ToolSpec
+from core.models.backend import ModelError
 from core.models.gateway import Gateway, ModelName
-from core.models.refusals import Refusal
+from core.models.openai.address import OPENAI_URL
+from core.models.openai.endpoint import Endpoint
+from core.models.openai.errors import EndpointError
 
 REPLY_SECONDS = 30
 REPLY_TOKENS = 1024
@@ -39,7 +39,7 @@ class _OneTry(Endpoint):
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    def _explain(self, error: Exception) -> Refusal:
+    def _explain(self, error: Exception) -> EndpointError:
         refusal = super()._explain(error)
         refusal.wait = math.inf
         return refusal

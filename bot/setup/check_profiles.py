@@ -5,7 +5,7 @@ from collections import defaultdict
 from bot.app import build_models
 from bot.settings import Settings, SettingsError
 from bot.setup.findings import Finding
-from bot.views.words import Words
+from bot.views.translator import Translator
 from core.models.profiler import MAX_WINDOW
 
 
@@ -26,7 +26,7 @@ async def check_profiles(settings: Settings) -> tuple[list[Finding], int]:
     if models.fallback:
         roles_of[models.fallback.name].append("fallback")
 
-    t = Words(settings.terminal_language)
+    t = Translator(settings.terminal_language)
     findings = []
     for name, roles in roles_of.items():
         profile = models.profile_of(name)

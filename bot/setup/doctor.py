@@ -8,11 +8,11 @@ from bot.setup.check_model import check_model
 from bot.setup.check_profiles import check_profiles
 from bot.setup.check_telegram import check_telegram
 from bot.setup.findings import show
-from bot.views.words import Words
+from bot.views.translator import Translator
 
 
 async def doctor(settings: Settings) -> int:
-    t = Words(settings.terminal_language)
+    t = Translator(settings.terminal_language)
     print(t("doctor.checking"), flush=True)
     model, telegram = await asyncio.gather(check_model(settings), check_telegram(settings))
     # Only now, because Ollama describes a model once a request has loaded it.

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from bot.secrets import scrubber
 from bot.settings import Settings
 from bot.terminal.display import printable
-from bot.views.words import Words
+from bot.views.translator import Translator
 
 # In the order in which they are shown.
 Topic = Literal["key", "url", "model", "network", "token", "data", "tools", "rules", "font"]
@@ -26,7 +26,7 @@ class Finding:
 
 
 def show(findings: list[Finding], settings: Settings) -> None:
-    t, scrub = Words(settings.terminal_language), scrubber(settings.secrets)
+    t, scrub = Translator(settings.terminal_language), scrubber(settings.secrets)
     for found in sorted(findings, key=lambda found: get_args(Topic).index(found.topic)):
         text = t(f"finding.{found.code}", setting=found.setting, subject=found.subject, detail=found.detail)
         line = t("doctor.line", mark=MARKS[found.level], topic=t(f"doctor.{found.topic}"), text=text)

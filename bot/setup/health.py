@@ -3,14 +3,14 @@
 import time
 
 from bot.settings import Settings
-from bot.views.words import Words
+from bot.views.translator import Translator
 
 ALIVE = "alive"  # a file in DATA_DIR, touched after each successful poll
 MAX_SILENCE = 120  # seconds
 
 
 async def health(settings: Settings) -> int:
-    t, path = Words(settings.terminal_language), settings.data_dir / ALIVE
+    t, path = Translator(settings.terminal_language), settings.data_dir / ALIVE
     try:
         silence = max(0, round(time.time() - path.stat().st_mtime))
     except OSError as error:

@@ -20,8 +20,8 @@ from bot.setup.network import host_of
 from bot.setup.providers import PROVIDERS, list_models
 from bot.terminal.display import printable
 from bot.textfiles import BadFile, read_text
-from bot.views.words import Words
-from core.models.address import OPENAI_URL
+from bot.views.translator import Translator
+from core.models.openai.address import OPENAI_URL
 
 URL, KEY = "OPENAI_BASE_URL", "OPENAI_API_KEY"
 CLEAR = "-"
@@ -30,7 +30,7 @@ MODELS_SHOWN = 30
 
 
 def init() -> int:
-    t = Words(_usable({})[0].terminal_language)
+    t = Translator(_usable({})[0].terminal_language)
     try:
         interview = Interview(readable_values(_env_text(t)))
         t = interview.t
@@ -55,7 +55,7 @@ class Interview:
     def __init__(self, saved: Mapping[str, str]) -> None:
         self._saved = {name: value for name, value in saved.items() if not os.environ.get(name, "").strip()}
         self.changes: dict[str, str] = {}
-        self.t = Words(self._settings.terminal_language)
+        self.t = Translator(self._settings.terminal_language)
         self._unsettled = False  # a value that failed its check was kept
 
     @property
@@ -188,7 +188,7 @@ def _usable(values: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
     return Settings(**given), problems
 
 
-def _env_text(t: Words) -> str:
+def _env_text(t: Translator) -> str:
     if ENV_FILE.is_dir():
         raise BadFile(t("init.folder", path=ENV_FILE.absolute()))
     return read_text(ENV_FILE) if ENV_FILE.exists() else ""

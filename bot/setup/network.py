@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from bot.setup.findings import Finding
-from core.loopback import is_loopback
+from core.support.loopback import is_loopback
 
 PROXY_SECONDS = 3
 PROXY_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}

@@ -4,8 +4,8 @@ import asyncio
 
 import httpx2
 
-from core.models.address import CHAT_PATH, OPENAI_URL, locate
-from core.models.base import ModelError
+from core.models.backend import ModelError
+from core.models.openai.address import CHAT_PATH, OPENAI_URL, locate
 
 PROVIDERS = {
     "OpenAI": OPENAI_URL,

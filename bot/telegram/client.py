@@ -12,7 +12,7 @@ from telegram.request import HTTPXRequest
 from telegram.warnings import PTBUserWarning
 
 from bot.settings import Settings, SettingsError
-from core.loopback import is_loopback
+from core.support.loopback import is_loopback
 
 POLL_SECONDS = 25
 # Long, because after a time-out nobody knows whether the message went out.

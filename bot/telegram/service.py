@@ -9,23 +9,23 @@ from functools import partial
 from telegram.error import TelegramError
 
 from bot.app import has_model, open_data, open_engine
-from bot.commands.desk import TERMINAL, Desk
+from bot.commands.context import TERMINAL, AppContext
 from bot.commands.dispatch import COMMANDS
-from bot.scheduler import Clock
+from bot.scheduler import Scheduler
 from bot.secrets import scrubber, start_logging
 from bot.settings import Settings, SettingsError
 from bot.setup.health import ALIVE
-from bot.telegram.access import Access
-from bot.telegram.audience import ChatAudience
 from bot.telegram.client import Client
 from bot.telegram.disk import until_stored
-from bot.telegram.handlers import Handlers
-from bot.telegram.intake import Intake
-from bot.telegram.outbox import Outbox
-from bot.telegram.polling import persist, poll
-from bot.telegram.reception import Reception
-from bot.views.words import LANGUAGES, Words
-from storage.workers import AlreadyRunning
+from bot.telegram.inbound.access import Access
+from bot.telegram.inbound.attachments import Attachments
+from bot.telegram.inbound.handlers import Handlers
+from bot.telegram.inbound.polling import persist, poll
+from bot.telegram.inbound.update_queue import UpdateQueue
+from bot.telegram.outbound.outbox import Outbox
+from bot.telegram.outbound.run_listener import TelegramListener
+from bot.views.translator import LANGUAGES, Translator
+from storage.worker_locks import AlreadyRunning
 
 log = logging.getLogger(__name__)
 
@@ -51,69 +51,69 @@ async def serve(settings: Settings) -> None:
         store = await stack.enter_async_context(open_data(settings))
         access, outbox = Access(settings, store), Outbox(client, store)
         stack.push_async_callback(outbox.close)
-        audience = ChatAudience(client, outbox, access, store)
-        stack.callback(audience.close)
+        listener = TelegramListener(client, outbox, access, store)
+        stack.callback(listener.close)
         try:
-            engine = await stack.enter_async_context(open_engine(settings, store, audience, "telegram", only_one=True))
+            engine = await stack.enter_async_context(open_engine(settings, store, listener, "telegram", only_one=True))
         except AlreadyRunning:
             raise SettingsError(f"DATA_DIR: another `thrice run` is already using {settings.data_dir}.") from None
 
         username = (await persist(partial(client.call, "getMe")))["username"]
         await persist(partial(client.call, "deleteWebhook"))
-        desk = Desk(settings, store, engine, f"https://t.me/{username}?start={{code}}")
-        await _announce(desk, access, username)
+        app = AppContext(settings, store, engine, f"https://t.me/{username}?start={{code}}")
+        await _announce(app, access, username)
         await outbox.start()
-        await _resume(desk, access)
-        intake = Intake(
-            store.inbox, Handlers(desk, client, outbox, access, audience, username, Reception(desk, client))
+        await _resume(app, access)
+        intake = UpdateQueue(
+            store.inbox, Handlers(app, client, outbox, access, listener, username, Attachments(app, client))
         )
         intake.receive(await store.inbox.pending())
-        clock = Clock(desk, lambda chat: chat != TERMINAL, lambda task: access.admits(task.chat, task.user))
-        await stack.enter_async_context(clock.running(partial(_prune, desk, outbox)))
+        clock = Scheduler(app, lambda chat: chat != TERMINAL, lambda task: access.admits(task.chat, task.user))
+        await stack.enter_async_context(clock.running(partial(_prune, app, outbox)))
         updates = poll(client, store.inbox, intake, settings.data_dir / ALIVE)
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(_expire_waits(desk))
+                tasks.create_task(_expire_waits(app))
                 for job in (intake.work(), updates, engine.ready(), _publish_menu(client)):
                     tasks.create_task(job)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
 
 
-async def _announce(desk: Desk, access: Access, username: str) -> None:
-    log.info("Running as @%s, with data in %s", username, desk.settings.data_dir)
-    if not has_model(desk.settings):
-        log.warning(Words(desk.settings.terminal_language)("problem.no_model"))
+async def _announce(app: AppContext, access: Access, username: str) -> None:
+    log.info("Running as @%s, with data in %s", username, app.settings.data_dir)
+    if not has_model(app.settings):
+        log.warning(Translator(app.settings.terminal_language)("problem.no_model"))
     if code := await access.pairing_code():
-        link = desk.start_link.format(code=code)
-        print(Words(desk.settings.terminal_language)("terminal.pairing", link=link), flush=True)
+        link = app.start_link.format(code=code)
+        print(Translator(app.settings.terminal_language)("terminal.pairing", link=link), flush=True)
 
 
-async def _resume(desk: Desk, access: Access) -> None:
-    for record in await desk.store.runs.take_over(desk.engine.worker):
+async def _resume(app: AppContext, access: Access) -> None:
+    for record in await app.store.runs.take_over(app.engine.worker):
         if await access.admits(record.request.chat, record.request.user):
-            desk.engine.resume([record])
+            app.engine.resume([record])
         else:
-            await desk.engine.stop(record.id)
+            await app.engine.stop(record.id)
 
 
 async def _publish_menu(client: Client) -> None:
     for language in LANGUAGES:
-        menu = [{"command": name, "description": Words(language)(f"command.{name}")} for name in COMMANDS]
+        menu = [{"command": name, "description": Translator(language)(f"command.{name}")} for name in COMMANDS]
         try:
             await client.call("setMyCommands", commands=menu, language_code=None if language == "en" else language)
         except TelegramError as error:
             log.warning("The command menu could not be set (%s); the commands still work", error)
 
 
-async def _expire_waits(desk: Desk) -> None:
+async def _expire_waits(app: AppContext) -> None:
     """Not a scheduler's job, which could wake a run after the engine has closed."""
     while True:
-        await until_stored(desk.engine.expire)
+        await until_stored(app.engine.expire)
         await asyncio.sleep(EXPIRY_SECONDS)
 
 
-async def _prune(desk: Desk, outbox: Outbox) -> None:
+async def _prune(app: AppContext, outbox: Outbox) -> None:
     outbox.pacer.prune()
-    await desk.store.inbox.prune()
-    await desk.store.outbox.prune()
+    await app.store.inbox.prune()
+    await app.store.outbox.prune()

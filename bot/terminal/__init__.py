@@ -1,0 +1,1 @@
+"""The terminal front end: chat, ask, eval and the listings."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from bot.commands.desk import Caller
+from bot.commands.context import Caller
 from bot.commands.files import receive
 from bot.terminal.display import Display
 from bot.textfiles import BadFile, read_bytes

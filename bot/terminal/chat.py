@@ -5,15 +5,15 @@ from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
 from bot.app import has_model, open_data, open_engine
-from bot.commands.desk import TERMINAL, Desk
-from bot.scheduler import Clock
+from bot.commands.context import TERMINAL, AppContext
+from bot.scheduler import Scheduler
 from bot.settings import Settings
 from bot.terminal.attach import attach
 from bot.terminal.display import Display, printable
-from bot.terminal.seat import Seat
+from bot.terminal.session import TerminalSession
 from bot.views.lists import request_line
-from core.engine import Engine
-from core.threads import in_thread
+from core.runtime.engine import Engine
+from core.support.threads import in_thread
 
 LEAVE = ("/quit", "/exit")
 
@@ -23,34 +23,34 @@ async def chat(settings: Settings, files: Sequence[Path] = ()) -> None:
         open_data(settings) as store,
         open_engine(settings, store, display := Display(store=store), "chat") as engine,
     ):
-        seat = Seat(desk := Desk(settings, store, engine), display)
-        t = (await seat.caller()).t
+        session = TerminalSession(app := AppContext(settings, store, engine), display)
+        t = (await session.caller()).t
         display.remark(t("terminal.welcome"))
         if not settings.telegram_bot_token.get_secret_value():
             display.remark(t("terminal.connect"))
         if not has_model(settings):
             display.remark(t("problem.no_model"))
-        await attach(store, await seat.caller(), files, display)
+        await attach(store, await session.caller(), files, display)
         await engine.ready()
         left_over = await store.runs.take_over(engine.worker)
         for record in left_over:
             display.remark(f"↻ #{record.id} {request_line(record)}")
         await engine.expire()
         engine.resume(left_over)
-        async with Clock(desk, lambda chat: chat == TERMINAL).running():
+        async with Scheduler(app, lambda chat: chat == TERMINAL).running():
             if sys.stdin.isatty() and sys.stdout.isatty():
-                await _prompt(seat, display)
+                await _prompt(session, display)
             else:
-                await _follow_script(seat, engine)
+                await _follow_script(session, engine)
 
 
-async def _follow_script(seat: Seat, engine: Engine) -> None:
+async def _follow_script(session: TerminalSession, engine: Engine) -> None:
     async for line in piped_lines():
         if line in LEAVE:
             break
         if line != "/stop":  # any other line may depend on the run before it
             await engine.idle(TERMINAL)
-        await seat.enter(line)
+        await session.enter(line)
     await engine.idle(TERMINAL)
 
 
@@ -61,7 +61,7 @@ async def piped_lines() -> AsyncIterator[str]:
             yield line.decode("utf-8-sig", "replace").strip()
 
 
-async def _prompt(seat: Seat, display: Display) -> None:
+async def _prompt(session: TerminalSession, display: Display) -> None:
     """The prompt stays below the run's steps, with the end of the answer being written on its right."""
     from prompt_toolkit import PromptSession
     from prompt_toolkit.patch_stdout import patch_stdout
@@ -69,15 +69,15 @@ async def _prompt(seat: Seat, display: Display) -> None:
     def draft() -> str:
         return printable(" ".join(display.draft[-36:].split()))
 
-    session: PromptSession[str] = PromptSession("› ", rprompt=draft, refresh_interval=0.3)
+    editor: PromptSession[str] = PromptSession("› ", rprompt=draft, refresh_interval=0.3)
     with patch_stdout(raw=True):
         while True:
             try:
-                line = (await session.prompt_async(set_exception_handler=False)).strip()
+                line = (await editor.prompt_async(set_exception_handler=False)).strip()
             except KeyboardInterrupt:
                 line = "/stop"
             except EOFError:
                 return
             if line in LEAVE:
                 return
-            await seat.enter(line)
+            await session.enter(line)

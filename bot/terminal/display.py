@@ -9,13 +9,13 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
-from bot.commands.endings import ending
-from bot.views import asking
+from bot.commands.run_result import ending
+from bot.views import waits
+from bot.views.chat_message import Button, ChatMessage
 from bot.views.progress import announcement, totals
-from bot.views.screen import Button, Screen
-from bot.views.words import Words
-from core.events import Asked, Event
-from core.trajectory import Trajectory
+from bot.views.translator import Translator
+from core.domain.events import Asked, Event
+from core.domain.trajectory import Trajectory
 from storage.store import SqliteStore
 
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -41,7 +41,7 @@ class Display:
         self.buttons: list[Button] = []
         self.draft = ""
 
-    def show(self, screen: Screen) -> None:
+    def show(self, screen: ChatMessage) -> None:
         for file in screen.files:
             self._print(Text(printable(f"📎 {file.path}")))
         self._print(Text.assemble(*((printable(span.text), STYLES.get(span.style, "")) for span in screen.spans)))
@@ -57,14 +57,14 @@ class Display:
 
     async def progress(self, trajectory: Trajectory, event: Event) -> None:
         self.draft, request = "", trajectory.record.request
-        if request.progress != "quiet" and (line := announcement(trajectory, event, Words(request.language))):
+        if request.progress != "quiet" and (line := announcement(trajectory, event, Translator(request.language))):
             self.remark(line)
 
     async def ask(self, trajectory: Trajectory, asked: Asked) -> None:
-        self.show(asking.prompt(trajectory, asked, Words(trajectory.record.request.language)))
+        self.show(waits.prompt(trajectory, asked, Translator(trajectory.record.request.language)))
 
     async def conclude(self, trajectory: Trajectory) -> None:
-        t = Words(trajectory.record.request.language)
+        t = Translator(trajectory.record.request.language)
         self.remark(totals(trajectory, t))
         if self._store and (shown := await ending(self._store, trajectory)):
             self.show(shown[1])

@@ -9,17 +9,17 @@ from pathlib import Path
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from bot.commands.desk import Said
+from bot.commands.context import UserMessage
 from bot.commands.runs import build_request
 from bot.settings import Settings
+from bot.terminal.ask import StepsOnly, open_context, run_alone
 from bot.terminal.display import json_line
-from bot.terminal.oneshot import StepsOnly, open_desk, run_alone
-from bot.terminal.questions import FileSet, Question, read_questions, stored_files
-from bot.terminal.seat import OUTSIDE_CONVERSATION, Seat
+from bot.terminal.questions import EvalRow, FileSet, read_questions, stored_files
+from bot.terminal.session import OUTSIDE_CONVERSATION, TerminalSession
 from bot.views.answer import problem_text
-from bot.views.words import brief
-from core.evaluation import Score, interval
-from core.ports import Request
+from bot.views.translator import brief
+from core.domain.records import Request
+from core.review.scoring import Score, interval
 
 # Every further row would fail too, and the score would blame the mode.
 SETTING_FAULTS = {
@@ -84,7 +84,7 @@ async def evaluate(settings: Settings, path: Path, limit: int | None, trial: Tri
 
 
 async def _score_model(
-    settings: Settings, model: str, questions: list[Question], trial: Trial, title: str
+    settings: Settings, model: str, questions: list[EvalRow], trial: Trial, title: str
 ) -> dict[Arm, Score] | None:
     """The scores of one model's arms, or None after a fault in the settings."""
     if model:
@@ -92,11 +92,11 @@ async def _score_model(
         settings = settings.with_model(model).model_copy(update={"model_fallback": ""})
     scores = {arm: Score() for arm in trial.arms() if arm.model == model}
     display, size = StepsOnly(), len(questions) * trial.repeats
-    async with open_desk(settings, display) as desk:
-        seat = Seat(desk, display, OUTSIDE_CONVERSATION)
-        caller = await seat.caller()
+    async with open_context(settings, display) as app:
+        session = TerminalSession(app, display, OUTSIDE_CONVERSATION)
+        caller = await session.caller()
         alone = replace(
-            await build_request(desk, caller, Said(""), None),
+            await build_request(app, caller, UserMessage(""), None),
             conversation=False,
             attended=False,
             approve_plan=False,
@@ -104,12 +104,12 @@ async def _score_model(
             chat_files=False,
             learn=len(trial.arms()) == trial.repeats == 1,  # or a later pass would profit from an earlier one
         )
-        async with stored_files(desk.store, caller, questions) as file_sets:
+        async with stored_files(app.store, caller, questions) as file_sets:
             with _progress_bar() as bar:
                 runs = list(product(scores, questions * trial.repeats))
                 for arm, question in bar.track(runs, description=title):
                     asked = _request(alone, arm, question, file_sets[question.files])
-                    trajectory = await run_alone(desk, seat, display, asked)
+                    trajectory = await run_alone(app, session, display, asked)
                     finished, score = trajectory.finished, scores[arm]
                     assert finished
                     if finished.problem and finished.problem.code in SETTING_FAULTS:
@@ -121,7 +121,7 @@ async def _score_model(
     return scores
 
 
-def _request(blank: Request, arm: Arm, question: Question, files: FileSet) -> Request:
+def _request(blank: Request, arm: Arm, question: EvalRow, files: FileSet) -> Request:
     return replace(
         blank,
         text=question.text,

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bot.commands.desk import Caller
+from bot.commands.context import Caller
 from bot.commands.files import receive
 from bot.textfiles import BadFile, numbered_json_lines, read_bytes
 from core.files.upload import MAX_MEGABYTES
@@ -14,7 +14,7 @@ from storage.store import SqliteStore
 
 
 @dataclass(frozen=True)
-class Question:
+class EvalRow:
     text: str
     answer: str
     files: tuple[Path, ...]
@@ -29,7 +29,7 @@ class FileSet:
     names: tuple[str, ...]
 
 
-def read_questions(path: Path) -> list[Question]:
+def read_questions(path: Path) -> list[EvalRow]:
     questions = []
     for number, row in numbered_json_lines(path, ["question", "answer"]):
         place = f"{path}, line {number}"
@@ -39,13 +39,13 @@ def read_questions(path: Path) -> list[Question]:
         if not isinstance(names, list) or not all(isinstance(name, str) and name.isprintable() for name in names):
             raise BadFile(f'{place}: "files" must be a list of paths')
         files = tuple(dict.fromkeys(path.parent / name for name in names))
-        questions.append(Question(row["question"], row["answer"], files, place))
+        questions.append(EvalRow(row["question"], row["answer"], files, place))
     return questions
 
 
 @asynccontextmanager
 async def stored_files(
-    store: SqliteStore, caller: Caller, questions: Sequence[Question]
+    store: SqliteStore, caller: Caller, questions: Sequence[EvalRow]
 ) -> AsyncIterator[dict[tuple[Path, ...], FileSet]]:
     """Store each distinct set of files until the block ends. Raises BadFile."""
     file_sets: dict[tuple[Path, ...], FileSet] = {}

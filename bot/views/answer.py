@@ -1,16 +1,16 @@
 """How a run ends in the chat. What went wrong is stated by code, whatever the model's answer claims."""
 
+from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.checks import faults_text, footnotes
 from bot.views.progress import call_text
-from bot.views.screen import Button, Screen, Span
-from bot.views.words import Words, brief
-from core.events import Judged, ModelCalled, Problem
-from core.trajectory import Trajectory
+from bot.views.translator import Translator, brief
+from core.domain.events import Judged, ModelCalled, Problem
+from core.domain.trajectory import Trajectory
 
 MAX_FINDINGS = 8
 
 
-def answer(trajectory: Trajectory, t: Words) -> Screen:
+def answer(trajectory: Trajectory, t: Translator) -> ChatMessage:
     finished, run = trajectory.finished, trajectory.record.id
     assert finished
     buttons = [
@@ -24,11 +24,11 @@ def answer(trajectory: Trajectory, t: Words) -> Screen:
     ]
     remarks = "\n".join([*notices(trajectory, t), *footnotes(trajectory, t)])
     if not finished.answer:
-        return Screen.of(remarks, buttons=buttons)
-    return Screen.of(Span(finished.answer, "markdown"), remarks and f"\n\n{remarks}", buttons=buttons)
+        return ChatMessage.of(remarks, buttons=buttons)
+    return ChatMessage.of(Span(finished.answer, "markdown"), remarks and f"\n\n{remarks}", buttons=buttons)
 
 
-def notices(trajectory: Trajectory, t: Words) -> list[str]:
+def notices(trajectory: Trajectory, t: Translator) -> list[str]:
     finished = trajectory.finished
     assert finished
     lines = []
@@ -39,7 +39,7 @@ def notices(trajectory: Trajectory, t: Words) -> list[str]:
     lines += _about_verdicts(trajectory, finished.stop_reason, t)
     if blind := next((call.blind for call in trajectory.all(ModelCalled) if call.blind), ""):
         lines.append(t("ending.blind", setting=blind))
-    if any(made.lacks_font for made, _ in trajectory.made(finished.answer)):
+    if any(made.lacks_font for made, _ in trajectory.generated_files(finished.answer)):
         lines.append(t("ending.no_font"))
     for use in trajectory.failures():
         assert use.finished
@@ -53,11 +53,11 @@ def notices(trajectory: Trajectory, t: Words) -> list[str]:
     return [*marked, heading, *results] if results else marked
 
 
-def problem_text(problem: Problem, t: Words) -> str:
+def problem_text(problem: Problem, t: Translator) -> str:
     return t(f"problem.{problem.code}", detail=problem.detail, setting=problem.setting)
 
 
-def critique(trajectory: Trajectory, t: Words) -> str:
+def critique(trajectory: Trajectory, t: Translator) -> str:
     """The verdict on the draft that became the answer."""
     sent = trajectory.finished.answer if trajectory.finished else ""
     attempts = {draft.attempt for draft in trajectory.drafts_of(sent)}
@@ -65,7 +65,7 @@ def critique(trajectory: Trajectory, t: Words) -> str:
     return t("ending.critique", reason=faults_text(best.faults, t) or brief(best.reason, 300))
 
 
-def _about_verdicts(trajectory: Trajectory, stop_reason: str, t: Words) -> list[str]:
+def _about_verdicts(trajectory: Trajectory, stop_reason: str, t: Translator) -> list[str]:
     verdicts = trajectory.all(Judged)
     if stop_reason == "not_passed":
         return [critique(trajectory, t)]

@@ -3,20 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from bot.views.words import Words, brief, strings
-from core.events import Problem, ToolFinished
-from core.trajectory import Trajectory
+from bot.views.translator import Translator, brief, strings
+from core.domain.events import Problem, ToolFinished
+from core.domain.trajectory import Trajectory
 
 MAX_SOURCES = 5
 MAX_UNVERIFIED = 20
 LISTS_OF_HITS = ("search", "search_documents")
 
 
-def faults_text(faults: Sequence[Problem], t: Words) -> str:
+def faults_text(faults: Sequence[Problem], t: Translator) -> str:
     return " ".join(t(f"fault.{fault.code}", detail=_detail(fault, t)) for fault in faults)
 
 
-def footnotes(trajectory: Trajectory, t: Words) -> list[str]:
+def footnotes(trajectory: Trajectory, t: Translator) -> list[str]:
     """These belong to the answer wherever it goes."""
     finished = trajectory.finished
     if not (finished and finished.answer):
@@ -26,7 +26,7 @@ def footnotes(trajectory: Trajectory, t: Words) -> list[str]:
         named = [*unverified[:MAX_UNVERIFIED], *["…"] * (len(unverified) > MAX_UNVERIFIED)]
         lines.append(f"⚠ {t('ending.unverified', figures='; '.join(named))}")
     searches = [result for result in results if result.tool == "search_documents" and result.outcome == "ok"]
-    quoted = any(file.sources for file in trajectory.handouts)
+    quoted = any(file.sources for file in trajectory.file_contexts)
     if searches and not quoted and not any(result.sources for result in searches):
         lines.append(f"⚠ {t('ending.not_covered')}")
     if sources := _uncited(results, finished.answer):
@@ -44,7 +44,7 @@ def _uncited(results: Sequence[ToolFinished], answer: str) -> list[str]:
     return [source for source in dict.fromkeys(read + hits[:MAX_SOURCES]) if source not in answer][: 2 * MAX_SOURCES]
 
 
-def _detail(fault: Problem, t: Words) -> str:
+def _detail(fault: Problem, t: Translator) -> str:
     if fault.code != "constraint":
         return brief(fault.detail, 300)
     return re.sub("[a-z]+", lambda word: strings(t.language)["unit"].get(word[0], word[0]), fault.detail)

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from bot.views.answer import notices
+from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.checks import footnotes
 from bot.views.progress import totals
-from bot.views.screen import Button, Screen, Span
-from bot.views.words import Words
-from core.events import Judged
-from core.trajectory import Trajectory
+from bot.views.translator import Translator
+from core.domain.events import Judged
+from core.domain.trajectory import Trajectory
 
 
-def comparison(runs: Sequence[Trajectory], t: Words) -> Screen:
+def comparison(runs: Sequence[Trajectory], t: Translator) -> ChatMessage:
     pieces: list[str | Span] = [Span(t("compare.title"), "bold")]
     for run in runs:
         pieces += [f"\n{_name(run, t)} · {_score(run, t)} · {totals(run, t)}"]
@@ -19,10 +19,10 @@ def comparison(runs: Sequence[Trajectory], t: Words) -> Screen:
         remarks = "".join(f"\n{line}" for line in (*notices(run, t), *footnotes(run, t)))
         pieces += ["\n\n", Span(_name(run, t), "bold"), "\n", Span(_answer(run), "markdown"), remarks]
     traces = [Button(f"{t('button.trace')} #{run.record.id}", f"trace:{run.record.id}") for run in runs]
-    return Screen.of(*pieces, buttons=[traces])
+    return ChatMessage.of(*pieces, buttons=[traces])
 
 
-def _name(run: Trajectory, t: Words) -> str:
+def _name(run: Trajectory, t: Translator) -> str:
     return f"{t(f'mode.{run.record.request.mode}')} #{run.record.id}"
 
 
@@ -30,7 +30,7 @@ def _answer(run: Trajectory) -> str:
     return run.finished.answer if run.finished else ""
 
 
-def _score(run: Trajectory, t: Words) -> str:
+def _score(run: Trajectory, t: Translator) -> str:
     if run.finished and run.finished.correct is not None:
         return t("compare.right" if run.finished.correct else "compare.wrong")
     best = max(run.all(Judged), key=lambda verdict: verdict.rank, default=None)

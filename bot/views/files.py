@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 
+from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.lists import page_buttons, page_of
-from bot.views.screen import Button, Screen, Span
-from bot.views.words import Words, brief
+from bot.views.translator import Translator, brief
+from core.domain.files import Remark
+from core.domain.records import StoredFile
 from core.files.catalogue import named_tables
-from core.files.found import Remark
-from core.ports import StoredFile
 
 MAX_COLUMNS = 40
 
 
-def received(file: StoredFile, among: Sequence[StoredFile], t: Words) -> Screen:
+def received(file: StoredFile, among: Sequence[StoredFile], t: Translator) -> ChatMessage:
     lines = [] if file.contents.tables else [_extent(file, t)]
     for table, name in ((table, view.name) for of, table, view in named_tables(among) if of.id == file.id):
         names = [brief(column.name, 40) for column in table.columns]
@@ -20,16 +20,16 @@ def received(file: StoredFile, among: Sequence[StoredFile], t: Words) -> Screen:
         lines += [t("file.sheet", sheet=table.sheet)] if table.sheet else []
         lines += [t("file.table", name=name, rows=table.rows, count=len(names), columns=columns)]
         lines += _remarks(table.remarks, t)
-    return Screen.of(Span(file.name, "bold"), "\n", "\n".join(lines + _remarks(file.contents.remarks, t)))
+    return ChatMessage.of(Span(file.name, "bold"), "\n", "\n".join(lines + _remarks(file.contents.remarks, t)))
 
 
-def refusal(name: str, why: Remark, t: Words) -> str:
+def refusal(name: str, why: Remark, t: Translator) -> str:
     return t("file.refused", name=brief(name), why=getattr(why, t.language))
 
 
-def listing(files: Sequence[StoredFile], deletable: Sequence[StoredFile], page: int, t: Words) -> Screen:
+def listing(files: Sequence[StoredFile], deletable: Sequence[StoredFile], page: int, t: Translator) -> ChatMessage:
     if not files:
-        return Screen.of(t("list.no_files"))
+        return ChatMessage.of(t("list.no_files"))
     shown, page, more = page_of(files[::-1], page)
     lines = "".join(f"\n\n{file.name}\n{-(-file.size // 1024):,} KB · {_extent(file, t)}" for file in shown)
     delete = [
@@ -37,10 +37,10 @@ def listing(files: Sequence[StoredFile], deletable: Sequence[StoredFile], page: 
         for file in shown
         if file in deletable
     ]
-    return Screen.of(Span(t("list.files"), "bold"), lines, buttons=[*delete, page_buttons("files", page, more)])
+    return ChatMessage.of(Span(t("list.files"), "bold"), lines, buttons=[*delete, page_buttons("files", page, more)])
 
 
-def _extent(file: StoredFile, t: Words) -> str:
+def _extent(file: StoredFile, t: Translator) -> str:
     contents = file.contents
     if contents.tables:
         return t("file.rows", rows=sum(table.rows for table in contents.tables))
@@ -49,5 +49,5 @@ def _extent(file: StoredFile, t: Words) -> str:
     return t("file.pages" if contents.pages else "file.text", pages=contents.pages, characters=contents.characters)
 
 
-def _remarks(remarks: Sequence[Remark], t: Words) -> list[str]:
+def _remarks(remarks: Sequence[Remark], t: Translator) -> list[str]:
     return [f"⚠ {getattr(remark, t.language)}" for remark in remarks]

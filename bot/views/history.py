@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.lists import PAGE_SIZE, page_buttons, request_line, run_summary
-from bot.views.screen import Button, Screen, Span
-from bot.views.words import Words
-from core.ports import MODES, RunRecord
+from bot.views.translator import Translator
+from core.domain.records import RunRecord
+from core.paradigms.table import MODES
 
 OUTCOMES = {"done": True, "failed": False}
 
@@ -22,10 +23,12 @@ class Filter:
         return f"history:{self.mode or '-'}:{self.outcome or '-'}:{self.search}"
 
 
-def page(records: Sequence[RunRecord], number: int, wanted: Filter, words: str, zone: str, t: Words) -> Screen:
+def page(
+    records: Sequence[RunRecord], number: int, wanted: Filter, words: str, zone: str, t: Translator
+) -> ChatMessage:
     """A record beyond the page's size means that there is a next page."""
     if not records and wanted == Filter():
-        return Screen.of(t("list.no_runs"))
+        return ChatMessage.of(t("list.no_runs"))
     shown = records[:PAGE_SIZE]
     lines = "".join(f"\n\n{run_summary(record, zone, t)}\n{request_line(record)}" for record in shown)
     opening = [Button(f"#{record.id}", f"trace:{record.id}") for record in shown]
@@ -38,7 +41,7 @@ def page(records: Sequence[RunRecord], number: int, wanted: Filter, words: str, 
     ]
     buttons = [opening[:4], opening[4:], modes, outcomes, page_buttons(wanted.action, number, len(records) > PAGE_SIZE)]
     heading = Span(t("history.search", words=words) if words else t("list.history"), "bold")
-    return Screen.of(heading, lines or f"\n\n{t('history.no_match')}", buttons=buttons)
+    return ChatMessage.of(heading, lines or f"\n\n{t('history.no_match')}", buttons=buttons)
 
 
 def _switch(label: str, now: Filter, on: Filter, off: Filter) -> Button:

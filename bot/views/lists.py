@@ -5,10 +5,10 @@ from datetime import datetime
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
-from bot.views.screen import Button, Screen, Span
-from bot.views.words import Words, brief
-from core.events import Lesson
-from core.ports import RunRecord
+from bot.views.chat_message import Button, ChatMessage, Span
+from bot.views.translator import Translator, brief
+from core.domain.events import Lesson
+from core.domain.records import RunRecord
 
 T = TypeVar("T")
 
@@ -16,15 +16,15 @@ PAGE_SIZE = 8
 RATINGS = {1: " 👍", -1: " 👎", 0: ""}
 
 
-def lessons(found: Sequence[Lesson], page: int, t: Words) -> Screen:
+def lessons(found: Sequence[Lesson], page: int, t: Translator) -> ChatMessage:
     if not found:
-        return Screen.of(t("list.no_lessons"))
+        return ChatMessage.of(t("list.no_lessons"))
     lines = "".join(f"\n\n{lesson_line(lesson, t, 350)}" for lesson in found[:PAGE_SIZE])
     buttons = [page_buttons("lessons", page, len(found) > PAGE_SIZE)]
-    return Screen.of(Span(t("list.lessons"), "bold"), lines, buttons=buttons)
+    return ChatMessage.of(Span(t("list.lessons"), "bold"), lines, buttons=buttons)
 
 
-def run_summary(record: RunRecord, zone: str, t: Words) -> str:
+def run_summary(record: RunRecord, zone: str, t: Translator) -> str:
     when = datetime.fromtimestamp(record.created, ZoneInfo(zone)).strftime("%Y-%m-%d %H:%M")
     status = t(f"status.{record.stop_reason or record.status}")
     return f"#{record.id} · {when} · {record.mode} · {status}{RATINGS[record.rating]}"
@@ -34,7 +34,7 @@ def request_line(record: RunRecord) -> str:
     return brief(record.request.text or record.request.quote)
 
 
-def lesson_line(lesson: Lesson, t: Words, limit: int = 1000) -> str:
+def lesson_line(lesson: Lesson, t: Translator, limit: int = 1000) -> str:
     record = [
         t(f"lesson.{lesson.source}"),
         lesson.run and t("list.source", run=lesson.run),

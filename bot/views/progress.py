@@ -3,10 +3,10 @@
 import json
 import re
 
+from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.checks import faults_text
-from bot.views.screen import Button, Screen, Span
-from bot.views.words import Words, brief
-from core.events import (
+from bot.views.translator import Translator, brief
+from core.domain.events import (
     Answered,
     Asked,
     Checked,
@@ -22,15 +22,16 @@ from core.events import (
     ToolFinished,
     ToolStarted,
 )
-from core.messages import Json
-from core.trajectory import ToolUse, Trajectory
+from core.domain.messages import Json
+from core.domain.step_keys import StepKey
+from core.domain.trajectory import ToolUse, Trajectory
 
 CARD_CHARACTERS = 1900  # so that the card is one message even if all of it is emoji
 STATE_MARKS = {"pending": "○", "running": "…", "done": "✓", "failed": "✗", "blocked": "⊘", "skipped": "–"}
 OUTCOME_MARKS = {"ok": "✓", "invalid": "✗", "failed": "✗", "unknown": "?"}
 
 
-def card(trajectory: Trajectory, t: Words) -> Screen:
+def card(trajectory: Trajectory, t: Translator) -> ChatMessage:
     lines = _card_lines(trajectory, t) + lesson_lines(trajectory, t)
     if trajectory.finished:  # what was under way never ended
         lines = [re.sub(r"^( *)…", r"\1–", line) for line in lines]
@@ -41,12 +42,12 @@ def card(trajectory: Trajectory, t: Words) -> Screen:
     heading = Span(title(trajectory, trajectory.route, t), "bold")
     if finished := trajectory.finished:
         summary = f"\n{t(f'status.{finished.stop_reason}')} · {totals(trajectory, t)}\n"
-        return Screen.of(heading, summary, Span(body, "fold"))
+        return ChatMessage.of(heading, summary, Span(body, "fold"))
     stop = Button(t("button.stop"), f"stop:{trajectory.record.id}")
-    return Screen.of(heading, "\n", body or t("progress.working"), buttons=[[stop]])
+    return ChatMessage.of(heading, "\n", body or t("progress.working"), buttons=[[stop]])
 
 
-def announcement(trajectory: Trajectory, event: Event, t: Words) -> str:
+def announcement(trajectory: Trajectory, event: Event, t: Translator) -> str:
     """What to say of one event where there is no card; "" for most."""
     match event:
         case Routed():
@@ -62,17 +63,17 @@ def announcement(trajectory: Trajectory, event: Event, t: Words) -> str:
     return _remark(event, t)
 
 
-def title(trajectory: Trajectory, route: Routed, t: Words) -> str:
+def title(trajectory: Trajectory, route: Routed, t: Translator) -> str:
     return f"{t(f'mode.{route.mode}')} · {t.reason(route.reason, route.like)} · #{trajectory.record.id}"
 
 
-def totals(trajectory: Trajectory, t: Words) -> str:
+def totals(trajectory: Trajectory, t: Translator) -> str:
     names = ("model_calls", "tool_calls", "tokens", "seconds")
     counts = t("progress.totals", **{name: getattr(trajectory, name) for name in names})
     return f"{counts} · {t('progress.cost', cost=trajectory.cost)}" if trajectory.cost else counts
 
 
-def lesson_lines(trajectory: Trajectory, t: Words) -> list[str]:
+def lesson_lines(trajectory: Trajectory, t: Translator) -> list[str]:
     count = len(trajectory.lessons)
     runs = ", ".join(dict.fromkeys(f"#{lesson.run}" if lesson.run else "/remember" for lesson in trajectory.lessons))
     return [t("progress.lesson" if count == 1 else "progress.lessons", count=count, runs=runs)] if count else []
@@ -86,25 +87,25 @@ def call_text(started: ToolStarted) -> str:
     return f"{brief(started.tool, 40)}({brief(_arguments_text(started.arguments))})"
 
 
-def verdict_text(verdict: Judged, t: Words) -> str:
+def verdict_text(verdict: Judged, t: Translator) -> str:
     if verdict.score is None:
         return t("progress.unjudged", attempt=verdict.attempt)
     return t("progress.judged", attempt=verdict.attempt, score=verdict.score)
 
 
-def checks_text(checked: Checked, t: Words) -> str:
+def checks_text(checked: Checked, t: Translator) -> str:
     if checked.faults:
         return f"✗ {faults_text(checked.faults, t)}"
     return f"✓ {t('progress.tests', count=checked.tests)}" if checked.tests else ""
 
 
-def waiting_text(asked: Asked, t: Words) -> str:
+def waiting_text(asked: Asked, t: Translator) -> str:
     return t("progress.plan_approval" if asked.about == "plan" else f"progress.{asked.about}")
 
 
-def _card_lines(trajectory: Trajectory, t: Words) -> list[str]:
+def _card_lines(trajectory: Trajectory, t: Translator) -> list[str]:
     lines = []
-    loose = {use.started.key: use for use in _shown_uses(trajectory) if "/step" not in use.started.key}
+    loose = {use.started.key: use for use in _shown_uses(trajectory) if StepKey(use.started.key).plan_step is None}
     answered = {answer.key for answer in trajectory.all(Answered)}
     for event in trajectory.events:
         if event is trajectory.last(Planned):
@@ -123,7 +124,7 @@ def _card_lines(trajectory: Trajectory, t: Words) -> list[str]:
     return lines
 
 
-def _remark(event: Event, t: Words) -> str:
+def _remark(event: Event, t: Translator) -> str:
     match event:
         case Replanned() if event.action != "continue":
             return _joined(t(f"progress.{event.action}"), ": ", event.reason)
@@ -135,7 +136,7 @@ def _remark(event: Event, t: Words) -> str:
             return _joined(f"{'✓' if event.passed else '✗'} {verdict_text(event, t)}", ": ", event.reason)
         case Reflected():
             return f"↻ {brief(event.text, 160)}"
-        case Answered() if not event.key.endswith("/question"):  # that answer is its tool's result
+        case Answered() if not StepKey(event.key).is_question:  # that answer is its tool's result
             return _joined(f"▶ {t(f'decision.{event.decision}')}", ": ", event.text)
     return ""
 
@@ -146,7 +147,7 @@ def _shown_uses(trajectory: Trajectory) -> list[ToolUse]:
 
 
 def _uses_in(trajectory: Trajectory, step: Step) -> list[ToolUse]:
-    return [use for use in _shown_uses(trajectory) if f"/step{step.id}/" in use.started.key]
+    return [use for use in _shown_uses(trajectory) if StepKey(use.started.key).plan_step == step.id]
 
 
 def _is_one_call(step: Step, uses: list[ToolUse]) -> bool:

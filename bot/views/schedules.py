@@ -4,22 +4,22 @@ from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.lists import page_buttons, page_of
-from bot.views.screen import Button, Screen, Span
-from bot.views.words import Words, brief
-from core.ports import Request, Schedule
-from core.schedules import upcoming
+from bot.views.translator import Translator, brief
+from core.domain.records import Request, Schedule
+from core.schedules.create import upcoming
 
 
-def created(schedule: Schedule, zone: str, t: Words) -> Screen:
+def created(schedule: Schedule, zone: str, t: Translator) -> ChatMessage:
     times = "".join(f"\n• {moment(time, t)}" for time in upcoming(schedule, zone, 3))
     heading = Span(t("schedule.created", number=schedule.id), "bold")
-    return Screen.of(heading, f"\n{brief(schedule.request.text, 300)}\n\n{t('schedule.next', zone=zone)}{times}")
+    return ChatMessage.of(heading, f"\n{brief(schedule.request.text, 300)}\n\n{t('schedule.next', zone=zone)}{times}")
 
 
-def listing(schedules: Sequence[Schedule], page: int, zone: str, t: Words) -> Screen:
+def listing(schedules: Sequence[Schedule], page: int, zone: str, t: Translator) -> ChatMessage:
     if not schedules:
-        return Screen.of(t("schedule.none"), "\n", t("schedule.usage"))
+        return ChatMessage.of(t("schedule.none"), "\n", t("schedule.usage"))
     shown, page, more = page_of(schedules, page)
     lines, rows = [], []
     for one in shown:
@@ -30,10 +30,10 @@ def listing(schedules: Sequence[Schedule], page: int, zone: str, t: Words) -> Sc
             [Button(t(f"schedule.{name}", number=one.id), f"schedule:{one.id}:{name}:{page}") for name in actions]
         )
     heading = Span(t("schedule.title", zone=zone), "bold")
-    return Screen.of(heading, *lines, buttons=[*rows, page_buttons("schedules", page, more)])
+    return ChatMessage.of(heading, *lines, buttons=[*rows, page_buttons("schedules", page, more)])
 
 
-def mark(request: Request, t: Words) -> str:
+def mark(request: Request, t: Translator) -> str:
     if request.schedule is None:
         return ""
     late = request.missed and t(
@@ -44,5 +44,5 @@ def mark(request: Request, t: Words) -> str:
     )
 
 
-def moment(time: datetime, t: Words) -> str:
+def moment(time: datetime, t: Translator) -> str:
     return f"{t('schedule.weekdays').split()[time.weekday()]} {time:%Y-%m-%d %H:%M}"

@@ -2,21 +2,21 @@
 
 import logging
 
-from bot.views.screen import Screen, Span
-from bot.views.words import Words, brief
-from core.queries.chart import render
-from core.queries.engine import capped
-from core.tools.base import ToolError
-from storage.stats import ModeTotals, Stats
+from bot.views.chat_message import ChatMessage, Span
+from bot.views.translator import Translator, brief
+from core.domain.errors import ToolError
+from core.files.queries.chart import render
+from core.files.queries.engine import capped
+from storage.search.stats import ModeTotals, Stats
 
 log = logging.getLogger(__name__)
 
 BAR = 30  # characters
 
 
-def summary(stats: Stats, t: Words) -> Screen:
+def summary(stats: Stats, t: Translator) -> ChatMessage:
     if not stats.modes:
-        return Screen.of(t("list.no_runs"))
+        return ChatMessage.of(t("list.no_runs"))
     runs, succeeded = sum(mode.runs for mode in stats.modes), sum(mode.succeeded for mode in stats.modes)
     tokens, cost = sum(mode.tokens for mode in stats.modes), sum(mode.cost for mode in stats.modes)
     sections = {
@@ -32,7 +32,7 @@ def summary(stats: Stats, t: Words) -> Screen:
     pieces += ["\n", t("stats.overall", tokens=tokens, cost=cost, unverified=stats.unverified)]
     for name, lines in sections.items():
         pieces += ["\n\n", Span(t(f"stats.{name}"), "bold"), "".join(f"\n• {line}" for line in lines)] if lines else []
-    return Screen.of(*pieces)
+    return ChatMessage.of(*pieces)
 
 
 def bars(stats: Stats) -> list[str]:
@@ -41,7 +41,7 @@ def bars(stats: Stats) -> list[str]:
     return [f"{mode.mode:8}{'█' * filled[mode.mode]:░<{BAR}} {mode.succeeded}/{mode.runs}" for mode in stats.modes]
 
 
-async def chart(stats: Stats, t: Words) -> bytes | None:
+async def chart(stats: Stats, t: Translator) -> bytes | None:
     """In English where no font has Chinese."""
     if not stats.modes:
         return None
@@ -52,10 +52,10 @@ async def chart(stats: Stats, t: Words) -> bytes | None:
     except ToolError as error:
         log.warning("The chart could not be drawn: %s", error)
         return None
-    return await chart(stats, Words("en")) if drawn.warning and t.language != "en" else drawn.png
+    return await chart(stats, Translator("en")) if drawn.warning and t.language != "en" else drawn.png
 
 
-def _mode_line(mode: ModeTotals, t: Words) -> str:
+def _mode_line(mode: ModeTotals, t: Translator) -> str:
     means = {name: getattr(mode, name) / mode.runs for name in ("model_calls", "tokens", "cost", "seconds")}
     share = mode.succeeded / mode.runs
     return t("stats.mode", name=t(f"mode.{mode.mode}"), succeeded=mode.succeeded, runs=mode.runs, share=share, **means)

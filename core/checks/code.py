@@ -7,12 +7,12 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from core import sandbox
 from core.checks.code_blame import Blame
-from core.checks.code_examples import NOT_LITERAL, Step, find_steps, value_of
-from core.checks.code_source import Source, defined, find_source
-from core.literals import PARSE_ERRORS
-from core.sandbox import Result
+from core.checks.code_examples import NOT_LITERAL, TestStep, find_steps, value_of
+from core.checks.code_source import Program, defined, find_source
+from core.text.literals import PARSE_ERRORS
+from core.tools import sandbox
+from core.tools.sandbox import SandboxResult
 
 SECONDS = 3  # for each test
 TOTAL_SECONDS = 30
@@ -73,7 +73,7 @@ async def _check(request: str, answer: str) -> CodeCheck:
     return _verdict(steps, results, Blame(request, answer, source))
 
 
-async def _syntax_error(request: str, source: Source) -> CodeCheck | None:
+async def _syntax_error(request: str, source: Program) -> CodeCheck | None:
     for block in source.broken:
         missing = set(re.findall(r"^(?:async )?(?:def|class) (\w+)", block.text, re.M)) - defined(source.written)
         wanted = not defined(source.written) or missing & set(re.findall(r"(\w+)\(", request, re.A))
@@ -96,13 +96,13 @@ async def _syntax_error(request: str, source: Source) -> CodeCheck | None:
     return None
 
 
-def _snippet(step: Step) -> str:
+def _snippet(step: TestStep) -> str:
     if step.kind == "equals":
         return f"__pair = [({step.code}), ({step.expected})]\nNone if __pair[0] == __pair[1] else __pair"
     return f"{step.code}\nNone" if step.kind == "setup" else step.code
 
 
-def _verdict(steps: list[Step], results: list[Result], blame: Blame) -> CodeCheck:
+def _verdict(steps: list[TestStep], results: list[SandboxResult], blame: Blame) -> CodeCheck:
     passed, failures, doubts, trusted = 0, [], [], blame.trusted
     for step, result in zip(steps, results, strict=False):
         if step.kind == "setup":
@@ -131,7 +131,7 @@ class _Problem:
     certain: bool
 
 
-def _problem(step: Step, result: Result, blame: Blame) -> _Problem | None:
+def _problem(step: TestStep, result: SandboxResult, blame: Blame) -> _Problem | None:
     call, failure, raises = _short(step.code), result.failure, step.expected.startswith("Traceback")
     if failure and failure.limit:
         stop = f"did not finish in {SECONDS} s" if failure.limit == "time" else f"hit the {failure.limit} limit"
@@ -169,7 +169,7 @@ def _problem(step: Step, result: Result, blame: Blame) -> _Problem | None:
     return _compared(call, pair[0], pair[1], blame)
 
 
-def _unlike(call: str, step: Step, shown: str) -> _Problem:
+def _unlike(call: str, step: TestStep, shown: str) -> _Problem:
     return _Problem(f"{call}: cannot compare {_short(shown)} with {_short(step.expected)}", False)
 
 

@@ -5,8 +5,8 @@ import builtins
 import re
 import sys
 
-from core.checks.code_source import Definition, Function, Source, names
-from core.sandbox import Failure
+from core.checks.code_source import Definition, Function, Program, names
+from core.tools.sandbox import Failure
 
 _PLAIN = "(?:int|float|str|list|dict|tuple|NoneType)"
 # Errors that CPython would raise too. Monty also uses these classes for what it lacks, so the words count.
@@ -36,7 +36,7 @@ _MUTATES = {"next", "pop", "popleft", "add", "append", "extend", "insert", "remo
 
 
 class Blame:
-    def __init__(self, request: str, answer: str, source: Source) -> None:
+    def __init__(self, request: str, answer: str, source: Program) -> None:
         self._nodes = [node for each in (*source.helpers, *source.written) for node in ast.walk(each)]
         self._functions = {node.name for node in self._nodes if isinstance(node, Definition)}
         self._words = {word for node in self._nodes for word in _words(node)}

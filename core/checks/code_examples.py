@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from core.checks.code_source import Definition, Import, Source, defined, is_stub, names
-from core.literals import PARSE_ERRORS, closing
-from core.sandbox import parse
+from core.checks.code_source import Definition, Import, Program, defined, is_stub, names
+from core.text.literals import PARSE_ERRORS, closing
+from core.tools.sandbox import parse
 
 NOT_LITERAL: Any = object()
 
@@ -27,7 +27,7 @@ _COMPLAINT = re.compile(r"(?i)\b(?:but|instead|currently|now|why|wrong|incorrect
 
 
 @dataclass(frozen=True)
-class Step:
+class TestStep:
     """`setup` only runs; `holds` must not raise; `equals` must give the value `expected`; `shows` is a doctest."""
 
     kind: Literal["setup", "holds", "equals", "shows"]
@@ -36,7 +36,7 @@ class Step:
     asked: bool = False  # by the request, not by the answer itself
 
 
-def find_steps(request: str, source: Source) -> list[Step]:
+def find_steps(request: str, source: Program) -> list[TestStep]:
     ours = defined(source.written)
     helpers, written = source.helpers, _unguarded(source.written)
     if not any(isinstance(each, ast.Assert) for each in written):
@@ -44,7 +44,7 @@ def find_steps(request: str, source: Source) -> list[Step]:
     steps = [_step(each) for each in (*helpers, *written)]
 
     script = [each for each in _unguarded(source.given) if not isinstance(each, Import | Definition)]
-    asked: list[Step] = []
+    asked: list[TestStep] = []
     if any(isinstance(each, ast.Assert) for each in script) and any(names(each) & ours for each in script):
         asked += map(_step, script)
     # Beside a whole function, "f(1) returns 3" and a transcript are likely to show its bug.
@@ -59,7 +59,7 @@ def find_steps(request: str, source: Source) -> list[Step]:
     for each in (*helpers, *written):
         if isinstance(each, ast.FunctionDef) and each.name.startswith("test_") and not each.args.args:
             call = f"{each.name}()"
-            steps = [*(step for step in steps if step.code != call), Step("holds", call)]
+            steps = [*(step for step in steps if step.code != call), TestStep("holds", call)]
     return steps
 
 
@@ -88,17 +88,17 @@ def _asserts(node: ast.AST) -> bool:
     return not isinstance(node, Definition) and any(isinstance(each, ast.Assert) for each in ast.walk(node))
 
 
-def _step(node: ast.stmt) -> Step:
+def _step(node: ast.stmt) -> TestStep:
     if isinstance(node, ast.Assert) and (equation := _equation(node.test)):
         return equation
-    return Step("holds" if _asserts(node) else "setup", ast.unparse(node))
+    return TestStep("holds" if _asserts(node) else "setup", ast.unparse(node))
 
 
-def _equation(node: ast.expr) -> Step | None:
+def _equation(node: ast.expr) -> TestStep | None:
     match node:
         case ast.Compare(left=left, ops=[ast.Eq()], comparators=[right]):
             call, expected = (right, left) if value_of(ast.unparse(left)) is not NOT_LITERAL else (left, right)
-            return Step("equals", ast.unparse(call), ast.unparse(expected))
+            return TestStep("equals", ast.unparse(call), ast.unparse(expected))
     return None
 
 
@@ -107,7 +107,7 @@ def _docstrings(statements: list[ast.stmt]) -> str:
     return "\n\n".join(ast.get_docstring(node) or "" for node in nodes)
 
 
-def _doctests(text: str, ours: set[str]) -> list[Step]:
+def _doctests(text: str, ours: set[str]) -> list[TestStep]:
     """More forgiving than `doctest`, which refuses uneven indents and takes closing quotes for output."""
     steps, used = [], set()
     for code, shown in _DOCTEST.findall(text):
@@ -123,11 +123,11 @@ def _doctests(text: str, ours: set[str]) -> list[Step]:
         if isinstance(node, ast.Expr) and expected in ("", "True") and (equation := _equation(node.value)):
             steps.append(equation)
         elif not isinstance(node, ast.ImportFrom) or not ours & {alias.name for alias in node.names}:
-            steps.append(Step("shows", ast.unparse(node), expected) if expected else _step(node))
+            steps.append(TestStep("shows", ast.unparse(node), expected) if expected else _step(node))
     return steps if used & ours else []
 
 
-def _examples(text: str, ours: set[str], reported: set[str]) -> Iterator[Step]:
+def _examples(text: str, ours: set[str], reported: set[str]) -> Iterator[TestStep]:
     for call in re.finditer(r"(?<![A-Za-z0-9_.])([A-Za-z_][A-Za-z0-9_]*)\(", text):
         if call[1] not in ours or (end := closing(text, call.end() - 1)) is None:
             continue
@@ -140,7 +140,7 @@ def _examples(text: str, ours: set[str], reported: set[str]) -> Iterator[Step]:
         doubtful = not link["demand"] and (call[1] in reported or _COMPLAINT.search(before + after))
         code = _literal_call(text[call.start() : end + 1])
         if code and not (doctest or doubtful or _OPERAND.search(before)):
-            yield Step("equals", code, ast.unparse(parse(expected)))
+            yield TestStep("equals", code, ast.unparse(parse(expected)))
 
 
 def _value_at(text: str, start: int) -> str | None:

@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from core.literals import PARSE_ERRORS
-from core.sandbox import parse
+from core.text.literals import PARSE_ERRORS
+from core.tools.sandbox import parse
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -20,16 +20,16 @@ _MAX_CUTS = 20
 
 
 @dataclass(frozen=True)
-class Block:
+class CodeBlock:
     text: str
     labelled: bool = False  # as Python, by its fence
 
 
 @dataclass
-class Source:
+class Program:
     given: list[ast.stmt]  # all of the request's code
     written: list[ast.stmt] = field(default_factory=list)  # the answer's
-    broken: list[Block] = field(default_factory=list)  # the answer's blocks that do not parse
+    broken: list[CodeBlock] = field(default_factory=list)  # the answer's blocks that do not parse
 
     @property
     def helpers(self) -> list[ast.stmt]:
@@ -43,12 +43,12 @@ class Source:
         ]
 
 
-def find_source(request: str, answer: str) -> Source:
-    source = Source([each for block in _blocks(request) for each in _statements(_with_body(block.text)) or []])
+def find_source(request: str, answer: str) -> Program:
+    source = Program([each for block in _blocks(request) for each in _statements(_with_body(block.text)) or []])
     stub = next((each for each in reversed(source.given) if isinstance(each, Function) and is_stub(each)), None)
     blocks = _blocks(answer)
     if stub and not _FENCE.search(answer) and not re.search(rf"def {stub.name}\b", answer):
-        blocks = [Block(answer)] if _completed(stub, answer) else blocks
+        blocks = [CodeBlock(answer)] if _completed(stub, answer) else blocks
     for block in blocks:
         code = textwrap.dedent(block.text).strip()
         if code.startswith(">>>") or code in request:  # a transcript, or the user's code quoted back
@@ -57,7 +57,7 @@ def find_source(request: str, answer: str) -> Source:
         if stub and (statements is None or _returns(statements)):
             statements = _completed(stub, block.text) or statements
         if statements is None:
-            source.broken.append(Block(code, block.labelled))
+            source.broken.append(CodeBlock(code, block.labelled))
         elif not _returns(statements):
             source.written += statements
     return source
@@ -85,11 +85,11 @@ def is_stub(node: ast.stmt) -> bool:
     )
 
 
-def _blocks(text: str) -> list[Block]:
+def _blocks(text: str) -> list[CodeBlock]:
     text = text.replace("\r\n", "\n")
     if not (fences := _FENCE.findall(text)):
-        return [Block(code) for code in _bare(text)]
-    return [Block(code, bool(label)) for _, _, label, code in fences if label.lower() in ("", *_PYTHON)]
+        return [CodeBlock(code) for code in _bare(text)]
+    return [CodeBlock(code, bool(label)) for _, _, label, code in fences if label.lower() in ("", *_PYTHON)]
 
 
 def _bare(text: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from core.checks.numbers import WORD, plain, spelled
 from core.checks.prose import CODE, figures
-from core.tools.words import count_text
+from core.tools.builtin.word_count import count_text
 
 Measure = Literal["words", "characters", "sentences", "lines", "items", "decimals"]
 

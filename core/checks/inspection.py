@@ -11,11 +11,11 @@ from core.checks.claims import claims_success
 from core.checks.code import run_tests
 from core.checks.constraints import Breach, broken
 from core.checks.figures import Source, trace
-from core.events import Answered, Checked, Figure, ModelCalled, Prepared, Problem, ToolFinished
-from core.files.labels import read_label
-from core.models.protocol import CUT_MARK
-from core.threads import in_thread
-from core.trajectory import ToolUse, Trajectory
+from core.domain.events import Answered, Checked, Figure, ModelCalled, Prepared, Problem, ToolFinished
+from core.domain.trajectory import ToolUse, Trajectory
+from core.files.documents.citation_labels import read_label
+from core.models.tool_protocol import CUT_MARK
+from core.support.threads import in_thread
 
 LOOK_UPS = ("search", "search_documents", "read_url")  # what they find stands, even if it was also searched for
 READS_A_TABLE = re.compile(r"\bfrom\s+(?!values\b)[\w\"`]", re.IGNORECASE)
@@ -84,7 +84,7 @@ def _result(use: ToolUse) -> Source:
 
 
 def _written_files(trajectory: Trajectory, answer: str) -> Iterator[str]:
-    for made, started in trajectory.made(answer):
+    for made, started in trajectory.generated_files(answer):
         given = started.arguments if isinstance(started.arguments, dict) else {}
         content, query = str(given.get("content", "")), str(given.get("query", ""))
         if query and not READS_A_TABLE.search(query):  # then the model wrote its rows
@@ -95,7 +95,7 @@ def _written_files(trajectory: Trajectory, answer: str) -> Iterator[str]:
 
 
 def _passages(trajectory: Trajectory) -> set[tuple[str, int]]:
-    labels = [label for file in trajectory.handouts for label in (file.name, *file.sources)]
+    labels = [label for file in trajectory.file_contexts for label in (file.name, *file.sources)]
     return {read_label(label) for label in labels + [s for done in trajectory.all(ToolFinished) for s in done.sources]}
 
 

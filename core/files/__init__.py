@@ -1,0 +1,1 @@
+"""The users' files: reading tables and documents, querying them, and writing reports."""

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.files.found import Table
-from core.ports import Files, Request, StoredFile
-from core.queries.engine import View
+from core.domain.files import Table
+from core.domain.ports import Files
+from core.domain.records import Request, StoredFile
+from core.files.queries.engine import View
 
 
 async def visible(files: Files, request: Request) -> list[StoredFile]:

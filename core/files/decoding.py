@@ -6,7 +6,7 @@ import re
 import unicodedata
 from contextlib import suppress
 
-from core.files.remarks import Unreadable, remark
+from core.files.remarks import UnreadableFile, remark
 
 # UTF-32 first: its little-endian mark begins with UTF-16's.
 MARKS = (
@@ -35,7 +35,7 @@ def decode(data: bytes) -> tuple[str, str]:
     text, name = _unicode(data) or _legacy(data)
     sample = text[:SAMPLE].rstrip("\0")
     if len(CONTROL.findall(sample)) > MOST_CONTROLS * len(sample):
-        raise Unreadable(remark("file.corrupt"))
+        raise UnreadableFile(remark("file.corrupt"))
     return text.lstrip("\ufeff").replace("\0", "").rstrip("\x1a"), name
 
 
@@ -132,6 +132,6 @@ def _guess(sample: bytes) -> str:
     usual = ["gb18030", "cp950", "cp932", "euc_jp", "cp949", "cp874", "koi8_r", *(f"cp125{n}" for n in range(9))]
     best = from_bytes(sample, cp_isolation=usual).best()
     if best is None:
-        raise Unreadable(remark("file.corrupt"))
+        raise UnreadableFile(remark("file.corrupt"))
     names = {"gb18030": "GB18030"} | {codec: name for name, codec in CODECS.items()}
     return names.get(best.encoding, best.encoding.replace("cp125", "Windows-125"))

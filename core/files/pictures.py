@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
-from core.ports import Files
-from core.threads import in_thread
+from core.domain.ports import Files
+from core.support.threads import in_thread
 
 SIGNATURES = {"jpeg": rb"\xff\xd8\xff", "png": rb"\x89PNG\r\n", "gif": rb"GIF8[79]a", "webp": rb"(?s)RIFF....WEBP"}
 

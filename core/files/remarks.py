@@ -4,10 +4,10 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-from core.files.found import Remark
+from core.domain.files import Remark
 
 
-class Unreadable(Exception):
+class UnreadableFile(Exception):
     """The file is refused, and the remark says why."""
 
     def __init__(self, why: Remark) -> None:

@@ -7,15 +7,16 @@ from itertools import count
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
-from core.child import Caps, OverCap, in_child
-from core.events import FileKind
-from core.files import documents
+from core.domain.events import FileKind
+from core.domain.files import Passage
+from core.domain.ports import Files
+from core.domain.records import Contents, FileOwner, StoredFile
 from core.files.catalogue import database_of
-from core.files.found import Passage
+from core.files.documents import load as documents
 from core.files.pictures import picture_format
-from core.files.remarks import Unreadable, remark
+from core.files.remarks import UnreadableFile, remark
 from core.files.tables import load
-from core.ports import Contents, Files, Holder, StoredFile
+from core.support.limited_process import OverLimit, ProcessLimits, run_limited
 
 T = TypeVar("T")
 
@@ -27,24 +28,28 @@ TABLES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods"}
 KNOWN = {*TABLES, ".pdf", ".docx", ".md", ".txt", ".jpg", ".jpeg", ".png"}
 
 
-async def take_in(store: Files, holder: Holder, name: str, data: bytes, spared: Collection[str] = ()) -> StoredFile:
+async def take_in(store: Files, holder: FileOwner, name: str, data: bytes, spared: Collection[str] = ()) -> StoredFile:
     """It replaces the holder's file of that name, unless that is `spared`. After Unreadable, nothing has changed."""
     kind, present = _kind(name, data), await store.of(holder.chat)
     limit = MAX_PICTURE_MEGABYTES if kind == "picture" else MAX_MEGABYTES
     if not data:
-        raise Unreadable(remark("file.empty"))
+        raise UnreadableFile(remark("file.empty"))
     if len(data) > limit * 2**20:
-        raise Unreadable(remark("file.too_large", megabytes=limit))
+        raise UnreadableFile(remark("file.too_large", megabytes=limit))
     name = _free_name(name, {file.name for file in present if file.holder.user != holder.user} | {*spared})
     if kind != "picture" and sum(f.contents.kind != "picture" and f.name != name for f in present) >= MAX_FILES:
-        raise Unreadable(remark("file.too_many", count=MAX_FILES))
+        raise UnreadableFile(remark("file.too_many", count=MAX_FILES))
     path = await store.write(name, data)
     try:
         contents, passages = await _read(kind, path)
     except BaseException as error:
         await store.discard(path)
-        if isinstance(error, Unreadable) and error.why == remark("file.corrupt") and path.suffix.lower() not in KNOWN:
-            raise Unreadable(remark("file.unsupported")) from None
+        if (
+            isinstance(error, UnreadableFile)
+            and error.why == remark("file.corrupt")
+            and path.suffix.lower() not in KNOWN
+        ):
+            raise UnreadableFile(remark("file.unsupported")) from None
         raise
     return await store.add(holder, path, contents, passages)
 
@@ -73,12 +78,12 @@ async def _read(kind: FileKind, path: Path) -> tuple[Contents, list[Passage]]:
     return Contents(kind, (), pages, characters, remarks), passages
 
 
-async def _capped(caps: Caps, reader: Callable[..., T], *paths: Path) -> T:
+async def _capped(caps: ProcessLimits, reader: Callable[..., T], *paths: Path) -> T:
     try:
-        return await in_child(caps, reader, *paths)
-    except OverCap as over:
-        raise Unreadable(
+        return await run_limited(caps, reader, *paths)
+    except OverLimit as over:
+        raise UnreadableFile(
             remark(f"file.over_{over.cap}", seconds=f"{caps.seconds:g}", megabytes=caps.megabytes)
         ) from None
     except RuntimeError as error:  # a damaged file can fail in a library in any way
-        raise Unreadable(remark("file.corrupt")) from error
+        raise UnreadableFile(remark("file.corrupt")) from error

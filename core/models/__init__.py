@@ -1,0 +1,1 @@
+"""Calls to language models, at an endpoint or on this machine."""

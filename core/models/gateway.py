@@ -6,17 +6,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from core.events import Problem, Role
-from core.messages import Prompt, Reply
-from core.models.base import Backend, ModelError, OnText
-from core.models.extras import Extras
+from core.domain.events import Problem, Role
+from core.domain.messages import Prompt, Reply
+from core.models.backend import Backend, ModelError, OnText
 from core.models.local.model import LocalModel
+from core.models.openai.errors import stated_window
 from core.models.output_cap import OutputCaps
 from core.models.profile import ModelProfile
 from core.models.profiler import Profiler
-from core.models.protocol import native_prompt, previewed, text_prompt, without_pictures
-from core.models.refusals import stated_window
+from core.models.speech_and_embeddings import SpeechAndEmbeddings
 from core.models.tokens import estimate_prompt
+from core.models.tool_protocol import native_prompt, previewed, text_prompt, without_pictures
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Gateway:
     fallback: ModelName | None = None
     prices: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     endpoint_prefix: str = "OPENAI"  # of the settings that the address and key came from
-    extras: Extras = field(default_factory=Extras)
+    extras: SpeechAndEmbeddings = field(default_factory=SpeechAndEmbeddings)
     model_profile: Literal["auto", "small", "large"] = "auto"
     max_output_tokens: int | None = None
     small_model_timeout: float | None = None  # in place of the backend's own

@@ -1,6 +1,6 @@
 """How many tokens a model may write in one reply."""
 
-from core.messages import Reply
+from core.domain.messages import Reply
 from core.models.profile import ModelProfile
 
 DEFAULT_CAPS = {"small": 1024, "large": 8192}

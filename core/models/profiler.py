@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable
 from typing import Literal
 
-from core.models.base import Backend, ModelError
+from core.models.backend import Backend, ModelError
 from core.models.profile import ModelInfo, ModelProfile, WindowSource
 from core.models.size import is_small, parameters_in
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.messages import Json, ToolSpec
+from core.domain.messages import Json, ToolSpec
 
 TEXT: Json = {"type": "string"}
 

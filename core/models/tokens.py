@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from core.messages import Message, ToolSpec
+from core.domain.messages import Message, ToolSpec
 
 MESSAGE_OVERHEAD = 5
 PICTURE_TOKENS = 1000

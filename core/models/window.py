@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.messages import Message, Purpose
+from core.domain.messages import Message, Purpose
 from core.models.tokens import estimate, estimate_prompt
 
 SMALLEST_EXCERPT = 100  # tokens

@@ -1,0 +1,1 @@
+"""The ways of thinking, one file each, and the table that lists them."""

@@ -1,31 +1,20 @@
 """Choosing the paradigm: the one asked for, or by heuristics that state their reason."""
 
-from collections.abc import Awaitable, Callable
-
-from core.events import Precedent, Routed
-from core.messages import Message
+from core.domain.events import Precedent, Routed
+from core.domain.messages import Message
+from core.models.parsing.structured import read_route
 from core.models.schemas import route_schema
-from core.models.shapes import read_route
-from core.paradigms.briefing import Outcome, adviser_opening, carry_on, material, say, task
-from core.paradigms.deep import deep
-from core.paradigms.direct import direct
+from core.paradigms.messages import adviser_opening, material, record_commitments, say, task
 from core.paradigms.plan import plan
-from core.paradigms.react import conclude, pursue, react
-from core.paradigms.reflect import grade, reflect
+from core.paradigms.react import conclude, react_loop
+from core.paradigms.reflect import grade
 from core.paradigms.repair import repaired
+from core.paradigms.table import PARADIGMS, paradigm
 from core.paradigms.table_question import answer_from_table, is_table_question
 from core.prompts import wording
-from core.router import Route, route
-from core.router.tables import asks_for_report
-from core.run import Run
-
-PARADIGMS: dict[str, Callable[[Run], Awaitable[Outcome]]] = {
-    "direct": direct,
-    "react": react,
-    "plan": plan,
-    "reflect": reflect,
-    "deep": deep,
-}
+from core.routing import Route, route
+from core.routing.tables import asks_for_report
+from core.runtime.run import Outcome, Run
 
 
 async def think(run: Run) -> Outcome:
@@ -37,7 +26,7 @@ async def think(run: Run) -> Outcome:
     elif run.request.mode == "auto" and routed.mode == "react":
         outcome = await _react_or_move_up(run)
     else:
-        outcome = await PARADIGMS[routed.mode](run)
+        outcome = await paradigm(routed.mode)(run)
     if routed.mode in ("reflect", "deep"):
         return outcome
     outcome = await repaired(run, outcome)
@@ -62,7 +51,7 @@ async def _choose(run: Run) -> Routed:
         return Routed(past.mode, past.why, past.run, kind)
     if not guess.sure and run.context.router_model:
         opening = adviser_opening(run, "router", Message("system", wording("router", "system")))
-        reply = await run.consult("router", [*opening, material(task(run))], schema=route_schema(list(PARADIGMS)))
+        reply = await run.consult("router", [*opening, material(task(run))], schema=route_schema(PARADIGMS))
         if mode := read_route(reply):
             return Routed(mode, "router_model", task=kind)
     return Routed(guess.mode, guess.reason, task=kind)
@@ -86,9 +75,9 @@ def _may_follow(past: Precedent, guess: Route) -> bool:
 
 
 async def _react_or_move_up(run: Run) -> Outcome:
-    outcome = await pursue(run, [say(task(run))], preview=True)
+    outcome = await react_loop(run, [say(task(run))], preview=True)
     if outcome.stop_reason == "done":
         return await conclude(run, outcome)
     await run.note(Routed("plan", f"moved_up_{outcome.stop_reason}"))
-    carry_on(run, outcome)
+    record_commitments(run, outcome)
     return await plan(run.scope("moved-up"))

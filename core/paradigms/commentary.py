@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from core.events import Drafted, Report, ToolFinished
-from core.messages import Message
-from core.paradigms.briefing import Outcome, say
+from core.domain.events import Drafted, Report, ToolFinished
+from core.domain.messages import Message
+from core.paradigms.messages import say
 from core.prompts import examples, wording
-from core.run import Run
+from core.runtime.run import Outcome, Run
 from core.text.language import language_of
 
 MAX_TOKENS = 120

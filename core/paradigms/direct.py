@@ -1,7 +1,7 @@
 """Direct: one model call, no tools."""
 
-from core.paradigms.briefing import Outcome, write
-from core.run import Run
+from core.paradigms.messages import write
+from core.runtime.run import Outcome, Run
 
 
 async def direct(run: Run) -> Outcome:

@@ -2,78 +2,79 @@
 
 from collections.abc import Sequence
 
-from core.events import Routed, Step, StepChanged, StepState
-from core.messages import Message, ToolCall
+from core.domain.events import Routed, Step, StepChanged, StepState
+from core.domain.messages import Message, ToolCall
+from core.domain.step_keys import plan_step_scope
 from core.models.window import excerpt
 from core.paradigms import planner
-from core.paradigms.briefing import Outcome, found, material, say, task, write
 from core.paradigms.commentary import comment_on
-from core.paradigms.react import pursue, react
-from core.paradigms.steps import Board
+from core.paradigms.messages import found, material, say, task, write
+from core.paradigms.plan_state import PlanState
+from core.paradigms.react import react, react_loop
 from core.prompts import wording
-from core.run import Run
-from core.signals import together
+from core.runtime.branches import together
+from core.runtime.run import Outcome, Run
 from core.tools.invoke import observation
 
 MAX_ADJUSTMENTS = 2
 
 
 async def plan(run: Run) -> Outcome:
-    board = await gather(run)
-    if board is None:
+    plan_state = await gather(run)
+    if plan_state is None:
         await run.note(Routed("react", "no_usable_plan"))
         return await react(run.scope("react"))
-    return await comment_if_small(run, board) or await report(run, board)
+    return await comment_if_small(run, plan_state) or await report(run, plan_state)
 
 
-async def comment_if_small(run: Run, board: Board) -> Outcome | None:
+async def comment_if_small(run: Run, plan_state: PlanState) -> Outcome | None:
     """Where the plan was one report, a small model only comments on it."""
-    reports = [result.report for result in board.results if result.report]
-    if reports and len(board.steps) == 1 and run.is_small("executor"):
-        return await comment_on(run, reports[-1], board.results)
+    reports = [result.report for result in plan_state.results if result.report]
+    if reports and len(plan_state.steps) == 1 and run.is_small("executor"):
+        return await comment_on(run, reports[-1], plan_state.results)
     return None
 
 
-async def gather(run: Run) -> Board | None:
-    board, adjustments = await planner.draw_up(run), 0
-    while board and (wave := board.ready()):
-        scopes = [run.scope(f"plan{board.version}/step{step.id}") for step in wave]
-        outcomes = await together([_execute(scope, board, step) for scope, step in zip(scopes, wave, strict=True)])
-        board.results += [result for outcome in outcomes for result in outcome.results]
-        while doomed := board.doomed():
-            await _mark(run, board, doomed[0], "blocked")
+async def gather(run: Run) -> PlanState | None:
+    plan_state, adjustments = await planner.draw_up(run), 0
+    while plan_state and (wave := plan_state.ready()):
+        scopes = [run.scope(plan_step_scope(plan_state.version, step.id)) for step in wave]
+        outcomes = await together([_execute(scope, plan_state, step) for scope, step in zip(scopes, wave, strict=True)])
+        plan_state.results += [result for outcome in outcomes for result in outcome.results]
+        while doomed := plan_state.doomed():
+            await _mark(run, plan_state, doomed[0], "blocked")
         may_adjust = adjustments < MAX_ADJUSTMENTS
-        failed = any(board.state(step.id) == "failed" for step in wave)
-        if not board.having("pending") and not (failed and may_adjust):
+        failed = any(plan_state.state(step.id) == "failed" for step in wave)
+        if not plan_state.having("pending") and not (failed and may_adjust):
             break
-        decision, steps = await planner.review(run, board, may_adjust)
+        decision, steps = await planner.review(run, plan_state, may_adjust)
         await run.note(decision)
         if decision.action == "stop":
-            for step in board.having("pending"):
-                await _mark(run, board, step, "skipped")
+            for step in plan_state.having("pending"):
+                await _mark(run, plan_state, step, "skipped")
         elif decision.action == "adjust":
             adjustments += 1
-            board.revise(steps)
-            await planner.publish(run, board)
-    return board
+            plan_state.revise(steps)
+            await planner.publish(run, plan_state)
+    return plan_state
 
 
-async def report(run: Run, board: Board, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
-    findings = found([material(board.line(step)) for step in board.steps])
+async def report(run: Run, plan_state: PlanState, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
+    findings = found([material(plan_state.line(step)) for step in plan_state.steps])
     answer = await write(run, [*findings, *notes], preview=preview)
-    return Outcome(answer, "done" if board.having("done") else "tool_failure", tuple(board.results))
+    return Outcome(answer, "done" if plan_state.having("done") else "tool_failure", tuple(plan_state.results))
 
 
-async def _execute(run: Run, board: Board, step: Step) -> Outcome:
-    await _mark(run, board, step, "running")
-    outcome = await _as_planned(run, step) or await pursue(run, _brief(run, board, step))
+async def _execute(run: Run, plan_state: PlanState, step: Step) -> Outcome:
+    await _mark(run, plan_state, step, "running")
+    outcome = await _as_planned(run, step) or await react_loop(run, _brief(run, plan_state, step))
     ended = {result.outcome for result in outcome.results}
     broke = "ok" not in ended and bool(ended - {"invalid"})  # then it has failed, whatever its answer claims
     if outcome.answer and not broke:
-        await _mark(run, board, step, "done", outcome.answer)
+        await _mark(run, plan_state, step, "done", outcome.answer)
     else:
         last = [observation(result.outcome, result.output) for result in outcome.results[-1:]]
-        await _mark(run, board, step, "failed", "".join(last))
+        await _mark(run, plan_state, step, "failed", "".join(last))
     return outcome
 
 
@@ -87,9 +88,9 @@ async def _as_planned(run: Run, step: Step) -> Outcome | None:
     )
 
 
-def _brief(run: Run, board: Board, step: Step) -> list[Message]:
+def _brief(run: Run, plan_state: PlanState, step: Step) -> list[Message]:
     """A step sees only its declared dependencies: anything else would depend on which sibling finished first."""
-    known = [material(board.line(other)) for other in board.steps if other.id in step.depends_on]
+    known = [material(plan_state.line(other)) for other in plan_state.steps if other.id in step.depends_on]
     hint = f" ({step.tool})" if step.tool in run.context.tools else ""
     return [
         say(wording("executor", "step", goal=task(run))),
@@ -98,6 +99,6 @@ def _brief(run: Run, board: Board, step: Step) -> list[Message]:
     ]
 
 
-async def _mark(run: Run, board: Board, step: Step, state: StepState, result: str = "") -> None:
-    board.changes[step.id] = change = StepChanged(step.id, state, excerpt(result, run.limits.context_tokens // 4))
+async def _mark(run: Run, plan_state: PlanState, step: Step, state: StepState, result: str = "") -> None:
+    plan_state.changes[step.id] = change = StepChanged(step.id, state, excerpt(result, run.limits.context_tokens // 4))
     await run.note(change)

@@ -1,18 +1,18 @@
 """Writing a plan, and changing it: by the user's wish before it starts, by the replanner after a wave."""
 
-from core.events import Asked, Planned, Replanned, Step
-from core.messages import Message
+from core.domain.events import Asked, Planned, Replanned, Step
+from core.domain.messages import Message
+from core.models.parsing.structured import read_decision, read_steps
 from core.models.schemas import decision_schema, plan_schema
-from core.models.shapes import read_decision, read_steps
-from core.paradigms.briefing import adviser_opening, asides, files, lessons, material, role_examples, say, task
+from core.paradigms.messages import adviser_opening, asides, files, lessons, material, role_examples, say, task
+from core.paradigms.plan_state import MAX_STEPS, BadPlan, PlanState, as_json, build
 from core.paradigms.report_arguments import choose_arguments
-from core.paradigms.steps import MAX_STEPS, BadPlan, Board, as_json, build
 from core.prompts import signatures, wording
-from core.run import Run
+from core.runtime.run import Run
 from core.text.language import language_of
 
 
-async def draw_up(run: Run) -> Board | None:
+async def draw_up(run: Run) -> PlanState | None:
     """None if the planner cannot write a usable plan."""
     wants_report = run.task == "table_report"
     steps = None
@@ -23,23 +23,23 @@ async def draw_up(run: Run) -> Board | None:
         steps = [Step(1, title, "report", (), await choose_arguments(run))]
     if steps is None:
         return None
-    board = Board(steps)
-    await publish(run, board)
-    return board
+    plan_state = PlanState(steps)
+    await publish(run, plan_state)
+    return plan_state
 
 
-async def publish(run: Run, board: Board) -> None:
+async def publish(run: Run, plan_state: PlanState) -> None:
     """Record this version. Where the chat wants it, wait for approval; a reply edits the plan instead."""
-    await run.note(Planned(board.version, tuple(board.steps)))
+    await run.note(Planned(plan_state.version, tuple(plan_state.steps)))
     while run.request.approve_plan and (answer := await run.wait(Asked("plan"))).decision == "replied":
-        edit = [Message("assistant", as_json(board.steps)), say(wording("planner", "edit", change=answer.text))]
-        if steps := await _plan(run, [*_briefing(run), *edit], board):
-            board.revise(steps)
+        edit = [Message("assistant", as_json(plan_state.steps)), say(wording("planner", "edit", change=answer.text))]
+        if steps := await _plan(run, [*_briefing(run), *edit], plan_state):
+            plan_state.revise(steps)
             run.asides += (wording("executor", "wish", change=answer.text),)
-            await run.note(Planned(board.version, tuple(board.steps)))
+            await run.note(Planned(plan_state.version, tuple(plan_state.steps)))
 
 
-async def review(run: Run, board: Board, may_adjust: bool) -> tuple[Replanned, list[Step]]:
+async def review(run: Run, plan_state: PlanState, may_adjust: bool) -> tuple[Replanned, list[Step]]:
     """The replanner's decision, with any new steps. Whatever cannot be used means "continue"."""
     messages = [
         Message("system", wording("replanner", "system", tools=signatures(run.tools))),
@@ -47,14 +47,14 @@ async def review(run: Run, board: Board, may_adjust: bool) -> tuple[Replanned, l
         *files(run, stored=True),
         say(wording("replanner", "goal", goal=task(run))),
         *asides(run),
-        *(material(board.line(step)) for step in board.steps),
+        *(material(plan_state.line(step)) for step in plan_state.steps),
     ]
     decision = read_decision(await run.consult("replanner", messages, schema=decision_schema(run.tools, MAX_STEPS)))
     if decision and decision.action == "stop":
         return Replanned("stop", decision.reason), []
     if decision and decision.action == "adjust" and may_adjust:
         try:
-            return Replanned("adjust", decision.reason), build(decision.steps, *board.footing())
+            return Replanned("adjust", decision.reason), build(decision.steps, *plan_state.kept_steps())
         except BadPlan as problem:
             return Replanned("continue", str(problem)), []
     return Replanned("continue"), []
@@ -71,11 +71,11 @@ def _briefing(run: Run) -> list[Message]:
     return [*adviser_opening(run, "planner", instructions), *given, say(task(run))]
 
 
-async def _plan(run: Run, messages: list[Message], board: Board | None = None) -> list[Step] | None:
+async def _plan(run: Run, messages: list[Message], plan_state: PlanState | None = None) -> list[Step] | None:
     for _ in range(2):  # one repair
         reply = await run.consult("planner", messages, schema=plan_schema(run.tools, MAX_STEPS))
         try:
-            return build(read_steps(reply), *(board or Board([])).footing())
+            return build(read_steps(reply), *(plan_state or PlanState([])).kept_steps())
         except BadPlan as problem:
             repair = say(wording("planner", "repair", problem=problem))
             messages = [*messages, Message("assistant", reply or "…", "material"), repair]

@@ -4,25 +4,25 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.events import ToolFinished
-from core.journal import digest
-from core.messages import Message
+from core.domain.errors import Halt
+from core.domain.events import ToolFinished
+from core.domain.messages import Message
 from core.models.schemas import call_schema
-from core.paradigms.briefing import Outcome, evidence, executor_opening, found, say, task, write
+from core.paradigms.messages import evidence, executor_opening, found, say, task, write
 from core.prompts import wording
-from core.run import Run
-from core.signals import Halt
+from core.runtime.journal import digest
+from core.runtime.run import Outcome, Run
 from core.tools.invoke import observation
 
 LOOP_AT = 3  # the second identical call is warned, the third is not made
 
 
 async def react(run: Run, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
-    outcome = await pursue(run, [*notes, say(task(run))], preview=preview)
+    outcome = await react_loop(run, [*notes, say(task(run))], preview=preview)
     return await conclude(run, outcome, notes, preview=preview)
 
 
-async def pursue(run: Run, brief: Sequence[Message], *, preview: bool = False) -> Outcome:
+async def react_loop(run: Run, brief: Sequence[Message], *, preview: bool = False) -> Outcome:
     """The loop itself. Its outcome has no answer if it looped, hit the cap, or could not be read twice running."""
     messages = [*executor_opening(run, tools=True), *brief]
     results: list[ToolFinished] = []

@@ -4,18 +4,18 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from math import inf
 
-from core.events import Drafted, Judged, Reflected
-from core.messages import Message
+from core.domain.events import Drafted, Judged, Reflected
+from core.domain.messages import Message
+from core.domain.step_keys import attempt_scope
+from core.models.parsing.structured import read_verdict
 from core.models.schemas import verdict_schema
-from core.models.shapes import read_verdict
 from core.models.window import excerpt
-from core.paradigms.briefing import (
-    Outcome,
+from core.paradigms.messages import (
     adviser_opening,
-    carry_on,
     evidence,
     files,
     material,
+    record_commitments,
     role_examples,
     say,
     system,
@@ -24,7 +24,7 @@ from core.paradigms.briefing import (
 from core.paradigms.react import react
 from core.paradigms.repair import complaint, repaired
 from core.prompts import examples, wording
-from core.run import Run
+from core.runtime.run import Outcome, Run
 
 LESSON_TOKENS = 300
 
@@ -34,7 +34,7 @@ Attempt = Callable[[Run, Sequence[Message]], Awaitable[Outcome]]
 async def reflect(run: Run) -> Outcome:
     async def attempt(scope: Run, feedback: Sequence[Message]) -> Outcome:
         outcome = await react(scope, feedback, preview=False)
-        carry_on(run, outcome)
+        record_commitments(run, outcome)
         return outcome
 
     return await refine(run, attempt)
@@ -47,7 +47,7 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
     effects: set[str] = set()
     outage = False
     for number in range(1, run.limits.max_attempts + 1):
-        scope = run.scope(f"attempt{number}")
+        scope = run.scope(attempt_scope(number))
         draft = await attempt(scope, feedback)
         if number == 1:  # later attempts are told of wrong figures with the rest of their critique
             draft = await repaired(run, draft)

@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.events import Problem
-from core.paradigms.briefing import Outcome, carry_on, evidence, material, say, task
-from core.paradigms.react import pursue
+from core.domain.errors import Halt
+from core.domain.events import Problem
+from core.domain.step_keys import REPAIR_SCOPE
+from core.paradigms.messages import evidence, material, record_commitments, say, task
+from core.paradigms.react import react_loop
 from core.prompts import wording
-from core.run import Run
-from core.signals import Halt
+from core.runtime.run import Outcome, Run
 
 
 async def repaired(run: Run, outcome: Outcome) -> Outcome:
     """With tools, so that a share or a difference can be worked out instead of dropped."""
     if not (outcome.answer and outcome.results and (faults := (await run.check(outcome.answer)).faults)):
         return outcome
-    carry_on(run, outcome)
+    record_commitments(run, outcome)
     brief = [
         say(wording("executor", "findings")),
         *evidence(outcome.results),
@@ -25,12 +26,12 @@ async def repaired(run: Run, outcome: Outcome) -> Outcome:
         say(task(run)),
     ]
     try:
-        mended = await pursue(run.scope("repair"), brief)
+        mended = await react_loop(run.scope(REPAIR_SCOPE), brief)
     except Halt as halt:
         if halt.stop_reason not in ("budget", "model_error"):
             raise
         return outcome  # an answer with its doubts marked is worth more than none
-    carry_on(run, mended)
+    record_commitments(run, mended)
     usable = mended.answer and complaint(faults) not in mended.answer  # a small model may only read it back
     return replace(
         outcome, answer=mended.answer if usable else outcome.answer, results=outcome.results + mended.results

@@ -8,16 +8,17 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from core.events import TableOutline
-from core.literals import literal
-from core.messages import Json, Message
+from core.domain.events import TableOutline
+from core.domain.files import Mention
+from core.domain.messages import Json, Message
+from core.files.queries.identifiers import quote_name, quote_text
+from core.files.queries.mentions import terms
 from core.models.schemas import json_object, one_of
-from core.paradigms.briefing import say
+from core.paradigms.messages import say
 from core.prompts import examples, wording
-from core.queries.identifiers import quote_name, quote_text
-from core.queries.mentions import Mention, terms
-from core.router.tables import names_dates, period_named
-from core.run import Run
+from core.routing.tables import names_dates, period_named
+from core.runtime.run import Run
+from core.text.literals import literal
 
 MAX_TOKENS = 120
 DATE_RANGE = r"^(\d{4}-\d{2}-\d{2} to \d{4}-\d{2}-\d{2})?$"

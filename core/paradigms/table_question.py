@@ -6,16 +6,16 @@ The reply is the bare query, under examples of nothing else. That is shorter and
 import re
 from dataclasses import replace
 
-from core.events import ToolFinished
-from core.messages import Message, ToolCall
-from core.models.protocol import Turn, history_as_text
-from core.paradigms.briefing import Outcome, history, lessons, material, say, system, task
+from core.domain.events import ToolFinished
+from core.domain.messages import Message, ToolCall
+from core.files.queries.empty_results import NOTHING_MATCHED
+from core.files.queries.mentions import names_column, respelled, terms
+from core.models.tool_protocol import Turn, history_as_text
+from core.paradigms.messages import history, lessons, material, say, system, task
 from core.paradigms.react import react
-from core.prompts import examples, wording
-from core.queries.empty_results import NOTHING_MATCHED
-from core.queries.mentions import names_column, respelled, terms
-from core.router import Route
-from core.run import Run
+from core.prompts import examples, query_pattern, wording
+from core.routing import Route
+from core.runtime.run import Outcome, Run
 from core.tools.invoke import observation
 from core.tools.toolbox import cued_tools
 
@@ -24,6 +24,8 @@ MAX_TOKENS = 250
 RETRY_TEMPERATURE = 0.7  # at a low one, the model writes the failed query again
 QUESTION_REASONS = {"arithmetic", "lookup", "unsure", "file", "action", "follow_up", "several_lookups"}
 BUILT_IN_LOOK_UPS = {"sql", "report", "calculator", "search", "current_time", "search_documents"}
+ASKS_FOR_A_NAME = re.compile(r"^(who|which)\b(?! (year|month|day|week))|谁|哪(?!一?[年月天周])", re.IGNORECASE)
+NUMBER = re.compile(r"-?[\d.]+")
 # In lower case only at the very start or in a code block, where it cannot be an English sentence.
 QUERY = re.compile(
     r"(?:(?:\A|```\w*)\s*(?=(?i:select\s.*\bfrom\b|with\s+\S+\s+as\s*\())|(?=SELECT\s|WITH\s))(.*?)(?:```|\Z)",
@@ -64,8 +66,11 @@ async def answer_from_table(run: Run) -> Outcome:
         insists = result.outcome == "ok" and call in asked
         asked.append(call)
         results.append(result)
-        retry = not (_found_something(result) or insists or len(asked) == MAX_QUERIES)
-        messages += [Message("assistant", _written(call), "work"), _result_message(result, retry)]
+        doubt = "" if insists or len(asked) == MAX_QUERIES else _doubt(run.request.text, result)
+        retry = bool(doubt)
+        shown = doubt or observation(result.outcome, _rows(result))
+        reply = wording("executor", "table_retry" if retry else "table_result", result=shown)
+        messages += [Message("assistant", _written(call), "work"), Message("user", reply, "result")]
 
     worked = [result for result in results if result.outcome == "ok"]
     if not worked:
@@ -89,11 +94,13 @@ async def _run_query(run: Run, call: ToolCall) -> tuple[ToolCall, ToolFinished]:
 def _opening(run: Run) -> list[Message]:
     tables = [file for file in run.context.files if file.tables]
     sent = [file for file in tables if file.name in run.request.files]
+    pattern = query_pattern(run.request.text)
     return [
         system(run, wording("executor", "table_system")),
         *examples("executor", group="table_examples"),
         *history_as_text(history(run)[-4:]),
         *lessons(run),
+        *([say(pattern)] if pattern else []),
         *(material(file.text) for file in sent or tables),
         say(task(run)),
     ]
@@ -110,24 +117,27 @@ def _written(call: ToolCall) -> str:
     return call.arguments if isinstance(call.arguments, str) else str(call.arguments.get("query", call.arguments))
 
 
-def _result_message(result: ToolFinished, retry: bool) -> Message:
-    if retry:
-        text = wording("executor", "table_retry", result=observation(result.outcome, result.output))
-    else:
-        text = wording("executor", "table_result", result=observation(result.outcome, _rows(result)))
-    return Message("user", text, "result")
+def _doubt(question: str, result: ToolFinished) -> str:
+    """The result with the reason to query again, or "" if it looks like an answer."""
+    if result.outcome != "ok" or NOTHING_MATCHED in result.output:
+        return observation(result.outcome, result.output)
+    only_numbers = all(NUMBER.fullmatch(value) for value in _values(result.output))
+    if only_numbers and ASKS_FOR_A_NAME.search(question):
+        return f"{result.output}\n{wording('executor', 'name_missing')}"
+    return ""
 
 
 def _rows(result: ToolFinished) -> str:
     return result.output.partition(NOTHING_MATCHED)[0].strip()
 
 
+def _values(rows: str) -> list[str]:
+    """The cells of a result that is written as "- name = value, name = value"."""
+    return re.findall(r" = (.*?)(?=, [^,]* = |$)", rows, re.MULTILINE)
+
+
 def _draws_on(answer: str, rows: str) -> bool:
     """Whether the answer holds something of the result's values, where there are any."""
-    values = terms(" ".join(re.findall(r" = (.*?)(?=, [^,]* = |$)", rows, re.MULTILINE)))
+    values = terms(" ".join(_values(rows)))
     said = terms(re.sub(r"(?<=\d),(?=\d{3})", "", answer))
     return bool(answer) and (values <= {"0", "null", "true", "false"} or bool(values & said))
-
-
-def _found_something(result: ToolFinished) -> bool:
-    return result.outcome == "ok" and NOTHING_MATCHED not in result.output

@@ -1,5 +1,6 @@
 """The words given to each role. They live in one file per role, beside this one."""
 
+import re
 import tomllib
 from collections.abc import Collection, Iterable
 from functools import cache
@@ -7,8 +8,10 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from core.events import Role
-from core.messages import Message, ToolSpec
+from core.domain.events import Role
+from core.domain.messages import Message, ToolSpec
+
+MAX_QUESTION = 500  # characters searched for a cue
 
 
 @cache
@@ -28,6 +31,14 @@ def examples(role: Role, tools: Collection[str] = (), group: str = "examples") -
         if all(name in tools for name in example.get("needs", ()))
         for index, turn in enumerate(example["turns"])
     ]
+
+
+def query_pattern(question: str) -> str:
+    """A worked query of the kind that a question about a table calls for, or "" if none fits."""
+    for pattern in _load("executor")["query_patterns"]:
+        if re.search(pattern["cue"], question[:MAX_QUESTION], re.IGNORECASE):
+            return wording("executor", "query_pattern", question=pattern["question"], query=pattern["query"])
+    return ""
 
 
 def signatures(tools: Iterable[ToolSpec]) -> str:

@@ -1,0 +1,1 @@
+"""The `tool` decorator, the registry, and the tools themselves."""

@@ -2,21 +2,21 @@
 
 import asyncio
 
-from core.messages import Json
-from core.ports import ToolResult
-from core.signals import INTERRUPTS
-from core.tools.base import OutcomeUnknown, Tool, ToolError, ToolOutage, Workspace
-from core.tools.people import HandOver, Question
+from core.domain.errors import INTERRUPTS, OutcomeUnknown, ToolError, ToolOutage
+from core.domain.messages import Json
+from core.domain.records import ToolResult
+from core.tools.builtin.people import HandOver, Question
+from core.tools.decorator import Tool, ToolContext
 
 MAX_OUTPUT = 2_000_000  # characters stored of one result
 UNKNOWN_OUTCOME = "Outcome unknown: the call was cut off and may or may not have taken effect. Do not call it again."
 
 
-async def invoke(tool: Tool, arguments: Json, timeout: float, workspace: Workspace | None = None) -> ToolResult:
+async def invoke(tool: Tool, arguments: Json, timeout: float, context: ToolContext | None = None) -> ToolResult:
     if tool.instant:
-        return await _outcome(tool, arguments, workspace)
+        return await _outcome(tool, arguments, context)
     # A task of its own, so that a tool which ignores cancellation holds up neither the limit nor /stop.
-    task = asyncio.create_task(_outcome(tool, arguments, workspace))
+    task = asyncio.create_task(_outcome(tool, arguments, context))
     try:
         await asyncio.wait([task], timeout=timeout)
     finally:
@@ -28,9 +28,9 @@ async def invoke(tool: Tool, arguments: Json, timeout: float, workspace: Workspa
     return ToolResult("failed", f"The call timed out after {timeout:g} s (TOOL_TIMEOUT).")
 
 
-async def _outcome(tool: Tool, arguments: Json, workspace: Workspace | None) -> ToolResult:
+async def _outcome(tool: Tool, arguments: Json, context: ToolContext | None) -> ToolResult:
     try:
-        output = await tool.run(arguments, workspace)
+        output = await tool.run(arguments, context)
     except (Question, HandOver, *INTERRUPTS):
         raise
     except OutcomeUnknown as error:

@@ -11,8 +11,8 @@ from typing import Annotated, Any, Optional, get_type_hints
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
-from core.messages import Json
-from core.tools.readings import readings
+from core.domain.messages import Json
+from core.tools.text_arguments import readings
 
 _CONFIG = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 

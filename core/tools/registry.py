@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 
-from core.tools.base import Tool
+from core.tools.decorator import Tool
 
 
 class Registry:

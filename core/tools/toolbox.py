@@ -4,27 +4,27 @@ import re
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from core.events import FileKind
-from core.mcp.servers import McpServers
-from core.ports import Request
-from core.router import route
-from core.router.instruction import read
-from core.router.signals import LATER, LINK, REMEMBER
-from core.router.tables import asks_for_report
-from core.tools.base import Tool
+from core.domain.events import FileKind
+from core.domain.records import Request
+from core.routing import route
+from core.routing.instruction import read
+from core.routing.patterns import LATER, LINK, REMEMBER
+from core.routing.tables import asks_for_report
+from core.tools.builtin.calculator import calculator
+from core.tools.builtin.current_time import clock_tool
+from core.tools.builtin.people import ask_user, hand_over
+from core.tools.builtin.python import python
+from core.tools.builtin.read_url import read_url_tool
+from core.tools.builtin.remember import remember
 from core.tools.builtin.report import report
-from core.tools.calculator import calculator
-from core.tools.clock import clock_tool
-from core.tools.documents import search_documents
-from core.tools.people import ask_user, hand_over
-from core.tools.python import python
-from core.tools.read_url import read_url_tool
+from core.tools.builtin.schedule import schedule
+from core.tools.builtin.search_documents import search_documents
+from core.tools.builtin.tables import chart, send_file, sql
+from core.tools.builtin.weather import weather_tool
+from core.tools.builtin.word_count import word_count
+from core.tools.decorator import Tool
+from core.tools.mcp.servers import McpServers
 from core.tools.registry import Registry
-from core.tools.remember import remember
-from core.tools.schedule import schedule
-from core.tools.tables import chart, send_file, sql
-from core.tools.weather import weather_tool
-from core.tools.words import word_count
 
 NEEDS: dict[Tool, FileKind] = {sql: "table", chart: "table", report: "table", search_documents: "document"}
 LOOK_UPS = {"calculator", "search", "current_time"}
@@ -71,7 +71,7 @@ class Toolbox:
             hidden.add("report")
         return [tool for tool in usable if _applies(tool, request) and tool.name not in hidden]
 
-    def reads_outside(self, tool: Tool) -> bool:
+    def reads_untrusted(self, tool: Tool) -> bool:
         """Whether its results may hold a stranger's words."""
         return tool in self._own or tool.name not in OWN_WORDS
 

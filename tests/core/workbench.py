@@ -6,8 +6,8 @@ from contextlib import AsyncExitStack
 
 from bot.app import open_data, open_engine
 from bot.settings import load_settings
-from core.events import Answered
-from core.ports import Request
+from core.domain.events import Answered
+from core.domain.records import Request
 
 
 def verdict(score, reason="Name the price."):

@@ -4,11 +4,11 @@ from contextlib import closing
 
 import pytest
 
-from core.events import Finished
-from core.ports import Request
+from core.domain.events import Finished
+from core.domain.records import Request
 from storage.db import StorageError, open_database
 from storage.store import open_store
-from storage.workers import AlreadyRunning, hold_worker
+from storage.worker_locks import AlreadyRunning, hold_worker
 
 
 async def test_a_cancelled_transaction_leaves_nothing_and_the_next_one_works(tmp_path):

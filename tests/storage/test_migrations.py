@@ -3,8 +3,8 @@ import sqlite3
 from contextlib import closing
 from importlib.resources import files
 
-from core.trajectory import Trajectory
-from storage.history import Among
+from core.domain.trajectory import Trajectory
+from storage.search.history import Among
 from storage.store import open_store
 
 # As format 1 wrote them.

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.lists import lesson_line, page_buttons
 from bot.views.progress import title, totals
-from bot.views.screen import Button, Screen, Span
-from bot.views.trace.entries import Block, Entry, Origin, entries, origins, status
+from bot.views.trace.entries import Entry, EntryPart, Origin, entries, origins, status
 from bot.views.trace.paging import Pages, line, name, spans
-from bot.views.words import Words
-from core.trajectory import Trajectory
+from bot.views.translator import Translator
+from core.domain.trajectory import Trajectory
 
 # Together these keep the overview within one message.
 LISTED_STEPS, STEP_UNITS = 24, 60
@@ -18,12 +18,12 @@ BRIEF_UNITS = 260
 BUTTONS_IN_A_ROW = 6
 
 
-def whole(trajectory: Trajectory, t: Words) -> Screen:
+def whole(trajectory: Trajectory, t: Translator) -> ChatMessage:
     steps = (span for entry in _with_figures(trajectory, t)[0] for span in spans(entry, t))
-    return Screen.of(_title(trajectory, t), _totals(trajectory, t), *steps)
+    return ChatMessage.of(_title(trajectory, t), _totals(trajectory, t), *steps)
 
 
-def page(trajectory: Trajectory, number: int, t: Words) -> Screen:
+def page(trajectory: Trajectory, number: int, t: Translator) -> ChatMessage:
     listed, figures = _with_figures(trajectory, t)
     lists = [listed[start : start + LISTED_STEPS] for start in range(0, len(listed), LISTED_STEPS)]
     full, run = Pages(listed, t), trajectory.record.id
@@ -47,20 +47,20 @@ def page(trajectory: Trajectory, number: int, t: Words) -> Screen:
     walk.insert(number > 1, home)
     rows = [jumps[start : start + BUTTONS_IN_A_ROW] for start in range(0, len(jumps), BUTTONS_IN_A_ROW)]
     footer = f"\n\n{t('trace.page', page=number, pages=last)}"
-    return Screen.of(_title(trajectory, t), *body, footer, buttons=[*rows, walk])
+    return ChatMessage.of(_title(trajectory, t), *body, footer, buttons=[*rows, walk])
 
 
-def _with_figures(trajectory: Trajectory, t: Words) -> tuple[list[Entry], list[Origin]]:
+def _with_figures(trajectory: Trajectory, t: Translator) -> tuple[list[Entry], list[Origin]]:
     """The overview may have no room for all of them, so they also follow the answer."""
     listed = entries(trajectory, t)
     if figures := origins(trajectory, listed, t):
         lines = (f"{'; '.join(origin.figures)} ← {origin.name}" for origin in figures)
-        listed[-1].blocks.append(Block(t("trace.figures"), "\n".join(lines)))
+        listed[-1].blocks.append(EntryPart(t("trace.figures"), "\n".join(lines)))
     return listed, figures
 
 
 def _overview(
-    trajectory: Trajectory, listed: Sequence[Entry], steps: list[Span], figures: Sequence[Origin], t: Words
+    trajectory: Trajectory, listed: Sequence[Entry], steps: list[Span], figures: Sequence[Origin], t: Translator
 ) -> list[Span]:
     lessons = [lesson_line(lesson, t, LESSON_CHARACTERS) for lesson in trajectory.lessons]
     sources = [f"{line('; '.join(o.figures), ORIGIN_UNITS)} ← {line(o.name, ORIGIN_UNITS)}" for o in figures]
@@ -74,7 +74,7 @@ def _overview(
     ]
 
 
-def _section(heading: str, lines: list[str], left_out: int, t: Words) -> list[Span]:
+def _section(heading: str, lines: list[str], left_out: int, t: Translator) -> list[Span]:
     more = [t("overview.more", count=left_out)] if left_out > 0 else []
     return [Span(f"\n\n{heading}", "bold"), Span("\n".join(["", *lines, *more]))] if any(lines) else []
 
@@ -83,9 +83,9 @@ def _step_line(entry: Entry) -> str:
     return line(" · ".join(filter(None, [name(entry), entry.gist])), STEP_UNITS)
 
 
-def _title(trajectory: Trajectory, t: Words) -> Span:
+def _title(trajectory: Trajectory, t: Translator) -> Span:
     return Span(title(trajectory, trajectory.route, t), "bold")
 
 
-def _totals(trajectory: Trajectory, t: Words) -> Span:
+def _totals(trajectory: Trajectory, t: Translator) -> Span:
     return Span(f"\n{status(trajectory, t)} · {totals(trajectory, t)}")

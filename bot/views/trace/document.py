@@ -10,12 +10,12 @@ from zoneinfo import ZoneInfo
 
 from bot.views.lists import lesson_line
 from bot.views.progress import title
-from bot.views.trace.entries import Block, Entry, Origin, entries, message_block, origins, remarks, status
+from bot.views.trace.entries import Entry, EntryPart, Origin, entries, message_block, origins, remarks, status
 from bot.views.trace.markup import Markup, markdown, tag
 from bot.views.trace.timeline import timeline
-from bot.views.words import Words, brief
-from core.events import ModelCalled
-from core.trajectory import Trajectory
+from bot.views.translator import Translator, brief
+from core.domain.events import ModelCalled
+from core.domain.trajectory import Trajectory
 
 MAX_REPEATED = 300_000  # characters of prompts shown again; without a limit they grow with the square of the steps
 TONES = {"✓": "good", "✗": "bad", "?": "warn", "⊘": "warn"}
@@ -31,7 +31,7 @@ PAGE = """<!doctype html>
 """
 
 
-def html(trajectory: Trajectory, t: Words) -> str:
+def html(trajectory: Trajectory, t: Translator) -> str:
     listed, prompts = entries(trajectory, t), _Prompts(trajectory, t)
     chart, bars = timeline(listed, t)
     request, finished = trajectory.record.request, trajectory.finished
@@ -56,7 +56,7 @@ def html(trajectory: Trajectory, t: Words) -> str:
     )
 
 
-def _header(trajectory: Trajectory, t: Words) -> Markup:
+def _header(trajectory: Trajectory, t: Translator) -> Markup:
     record, route, finished = trajectory.record, trajectory.route, trajectory.finished
     when = datetime.fromtimestamp(record.created, ZoneInfo(record.request.zone)).strftime("%Y-%m-%d %H:%M %Z")
     state = tag(
@@ -102,7 +102,7 @@ def _step(entry: Entry, prompt: str) -> Markup:
     return tag(f"details.step.{entry.kind}", summary, body, id=f"step{entry.number}", open="open" * revised)
 
 
-def _block(block: Block) -> Markup:
+def _block(block: EntryPart) -> Markup:
     changes = (text if kind == "same" else tag(kind, text) for kind, text in block.changes)
     return tag("div.block", block.label and tag("h3", block.label), tag(f"div.{block.form}", block.text, *changes))
 
@@ -110,7 +110,7 @@ def _block(block: Block) -> Markup:
 class _Prompts:
     """Whole prompts while they are cheap; after that, a link stands for the messages that an earlier one shows."""
 
-    def __init__(self, trajectory: Trajectory, t: Words) -> None:
+    def __init__(self, trajectory: Trajectory, t: Translator) -> None:
         pool = (item for call in trajectory.all(ModelCalled) for item in call.new_messages.items())
         self._t, self._messages = t, {digest: _block(message_block(message, t)) for digest, message in pool}
         self._last_in: dict[str, int] = {}

@@ -12,14 +12,15 @@ from bot.views.checks import footnotes
 from bot.views.lists import lesson_line
 from bot.views.progress import OUTCOME_MARKS, STATE_MARKS, verdict_text, waiting_text
 from bot.views.trace.changes import Change, piece_changes, text_changes
-from bot.views.words import Words
-from core import events
-from core.messages import Json, Message, ToolCall
-from core.trajectory import ToolUse, Trajectory
+from bot.views.translator import Translator
+from core.domain import events
+from core.domain.messages import Json, Message, ToolCall
+from core.domain.step_keys import StepKey
+from core.domain.trajectory import ToolUse, Trajectory
 
 
 @dataclass(frozen=True)
-class Block:
+class EntryPart:
     label: str
     text: str = ""
     form: Literal["prose", "data", "prompt"] = "prose"
@@ -31,7 +32,7 @@ class Entry:
     kind: Literal["model", "tool", "plan", "draft", "check", "person", "run"]
     title: str
     gist: str = ""  # a list shows the start of it
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[EntryPart] = field(default_factory=list)
     mark: str = ""  # how it went, as on the card
     facts: list[str] = field(default_factory=list)
     span: tuple[float, float] | None = None  # of what takes time
@@ -49,7 +50,7 @@ class Origin:
     verified: bool = True
 
 
-def entries(trajectory: Trajectory, t: Words) -> list[Entry]:
+def entries(trajectory: Trajectory, t: Translator) -> list[Entry]:
     reader, found = _Reader(trajectory, t), [_request(trajectory, t)]
     for event in trajectory.events:
         if entry := reader.entry(event):
@@ -60,7 +61,7 @@ def entries(trajectory: Trajectory, t: Words) -> list[Entry]:
     return found
 
 
-def origins(trajectory: Trajectory, listed: Sequence[Entry], t: Words) -> list[Origin]:
+def origins(trajectory: Trajectory, listed: Sequence[Entry], t: Translator) -> list[Origin]:
     """The answer's figures by source, the unverified first."""
     tools = {entry.key: entry for entry in listed if entry.kind == "tool"}
     found = {"": Origin([], t("origin.none"), verified=False)}
@@ -73,24 +74,24 @@ def origins(trajectory: Trajectory, listed: Sequence[Entry], t: Words) -> list[O
     return [origin for origin in found.values() if origin.figures]
 
 
-def remarks(trajectory: Trajectory, t: Words) -> str:
+def remarks(trajectory: Trajectory, t: Translator) -> str:
     return "\n".join([*notices(trajectory, t), *footnotes(trajectory, t)]) if trajectory.finished else ""
 
 
-def status(trajectory: Trajectory, t: Words) -> str:
+def status(trajectory: Trajectory, t: Translator) -> str:
     return t(f"status.{trajectory.finished.stop_reason if trajectory.finished else trajectory.record.status}")
 
 
-def message_block(message: Message, t: Words) -> Block:
+def message_block(message: Message, t: Translator) -> EntryPart:
     pictures = [t("entry.pictures", count=len(message.pictures))] if message.pictures else []
     label = [t(f"speaker.{message.role}"), *[t("entry.example")] * (message.purpose == "example"), *pictures]
-    return Block(" · ".join(label), _said(message.text, message.calls), "prompt")
+    return EntryPart(" · ".join(label), _said(message.text, message.calls), "prompt")
 
 
 class _Reader:
     """Takes the events in order, and remembers the plan and the draft to compare the next ones with."""
 
-    def __init__(self, trajectory: Trajectory, t: Words) -> None:
+    def __init__(self, trajectory: Trajectory, t: Translator) -> None:
         self._trajectory, self._t = trajectory, t
         self._results = {result.key: result for result in trajectory.all(events.ToolFinished)}
         self._outputs = {result.output for result in self._results.values()}
@@ -100,11 +101,13 @@ class _Reader:
         self._draft: events.Drafted | None = None
 
     def scope(self, key: str) -> str:
-        if (found := re.search(r"/step(\d+)/", key)) and (step := self._plan.get(int(found[1]))):
+        parsed = StepKey(key)
+        if parsed.plan_step in self._plan:
+            step = self._plan[parsed.plan_step]
             return f"{self._t('entry.plan_step', number=step.id)} · {step.text}"
-        if found := re.match(r"attempt(\d+)/", key):
-            return self._t("entry.attempt", number=found[1])
-        return self._t("entry.repair") if "repair/" in key else ""
+        if parsed.attempt:
+            return self._t("entry.attempt", number=parsed.attempt)
+        return self._t("entry.repair") if parsed.is_repair else ""
 
     def entry(self, event: events.Event) -> Entry | None:
         t = self._t
@@ -142,24 +145,27 @@ class _Reader:
                 return _wait(event, self._answers.get(event.key), t)
             case events.Finished():
                 ending = remarks(self._trajectory, t)
-                blocks = [Block("", event.answer), Block(t("entry.remarks"), ending)]
+                blocks = [EntryPart("", event.answer), EntryPart(t("entry.remarks"), ending)]
                 return Entry("run", t("trace.answer"), _unmarked(event.answer) or ending, blocks)
         return None
 
     def _tool_use(self, started: events.ToolStarted) -> Entry:
         t, result, arguments = self._t, self._results.get(started.key), started.arguments
         given = {"": arguments} if isinstance(arguments, str) else arguments
-        blocks = [Block(t("entry.reason"), started.thought), Block(t("entry.input"), _arguments(arguments), "data")]
+        blocks = [
+            EntryPart(t("entry.reason"), started.thought),
+            EntryPart(t("entry.input"), _arguments(arguments), "data"),
+        ]
         gist = ", ".join(map(_plain, given.values()))
         facts = [t("entry.effect")] if started.effect else []
         if result is None:
             span = (started.at, self._trajectory.seconds)
             return Entry("tool", started.tool, gist, blocks, "…", [*facts, t("entry.no_result")], span)
         blocks += [
-            Block(t("entry.output"), result.output, "data"),
+            EntryPart(t("entry.output"), result.output, "data"),
             *_query_blocks(result.report, t),
-            Block(t("entry.sources"), "\n".join(result.sources)),
-            Block(t("entry.made"), "\n".join(file.name for file in ToolUse(started, result).files)),
+            EntryPart(t("entry.sources"), "\n".join(result.sources)),
+            EntryPart(t("entry.made"), "\n".join(file.name for file in ToolUse(started, result).files)),
         ]
         facts += [t(f"tool_outcome.{result.outcome}"), t("entry.seconds", seconds=result.at - started.at)]
         return Entry("tool", started.tool, gist, blocks, OUTCOME_MARKS[result.outcome], facts, (started.at, result.at))
@@ -169,7 +175,7 @@ class _Reader:
         before, after = ([_planned(step, t) for step in steps] for steps in (self._plan.values(), planned.steps))
         self._plan = {step.id: step for step in planned.steps}
         changes = [change for change in piece_changes(before, after) if before and change[0] != "same"]
-        blocks = [Block("", "".join(after).rstrip()), Block(t("entry.changed"), changes=changes)]
+        blocks = [EntryPart("", "".join(after).rstrip()), EntryPart(t("entry.changed"), changes=changes)]
         gist = " · ".join(step.text for step in planned.steps)
         return Entry("plan", t("progress.plan", version=planned.version), gist, blocks)
 
@@ -177,21 +183,22 @@ class _Reader:
         entry = _note("draft", self._t("entry.draft", number=draft.attempt), draft.text)
         if earlier := self._draft:
             label = self._t("entry.same_as" if earlier.text == draft.text else "entry.since", number=earlier.attempt)
-            entry.blocks.append(Block(label, changes=text_changes(earlier.text, draft.text)))
+            entry.blocks.append(EntryPart(label, changes=text_changes(earlier.text, draft.text)))
         self._draft = draft
         return entry
 
 
-def _query_blocks(report: events.Report | None, t: Words) -> list[Block]:
+def _query_blocks(report: events.Report | None, t: Translator) -> list[EntryPart]:
     """Each query that a report ran, with its result."""
     queries = enumerate(report.queries if report else (), 1)
     return [
-        Block(t("entry.query", number=number), f"{query.sql}\n\n{query.result}", "data") for number, query in queries
+        EntryPart(t("entry.query", number=number), f"{query.sql}\n\n{query.result}", "data")
+        for number, query in queries
     ]
 
 
 def _note(kind: Literal["plan", "draft", "check", "run"], title: str, text: str, mark: str = "") -> Entry:
-    return Entry(kind, title, _unmarked(text), [Block("", text)], mark)
+    return Entry(kind, title, _unmarked(text), [EntryPart("", text)], mark)
 
 
 def _unmarked(text: str) -> str:
@@ -199,28 +206,28 @@ def _unmarked(text: str) -> str:
     return re.sub(r"(?m)^#+ |(?<![0-9])\*\*(.+?)\*\*", r"\1", text[:1000])
 
 
-def _request(trajectory: Trajectory, t: Words) -> Entry:
+def _request(trajectory: Trajectory, t: Translator) -> Entry:
     request = trajectory.record.request
-    blocks = [Block("", request.text), Block(t("trace.quote"), request.quote)]
+    blocks = [EntryPart("", request.text), EntryPart(t("trace.quote"), request.quote)]
     if context := trajectory.last(events.Prepared):
         lines = [t("trace.history", count=len(context.history))]
         lines += [t("trace.tools", names=", ".join(context.tools))] if context.tools else []
         lines += [t("trace.files", names=", ".join(file.name for file in context.files))] if context.files else []
         blocks += [
-            Block(t("trace.context"), "\n".join(lines)),
-            Block(t("entry.lessons"), "\n".join(lesson_line(lesson, t, sys.maxsize) for lesson in context.lessons)),
-            Block(t("entry.summary"), context.summary),
+            EntryPart(t("trace.context"), "\n".join(lines)),
+            EntryPart(t("entry.lessons"), "\n".join(lesson_line(lesson, t, sys.maxsize) for lesson in context.lessons)),
+            EntryPart(t("entry.summary"), context.summary),
         ]
         if past := context.precedent:
             plan = (f"{number}. {step}" for number, step in enumerate(past.plan, 1))
-            blocks.append(Block(t("entry.precedent", run=past.run), "\n".join([past.request, *plan])))
+            blocks.append(EntryPart(t("entry.precedent", run=past.run), "\n".join([past.request, *plan])))
     return Entry("run", t("trace.request"), request.text or request.quote, blocks)
 
 
-def _model_call(call: events.ModelCalled, t: Words) -> Entry:
+def _model_call(call: events.ModelCalled, t: Translator) -> Entry:
     reply, problem = call.reply, problem_text(call.problem, t) if call.problem else ""
     said = _said(reply.text, reply.calls) if reply else ""
-    blocks = [Block(t("entry.reply"), said), Block(t("entry.problem"), problem)]
+    blocks = [EntryPart(t("entry.reply"), said), EntryPart(t("entry.problem"), problem)]
     facts = [call.model, t("entry.seconds", seconds=call.seconds)]
     facts += [t("entry.tokens", read=reply.input_tokens, written=reply.output_tokens)] if reply else []
     facts += [t("progress.cost", cost=call.cost)] if call.cost else []
@@ -231,28 +238,28 @@ def _model_call(call: events.ModelCalled, t: Words) -> Entry:
     return Entry("model", t(f"role.{call.role}"), gist, blocks, "" if reply else "✗", facts, span, call)
 
 
-def _checks(checked: events.Checked, t: Words) -> Entry:
+def _checks(checked: events.Checked, t: Translator) -> Entry:
     faults = "\n".join(t(f"fault.{fault.code}", detail=fault.detail) for fault in checked.faults)
     passed = t("progress.tests", count=checked.tests) if checked.tests else t("trace.no_faults")
     return _note("check", t("trace.checks"), faults or passed, "✗" if faults else "✓")
 
 
-def _wait(asked: events.Asked, answer: events.Answered | None, t: Words) -> Entry:
+def _wait(asked: events.Asked, answer: events.Answered | None, t: Translator) -> Entry:
     about = asked.text or t("entry.the_plan")
     blocks = [
-        Block(t("entry.question" if asked.about == "question" else "entry.approval"), about),
-        Block(t("entry.options"), "\n".join(asked.options)),
-        Block(t("entry.input"), _arguments(asked.arguments or ""), "data"),
-        Block(t("entry.reason"), t("ask.guard") if asked.guard else ""),
+        EntryPart(t("entry.question" if asked.about == "question" else "entry.approval"), about),
+        EntryPart(t("entry.options"), "\n".join(asked.options)),
+        EntryPart(t("entry.input"), _arguments(asked.arguments or ""), "data"),
+        EntryPart(t("entry.reason"), t("ask.guard") if asked.guard else ""),
     ]
     if answer is None:
         return Entry("person", waiting_text(asked, t), about, blocks, "…")
     title = f"{t(f'decision.{answer.decision}')} {answer.by}".strip()
     mark = "✓" if answer.decision in ("approved", "replied") else "✗"
-    return Entry("person", title, about, [*blocks, Block(t("entry.reply"), answer.text)], mark)
+    return Entry("person", title, about, [*blocks, EntryPart(t("entry.reply"), answer.text)], mark)
 
 
-def _planned(step: events.Step, t: Words) -> str:
+def _planned(step: events.Step, t: Translator) -> str:
     needs = [t("entry.after", steps=", ".join(map(str, step.depends_on)))] if step.depends_on else []
     tool = [f"{step.tool} {_plain(step.arguments or '')}".strip()] if step.tool else []
     return "\n    ".join([f"{step.id}. {step.text}", *needs, *tool]) + "\n"

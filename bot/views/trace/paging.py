@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.views.screen import Span, Style
+from bot.views.chat_message import Span, Style
 from bot.views.trace.changes import Change
-from bot.views.trace.entries import Block, Entry, message_block
-from bot.views.words import Words, brief
+from bot.views.trace.entries import Entry, EntryPart, message_block
+from bot.views.translator import Translator, brief
 
 PAGE_UNITS = 3600  # of UTF-16, which leaves room in one message for the heading and the page number
 PAGE_SPANS = 80  # Telegram keeps 100 entities
@@ -28,14 +28,14 @@ def name(entry: Entry) -> str:
     return " ".join(filter(None, [f"{entry.number}.", entry.mark, entry.title]))
 
 
-def spans(entry: Entry, t: Words) -> Iterator[Span]:
+def spans(entry: Entry, t: Translator) -> Iterator[Span]:
     yield Span(f"\n\n{name(entry)}", "bold")
     if facts := " · ".join(filter(None, [brief(entry.scope), *entry.facts])):
         yield Span(f"\n{facts}")
     # The prompt comes last, so that a jump lands on the reply. Worked examples are the same in every run.
     new = entry.call.new_messages.values() if entry.call else ()
     prompt = [message_block(message, t) for message in new if message.purpose != "example"]
-    for block in [*entry.blocks, *(Block(t("entry.new", speaker=b.label), b.text, b.form) for b in prompt)]:
+    for block in [*entry.blocks, *(EntryPart(t("entry.new", speaker=b.label), b.text, b.form) for b in prompt)]:
         yield Span(f"\n{block.label}\n" if block.label else "\n", "italic")
         yield Span(block.text or "".join(map(_marked, block.changes)), STYLES[block.form])
 
@@ -43,7 +43,7 @@ def spans(entry: Entry, t: Words) -> Iterator[Span]:
 class Pages:
     """Short entries share a page. A long one starts its own, and goes on over as many as it needs."""
 
-    def __init__(self, listed: Sequence[Entry], t: Words) -> None:
+    def __init__(self, listed: Sequence[Entry], t: Translator) -> None:
         self.pages: list[list[Span]] = []
         self.starts: dict[int, int] = {}  # from an entry's number to the index of its first page
         self._room = 0

@@ -5,12 +5,12 @@ from math import floor, log10
 
 from bot.views.trace.entries import Entry
 from bot.views.trace.markup import Markup, tag
-from bot.views.words import Words, brief
+from bot.views.translator import Translator, brief
 
 MAX_TICKS = 6
 
 
-def timeline(listed: Sequence[Entry], t: Words) -> tuple[Markup, str]:
+def timeline(listed: Sequence[Entry], t: Translator) -> tuple[Markup, str]:
     """The chart, and the CSS that places its bars: the page's policy allows no style attributes."""
     timed = [(entry, *entry.span) for entry in listed if entry.span]
     if not timed:

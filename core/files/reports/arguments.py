@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-import core
-from core.queries.text import one_line
+from core.domain.errors import ToolError
+from core.files.queries.text import one_line
 
 MAX_ARGUMENT = 2000  # characters
 MAX_CHOICES_TEXT = 1000
@@ -27,7 +27,7 @@ class Arguments:
 def cleaned(argument: str) -> str:
     """The argument, or "" if it is one of the ways in which a model says that it gives none."""
     if len(argument) > MAX_ARGUMENT:
-        raise core.ToolError(f"An argument is longer than the limit of {MAX_ARGUMENT} characters.")
+        raise ToolError(f"An argument is longer than the limit of {MAX_ARGUMENT} characters.")
     text = argument.encode(errors="replace").decode().strip()
     return "" if text.lower() in NOT_GIVEN else text
 
@@ -53,7 +53,7 @@ def split_names(written: str, known: dict[str, T]) -> list[str]:
 def bad_choice(problem: str, choices: Sequence[str]) -> Exception:
     listed = one_line(", ".join(choices), MAX_CHOICES_TEXT)
     advice = f"Choose from: {listed}." if choices else "Leave it out."
-    return core.ToolError(f"{one_line(problem, 200)} {advice}")
+    return ToolError(f"{one_line(problem, 200)} {advice}")
 
 
 def _unquoted(name: str) -> str:

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from core.files.found import Table
+from core.domain.files import Table
+from core.files.queries.database import sealed
+from core.files.queries.engine import View
 from core.files.reports import formats, headline
 from core.files.reports.arguments import Arguments
 from core.files.reports.charts import breakdown_chart, trend_chart
@@ -11,12 +13,10 @@ from core.files.reports.job import BuiltReport
 from core.files.reports.period_notes import period_notes
 from core.files.reports.row_notes import RowNotes
 from core.files.reports.scope import Scope, choose_scope
-from core.files.reports.source import Source
+from core.files.reports.source import ReportQueries
 from core.files.reports.tables import markdown_table
 from core.files.reports.totals import Breakdown, Totals, query_breakdowns, query_totals
 from core.files.reports.wording import Wording, as_text
-from core.queries.database import sealed
-from core.queries.engine import View
 
 MAX_WARNINGS_IN_FINDINGS = 3
 
@@ -24,7 +24,7 @@ MAX_WARNINGS_IN_FINDINGS = 3
 def build_report(views: Sequence[View], name: str, table: Table, arguments: Arguments, language: str) -> BuiltReport:
     t = Wording(language)
     with sealed(views, f"{name} {arguments.where}") as database:
-        source = Source(database, name)
+        source = ReportQueries(database, name)
         scope = choose_scope(source, profile_columns(source, table.columns), arguments, t)
         totals = query_totals(source, scope)
         breakdowns = query_breakdowns(source, scope, arguments.by, totals.is_compared)

@@ -3,18 +3,18 @@
 import math
 from datetime import date, timedelta
 
+from core.files.queries.plot import paint
+from core.files.queries.series import Plot, Series
+from core.files.queries.text import one_line
 from core.files.reports import formats
 from core.files.reports.job import Picture
-from core.files.reports.periods import Period, Span, add_months, data_span, days_of, month_end, months_of
+from core.files.reports.periods import DateRange, Period, add_months, data_span, days_of, month_end, months_of
 from core.files.reports.scope import Scope
-from core.files.reports.source import Source
+from core.files.reports.source import ReportQueries
 from core.files.reports.tables import shown_groups
 from core.files.reports.timeline import Timeline
 from core.files.reports.totals import Breakdown, Total
 from core.files.reports.wording import Wording
-from core.queries.painting import paint
-from core.queries.series import Plot, Series
-from core.queries.text import one_line
 
 MAX_DAILY_POINTS = 92  # a longer period is drawn by month
 MAX_POINTS = 4000  # more than the months of all the years that a timeline allows
@@ -24,7 +24,7 @@ FEWEST_RECENT_DATES = 7  # with fewer in those days, the months are drawn
 LIGHT_GREY = "#b4bac3"
 
 
-def trend_chart(source: Source, scope: Scope, is_compared: bool, t: Wording) -> Picture | None:
+def trend_chart(source: ReportQueries, scope: Scope, is_compared: bool, t: Wording) -> Picture | None:
     """The measure over the period. A period with one date is shown with the dates before it."""
     timeline, period = scope.timeline, scope.period
     if not (timeline and period):
@@ -60,19 +60,19 @@ def breakdown_chart(breakdown: Breakdown, total: Total, scope: Scope, t: Wording
     return _picture("breakdown", Plot("bar", labels, _places(labels), series, ""), title)
 
 
-def _trend_span(period: Period, timeline: Timeline) -> Span:
+def _trend_span(period: Period, timeline: Timeline) -> DateRange:
     span = period.covered
     if sum(map(span.holds, timeline.days)) > 1:
         return span
     first = add_months(span.last, 1 - HISTORY_MONTHS)
     if timeline.grain in HISTORY_DAYS:
-        recent = Span(span.last - timedelta(HISTORY_DAYS[timeline.grain] - 1), span.last)
+        recent = DateRange(span.last - timedelta(HISTORY_DAYS[timeline.grain] - 1), span.last)
         if sum(map(recent.holds, timeline.days)) >= FEWEST_RECENT_DATES:
             first = recent.first
-    return Span(max(min(first, span.first), data_span(timeline).first), span.last)
+    return DateRange(max(min(first, span.first), data_span(timeline).first), span.last)
 
 
-def _points(span: Span, timeline: Timeline, by_month: bool) -> list[date]:
+def _points(span: DateRange, timeline: Timeline, by_month: bool) -> list[date]:
     if by_month:
         return months_of(span)
     if timeline.grain == "week":
@@ -80,7 +80,7 @@ def _points(span: Span, timeline: Timeline, by_month: bool) -> list[date]:
     return days_of(span)
 
 
-def _values(source: Source, scope: Scope, timeline: Timeline, span: Span, by_month: bool) -> list[float]:
+def _values(source: ReportQueries, scope: Scope, timeline: Timeline, span: DateRange, by_month: bool) -> list[float]:
     """The total at each point. A point with no rows at all is a gap, or a zero if most points have none."""
     point, known = timeline.sql, set(timeline.days)
     if by_month and timeline.grain != "month":
@@ -96,14 +96,14 @@ def _values(source: Source, scope: Scope, timeline: Timeline, span: Span, by_mon
     return [totals.get(day, 0) if is_sparse or day in known else math.nan for day in points]
 
 
-def _label(point: date, span: Span, timeline: Timeline, by_month: bool, t: Wording) -> str:
+def _label(point: date, span: DateRange, timeline: Timeline, by_month: bool, t: Wording) -> str:
     if not by_month:
         return formats.day_text(point, t, "tick")
     form = "month" if span.first.year == span.last.year or not timeline.has_year else "month_year"
     return formats.day_text(point, t, form)
 
 
-def _incomplete_months(span: Span, timeline: Timeline, step: str, t: Wording) -> str:
+def _incomplete_months(span: DateRange, timeline: Timeline, step: str, t: Wording) -> str:
     """Names the months at the ends of a line that are low only because the span cuts them."""
     if step != "month":
         return ""

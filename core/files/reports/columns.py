@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from core.files.found import Column
-from core.files.reports.source import Source
+from core.domain.files import Column
+from core.files.queries.identifiers import quote_name
+from core.files.reports.source import ReportQueries
 from core.files.reports.vocabulary import mentions, role_of_name
-from core.queries.identifiers import quote_name
 
 MONEY_ROLES = ("sales", "amount", "cost", "profit", "charge")
 ADDITIVE_ROLES = (*MONEY_ROLES, "quantity", "unknown")
@@ -47,7 +47,7 @@ class Profile:
         return self.role in ADDITIVE_ROLES
 
 
-def profile_columns(source: Source, columns: Sequence[Column]) -> list[Profile]:
+def profile_columns(source: ReportQueries, columns: Sequence[Column]) -> list[Profile]:
     """The profiles of the columns that hold any value."""
     profiles = []
     for start in range(0, len(columns), COLUMNS_PER_QUERY):

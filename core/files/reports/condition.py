@@ -4,13 +4,13 @@ import re
 
 import duckdb
 
-import core
-from core.files.reports.source import Source
+from core.domain.errors import ToolError
+from core.files.reports.source import ReportQueries
 
 NOT_ONE_CONDITION = "where must be one SQL condition, such as status <> 'refunded'."
 
 
-def checked_condition(source: Source, where: str) -> str:
+def checked_condition(source: ReportQueries, where: str) -> str:
     """The condition in brackets, ready to be joined to others, or "" if there is none."""
     where = re.sub(r"(?i)^where\s+", "", where).rstrip("; \n")
     if not where:
@@ -19,8 +19,8 @@ def checked_condition(source: Source, where: str) -> str:
     condition = f"({where}\n)" if "--" in where else f"({where})"
     try:
         source.inspect(f"SELECT count(*) FROM {source.table} WHERE {condition}")
-    except core.ToolError as error:
-        raise core.ToolError(f"{NOT_ONE_CONDITION} {error}") from None
+    except ToolError as error:
+        raise ToolError(f"{NOT_ONE_CONDITION} {error}") from None
     return condition
 
 
@@ -31,6 +31,6 @@ def _check_brackets(where: str) -> None:
         character = text[start : start + 1]
         depth += (character == b"(") - (character == b")")
         if depth < 0 or character == b";":
-            raise core.ToolError(NOT_ONE_CONDITION)
+            raise ToolError(NOT_ONE_CONDITION)
     if depth:
-        raise core.ToolError(NOT_ONE_CONDITION)
+        raise ToolError(NOT_ONE_CONDITION)

@@ -3,11 +3,11 @@
 from datetime import date
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from core.files.reports.periods import Span
+from core.files.queries.text import plain
+from core.files.reports.periods import DateRange
 from core.files.reports.timeline import Timeline
 from core.files.reports.wording import Wording
 from core.files.tables.spellings import MONTHS
-from core.queries.text import plain
 
 ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)  # room for the largest DOUBLE
 SCALES = {"en": ((10**9, "B"), (10**6, "M")), "zh": ((10**8, "亿"), (10**4, "万"))}
@@ -64,7 +64,7 @@ def month_text(day: date, timeline: Timeline, t: Wording) -> str:
     return day_text(day, t, "month_year" if timeline.has_year else "month")
 
 
-def span_text(span: Span, timeline: Timeline, t: Wording) -> str:
+def span_text(span: DateRange, timeline: Timeline, t: Wording) -> str:
     if span.is_whole_months:
         first, last = month_text(span.first, timeline, t), month_text(span.last, timeline, t)
         return first if first == last else t("date.range", first=first, last=last)

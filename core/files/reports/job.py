@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from core.events import Query
-from core.files.found import Table
+from core.domain.events import Query
+from core.domain.files import Table
+from core.files.queries.engine import View, capped
 from core.files.reports.arguments import Arguments
-from core.queries.engine import View, capped
 
 
 @dataclass(frozen=True)

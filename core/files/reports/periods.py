@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
-import core
+from core.domain.errors import ToolError
+from core.files.queries.text import one_line
 from core.files.reports.timeline import FIRST_YEAR, LAST_YEAR, Timeline, read_month
-from core.queries.text import one_line
 
 Kind = Literal["week", "month", "all", "range"]
 
@@ -23,7 +23,7 @@ ONE_DAY = timedelta(1)
 
 
 @dataclass(frozen=True)
-class Span:
+class DateRange:
     first: date
     last: date
 
@@ -45,13 +45,13 @@ class Span:
 @dataclass(frozen=True)
 class Period:
     kind: Kind
-    span: Span
-    covered: Span  # the part of it that lies between the data's first and last dates
-    before: Span | None  # None when the data does not reach back that far
+    span: DateRange
+    covered: DateRange  # the part of it that lies between the data's first and last dates
+    before: DateRange | None  # None when the data does not reach back that far
     is_like_for_like: bool = False  # `before` was cut to as many days as `covered` has
 
 
-def read_period(written: str) -> Kind | Span:
+def read_period(written: str) -> Kind | DateRange:
     text = written.strip(" \"'[]()").lower()
     for kind, pattern in KINDS.items():
         if pattern.fullmatch(text):
@@ -62,72 +62,72 @@ def read_period(written: str) -> Kind | Span:
         spans = []
     if not 1 <= len(spans) <= 2 or not all(FIRST_YEAR <= span.first.year <= LAST_YEAR for span in spans):
         choices = "week, month, all, or two dates such as 2026-03-02 to 2026-03-08"
-        raise core.ToolError(f"period: cannot read {one_line(written, 80)}. Use {choices}.")
-    return Span(min(span.first for span in spans), max(span.last for span in spans))
+        raise ToolError(f"period: cannot read {one_line(written, 80)}. Use {choices}.")
+    return DateRange(min(span.first for span in spans), max(span.last for span in spans))
 
 
-def _days_in(text: str) -> list[Span]:
+def _days_in(text: str) -> list[DateRange]:
     days = [date(*(int(part) for part in parts if part)) for parts in DAY.findall(text)]
     if len(days) == 1 and SEPARATOR.search(text):
         raise ValueError("the second date is not readable")
-    return [Span(day, day) for day in days]
+    return [DateRange(day, day) for day in days]
 
 
-def _month_or_year(text: str) -> Span:
+def _month_or_year(text: str) -> DateRange:
     text = text.strip(" \"'年")
     if re.fullmatch(r"\d{4}", text):
-        return Span(date(int(text), 1, 1), date(int(text), 12, 31))
+        return DateRange(date(int(text), 1, 1), date(int(text), 12, 31))
     year, month = read_month(text) or (None, 0)
     if year is None:
         raise ValueError("not a month of a year")
-    return _months_around(Span(date(year, month, 1), date(year, month, 1)))
+    return _months_around(DateRange(date(year, month, 1), date(year, month, 1)))
 
 
-def choose_period(asked: Kind | Span, timeline: Timeline, latest: date) -> Period:
+def choose_period(asked: Kind | DateRange, timeline: Timeline, latest: date) -> Period:
     """The period that was asked for. A week or a month is the one that holds `latest`."""
     data = data_span(timeline)
     kind, span = _named_span(asked, timeline, data, latest)
     if timeline.grain == "month":
         span = _months_around(span)
     if timeline.grain == "week":  # one date stands for the days around it
-        data = Span(data.first - timedelta(6), data.last + timedelta(6))
-    covered = Span(max(span.first, data.first), min(span.last, data.last))
+        data = DateRange(data.first - timedelta(6), data.last + timedelta(6))
+    covered = DateRange(max(span.first, data.first), min(span.last, data.last))
     if kind == "all":
         return Period(kind, span, covered, None)
     before = _span_before(span)
     ends_early = covered.last < span.last
     if ends_early:
-        before = Span(before.first, min(before.last, before.first + (covered.last - span.first)))
+        before = DateRange(before.first, min(before.last, before.first + (covered.last - span.first)))
         if timeline.grain == "month":
-            before = Span(before.first, month_end(add_months(before.first, _months_in(covered) - 1)))
+            before = DateRange(before.first, month_end(add_months(before.first, _months_in(covered) - 1)))
     days_in_data = (before.last - max(before.first, data.first)).days + 1
     if days_in_data < LEAST_COVERED * before.length:
         return Period(kind, span, covered, None)
     return Period(kind, span, covered, before, ends_early)
 
 
-def _named_span(asked: Kind | Span, timeline: Timeline, data: Span, latest: date) -> tuple[Kind, Span]:
-    if isinstance(asked, Span):
+def _named_span(asked: Kind | DateRange, timeline: Timeline, data: DateRange, latest: date) -> tuple[Kind, DateRange]:
+    if isinstance(asked, DateRange):
         return "range", asked
     if asked == "all" or len(timeline.days) == 1:
         return "all", data
     if asked == "month" or timeline.grain == "month":
-        return "month", _months_around(Span(latest, latest))
+        return "month", _months_around(DateRange(latest, latest))
     monday = latest - timedelta(latest.weekday())
-    return "week", Span(monday, monday + timedelta(6))
+    return "week", DateRange(monday, monday + timedelta(6))
 
 
-def _span_before(span: Span) -> Span:
+def _span_before(span: DateRange) -> DateRange:
     if span.is_whole_months:
-        return Span(add_months(span.first, -_months_in(span)), span.first - ONE_DAY)
-    return Span(span.first - timedelta(span.length), span.first - ONE_DAY)
+        return DateRange(add_months(span.first, -_months_in(span)), span.first - ONE_DAY)
+    return DateRange(span.first - timedelta(span.length), span.first - ONE_DAY)
 
 
-def _months_around(span: Span) -> Span:
-    return Span(span.first.replace(day=1), month_end(span.last))
+def _months_around(span: DateRange) -> DateRange:
+    return DateRange(span.first.replace(day=1), month_end(span.last))
 
 
-def _months_in(span: Span) -> int:
+def _months_in(span: DateRange) -> int:
     return (span.last.year - span.first.year) * 12 + span.last.month - span.first.month + 1
 
 
@@ -141,15 +141,15 @@ def month_end(day: date) -> date:
     return add_months(day, 1) - ONE_DAY
 
 
-def days_of(span: Span) -> list[date]:
+def days_of(span: DateRange) -> list[date]:
     return [span.first + timedelta(offset) for offset in range(span.length)]
 
 
-def months_of(span: Span) -> list[date]:
+def months_of(span: DateRange) -> list[date]:
     return [add_months(span.first, offset) for offset in range(_months_in(span))]
 
 
-def data_span(timeline: Timeline) -> Span:
+def data_span(timeline: Timeline) -> DateRange:
     """From the table's first date to its last."""
-    span = Span(timeline.days[0], timeline.days[-1])
+    span = DateRange(timeline.days[0], timeline.days[-1])
     return _months_around(span) if timeline.grain == "month" else span

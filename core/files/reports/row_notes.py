@@ -1,15 +1,15 @@
 """Notes on a report's rows: those left out, and those counted that a reader may not expect."""
 
+from core.files.queries.identifiers import quote_text
+from core.files.queries.text import one_line
 from core.files.reports import formats
 from core.files.reports.columns import Profile
 from core.files.reports.measures import order_column
 from core.files.reports.periods import data_span
 from core.files.reports.scope import Scope
-from core.files.reports.source import Source, all_of
+from core.files.reports.source import ReportQueries, all_of
 from core.files.reports.vocabulary import mentions
 from core.files.reports.wording import Wording, as_text
-from core.queries.identifiers import quote_text
-from core.queries.text import one_line
 
 MAX_STATUSES = 30  # a column with more values is no status
 MAX_STATUS_COLUMNS = 2
@@ -20,7 +20,7 @@ YES = ("true", "yes", "y", "1", "是")
 
 
 class RowNotes:
-    def __init__(self, source: Source, scope: Scope, t: Wording) -> None:
+    def __init__(self, source: ReportQueries, scope: Scope, t: Wording) -> None:
         self._source, self._scope, self._t = source, scope, t
         self._counted = scope.rows(scope.in_period)
 

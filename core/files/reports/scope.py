@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import core
+from core.domain.errors import ToolError
+from core.files.queries.identifiers import quote_text
 from core.files.reports.arguments import Arguments
 from core.files.reports.columns import Profile
 from core.files.reports.condition import checked_condition
 from core.files.reports.measures import Measure, Measures, choose_measures
-from core.files.reports.periods import Kind, Period, Span, choose_period, read_period
-from core.files.reports.source import Source, all_of
+from core.files.reports.periods import DateRange, Kind, Period, choose_period, read_period
+from core.files.reports.source import ReportQueries, all_of
 from core.files.reports.timeline import Timeline, find_timeline
 from core.files.reports.vocabulary import mentions
 from core.files.reports.wording import Wording
 from core.files.tables.spellings import UNITS
-from core.queries.identifiers import quote_text
 
 MAX_CURRENCIES = 200
 
@@ -38,7 +38,7 @@ class Scope:
     columns: Sequence[Profile]
     measures: Measures
     where: str  # SQL, or ""
-    asked_period: Kind | Span
+    asked_period: Kind | DateRange
     timeline: Timeline | None
     period: Period | None  # None without a timeline
     currency: Currency | None = None
@@ -66,26 +66,26 @@ class Scope:
         return all_of(self.where, self.in_currency, *conditions)
 
 
-def choose_scope(source: Source, columns: Sequence[Profile], arguments: Arguments, t: Wording) -> Scope:
+def choose_scope(source: ReportQueries, columns: Sequence[Profile], arguments: Arguments, t: Wording) -> Scope:
     asked_period = read_period(arguments.period)
     measures = choose_measures(columns, arguments.measure, t)
     timeline = find_timeline(source, columns, arguments.date)
     where = checked_condition(source, arguments.where)
     if not source.inspect(f"SELECT 1 FROM {source.table} WHERE {all_of(where)} LIMIT 1"):
-        raise core.ToolError("No row meets the where condition. Check its values, or leave it out.")
+        raise ToolError("No row meets the where condition. Check its values, or leave it out.")
     period = _period(source, timeline, asked_period, where) if timeline else None
     scope = Scope(columns, measures, where, asked_period, timeline, period)
     return _in_one_currency(source, scope)
 
 
-def _period(source: Source, timeline: Timeline, asked: Kind | Span, where: str) -> Period:
+def _period(source: ReportQueries, timeline: Timeline, asked: Kind | DateRange, where: str) -> Period:
     rows = f"FROM {source.table} WHERE {all_of(where)}"
     first, last = source.one(f"SELECT min({timeline.sql}) AS first_date, max({timeline.sql}) AS last_date {rows}")
     if last is None:
-        raise core.ToolError("No row that meets the where condition has a date.")
+        raise ToolError("No row that meets the where condition has a date.")
     period = choose_period(asked, timeline, last)
     if not source.inspect(f"SELECT 1 {rows} AND {period.span.condition(timeline)} LIMIT 1"):
-        raise core.ToolError(
+        raise ToolError(
             f"There are no rows from {period.span.first} to {period.span.last}. The dates run from {first} to {last}. "
             "Give a period within them, or week, month or all."
         )
@@ -97,7 +97,7 @@ def _currency_column(columns: Sequence[Profile]) -> Profile | None:
     return next((column for column in texts if mentions(column.name, "currency")), None)
 
 
-def _in_one_currency(source: Source, scope: Scope) -> Scope:
+def _in_one_currency(source: ReportQueries, scope: Scope) -> Scope:
     """The scope narrowed to the period's commonest currency, if a column names currencies."""
     column = _currency_column(scope.columns)
     if column is None:

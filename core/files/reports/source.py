@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from core.events import Query
-from core.queries.database import SealedDatabase
-from core.queries.identifiers import quote_name
-from core.queries.text import as_text
+from core.domain.events import Query
+from core.files.queries.database import SealedDatabase
+from core.files.queries.identifiers import quote_name
+from core.files.queries.text import as_text
 
 MAX_LOGGED_ROWS = 40
 DEFAULT_ROWS = 2000
@@ -13,7 +13,7 @@ DEFAULT_ROWS = 2000
 Row = tuple[Any, ...]
 
 
-class Source:
+class ReportQueries:
     def __init__(self, database: SealedDatabase, name: str) -> None:
         self._database = database
         self.table = quote_name(name)

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
+from core.files.queries.identifiers import quote_text
 from core.files.reports.arguments import bad_choice, find
 from core.files.reports.columns import Profile
-from core.files.reports.source import Source
+from core.files.reports.source import ReportQueries
 from core.files.reports.vocabulary import mentions, role_of_name
 from core.files.tables.spellings import MONTHS
-from core.queries.identifiers import quote_text
 
 FIRST_YEAR, LAST_YEAR = 1901, 2199  # a date outside them is a placeholder, such as 9999-12-31
 MAX_DAYS = 110_000  # every day of those years
@@ -35,7 +35,7 @@ class Timeline:
     has_year: bool = True
 
 
-def find_timeline(source: Source, columns: Sequence[Profile], asked: str) -> Timeline | None:
+def find_timeline(source: ReportQueries, columns: Sequence[Profile], asked: str) -> Timeline | None:
     """The timeline of the column that was asked for, or else of the likeliest one."""
     candidates = sorted(columns, key=_rank)
     if asked:
@@ -78,7 +78,7 @@ def _rank(column: Profile) -> tuple[bool, bool, bool, int]:
     return mentions(name, "other_date"), column.role != "date", not mentions(name, "main_date"), -column.filled
 
 
-def _read(source: Source, column: Profile, columns: Sequence[Profile]) -> Timeline | None:
+def _read(source: ReportQueries, column: Profile, columns: Sequence[Profile]) -> Timeline | None:
     if column.role == "date":
         return _from_dates(source, column)
     if column.distinct > MAX_MONTH_LABELS:
@@ -88,7 +88,7 @@ def _read(source: Source, column: Profile, columns: Sequence[Profile]) -> Timeli
     return None
 
 
-def _from_dates(source: Source, column: Profile) -> Timeline | None:
+def _from_dates(source: ReportQueries, column: Profile) -> Timeline | None:
     sql = column.sql if column.type == "DATE" else f"{column.sql}::DATE"
     plausible = f"year({sql}) BETWEEN {FIRST_YEAR} AND {LAST_YEAR}"
     if source.inspect(f"SELECT 1 FROM {source.table} WHERE NOT {plausible} LIMIT 1"):
@@ -113,7 +113,7 @@ def _grain(days: list[date]) -> Grain:
     return "week" if len({day.weekday() for day in days}) == 1 else "day"
 
 
-def _from_months(source: Source, column: Profile, columns: Sequence[Profile]) -> Timeline | None:
+def _from_months(source: ReportQueries, column: Profile, columns: Sequence[Profile]) -> Timeline | None:
     text = f"{column.sql}::VARCHAR"
     labels = source.inspect(f"SELECT DISTINCT {text} FROM {source.table} WHERE {text} NOTNULL ORDER BY 1")
     read = {label: read_month(label) for (label,) in labels}
@@ -128,7 +128,7 @@ def _from_months(source: Source, column: Profile, columns: Sequence[Profile]) ->
 
 
 def _with_year_column(
-    source: Source, column: Profile, numbers: dict[str, int], columns: Sequence[Profile]
+    source: ReportQueries, column: Profile, numbers: dict[str, int], columns: Sequence[Profile]
 ) -> Timeline | None:
     """The timeline of bare months, with the years from another column if there is one."""
     text = f"{column.sql}::VARCHAR"
@@ -162,11 +162,11 @@ def _lookup(text: str, values: dict[str, str]) -> str:
     return f"CASE {text} {cases} END"
 
 
-def _monthly(source: Source, names: tuple[str, ...], sql: str, has_year: bool = True) -> Timeline | None:
+def _monthly(source: ReportQueries, names: tuple[str, ...], sql: str, has_year: bool = True) -> Timeline | None:
     days = _days(source, sql)
     return Timeline(names, sql, "month", days, has_year) if days else None
 
 
-def _days(source: Source, sql: str) -> list[date]:
+def _days(source: ReportQueries, sql: str) -> list[date]:
     rows = source.inspect(f"SELECT DISTINCT {sql} FROM {source.table} WHERE {sql} NOTNULL ORDER BY 1", MAX_DAYS)
     return [day for (day,) in rows]

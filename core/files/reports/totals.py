@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from core.files.queries.identifiers import quote_name
 from core.files.reports.arguments import bad_choice, find, split_names
 from core.files.reports.columns import Profile, calendar_columns, dimensions
 from core.files.reports.formats import exact
 from core.files.reports.measures import Measure
 from core.files.reports.scope import Scope
-from core.files.reports.source import Source
-from core.queries.identifiers import quote_name
+from core.files.reports.source import ReportQueries
 
 DEFAULT_DIMENSIONS = 3
 MAX_DIMENSIONS = 5
@@ -59,7 +59,7 @@ class Breakdown:
     groups: list[Group]  # the largest first
 
 
-def query_totals(source: Source, scope: Scope) -> Totals:
+def query_totals(source: ReportQueries, scope: Scope) -> Totals:
     measures = [scope.measure, *scope.measures.extras]
     selected = ", ".join(f"{measure.total} AS {quote_name(measure.name)}" for measure in measures)
     select = f"SELECT count(*) AS row_count, {selected} FROM {source.table} WHERE "
@@ -73,7 +73,7 @@ def query_totals(source: Source, scope: Scope) -> Totals:
     return Totals(rows, main, extras)
 
 
-def query_breakdowns(source: Source, scope: Scope, by: str, is_compared: bool) -> list[Breakdown]:
+def query_breakdowns(source: ReportQueries, scope: Scope, by: str, is_compared: bool) -> list[Breakdown]:
     asked = _asked_dimensions(scope, by)
     if asked:
         return [_breakdown(source, scope, column, is_compared) for column in asked]
@@ -115,7 +115,7 @@ def _can_group(column: Profile, scope: Scope) -> bool:
     return column.role != "date" and column.sql != scope.measure.value
 
 
-def _breakdown(source: Source, scope: Scope, column: Profile, is_compared: bool) -> Breakdown:
+def _breakdown(source: ReportQueries, scope: Scope, column: Profile, is_compared: bool) -> Breakdown:
     label = f"nullif(trim({column.sql}::VARCHAR), '') AS {column.sql}"
     total = scope.measure.total
     if is_compared:

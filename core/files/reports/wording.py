@@ -5,7 +5,7 @@ import tomllib
 from functools import cache
 from importlib.resources import files
 
-from core.queries.text import one_line
+from core.files.queries.text import one_line
 
 MAX_LABEL = 60  # characters
 # Telegram's layout shows a backslash as it is, so Markdown's marks are replaced by characters that look like them.

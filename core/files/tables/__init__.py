@@ -1,0 +1,1 @@
+"""Reads CSV files and workbooks into typed tables."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from core.files.found import Column
+from core.domain.files import Column
 from core.files.tables.body import set_aside_summary, trim_body
 from core.files.tables.cells import NOTHING
 from core.files.tables.dates import find_dates, read_dates
@@ -10,7 +10,7 @@ from core.files.tables.grid import BREAK, Grid, literal
 from core.files.tables.header import find_header, unique
 from core.files.tables.hints import describe
 from core.files.tables.numbers import find_numbers, proven_points, read_numbers, unit_of
-from core.files.tables.survey import Reading, Survey, survey
+from core.files.tables.survey import ColumnShapes, Reading, survey
 from core.files.tables.totals import set_aside_totals
 
 
@@ -48,7 +48,7 @@ def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | Non
     )
 
 
-def _readings(grid: Grid, surveys: list[Survey]) -> dict[str, Reading]:
+def _readings(grid: Grid, surveys: list[ColumnShapes]) -> dict[str, Reading]:
     """What one column proves about decimal marks or the order of dates settles the columns that leave it open."""
     dated = [(column, dates) for column in surveys if (dates := find_dates(grid, column))]
     orders = {order for _, dates in dated if dates.telling for order in dates.readings}

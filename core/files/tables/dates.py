@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from core.files.tables.grid import Grid
 from core.files.tables.spellings import MONTHS, Moment, moment
-from core.files.tables.survey import Reading, Survey
+from core.files.tables.survey import ColumnShapes, Reading
 
 DATE_NAME = re.compile(r"(?i:(\b|_)(date|datum)(\b|_))|[a-z]Date$|日期")
 CENTURY_TURNS = 69  # a two-digit year from here on is of the 1900s
@@ -18,7 +18,7 @@ class Dates:
     telling: bool = False  # its cells prove the order
 
 
-def find_dates(grid: Grid, column: Survey) -> Dates | None:
+def find_dates(grid: Grid, column: ColumnShapes) -> Dates | None:
     moments = {shape.text: found for shape in column.shapes if (found := moment(shape.text))}
     if not column.mostly([shape for shape in column.shapes if shape.text in moments]):
         return _from_numbers(grid, column)
@@ -43,7 +43,7 @@ def find_dates(grid: Grid, column: Survey) -> Dates | None:
     return Dates({order: readings[order] for order in best}, len(best) == 1 < len(orders))
 
 
-def read_dates(grid: Grid, column: Survey, dates: Dates, elsewhere: set[str]) -> Reading:
+def read_dates(grid: Grid, column: ColumnShapes, dates: Dates, elsewhere: set[str]) -> Reading:
     if len(settled := elsewhere & dates.readings.keys()) == 1:
         return dates.readings[settled.pop()]
     (order, reading), *others = dates.readings.items()
@@ -54,7 +54,7 @@ def read_dates(grid: Grid, column: Survey, dates: Dates, elsewhere: set[str]) ->
     return reading
 
 
-def _score(grid: Grid, column: Survey, sql: str) -> tuple[int, bool, int]:
+def _score(grid: Grid, column: ColumnShapes, sql: str) -> tuple[int, bool, int]:
     """Cells that are valid. Then, as real dates tend to: all on the first of a month, or close together."""
     cells = f"SELECT {column.source}, count(*) AS cells FROM grid GROUP BY ALL"
     valid, firsts, span = grid.one(
@@ -82,7 +82,7 @@ def _value(cell: str, found: Moment, order: str, type_: str) -> str:
     return f"TRY_CAST({text} AS {type_})"
 
 
-def _from_numbers(grid: Grid, column: Survey) -> Dates | None:
+def _from_numbers(grid: Grid, column: ColumnShapes) -> Dates | None:
     """20240105 and Excel's 45296 are dates only under a name that says so."""
     if not column.shapes or not DATE_NAME.search(column.name):
         return None

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from core.files.decoding import decode
-from core.files.remarks import Unreadable, remark
+from core.files.remarks import UnreadableFile, remark
 from core.files.tables.cells import are_labels, kind
 from core.files.tables.grid import BETWEEN, Sheet, tidy
 from core.files.tables.notes import Notes
@@ -24,9 +24,9 @@ DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(\r\n?|\n)', re.I)
 def read_delimited(data: bytes) -> Sheet:
     text, encoding = decode(data)
     if MARKUP.match(text):
-        raise Unreadable(remark("table.markup"))
+        raise UnreadableFile(remark("table.markup"))
     if text.startswith("%PDF-"):
-        raise Unreadable(remark("file.corrupt"))
+        raise UnreadableFile(remark("file.corrupt"))
     notes = Notes()
     if encoding != "UTF-8":
         notes.add("encoding", encoding=encoding)
@@ -92,7 +92,7 @@ def _rows(text: str, delimiter: str, notes: Notes) -> Iterator[list[str]]:
             alone = file.readline()
             start, line = file.tell(), line + 1
             if len(alone) > LONGEST_CELL:
-                raise Unreadable(remark("file.corrupt")) from None
+                raise UnreadableFile(remark("file.corrupt")) from None
             if (alone := alone.replace('\\"', '""')).count('"') % 2:
                 notes.add("open_quote", line=line, example=alone)
                 yield [cell.strip().strip('"') for cell in alone.split(delimiter)]

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from core.files.found import Column
+from core.domain.files import Column
 from core.files.tables.grid import Grid
 from core.files.tables.notes import shorten
 

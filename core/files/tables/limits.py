@@ -1,6 +1,6 @@
 """What is too large to read."""
 
-from core.files.remarks import Unreadable, remark
+from core.files.remarks import UnreadableFile, remark
 
 MOST_SHEETS = 30
 MOST_COLUMNS = 500
@@ -11,6 +11,6 @@ MOST_UNPACKED_MB = 250
 
 def check_size(rows: int, columns: int) -> None:
     if columns > MOST_COLUMNS:
-        raise Unreadable(remark("table.too_wide", columns=columns, most=MOST_COLUMNS))
+        raise UnreadableFile(remark("table.too_wide", columns=columns, most=MOST_COLUMNS))
     if rows > MOST_ROWS or rows * columns > MOST_CELLS:
-        raise Unreadable(remark("table.too_long", rows=rows, columns=columns))
+        raise UnreadableFile(remark("table.too_long", rows=rows, columns=columns))

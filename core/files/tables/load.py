@@ -7,13 +7,13 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from core.child import Caps
+from core.domain.files import Column, Table
 from core.files.decoding import MARKS
-from core.files.found import Column, Table
-from core.files.remarks import Unreadable, remark
+from core.files.remarks import UnreadableFile, remark
 from core.files.tables.notes import Notes, some
+from core.support.limited_process import ProcessLimits
 
-CAPS = Caps(seconds=60, megabytes=1500)
+CAPS = ProcessLimits(seconds=60, megabytes=1500)
 ENGINE_MEGABYTES = 800  # leaves room for the file's text, or for calamine
 NOTES_SHEET = re.compile(r"(?i)read ?me|notes?|about|cover|info|instructions|.*说明|备注|封面")
 GLANCE = 2**16  # bytes, too few for a cell to pass the csv module's limit
@@ -73,7 +73,7 @@ def _load(data: bytes, draft: Path) -> tuple[Table, ...]:
     except duckdb.OutOfMemoryException:
         raise MemoryError from None
     if not found:
-        raise Unreadable(remark("table.no_rows" if skipped else "file.empty"))
+        raise UnreadableFile(remark("table.no_rows" if skipped else "file.empty"))
     if skipped:
         found[0][1].add("skipped_sheets", names=some(skipped))
     return tuple(

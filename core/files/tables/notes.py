@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from core.files.found import Remark
+from core.domain.files import Remark
 from core.files.remarks import remark
 
 MOST_REMARKS = 8

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from core.files.tables.cells import KEY_NAME
 from core.files.tables.grid import Grid, literal
-from core.files.tables.spellings import Number, number
-from core.files.tables.survey import Reading, Shape, Survey
+from core.files.tables.spellings import NumberFormat, number
+from core.files.tables.survey import ColumnShapes, Reading, Shape
 
 LONGEST_INTEGER = 15  # digits; anything longer is an identifier
 MOST_PLACES = 8  # a product of three such columns still has 14 digits before the point
@@ -15,7 +15,7 @@ PLAIN_KEY = re.compile(r"-?\d+(\.0+)?")
 CODE = re.compile(r"[A-Z]+-?9{3,}|9{4,}-?[A-JLN-Z]|9{5}-9{4}")
 
 
-def find_numbers(column: Survey) -> dict[Shape, Number]:
+def find_numbers(column: ColumnShapes) -> dict[Shape, NumberFormat]:
     """Nothing unless the column is one of quantities."""
     numbers = {shape: found for shape in column.shapes if (found := number(shape.text))}
     if not column.mostly(list(numbers)):
@@ -36,11 +36,11 @@ def _is_identifier(shape: Shape) -> bool:
     return bool(CODE.fullmatch(text) or re.fullmatch(r"\+9{10,}", text))
 
 
-def proven_points(numbers: Iterable[tuple[Shape, Number]]) -> set[str]:
+def proven_points(numbers: Iterable[tuple[Shape, NumberFormat]]) -> set[str]:
     return {points for shape, found in numbers if len(points := _points(shape, found)) == 1}
 
 
-def _points(shape: Shape, found: Number) -> str:
+def _points(shape: Shape, found: NumberFormat) -> str:
     """0,125 and 1.234e5 have no thousands."""
     marks = set(found.digits) & set(".,")
     if len(found.points) == 2 and marks and (shape.zero_first or found.scientific):
@@ -48,7 +48,7 @@ def _points(shape: Shape, found: Number) -> str:
     return found.points
 
 
-def read_numbers(grid: Grid, column: Survey, numbers: dict[Shape, Number], elsewhere: set[str]) -> Reading:
+def read_numbers(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat], elsewhere: set[str]) -> Reading:
     point = _choose_point(grid, column, numbers, elsewhere)
     _note_units(grid, column, numbers)
     # A shape that only one mark can explain is read by that mark.
@@ -71,7 +71,7 @@ def read_numbers(grid: Grid, column: Survey, numbers: dict[Shape, Number], elsew
     return Reading(exact, f"DECIMAL(38,{places})" if places or whole > 18 else "BIGINT")
 
 
-def unit_of(numbers: dict[Shape, Number]) -> str:
+def unit_of(numbers: dict[Shape, NumberFormat]) -> str:
     """The currency sign or unit that the numbers were written with, "%", "mixed", or "" for none."""
     if any(found.power < 0 for found in numbers.values()):
         return "%"
@@ -79,12 +79,12 @@ def unit_of(numbers: dict[Shape, Number]) -> str:
     return "mixed" if len(units) > 1 else "".join(units)
 
 
-def _size(found: Number, point: str) -> tuple[int, int]:
+def _size(found: NumberFormat, point: str) -> tuple[int, int]:
     whole, _, fraction = found.digits.partition(point)
     return whole.count("9") + found.power, len(fraction) - found.power
 
 
-def _value(cell: str, shape: str, found: Number, point: str, junk: str, type_: str) -> str:
+def _value(cell: str, shape: str, found: NumberFormat, point: str, junk: str, type_: str) -> str:
     """The signs are dropped with the rest of the junk, unless the column has nothing else to drop."""
     negative = found.negative
     if found.scientific:
@@ -114,7 +114,7 @@ def _without_noise(grid: Grid, value: str) -> Reading:
     return Reading(value, "DOUBLE")
 
 
-def _choose_point(grid: Grid, column: Survey, numbers: dict[Shape, Number], elsewhere: set[str]) -> str:
+def _choose_point(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat], elsewhere: set[str]) -> str:
     proven = proven_points(numbers.items())
     if len(proven) == 1:
         return proven.pop()
@@ -138,7 +138,7 @@ def _choose_point(grid: Grid, column: Survey, numbers: dict[Shape, Number], else
     return point
 
 
-def _note_units(grid: Grid, column: Survey, numbers: dict[Shape, Number]) -> None:
+def _note_units(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat]) -> None:
     units: dict[str, Shape] = {}
     for shape, found in numbers.items():
         if found.unit:

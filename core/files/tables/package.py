@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
-from core.files.remarks import Unreadable, remark
+from core.files.remarks import UnreadableFile, remark
 from core.files.tables.limits import MOST_CELLS, MOST_UNPACKED_MB, check_size
 from core.files.tables.notes import Notes
 
@@ -34,21 +34,21 @@ class Findings:
 def inspect_xls(data: bytes) -> None:
     # An encrypted xlsx comes in the old container too.
     if XLS_PASSWORD.search(data) or "EncryptedPackage".encode("utf-16-le") in data:
-        raise Unreadable(remark("file.encrypted"))
+        raise UnreadableFile(remark("file.encrypted"))
     ranges = [struct.unpack("<IIHH", found) for found in XLS_DIMENSIONS.findall(data)]
     sizes = [(bottom * right, bottom, right) for _, bottom, _, right in ranges]
     if sum(size for size, _, _ in sizes) > MOST_CELLS:  # all its sheets are held at once
         _, rows, columns = max(sizes)
-        raise Unreadable(remark("table.too_long", rows=rows, columns=columns))
+        raise UnreadableFile(remark("table.too_long", rows=rows, columns=columns))
 
 
 def inspect_zip(data: bytes) -> dict[str, Findings]:
     """By the name of each sheet."""
     with ZipFile(io.BytesIO(data)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_MB * 2**20:
-            raise Unreadable(remark("table.unpacks", megabytes=MOST_UNPACKED_MB))
+            raise UnreadableFile(remark("table.unpacks", megabytes=MOST_UNPACKED_MB))
         if any(part.flag_bits & 1 for part in archive.infolist()):
-            raise Unreadable(remark("file.encrypted"))
+            raise UnreadableFile(remark("file.encrypted"))
         if "xl/workbook.xml" not in archive.namelist():
             return {}
         book = archive.read("xl/workbook.xml")

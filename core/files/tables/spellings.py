@@ -47,7 +47,7 @@ DAYS = {
 
 
 @dataclass(frozen=True)
-class Number:
+class NumberFormat:
     digits: str  # with the marks between them
     points: str  # the decimal marks under which it is well formed
     negative: bool
@@ -65,7 +65,7 @@ class Moment:
 
 
 @cache
-def number(shape: str) -> Number | None:
+def number(shape: str) -> NumberFormat | None:
     found = NUMBER.fullmatch(re.sub(r"\s", " ", shape))
     if not found:
         return None
@@ -75,7 +75,7 @@ def number(shape: str) -> Number | None:
         return None
     power = (POWERS | MONEY_POWERS).get(found["power"], 0)
     negative = any(sign in signs for sign in "(" + MINUS)
-    return Number(digits, points, negative, power, UNITS.get(unit, ""), bool(found["exponent"]))
+    return NumberFormat(digits, points, negative, power, UNITS.get(unit, ""), bool(found["exponent"]))
 
 
 def _well_formed(digits: str, point: str) -> bool:

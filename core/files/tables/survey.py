@@ -29,7 +29,7 @@ class Reading(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Survey:
+class ColumnShapes:
     name: str
     source: str  # the grid's column
     cell: str  # SQL for it, without full-width forms
@@ -54,12 +54,12 @@ class Survey:
         return f"CASE {' '.join(ways)} END"
 
 
-def survey(grid: Grid, column: str, name: str) -> Survey:
+def survey(grid: Grid, column: str, name: str) -> ColumnShapes:
     sample = grid.all(f"SELECT {column} FROM grid WHERE {column} NOTNULL ORDER BY hash(line) LIMIT {SAMPLE_CELLS}")
     kinds = Counter(kind(cell) for (cell,) in sample)
     values = kinds["number"] + kinds["date"]
     if kinds["text"] > 3 * values + SAMPLE_CELLS / 10 or (not values and len(sample) < SAMPLE_CELLS):
-        return Survey(name, column, column)
+        return ColumnShapes(name, column, column)
     repeats = len(set(sample)) < len(sample) - 1  # then studying each value once saves time
     cell, found = column, _shapes(grid, column, column, repeats)
     if any(set(shape.text) & set(WIDE) for shape in found):
@@ -68,7 +68,7 @@ def survey(grid: Grid, column: str, name: str) -> Survey:
         found = _shapes(grid, column, cell, repeats)
     shapes = [shape for shape in found if not re.fullmatch(NOTHING, shape.text) and not re.search(LABEL, shape.text)]
     complete = len(shapes) == len(found) < MOST_SHAPES
-    return Survey(name, column, cell, sorted(shapes, key=lambda shape: shape.line), complete)
+    return ColumnShapes(name, column, cell, sorted(shapes, key=lambda shape: shape.line), complete)
 
 
 def _shapes(grid: Grid, column: str, cell: str, repeats: bool) -> list[Shape]:

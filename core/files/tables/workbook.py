@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from core.files.remarks import Unreadable, remark
+from core.files.remarks import UnreadableFile, remark
 from core.files.tables.cells import KEY_NAME, kind
 from core.files.tables.grid import Sheet, tidy
 from core.files.tables.limits import MOST_SHEETS, check_size
@@ -28,7 +28,7 @@ def read_workbook(data: bytes) -> Iterator[Sheet]:
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     if len(names) > MOST_SHEETS:
-        raise Unreadable(remark("table.too_many_sheets", count=len(names), most=MOST_SHEETS))
+        raise UnreadableFile(remark("table.too_many_sheets", count=len(names), most=MOST_SHEETS))
     hidden = [sheet.name for sheet in sheets if sheet.name not in names]
     read_any = False
     for name in names:
@@ -42,17 +42,17 @@ def read_workbook(data: bytes) -> Iterator[Sheet]:
             fractional: set[int] = set()
             yield Sheet(name, _rows(cells, found[name], fractional), found[name].notes, fractional=fractional)
     if hidden and not read_any:
-        raise Unreadable(remark("table.hidden_sheets", names=some(hidden)))
+        raise UnreadableFile(remark("table.hidden_sheets", names=some(hidden)))
 
 
 @contextmanager
 def _refusing() -> Iterator[None]:
     try:
         yield
-    except (Unreadable, MemoryError, KeyboardInterrupt):
+    except (UnreadableFile, MemoryError, KeyboardInterrupt):
         raise
     except BaseException as error:  # a panic in Rust is no Exception
-        raise Unreadable(remark("file.corrupt")) from error
+        raise UnreadableFile(remark("file.corrupt")) from error
 
 
 def _rows(sheet: CalamineSheet, found: Findings, fractional: set[int]) -> Iterator[list[str]]:

@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from core.models.base import ModelError
+from core.models.backend import ModelError
 from core.models.local.cache import converted_path
 from core.models.local.locate import ModelFiles
 from core.models.local.process import WorkerProcess

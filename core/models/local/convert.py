@@ -11,7 +11,7 @@ import gguf
 import numpy as np
 from filelock import FileLock
 
-from core.messages import Json
+from core.domain.messages import Json
 from core.models.local.cache import QUANTIZATION_BY_SIZE
 from core.models.local.families import Family, recognise, rope_theta
 

@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterable
 from pathlib import Path
 
-from core.models.base import ModelError
+from core.models.backend import ModelError
 from core.models.local.gguf_files import files_of_quantization
 from core.models.local.source import HubModel
 

@@ -7,7 +7,7 @@ rather than an error if it is told the wrong one.
 from dataclasses import dataclass
 from typing import Any
 
-from core.messages import Json
+from core.domain.messages import Json
 
 LLAMA3_PATTERN = (
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"

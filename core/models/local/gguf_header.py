@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from core.models.base import ModelError
+from core.models.backend import ModelError
 from core.models.local.gguf_files import all_parts
 
 # GGUF's value types, by their number in the file.

@@ -5,17 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.messages import Prompt, Reply
-from core.models.base import ModelError, OnText
+from core.domain.messages import Prompt, Reply
+from core.models.backend import ModelError, OnText
 from core.models.local.gguf_header import read_gguf
 from core.models.local.memory import out_of_memory, require_memory
 from core.models.local.process import KILLED, WorkerProcess
 from core.models.local.server_options import choose_options
 from core.models.profile import ModelInfo
-from core.threads import in_thread
+from core.support.threads import in_thread
 
 if TYPE_CHECKING:
-    from core.models.endpoint import Endpoint
+    from core.models.openai.endpoint import Endpoint
 
 MODEL_ID = "local"
 
@@ -36,7 +36,7 @@ class LlamaServer:
         job = {"job": "serve", "path": str(model.path), "alias": MODEL_ID, "key": key, **vars(options)}
         worker = await WorkerProcess.start(job)
         try:
-            from core.models.endpoint import Endpoint  # a slow import, done while the worker loads the model
+            from core.models.openai.endpoint import Endpoint  # a slow import, done while the worker loads the model
 
             report = await worker.next_report()
         except ModelError as error:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.models.base import ModelError
+from core.models.backend import ModelError
 from core.models.local.cache import cache_folder, entry_name
 from core.models.local.download import download, find_cached
 from core.models.local.source import parse_source

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from pathlib import Path
 
-from core.models.base import ModelError
+from core.models.backend import ModelError
 
 # A container's limit, under cgroup v2 and v1.
 CGROUP_LIMITS = (Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes"))

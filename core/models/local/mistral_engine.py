@@ -4,14 +4,14 @@ import asyncio
 import threading
 from pathlib import Path
 
-from core.messages import Prompt, Reply
-from core.models.base import ModelError, OnText
+from core.domain.errors import INTERRUPTS
+from core.domain.messages import Prompt, Reply
+from core.models.backend import ModelError, OnText
 from core.models.local.memory import require_memory
 from core.models.local.mistral_generator import Generator
 from core.models.local.server_options import DEFAULT_WINDOW
 from core.models.profile import ModelInfo
-from core.signals import INTERRUPTS
-from core.threads import in_thread
+from core.support.threads import in_thread
 
 BYTES_PER_PARAMETER = 2  # nearly all models are published at 16 bits
 

@@ -15,9 +15,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from core.messages import Prompt, Reply
-from core.models.repetition import LoopDetector, without_loop
-from core.models.thinking import visible
+from core.domain.messages import Prompt, Reply
+from core.models.parsing.repetition import LoopDetector, without_loop
+from core.models.parsing.thinking import visible
 
 MAX_OUTPUT_TOKENS = 1024
 MAX_KEPT_TOKENS = 16_000  # about 3 GB for a 1.7B model

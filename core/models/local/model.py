@@ -5,14 +5,14 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.messages import Prompt, Reply
-from core.models.base import ModelError, OnText
+from core.domain.messages import Prompt, Reply
+from core.models.backend import ModelError, OnText
 from core.models.local.conversion import converted_gguf
 from core.models.local.llama_server import LlamaServer
 from core.models.local.locate import locate_model
 from core.models.local.mistral_engine import MistralEngine
 from core.models.profile import ModelInfo
-from core.threads import in_thread
+from core.support.threads import in_thread
 
 log = logging.getLogger(__name__)
 

@@ -10,9 +10,9 @@ from collections import deque
 from contextlib import suppress
 from pathlib import Path
 
-from core.child import INHERITED
-from core.messages import Json
-from core.models.base import ModelError
+from core.domain.messages import Json
+from core.models.backend import ModelError
+from core.support.limited_process import INHERITED
 
 PACKAGE_ROOT = Path(__file__).parents[3]
 COMMAND = (sys.executable, "-P", "-c", "from core.models.local.worker import main; main()")

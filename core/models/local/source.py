@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.models.base import ModelError
+from core.models.backend import ModelError
 
 HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*(/[\w.-]+)?)(:(?P<quantization>[\w.-]+))?")
 

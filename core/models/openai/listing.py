@@ -1,6 +1,6 @@
 """Reading a model's size and window from the lists of models that endpoints publish."""
 
-from core.messages import Json
+from core.domain.messages import Json
 from core.models.profile import ModelInfo
 from core.models.size import parameters_in
 

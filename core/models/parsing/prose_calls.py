@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from core.literals import PARSE_ERRORS, closing, literal
-from core.messages import Json, ToolCall
-from core.models.thinking import without_start_of
+from core.domain.messages import Json, ToolCall
+from core.models.parsing.thinking import without_start_of
+from core.text.literals import PARSE_ERRORS, closing, literal
 
 MAX_CANDIDATES = 50  # bounds the work on a runaway reply
 UNDECIDED = 120  # characters of a streamed JSON object after which it is clear whether it is a call

@@ -6,15 +6,16 @@ from zlib import crc32
 
 from pydantic import BeforeValidator
 
-from core.events import Made, Report
+from core.domain.errors import ToolError
+from core.domain.events import GeneratedFile, Report
+from core.domain.files import Table
+from core.domain.records import FileOwner, StoredFile
 from core.files.catalogue import named_tables, visible
-from core.files.found import Table
+from core.files.queries.engine import View
 from core.files.reports.arguments import Arguments, bad_choice, cleaned, find
 from core.files.reports.job import Picture, run_report
-from core.ports import Holder, StoredFile
-from core.queries.engine import View
 from core.text.language import language_of
-from core.tools.base import ChatTool, Output, ToolError, Workspace
+from core.tools.decorator import ChatTool, Output, ToolContext
 
 LAST_LINE = (
     "This report and its charts are sent to the user as they are. Do not repeat it: add only a short commentary."
@@ -31,7 +32,7 @@ Listed = Annotated[str, BeforeValidator(_joined)]
 
 @ChatTool
 async def report(
-    workspace: Workspace,
+    context: ToolContext,
     table: str,
     measure: Listed = "",
     date: str = "",
@@ -43,13 +44,13 @@ async def report(
 
     measure, date, by: column names. where: an SQL condition. period: week, month, all, or two dates.
     """
-    request = workspace.request
-    tables = named_tables(await visible(workspace.store.files, request))
+    request = context.request
+    tables = named_tables(await visible(context.store.files, request))
     found, view = _find_table(cleaned(table), tables)
     arguments = Arguments(*map(cleaned, (measure, date, by, where, period)))
     views = [view for _, _, view in tables]
     built = await run_report(views, view.name, found, arguments, language_of(request.text, request.language))
-    charts = tuple([await _keep(workspace, picture) for picture in built.pictures])
+    charts = tuple([await _keep(context, picture) for picture in built.pictures])
     text = f"{built.text}\n\n{built.choices}\n{LAST_LINE}"
     return Output(text, report=Report(built.text, built.findings, built.queries, charts))
 
@@ -70,10 +71,10 @@ def _find_table(name: str, tables: list[tuple[StoredFile, Table, View]]) -> tupl
     return found
 
 
-async def _keep(workspace: Workspace, picture: Picture) -> Made:
-    request = workspace.request
+async def _keep(context: ToolContext, picture: Picture) -> GeneratedFile:
+    request = context.request
     # Named after its content, so that a chart drawn again is delivered once.
     name = f"{picture.name}_{crc32(picture.png):08x}.png"
-    holder = Holder(request.chat, request.topic, request.user)
-    kept = await workspace.store.files.keep(holder, name, picture.png, workspace.run)
-    return Made(kept.id, kept.name, picture.lacks_font)
+    holder = FileOwner(request.chat, request.topic, request.user)
+    kept = await context.store.files.keep(holder, name, picture.png, context.run)
+    return GeneratedFile(kept.id, kept.name, picture.lacks_font)

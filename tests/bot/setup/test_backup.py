@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from core.ports import Contents, Holder
-from storage import backup
+from core.domain.records import Contents, FileOwner
+from storage.maintenance import backup
 from storage.store import open_store
 from tests.command import thrice
 
-HOLDER = Holder("chat", 0, "user")
+HOLDER = FileOwner("chat", 0, "user")
 
 
 @pytest.fixture

@@ -3,7 +3,9 @@ import ssl
 
 import pytest
 
-from bot.telegram import bundles, pacing, service
+from bot.telegram import service
+from bot.telegram.inbound import grouping
+from bot.telegram.outbound import rate_limits
 from tests.bot.telegram.harness import COLLEAGUE, GROUP, OWNER, Thrice
 
 
@@ -11,10 +13,10 @@ from tests.bot.telegram.harness import COLLEAGUE, GROUP, OWNER, Thrice
 def pace(monkeypatch):
     """A module that tests the real pace overrides this."""
     for name in ("OVERALL_GAP", "CHAT_GAP", "GROUP_WINDOW"):
-        monkeypatch.setattr(pacing, name, 0)
-    monkeypatch.setattr(pacing, "YIELD_SECONDS", 0.001)
-    monkeypatch.setattr(bundles, "QUIET_SECONDS", 0.05)
-    monkeypatch.setattr(bundles, "COMMENT_SECONDS", 0)
+        monkeypatch.setattr(rate_limits, name, 0)
+    monkeypatch.setattr(rate_limits, "YIELD_SECONDS", 0.001)
+    monkeypatch.setattr(grouping, "QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(grouping, "COMMENT_SECONDS", 0)
     monkeypatch.setattr(service, "EXPIRY_SECONDS", 0.05)
 
 

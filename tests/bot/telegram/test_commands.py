@@ -1,7 +1,7 @@
 import asyncio
 
 from bot.commands.dispatch import COMMANDS
-from core import engine
+from core.runtime import engine
 from tests.bot.telegram.harness import COLLEAGUE, OWNER, prompt, texts, verdict
 from tests.fakes.openai_server import Raw, call
 

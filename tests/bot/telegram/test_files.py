@@ -6,9 +6,9 @@ import pytest
 
 from bot.app import open_data
 from bot.settings import load_settings
-from bot.telegram import uploads
+from bot.telegram.inbound import uploads
 from core.files import upload
-from storage import files
+from storage.tables import files
 from tests.bot.telegram.harness import COLLEAGUE, GROUP, MEMBER, OWNER, STRANGER, prompt, texts, verdict
 from tests.command import ROOT
 from tests.fakes.openai_server import call

@@ -5,10 +5,10 @@ import pytest
 
 from bot.settings import SettingsError, load_settings
 from bot.telegram import disk
-from bot.telegram.intake import Intake
+from bot.telegram.inbound.update_queue import UpdateQueue
 from bot.telegram.service import serve
-from storage.inbox import InboxTable
-from storage.outbox import OutboxTable
+from storage.tables.inbox import InboxTable
+from storage.tables.outbox import OutboxTable
 from tests.bot.telegram.harness import texts
 from tests.fakes.openai_server import call
 
@@ -32,7 +32,7 @@ async def test_an_update_is_stored_before_it_is_confirmed_and_outlives_the_proce
     stored = []
     tg.on_confirm = lambda update: stored.extend(bot.rows("SELECT payload ->> '$.message.text' FROM inbox"))
     with monkeypatch.context() as patch:
-        patch.setattr(Intake, "receive", lambda *_: None)
+        patch.setattr(UpdateQueue, "receive", lambda *_: None)
         tg.say("hello")
         await bot.until(lambda: tg.confirmed)
         await bot.stop()

@@ -212,6 +212,6 @@ async def test_a_full_disk_is_named_in_the_reply(bot, monkeypatch, caplog):
         raise OSError(28, "No space left on device")
 
     await bot.say("Hello")
-    monkeypatch.setattr("storage.files._write", full)
+    monkeypatch.setattr("storage.tables.files._write", full)
     assert "No space left on device" in (await bot.say("/export")).text
     caplog.clear()

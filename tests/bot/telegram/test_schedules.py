@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from core import schedules
+from core.schedules import create
 from tests.bot.telegram.harness import COLLEAGUE, GROUP, MEMBER, STRANGER, prompt, texts
 from tests.fakes.openai_server import call
 
@@ -95,7 +95,7 @@ async def test_losing_access_pauses_schedules(bot):
 
 
 async def test_bad_times_are_refused_with_their_cause(bot, monkeypatch):
-    monkeypatch.setattr(schedules, "MAX_SCHEDULES", 1)
+    monkeypatch.setattr(create, "MAX_SCHEDULES", 1)
     causes = {
         "daily": "when | task",
         "whenever | x": "cannot read",

@@ -4,13 +4,13 @@ import random
 
 import pytest
 
-from bot.telegram.formatting import render
+from bot.telegram.outbound.formatting import render
 from bot.views import trace
 from bot.views.progress import card
-from bot.views.words import LANGUAGES, Words
-from core import events
-from core.ports import Request, RunRecord
-from core.trajectory import Trajectory
+from bot.views.translator import LANGUAGES, Translator
+from core.domain import events
+from core.domain.records import Request, RunRecord
+from core.domain.trajectory import Trajectory
 from tests.fakes.telegram_rules import accept_text
 
 ALPHABETS = ("😀", "👨‍👩‍👧", "汉字，", "a ", "*_`[<", "\n\r\t x", "\x00\u202e\u200b")
@@ -52,7 +52,7 @@ def assert_one_message(screen):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_cards_and_trace_pages_of_odd_runs_fit_one_message(language):
-    rng, t = random.Random(language), Words(language)
+    rng, t = random.Random(language), Translator(language)
     for _ in range(40):
         run = odd_run(rng)
         assert_one_message(card(run, t))

@@ -1,8 +1,8 @@
 import pytest
 
-from core import sandbox
 from core.checks import code
 from core.checks.code import CodeCheck, program, run_tests
+from core.tools import sandbox
 
 ASK = "Write double in Python. double(2) == 4"
 RIGHT = "def double(n):\n    return n * 2"

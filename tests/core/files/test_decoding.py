@@ -3,7 +3,7 @@ import random
 import pytest
 
 from core.files.decoding import decode
-from core.files.remarks import Unreadable
+from core.files.remarks import UnreadableFile
 
 SIMPLIFIED = "省份,城市,销量\n浙江,杭州,12\n广东,深圳,30\n"
 TRADITIONAL = "縣市,產品,銷量\n臺北,電腦,12\n高雄,手機,30\n"
@@ -56,5 +56,5 @@ def test_nothing_is_empty_text():
     ids=["noise", "picture"],
 )
 def test_binary_data_is_refused(data):
-    with pytest.raises(Unreadable):
+    with pytest.raises(UnreadableFile):
         decode(data)

@@ -6,9 +6,9 @@ import jsonschema
 
 from core.models.schemas import decision_schema, plan_schema, verdict_schema
 from core.prompts import examples
-from core.tools.calculator import calculator
-from core.tools.search import search_tool
-from core.tools.tables import sql
+from core.tools.builtin.calculator import calculator
+from core.tools.builtin.search import search_tool
+from core.tools.builtin.tables import sql
 from tests.core.workbench import sent_to, steps, verdict
 
 

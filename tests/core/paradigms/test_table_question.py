@@ -2,9 +2,9 @@
 
 import pytest
 
-from core.events import Routed, ToolStarted
+from core.domain.events import Routed, ToolStarted
+from core.domain.records import FileOwner
 from core.files.upload import take_in
-from core.ports import Holder
 from tests.core.workbench import sent_to, text_of
 
 CITIES = ["Oslo", "Lyon", "Graz", "Porto", "Turin", "Ghent", "Leeds", "São Paulo"]
@@ -20,7 +20,7 @@ def ask(bench, configure):
 
     async def ask(text=QUESTION, *, attached=True):
         await bench.start()
-        await take_in(bench.store.files, Holder("1", 0, "1"), "trips.csv", TRIPS.encode())
+        await take_in(bench.store.files, FileOwner("1", 0, "1"), "trips.csv", TRIPS.encode())
         return await bench.run(text, files=("trips.csv",) if attached else ())
 
     return ask
@@ -72,6 +72,19 @@ async def test_code_corrects_the_spelling_of_a_value_that_the_question_mentions(
     ai.script("executor", MISSPELT, "107 km.")
     run = await ask()
     assert (run.finished.answer, run.model_calls, run.tool_calls) == ("107 km.", 2, 2)
+
+
+async def test_a_result_with_no_name_does_not_answer_which(ask, ai):
+    named = "SELECT city, km FROM trips ORDER BY km DESC LIMIT 3"
+    ai.script("executor", "SELECT max(km) FROM trips", named, "São Paulo.")
+    assert (await ask("Which city is the furthest?")).finished.answer == "São Paulo."
+    assert "Select the name too" in text_of(ai.requests[1])
+
+
+async def test_a_query_of_the_same_kind_stands_before_the_question(ask, ai):
+    ai.script("executor", "SELECT count(DISTINCT city) FROM trips", "8 cities.")
+    await ask("How many different cities are there?")
+    assert "count(DISTINCT" in ai.requests[0]["messages"][-1]["content"]
 
 
 async def test_a_zero_that_the_model_insists_on_is_the_answer(ask, ai):

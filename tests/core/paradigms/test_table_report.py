@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from core.events import Checked, Planned, Prepared, ToolStarted
+from core.domain.events import Checked, Planned, Prepared, ToolStarted
+from core.domain.records import FileOwner
 from core.files.upload import take_in
-from core.ports import Holder
 from tests.core.workbench import sent_to, steps, text_of, verdict
 from tests.fakes.openai_server import Fail, call
 
@@ -28,7 +28,7 @@ def small(configure):
 
 async def ask(bench, text, mode="auto", *, attached=True):
     await bench.start()
-    await take_in(bench.store.files, Holder("1", 0, "1"), "orders.csv", ORDERS.encode())
+    await take_in(bench.store.files, FileOwner("1", 0, "1"), "orders.csv", ORDERS.encode())
     return await bench.run(text, mode, files=("orders.csv",) if attached else ())
 
 
@@ -44,7 +44,7 @@ async def test_a_small_model_only_comments_and_the_run_holds_plan_queries_and_ch
     assert run.finished.answer == f"{report.text}\n\n{ADVICE}" and "6,000" in report.text
     assert (run.model_calls, run.finished.stop_reason, run.finished.unverified) == (1, "done", [])
     assert [step.tool for step in run.last(Planned).steps] == ["report"]
-    assert report.queries and run.last(Checked).faults == () and len(run.made(run.finished.answer)) == 2
+    assert report.queries and run.last(Checked).faults == () and len(run.generated_files(run.finished.answer)) == 2
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ async def test_a_corrected_call_replaces_the_report_and_its_charts(bench, ai):
     run = await ask(bench, WEEKLY, "react")
     (report,) = run.reports()
     assert "5,300" in report.text and run.finished.answer.startswith(report.text)
-    assert [file for file, _ in run.made(run.finished.answer)] == list(report.charts)
+    assert [file for file, _ in run.generated_files(run.finished.answer)] == list(report.charts)
 
 
 @pytest.mark.parametrize("profile", ["small", "large"])

@@ -3,11 +3,11 @@ import itertools
 
 import pytest
 
+from core.files.queries.engine import View
 from core.files.reports import charts
 from core.files.reports.arguments import Arguments
 from core.files.reports.build import build_report
 from core.files.tables.load import load_tables
-from core.queries.engine import View
 
 
 @pytest.fixture

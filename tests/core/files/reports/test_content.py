@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from bot.telegram.formatting.blocks import parse_markdown
+from bot.telegram.outbound.formatting.blocks import parse_markdown
 from core import ToolError
 from core.checks.figures import Source, trace
 from core.text.language import language_of

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 import pytest
 
 from core import ToolError
-from core.files.reports.periods import Span, read_period
+from core.files.reports.periods import DateRange, read_period
 
 MONDAY = date(2026, 3, 2)
 
@@ -27,7 +27,7 @@ def daily(days, first=MONDAY, skip=()):
     ],
 )
 def test_dates_are_read_in_the_usual_spellings(written):
-    assert read_period(written) == Span(date(2026, 3, 1), date(2026, 3, 31))
+    assert read_period(written) == DateRange(date(2026, 3, 1), date(2026, 3, 31))
 
 
 @pytest.mark.parametrize("written", ["soon", "2026-02-30 to 2026-03-01", "2026-03-01 to then", "0001-01-01", "March"])

@@ -5,7 +5,7 @@ import pytest
 from pydantic import TypeAdapter
 
 from bot.settings import Settings
-from core.files.found import Column
+from core.domain.files import Column
 from tests.command import ROOT, thrice
 from tests.fakes.openai_server import call
 

@@ -7,7 +7,7 @@ import gguf
 import numpy as np
 import pytest
 
-from core.messages import Message, Prompt
+from core.domain.messages import Message, Prompt
 from core.models.local import convert as converter
 from core.models.local.cache import converted_path
 from core.models.local.convert import convert

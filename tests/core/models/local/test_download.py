@@ -12,12 +12,12 @@ from huggingface_hub import constants, hf_api
 
 from bot.app import FALLBACK_LOCAL_MODELS
 from bot.settings import DEFAULT_LOCAL_MODEL
-from core.events import ModelCalled
-from core.models.base import ModelError
+from core.domain.events import ModelCalled
+from core.models.backend import ModelError
 from core.models.local import progress
 from core.models.local.gguf_files import files_of_quantization
 from core.models.local.locate import locate_model
-from core.threads import in_thread
+from core.support.threads import in_thread
 
 COMMIT = "a" * 40
 

@@ -8,9 +8,9 @@ import httpx
 import psutil
 import pytest
 
-from core.events import ModelCalled
-from core.messages import Message, Prompt
-from core.models.base import ModelError
+from core.domain.events import ModelCalled
+from core.domain.messages import Message, Prompt
+from core.models.backend import ModelError
 from core.models.local import memory, process
 from core.models.local.gguf_header import GgufModel
 from core.models.local.server_options import choose_options

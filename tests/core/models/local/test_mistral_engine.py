@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from core.events import ModelCalled
-from core.messages import Message, Prompt
+from core.domain.events import ModelCalled
+from core.domain.messages import Message, Prompt
 from core.models.local import mistral_generator
 from tests.core.models.local.tiny_model import write_model
 

@@ -1,0 +1,68 @@
+"""/settings: a chat's own choices."""
+
+from dataclasses import replace
+
+from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage
+from bot.commands.schedules import follow_zone
+from bot.settings import known_zone
+from bot.views.chat_message import Button, ChatMessage, Span
+from bot.views.translator import LANGUAGES, Translator, brief
+from core.paradigms.table import MODES
+
+CHOICES = {
+    "mode": MODES,
+    "language": ("user", *LANGUAGES),
+    "progress": ("card", "messages", "quiet"),
+    "plan_approval": ("on", "off"),
+    "zone": ("Asia/Shanghai", "Asia/Tokyo", "UTC", "Europe/London", "America/New_York", "America/Los_Angeles"),
+}
+
+
+async def settings(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
+    if not caller.rules_the_chat:
+        return ChatMessage.of(caller.t("reply.owner_only"))
+    name, _, value = " ".join(said.text.split()).partition(" ")
+    if name and not await _change(app, caller, name.lower(), value):
+        return ChatMessage.of(caller.t("settings.bad", name=brief(name, 40), value=brief(value, 40)))
+    return await _screen(app, caller)
+
+
+async def press(app: AppContext, caller: Caller, name: str, value: str) -> ButtonResult:
+    if not caller.rules_the_chat:
+        return ButtonResult(caller.t("reply.owner_only"))
+    await _change(app, caller, name, value)
+    return ButtonResult(replace=await _screen(app, caller))
+
+
+async def _change(app: AppContext, caller: Caller, name: str, value: str) -> bool:
+    chosen = known_zone(value) if name == "zone" else value.lower() if value.lower() in CHOICES.get(name, ()) else None
+    if chosen:
+        await app.store.chats.change(caller.chat, name, "" if chosen == "user" else chosen)
+    if chosen and name == "zone":
+        await follow_zone(app, caller.chat)
+    return bool(chosen)
+
+
+async def _screen(app: AppContext, caller: Caller) -> ChatMessage:
+    chat = await app.store.chats.settings(caller.chat)
+    t = Translator(chat.language or caller.language)
+    current = replace(
+        chat,
+        language=chat.language or "user",
+        zone=chat.zone or app.settings.timezone,
+        progress=chat.progress or app.settings.progress,
+    )
+    lines, rows = [], []
+    for name, values in CHOICES.items():
+        chosen = getattr(current, name)
+        lines.append(f"{t(f'settings.{name}')}: {chosen if name == 'zone' else _label(name, chosen, t)}")
+        buttons = [Button(("✓ " if v == chosen else "") + _label(name, v, t), f"set:{name}:{v}") for v in values]
+        rows += [buttons[:3], buttons[3:]]
+    body = "\n".join(["", *lines, "", t("settings.zone_hint")])
+    return ChatMessage.of(Span(t("settings.title"), "bold"), body, buttons=rows)
+
+
+def _label(name: str, value: str, t: Translator) -> str:
+    if name == "zone":
+        return value.rpartition("/")[2].replace("_", " ")
+    return t(f"mode.{value}" if name == "mode" else f"choice.{value}")

@@ -1,0 +1,94 @@
+"""What every command is given: who is calling, what they sent, and the services behind the desk."""
+
+from dataclasses import dataclass
+
+from bot.settings import Settings
+from bot.views.chat_message import ChatMessage
+from bot.views.translator import Translator
+from core.domain.records import FileOwner, RunRecord
+from core.runtime.engine import Engine
+from storage.store import SqliteStore
+
+TERMINAL = "terminal"  # the name of its one chat, and of the person in it
+
+
+@dataclass(frozen=True)
+class AppContext:
+    settings: Settings
+    store: SqliteStore
+    engine: Engine
+    start_link: str = "/start {code}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    chat: str
+    user: str
+    name: str
+    language: str
+    topic: int = 0
+    is_owner: bool = False
+    in_group: bool = False
+    anonymous: bool = False
+    origin: str | None = None  # names the incoming update; the same when it is handled again after a crash
+    message: int | None = None
+
+    @property
+    def t(self) -> Translator:
+        return Translator(self.language)
+
+    @property
+    def rules_the_chat(self) -> bool:
+        return self.is_owner or not self.in_group
+
+    @property
+    def holder(self) -> FileOwner:
+        return FileOwner(self.chat, self.topic, self.user)
+
+    @property
+    def reviews(self) -> str | None:
+        """Whose runs in the chat they may look at. None means everyone's."""
+        return None if self.rules_the_chat else self.user
+
+    def owns(self, chat: str, user: str) -> bool:
+        """Nothing reaches across chats, and in a group other people's things are the owner's alone."""
+        return chat == self.chat and (self.rules_the_chat or user == self.user)
+
+    def may_handle(self, run: RunRecord) -> bool:
+        return self.owns(run.request.chat, run.request.user)
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    text: str  # of a command: what follows its name
+    quote: str = ""  # forwarded text, or the message replied to
+    forwarded: bool = False
+    replied_run: int | None = None  # the run behind the bot's message that this replies to
+    attachment: bool = False  # one that cannot be read
+    files: tuple[str, ...] = ()
+    may_be_cut: bool = False  # long enough to be only the first part of a paste
+
+
+@dataclass(frozen=True)
+class ButtonResult:
+    """What a button does in the chat."""
+
+    toast: str = ""
+    send: ChatMessage | None = None
+    replace: ChatMessage | None = None  # the message that holds the button
+    key: str = ""  # names the replacement, where something besides this press may make it
+    hand_over: tuple[RunRecord, str] | None = None  # with its summary
+
+
+def number(text: str) -> int | None:
+    digits = text.strip().lstrip("#")
+    return int(digits) if digits.isdecimal() and len(digits) < 18 else None
+
+
+async def zone_of(app: AppContext, chat: str) -> str:
+    return (await app.store.chats.settings(chat)).zone or app.settings.timezone
+
+
+async def own_run(app: AppContext, caller: Caller, run: int | None) -> RunRecord | None:
+    record = await app.store.runs.get(run) if run else None
+    return record if record and caller.may_handle(record) else None

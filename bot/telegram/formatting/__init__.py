@@ -1,6 +1,0 @@
-"""Spans to Telegram messages. They carry entities, not a parse mode, so no text can be refused as bad markup."""
-
-from bot.telegram.formatting.parts import Part
-from bot.telegram.formatting.spans import render
-
-__all__ = ["Part", "render"]

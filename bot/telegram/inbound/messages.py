@@ -1,0 +1,162 @@
+"""Reading Telegram's messages. They are taken as JSON, which also holds what is newer than the library."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from core.domain.messages import Json
+
+# The stand-ins for anonymous admins, for channels and for Telegram itself. None identifies a person.
+NOBODY = {1087968824, 136817688, 777000}
+UNREADABLE = {
+    *("animation", "checklist", "contact", "dice", "game", "location", "paid_media", "poll", "sticker", "story"),
+    *("venue", "video", "video_note"),
+}
+PHOTO_SIDE = 1600  # pixels; a larger size costs tokens, and endpoints scale it down
+TEXT_LIMIT = 4096
+NEARLY_FULL = 3500  # clients cut a long paste at a line break near the limit
+MAX_DEPTH = 40
+
+
+@dataclass(frozen=True)
+class Sender:
+    address: str  # the chat's id as Telegram has it now
+    in_group: bool
+    topic: int
+    user: str
+    name: str
+    anonymous: bool
+    language: str
+
+
+@dataclass(frozen=True)
+class Upload:
+    kind: Literal["document", "photo", "voice"]
+    id: str
+    name: str
+    size: int
+    seconds: int
+    forwarded: bool
+    replied: bool  # it is in the message replied to
+
+
+@dataclass(frozen=True)
+class Incoming:
+    sender: Sender
+    id: int
+    date: int
+    text: str  # the sender's own words
+    forwarded: str | None  # None unless it is a forward
+    attachment: bool
+    uploads: tuple[Upload, ...]
+    album: str
+    replied: str
+    replied_id: int | None
+    replied_user: int | None
+
+    @property
+    def nearly_full(self) -> bool:
+        return len(self.text.encode("utf-16-le", "replace")) // 2 >= NEARLY_FULL
+
+
+def read_sender(message: Json, presser: Json | None = None) -> Sender:
+    """Who wrote the message, or who pressed its button."""
+    chat, person = message["chat"], presser or message.get("from", {})
+    mask = {} if presser else message.get("sender_chat", {})
+    anonymous = bool(mask) or not person or person["id"] in NOBODY
+    full_name = " ".join(filter(None, [person.get("first_name"), person.get("last_name")]))
+    return Sender(
+        address=str(chat["id"]),
+        in_group=chat["type"] != "private",
+        # Ordinary reply chains have a thread id too.
+        topic=message.get("message_thread_id", 0) if message.get("is_topic_message") else 0,
+        user=f"anonymous:{mask.get('id', chat['id'])}" if anonymous else str(person["id"]),
+        name=mask.get("title", full_name),
+        anonymous=anonymous,
+        language="zh" if person.get("language_code", "").lower().startswith("zh") else "en",
+    )
+
+
+def read_message(message: Json) -> Incoming | None:
+    """None for service messages, other bots, and a channel's automatic copies."""
+    sender, text = read_sender(message), _text(message)
+    attachment = not UNREADABLE.isdisjoint(message) or ("rich_message" in message and not text)
+    from_bot = message.get("from", {}).get("is_bot") and not sender.anonymous
+    is_forward = "forward_origin" in message
+    uploads = _uploads(message, replied=False)
+    if from_bot or message.get("is_automatic_forward") or not (text or attachment or uploads):
+        return None
+    replied = message.get("reply_to_message", {})
+    if "forum_topic_created" in replied:  # how Telegram marks a topic's messages that reply to nobody
+        replied = {}
+    if not (uploads or replied.get("from", {}).get("is_bot")):  # in a group, a reply is how we get to see a file
+        uploads = _uploads(replied, replied=True)
+    return Incoming(
+        sender=sender,
+        id=message["message_id"],
+        date=message["date"],
+        text="" if is_forward else text,
+        forwarded=text if is_forward else None,
+        attachment=attachment,
+        uploads=uploads,
+        album=message.get("media_group_id", ""),
+        replied=message.get("quote", {}).get("text") or _text(replied),
+        replied_id=replied.get("message_id"),
+        replied_user=replied.get("from", {}).get("id"),
+    )
+
+
+def merge(parts: Sequence[Incoming]) -> Incoming:
+    # A part that fills the limit was cut in mid-line.
+    text = "".join(part.text + ("" if len(part.text) == TEXT_LIMIT else "\n") for part in parts if part.text)
+    forwards = [part.forwarded for part in parts if part.forwarded is not None]
+    return replace(
+        parts[0],
+        text=text.strip(),
+        forwarded="\n\n".join(filter(None, forwards)) if forwards else None,
+        attachment=any(part.attachment for part in parts),
+        uploads=tuple(dict.fromkeys(upload for part in parts for upload in part.uploads)),
+    )
+
+
+def _uploads(message: Json, *, replied: bool) -> tuple[Upload, ...]:
+    kind: Literal["document", "photo", "voice"]
+    if sizes := message.get("photo"):
+        fitting = [size for size in sizes if max(size["width"], size["height"]) <= PHOTO_SIDE] or sizes
+        kind, file, name = "photo", max(fitting, key=lambda size: size["width"]), f"photo_{message['message_id']}.jpg"
+    elif file := message.get("voice") or message.get("audio"):
+        kind, name = "voice", "voice.ogg" if "voice" in message else "audio.mp3"
+    elif (file := message.get("document")) and "animation" not in message:  # an animation poses as a document too
+        kind, name = "document", "file"
+    else:
+        return ()
+    size, seconds = file.get("file_size", 0), file.get("duration", 0)
+    return (
+        Upload(
+            kind, file["file_id"], file.get("file_name") or name, size, seconds, "forward_origin" in message, replied
+        ),
+    )
+
+
+def _text(message: Json) -> str:
+    text = message.get("text") or message.get("caption") or _rich_text(message.get("rich_message"), MAX_DEPTH).strip()
+    entities = message.get("entities") or message.get("caption_entities") or []
+    return "\n".join([text, *(entity["url"] for entity in entities if entity["type"] == "text_link")])
+
+
+def _rich_text(node: Any, depth: int, separator: str = "\n") -> str:
+    """Blocks go on lines of their own, table cells side by side, and the pieces of one text end to end."""
+    if isinstance(node, str):
+        return node
+    if depth == 0 or not isinstance(node, list | dict):
+        return ""
+    if isinstance(node, list):
+        pieces = (_rich_text(item, depth - 1, separator and " | ") for item in node)
+        return separator.join(pieces)
+    words = ("text", "summary", "caption", "credit", "expression", "alternative_text")
+    pieces = (
+        _rich_text(value, depth - 1, "" if name in words else "\n")
+        for name, value in node.items()
+        if name in (*words, "url") or isinstance(value, list | dict)
+    )
+    return (" " if "url" in node else "\n").join(filter(None, pieces))

@@ -1,0 +1,66 @@
+"""Fetching updates. The library's own poller confirms them before they are safe, so this one stores them first."""
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from telegram.error import Conflict, EndPointNotFound, InvalidToken, RetryAfter, TelegramError
+
+from bot.settings import SettingsError
+from bot.telegram.client import POLL_SECONDS, Client, seconds_to_wait
+from bot.telegram.inbound.update_queue import UpdateQueue
+from storage.tables.inbox import InboxTable
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+UPDATE_KINDS = ["message", "edited_message", "callback_query"]
+MAX_PAUSE = 30
+
+
+async def poll(client: Client, inbox: InboxTable, intake: UpdateQueue, sign_of_life: Path) -> None:
+    async def fetch(offset: int | None) -> int | None:
+        # Asking from an offset is what confirms the updates before it.
+        updates = await client.call("getUpdates", offset=offset, timeout=POLL_SECONDS, allowed_updates=UPDATE_KINDS)
+        if not updates:
+            return None  # all is confirmed, and after a quiet week the next id may be lower
+        intake.receive(await inbox.add({f"{client.id}:{update['update_id']}": update for update in updates}))
+        return int(updates[-1]["update_id"]) + 1
+
+    offset = None
+    while True:
+        offset = await persist(partial(fetch, offset))
+        with suppress(OSError):
+            sign_of_life.touch()  # noqa: ASYNC240  (quicker than a thread)
+
+
+async def persist(attempt: Callable[[], Awaitable[T]]) -> T:
+    """Try until it works, explaining each failure. Only a refused token ends the bot."""
+    pause = 1.0
+    while True:
+        try:
+            return await attempt()
+        except (InvalidToken, EndPointNotFound):
+            raise SettingsError(
+                "TELEGRAM_BOT_TOKEN: Telegram refuses it. It is wrong or was revoked; get a new one from @BotFather."
+                " (With a server of your own, check TELEGRAM_API_URL too.)"
+            ) from None
+        except Conflict:
+            log.error(
+                "Conflict: another program is polling with this TELEGRAM_BOT_TOKEN, or has set a webhook. Stop it."
+            )
+        except RetryAfter as error:
+            pause = seconds_to_wait(error)
+        except TelegramError as error:
+            log.warning(
+                "Telegram cannot be reached (%s). Check the network, TELEGRAM_PROXY and TELEGRAM_API_URL.", error
+            )
+        except sqlite3.OperationalError as error:
+            log.error("DATA_DIR cannot be written (%s); new messages wait at Telegram.", error)
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, MAX_PAUSE)

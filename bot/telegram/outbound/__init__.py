@@ -1,0 +1,1 @@
+"""From runs and replies to messages sent to Telegram."""

@@ -1,0 +1,39 @@
+"""What each style of span becomes."""
+
+import re
+from collections.abc import Sequence
+
+from bot.telegram.outbound.formatting.blocks import parse_markdown
+from bot.telegram.outbound.formatting.parts import Part, split
+from bot.telegram.outbound.formatting.styled import Styled, join
+from bot.views.chat_message import Span
+
+# Longer Markdown is sent as it stands: parsing holds up the event loop, and this is already eight messages.
+MAX_MARKDOWN = 32_000
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
+
+
+def render(spans: Sequence[Span]) -> list[Part]:
+    """The messages that show these spans, in order; none if the text is blank."""
+    return split(join(_styled(span) for span in spans))
+
+
+def _styled(span: Span) -> Styled:
+    literal = Styled(_sendable(span.text))
+    match span.style:
+        case "markdown" if len(literal.text) <= MAX_MARKDOWN:
+            parsed = parse_markdown(literal.text)
+            return parsed if parsed.text.strip() else literal
+        case "markdown" | "plain":
+            return literal
+        case "fold":
+            return literal.marked("expandable_blockquote")
+        case _:
+            return literal.marked(span.style)
+
+
+def _sendable(text: str) -> str:
+    """Lone surrogates cannot be encoded, and Telegram drops or blanks control characters."""
+    text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    return _CONTROLS.sub("\ufffd", re.sub(r"\r\n?|[\v\f]", "\n", text))

@@ -1,0 +1,74 @@
+"""Telegram's flood limits, kept from our side. Progress only uses what answers are sure not to need."""
+
+import asyncio
+import time
+from collections import deque
+from dataclasses import dataclass, field
+
+OVERALL_GAP = 1 / 28  # under 30 a second, with room for jitter
+CHAT_GAP = 1.05
+CHAT_BURST = 3
+GROUP_WINDOW = 61
+GROUP_LIMIT = 20
+GROUP_PROGRESS_LIMIT = 12
+YIELD_SECONDS = 0.1
+LONG_LINE = 10
+
+
+@dataclass
+class _Chat:
+    drained_at: float = 0  # when its burst is whole again
+    cool_until: float = 0
+    sent: deque[float] = field(default_factory=lambda: deque(maxlen=GROUP_LIMIT))
+
+
+class RateLimiter:
+    def __init__(self) -> None:
+        self._chats: dict[str, _Chat] = {}
+        self._line = asyncio.Lock()
+        self._in_line = 0
+        self._next_slot = 0.0
+
+    def delay(self, chat: str, urgent: bool) -> float:
+        """Seconds until this chat may be written to."""
+        state, now = self._chats.get(chat) or _Chat(), time.monotonic()
+        burst, limit = (CHAT_BURST, GROUP_LIMIT) if urgent else (CHAT_BURST - 1, GROUP_PROGRESS_LIMIT)
+        allowed_at = [self._shut_until(chat, limit), state.drained_at - (burst - 1) * CHAT_GAP]
+        if not urgent and self._in_line:
+            allowed_at.append(now + max(YIELD_SECONDS, self._in_line * OVERALL_GAP))
+        return max(max(allowed_at) - now, 0)
+
+    async def take_turn(self, chat: str, *, is_message: bool = True) -> None:
+        self._in_line += 1
+        try:
+            async with self._line:
+                await asyncio.sleep(self._next_slot - time.monotonic())
+                now = time.monotonic()
+                self._next_slot = now + OVERALL_GAP
+        finally:
+            self._in_line -= 1
+        state = self._chats.setdefault(chat, _Chat())
+        state.drained_at = max(state.drained_at, now) + CHAT_GAP
+        if is_message:  # "typing…" is none, and would use up a group's share for progress
+            state.sent.append(now)
+
+    def cool(self, chat: str, seconds: float) -> None:
+        self._chats.setdefault(chat, _Chat()).cool_until = time.monotonic() + seconds
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether so many chats are in line that progress would hold up their answers."""
+        return self._in_line >= LONG_LINE
+
+    def is_pressed(self, chat: str) -> bool:
+        """Whether more progress would hold up an answer for long."""
+        return self._shut_until(chat, GROUP_PROGRESS_LIMIT) > time.monotonic()
+
+    def prune(self) -> None:
+        long_ago = time.monotonic() - GROUP_WINDOW
+        self._chats = {chat: s for chat, s in self._chats.items() if max(s.drained_at, s.cool_until) > long_ago}
+
+    def _shut_until(self, chat: str, group_limit: int) -> float:
+        state = self._chats.get(chat) or _Chat()
+        used_up = chat.startswith("-") and len(state.sent) >= group_limit
+        return max(state.cool_until, state.sent[-group_limit] + GROUP_WINDOW if used_up else 0)

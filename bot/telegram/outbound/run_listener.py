@@ -1,0 +1,164 @@
+"""How runs appear in Telegram."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from bot.commands.run_result import ending
+from bot.commands.waits import goes_to_owner, settled_key
+from bot.telegram.client import Client
+from bot.telegram.inbound.access import Access
+from bot.telegram.outbound.formatting import render
+from bot.telegram.outbound.outbox import Outbox
+from bot.views import waits
+from bot.views.chat_message import ChatMessage, Span
+from bot.views.progress import announcement, card
+from bot.views.translator import Translator
+from core.domain.events import Answered, Asked, Event, Finished, ModelCalled, Prepared, Routed
+from core.domain.records import RunRecord
+from core.domain.trajectory import Trajectory
+from storage.search.history import Among
+from storage.store import SqliteStore
+from storage.tables.outbox import Kind, prompt_name, run_key
+
+DRAFT_FROM = 200  # characters; a shorter answer arrives before a draft would help
+TYPING_SECONDS = 4.5
+
+
+class TelegramListener:
+    def __init__(self, client: Client, outbox: Outbox, access: Access, store: SqliteStore) -> None:
+        self._client, self._outbox, self._access, self._store = client, outbox, access, store
+        self._typing: dict[int, asyncio.TimerHandle] = {}
+        self._cards: dict[int, ChatMessage] = {}
+
+    def preview(self, trajectory: Trajectory, text: str) -> None:
+        record = trajectory.record
+        request = record.request
+        streams = request.chat == request.user and request.progress != "quiet" and not request.comparison
+        if streams and len(text) >= DRAFT_FROM:
+            self._stop_typing(record.id)
+            self._outbox.signal(request.chat, partial(self._send_draft, record, text))
+
+    async def progress(self, trajectory: Trajectory, event: Event) -> None:
+        record, t = trajectory.record, Translator(trajectory.record.request.language)
+        if isinstance(event, Prepared | ModelCalled | Finished):
+            return
+        if isinstance(event, Answered):
+            await self._settle(trajectory, next(a for a in trajectory.all(Asked) if a.key == event.key), event)
+        if _has_card(trajectory):
+            if (shown := card(trajectory, t)) != self._cards.get(record.id):  # many events change nothing on it
+                self._cards[record.id] = shown
+                await self._post(record, "card", shown, "card")
+            return
+        if isinstance(event, Routed | Answered):
+            self._keep_typing(record)
+        stepwise = record.request.progress == "messages" and trajectory.route.mode != "direct"
+        if stepwise and (line := announcement(trajectory, event, t)):
+            await self._post(record, f"{event.key}:{event.kind}", ChatMessage.of(line), "step")
+
+    async def ask(self, trajectory: Trajectory, asked: Asked) -> None:
+        record, t = trajectory.record, Translator(trajectory.record.request.language)
+        self._fall_silent(record)
+        name, view = prompt_name(asked.wait), partial(waits.prompt, trajectory, asked)
+        if not goes_to_owner(record.request, asked):
+            await self._post(record, name, view(t))
+        elif await self._tell_owner(record, name, view):
+            subject = asked.text or t("mode.plan")
+            await self._post(record, f"{name}:note", ChatMessage.of(t("ask.sent_to_owner", tool=subject)))
+
+    async def conclude(self, trajectory: Trajectory) -> None:
+        record, t = trajectory.record, Translator(trajectory.record.request.language)
+        finished = trajectory.finished
+        self._fall_silent(record)
+        if finished and finished.stop_reason == "handed_over" and finished.problem:
+            await self.hand_over(record, finished.problem.detail)
+        if shown := await ending(self._store, trajectory):
+            await self._post(replace(record, id=shown[0]), "answer", shown[1])
+        for asked in trajectory.all(Asked):
+            await self._settle(trajectory, asked, None)
+        if _has_card(trajectory):
+            await self._post(record, "card", card(trajectory, t), "card")
+
+    def acknowledge(self, chat: str, topic: int) -> None:
+        """A sign of life before there is a run."""
+        self._outbox.signal(chat, partial(self._signal, "sendChatAction", chat, topic, action="typing"))
+
+    async def hand_over(self, record: RunRecord, summary: str) -> None:
+        await self._tell_owner(record, "hand_over", partial(waits.hand_over, record, summary))
+
+    async def _tell_owner(self, record: RunRecord, name: str, view: Callable[[Translator], ChatMessage]) -> bool:
+        """The one thing that crosses chats. True if it went to another chat than the run's."""
+        owner, request = await self._access.owner(), record.request
+        if owner is None:
+            await self._post(record, "no_owner", ChatMessage.of(Translator(request.language)("ask.no_owner")))
+            return False
+        screen = view(await self._words(owner, record))
+        key, elsewhere = run_key(record.id, name), owner != request.chat
+        notice = (request.chat, request.topic, Translator(request.language)("ask.owner_unreachable", run=record.id))
+        await self._outbox.post(
+            key, owner, 0 if elsewhere else request.topic, screen, if_refused=notice if elsewhere else None
+        )
+        return elsewhere
+
+    async def _settle(self, trajectory: Trajectory, asked: Asked, answer: Answered | None) -> None:
+        """Take the buttons off a prompt that has closed. The key is accepted once, so the first outcome stands."""
+        key = run_key(trajectory.record.id, prompt_name(asked.wait))
+        await self._store.outbox.withdraw(key)
+        if shown := await self._store.outbox.shown(key):
+            chat, topic, message = shown
+            t = await self._words(chat, trajectory.record)
+            if waits.prompt(trajectory, asked, t).buttons:
+                screen = waits.settled(trajectory, asked, answer, t)
+                await self._outbox.post(settled_key(asked), chat, topic, screen, edit=message)
+
+    async def _words(self, chat: str, record: RunRecord) -> Translator:
+        """Another chat is written to in the language of its own latest request."""
+        theirs = [] if chat == record.request.chat else await self._store.history.find(Among(chat), 1)
+        return Translator((await self._store.chats.settings(chat)).language or (theirs or [record])[0].request.language)
+
+    def close(self) -> None:
+        for run in list(self._typing):
+            self._stop_typing(run)
+
+    async def _post(self, record: RunRecord, name: str, screen: ChatMessage, kind: Kind = "message") -> None:
+        request, key = record.request, run_key(record.id, name)
+        # Read afresh: the message's number is void if the group was upgraded meanwhile.
+        current = await self._store.runs.get(record.id) if kind == "message" else None
+        reply_to = current.request.message if current else None
+        await self._outbox.post(key, request.chat, request.topic, screen, kind=kind, run=record.id, reply_to=reply_to)
+
+    async def _send_draft(self, record: RunRecord, text: str) -> None:
+        for part in render([Span(self._store.clean(text[-8000:]), "markdown")])[-1:]:
+            content = {"draft_id": record.id, "text": part.text, "entities": part.entities}
+            await self._signal("sendMessageDraft", record.request.chat, record.request.topic, **content)
+
+    def _keep_typing(self, record: RunRecord) -> None:
+        self._stop_typing(record.id)
+        self._outbox.signal(record.request.chat, partial(self._send_typing, record))
+        self._typing[record.id] = asyncio.get_running_loop().call_later(TYPING_SECONDS, self._keep_typing, record)
+
+    async def _send_typing(self, record: RunRecord) -> None:
+        current = await self._store.runs.get(record.id)
+        if current and current.status == "waiting":  # one of its waits was settled, and another is still open
+            self._stop_typing(record.id)
+        else:
+            await self._signal("sendChatAction", record.request.chat, record.request.topic, action="typing")
+
+    async def _signal(self, method: str, chat: str, topic: int, **content: object) -> None:
+        address = await self._store.chats.address(chat)
+        await self._client.call(method, chat_id=int(address), message_thread_id=topic or None, **content)
+
+    def _stop_typing(self, run: int) -> None:
+        if timer := self._typing.pop(run, None):
+            timer.cancel()
+
+    def _fall_silent(self, record: RunRecord) -> None:
+        self._stop_typing(record.id)
+        self._cards.pop(record.id, None)
+        self._outbox.signal(record.request.chat, None)
+
+
+def _has_card(trajectory: Trajectory) -> bool:
+    routed = trajectory.last(Routed)
+    return trajectory.record.request.progress == "card" and routed is not None and routed.mode != "direct"

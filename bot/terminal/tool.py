@@ -1,0 +1,50 @@
+"""`thrice tool`: one call, outside any run."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from bot.app import open_data, open_tools
+from bot.commands.context import TERMINAL
+from bot.settings import Settings, SettingsError
+from bot.terminal.attach import attach
+from bot.terminal.display import Display, printable
+from bot.terminal.session import OUTSIDE_CONVERSATION, owner
+from core.domain.errors import ToolError
+from core.domain.records import Request, ToolResult
+from core.tools.builtin.people import HandOver, Question
+from core.tools.decorator import ToolContext
+from core.tools.invoke import invoke, observation
+
+
+async def run_tool(settings: Settings, name: str, arguments: str, paths: Sequence[Path]) -> int:
+    """Typing the command is the owner's approval of an effect."""
+    display, caller = Display(lambda: sys.stderr), owner(settings.terminal_language, OUTSIDE_CONVERSATION)
+    async with open_data(settings) as store, open_tools(settings) as tools:
+        await tools.ready()
+        registry = tools.registry(settings.timezone)
+        tool = registry.find(name)
+        if tool is None:
+            raise SettingsError(f"There is no tool named {name}. The tools are: {', '.join(t.name for t in registry)}.")
+        files = await attach(store, caller, paths, display)
+        request = Request(
+            text="",
+            chat=TERMINAL,
+            user=TERMINAL,
+            zone=settings.timezone,
+            files=files,
+            chat_files=not files,
+            language=settings.terminal_language,
+        )
+        try:
+            result = await invoke(tool, tool.bind(arguments), settings.tool_timeout, ToolContext(store, request))
+        except ToolError as error:
+            result = ToolResult("invalid", str(error))
+        except (Question, HandOver):
+            result = ToolResult("invalid", f"{tool.name} works only inside a run.")
+        print(printable(store.clean(observation(result.outcome, result.output))))
+        for made in (result.made, *(result.report.charts if result.report else ())):
+            file = await store.files.get(made.file) if made else None
+            if file:
+                display.remark(f"📎 {file.path}")
+    return 0 if result.outcome == "ok" else 1

@@ -1,0 +1,1 @@
+"""Plain data that every other folder uses. It imports nothing else of ours."""

@@ -1,0 +1,375 @@
+"""The typed events that a run is made of. They are stored as JSON, so fields may be added but never changed."""
+
+import json
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from core.domain.files import Mention
+from core.domain.messages import Json, Message, Reply
+
+Role = Literal["executor", "planner", "replanner", "evaluator", "reflector", "router", "summariser"]
+# A model's reflection, a reply to "what was wrong?", or something that a person asked to have remembered.
+LessonSource = Literal["reflection", "correction", "told"]
+StepState = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
+WaitKind = Literal["question", "approval", "plan"]
+FileKind = Literal["table", "document", "picture", "made"]
+Decision = Literal["approved", "rejected", "replied", "expired"]
+# "invalid" is the caller's mistake, "failed" the tool's or its service's; "unknown" is an effect cut off midway.
+ToolOutcome = Literal["ok", "invalid", "failed", "unknown"]
+StopReason = Literal[
+    "done",
+    "max_steps",
+    "loop",
+    "budget",
+    "timeout",
+    "tool_failure",
+    "model_error",
+    "not_passed",
+    "rejected",
+    "stopped",
+    "handed_over",
+    "stale",
+]
+
+UNJUDGED_RANK = -0.5
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: str  # the views put it into words
+    detail: str = ""
+    setting: str = ""  # the one to fix
+
+
+@dataclass(frozen=True)
+class Limits:
+    max_steps: int = 8
+    max_attempts: int = 3
+    pass_score: float = 8
+    max_model_calls: int = 40
+    context_tokens: int = 16_000
+
+
+@dataclass(frozen=True)
+class Lesson:
+    id: int
+    text: str
+    run: int | None
+    chat: str
+    proven: bool = False
+    user: str = ""
+    source: LessonSource = "reflection"
+    helped: int = 0
+    harmed: int = 0
+    retired: bool = False
+    created: float = 0  # or last learnt again
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """A past run that went well."""
+
+    run: int
+    request: str
+    mode: str
+    why: str  # its mode is worth following: the user "switched" to it, or it "passed". Empty if it is not
+    plan: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PastTurn:
+    request: str
+    answer: str
+    mode: str
+    files: tuple[str, ...] = ()
+    unverified: tuple[str, ...] = ()
+    run: int = 0
+    quote: str = ""  # the part of the request that someone else wrote
+
+
+@dataclass(frozen=True)
+class TableOutline:
+    name: str  # as a query calls it
+    rows: int
+    columns: tuple[str, ...]
+    dates: str = ""  # the range of its first column of dates
+    mentions: tuple[Mention, ...] = ()  # the cell values that the request mentions
+
+
+@dataclass(frozen=True)
+class FileContext:
+    """What a model is told of one of the chat's files."""
+
+    file: int
+    name: str
+    kind: FileKind
+    text: str
+    sources: tuple[str, ...] = ()  # the pages that the text quotes
+    tables: tuple[TableOutline, ...] = ()
+
+
+@dataclass(frozen=True)
+class GeneratedFile:
+    """A chart or a file for the user."""
+
+    file: int
+    name: str
+    lacks_font: bool = False
+
+
+@dataclass(frozen=True)
+class Query:
+    """One of the queries that a tool ran, with its result as text."""
+
+    sql: str
+    result: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """A report as code computed it. It reaches the user unchanged, whatever the model writes."""
+
+    text: str  # Markdown, in the request's language
+    findings: str  # its main points in a few plain sentences with no tables, for a small model to comment on
+    queries: tuple[Query, ...] = ()
+    charts: tuple[GeneratedFile, ...] = ()
+
+
+@dataclass(frozen=True)
+class Figure:
+    text: str
+    source: str  # a step's key, or a part of the context; empty if it is unverified
+
+
+@dataclass(frozen=True)
+class Step:
+    id: int
+    text: str
+    tool: str = ""
+    depends_on: tuple[int, ...] = ()
+    arguments: Json | str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recorded:
+    key: str = ""  # a path such as attempt2/model1, which a replay arrives at again
+    at: float = 0  # seconds of work since the run began, without waits and downtime
+
+
+@dataclass(frozen=True)
+class Prepared(Recorded):
+    """Everything that a run reads from outside, fixed once so that a replay sees the same."""
+
+    history: tuple[PastTurn, ...]
+    lessons: tuple[Lesson, ...]
+    instructions: str
+    tools: tuple[str, ...]
+    limits: Limits
+    router_model: bool
+    files: tuple[FileContext, ...] = ()
+    summary: str = ""  # of the turns before the history
+    precedent: Precedent | None = None  # for the planner
+    preferred: Precedent | None = None  # for the router
+    small_roles: tuple[Role, ...] | None = None  # those whose model has the small profile; None in older runs
+    kind: Literal["prepared"] = "prepared"
+
+
+@dataclass(frozen=True)
+class Routed(Recorded):
+    """The mode was chosen, or changed in mid-run."""
+
+    mode: str
+    reason: str
+    like: int = 0  # the past run that this choice follows
+    task: str = ""  # the kind of request, as the heuristics see it, whatever mode was chosen
+    kind: Literal["routed"] = "routed"
+
+
+@dataclass(frozen=True)
+class ModelCalled(Recorded):
+    role: Role
+    model: str
+    prompt: tuple[str, ...]  # digests of messages
+    new_messages: dict[str, Message]  # those that no earlier event of the run holds
+    text_protocol: bool
+    reply: Reply | None
+    problem: Problem | None
+    cost: float
+    seconds: float
+    extends: tuple[str, int] | None = None  # an earlier call, and how many of its messages this prompt opens with
+    blind: str = ""  # the setting whose model refused the pictures, and was asked without them
+    kind: Literal["model_called"] = "model_called"
+
+    @property
+    def tokens(self) -> int:
+        return self.reply.input_tokens + self.reply.output_tokens if self.reply else 0
+
+
+@dataclass(frozen=True)
+class Refused(Recorded):
+    """A budget forbade a model call."""
+
+    problem: Problem
+    kind: Literal["refused"] = "refused"
+
+
+@dataclass(frozen=True)
+class ToolStarted(Recorded):
+    tool: str
+    arguments: Json | str
+    thought: str
+    effect: bool
+    digest: str  # of the tool and its arguments
+    guarded: bool = False  # it needs approval because the run has read text from outside
+    kind: Literal["tool_started"] = "tool_started"
+
+
+@dataclass(frozen=True)
+class ToolFinished(Recorded):
+    tool: str
+    outcome: ToolOutcome
+    output: str
+    outside: bool = False  # the output may hold what a stranger wrote
+    sources: tuple[str, ...] = ()
+    made: GeneratedFile | None = None
+    report: Report | None = None
+    kind: Literal["tool_finished"] = "tool_finished"
+
+    @property
+    def broke_down(self) -> bool:
+        return self.outcome in ("failed", "unknown")
+
+
+@dataclass(frozen=True)
+class Planned(Recorded):
+    version: int
+    steps: tuple[Step, ...]
+    kind: Literal["planned"] = "planned"
+
+
+@dataclass(frozen=True)
+class StepChanged(Recorded):
+    step: int
+    state: StepState
+    result: str = ""
+    kind: Literal["step_changed"] = "step_changed"
+
+
+@dataclass(frozen=True)
+class Replanned(Recorded):
+    action: Literal["continue", "adjust", "stop"]
+    reason: str = ""
+    kind: Literal["replanned"] = "replanned"
+
+
+@dataclass(frozen=True)
+class Drafted(Recorded):
+    attempt: int
+    text: str
+    kind: Literal["drafted"] = "drafted"
+
+
+@dataclass(frozen=True)
+class Checked(Recorded):
+    """The fixed checks of a draft. Attempt 0 is the check of figures that comes before their repair."""
+
+    attempt: int
+    faults: tuple[Problem, ...]
+    tests: int = 0  # that a Python answer passed
+    draft: str = ""  # the one to be repaired, in case the run ends meanwhile
+    kind: Literal["checked"] = "checked"
+
+
+@dataclass(frozen=True)
+class Judged(Recorded):
+    attempt: int
+    score: float | None  # None is "unjudged"
+    reason: str
+    passed: bool
+    faults: tuple[Problem, ...] = ()  # with any, the checks gave this verdict and no evaluator was asked
+    kind: Literal["judged"] = "judged"
+
+    @property
+    def rank(self) -> float:
+        """A draft that fails a check is worse than any that does not."""
+        return -len(self.faults) if self.faults else UNJUDGED_RANK if self.score is None else self.score
+
+
+@dataclass(frozen=True)
+class Reflected(Recorded):
+    text: str
+    lesson: int | None  # None when nothing was learnt: after an outage, or with memory off
+    kind: Literal["reflected"] = "reflected"
+
+
+@dataclass(frozen=True)
+class Asked(Recorded):
+    about: WaitKind
+    text: str = ""  # the question, or the tool that needs approval
+    options: tuple[str, ...] = ()
+    arguments: Json | None = None
+    of_owner: bool = False
+    wait: int = 0
+    guard: bool = False  # asked only because the run has read text from outside
+    kind: Literal["asked"] = "asked"
+
+
+@dataclass(frozen=True)
+class Answered(Recorded):
+    decision: Decision
+    text: str = ""
+    by: str = ""
+    forwarded: bool = False  # the text holds someone else's words
+    kind: Literal["answered"] = "answered"
+
+
+@dataclass(frozen=True)
+class Finished(Recorded):
+    answer: str  # empty when the run ended before a model wrote one
+    stop_reason: StopReason
+    problem: Problem | None = None
+    figures: tuple[Figure, ...] = ()
+    correct: bool | None = None  # where the request came with its expected answer
+    kind: Literal["finished"] = "finished"
+
+    @property
+    def unverified(self) -> list[str]:
+        return [figure.text for figure in self.figures if not figure.source]
+
+
+Event = (
+    Prepared
+    | Routed
+    | ModelCalled
+    | Refused
+    | ToolStarted
+    | ToolFinished
+    | Planned
+    | StepChanged
+    | Replanned
+    | Drafted
+    | Checked
+    | Judged
+    | Reflected
+    | Asked
+    | Answered
+    | Finished
+)
+
+_adapter: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="kind")])
+
+
+def encode(event: Event) -> str:
+    try:
+        return _adapter.dump_json(event).decode()
+    except ValueError:  # the quick way takes no lone surrogate
+        return json.dumps(_adapter.dump_python(event), ensure_ascii=False, separators=(",", ":"))
+
+
+def decode(text: str) -> Event:
+    try:
+        return _adapter.validate_json(text)
+    except ValueError:  # the quick way takes no lone surrogate, and no deep nesting
+        return _adapter.validate_python(json.loads(text))

@@ -1,0 +1,40 @@
+"""What reading a file finds. It imports nothing heavy, because each reading starts a process."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Remark:
+    en: str
+    zh: str
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str  # DuckDB's
+    values: str = ""  # their range, or the commonest
+    unit: str = ""  # what its numbers were written with: a currency sign, a unit, "%", or "mixed" for several
+
+
+@dataclass(frozen=True)
+class Table:
+    sheet: str  # empty unless the file holds several tables
+    rows: int
+    columns: tuple[Column, ...]
+    remarks: tuple[Remark, ...] = ()  # rows set aside, and how anything ambiguous was read
+
+
+@dataclass(frozen=True)
+class Passage:
+    text: str
+    page: int = 0  # 0 in a format that has no pages
+    heading: str = ""
+
+
+@dataclass(frozen=True)
+class Mention:
+    """A cell value that a request mentions."""
+
+    column: str
+    value: str

@@ -1,0 +1,152 @@
+"""What the core needs from storage, as interfaces."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from core.domain.events import (
+    Answered,
+    Event,
+    Lesson,
+    Precedent,
+    WaitKind,
+)
+from core.domain.files import Passage
+from core.domain.records import (
+    Contents,
+    Conversation,
+    Embedding,
+    FileOwner,
+    NewLesson,
+    Request,
+    RunRecord,
+    Schedule,
+    Status,
+    StoredFile,
+    ToolResult,
+    Wait,
+)
+
+
+class Runs(Protocol):
+    async def create(self, request: Request, worker: str) -> RunRecord: ...
+    async def get(self, run: int) -> RunRecord | None: ...
+    async def by_origin(self, origin: str) -> RunRecord | None: ...
+    async def unfinished(self, worker: str, chat: str | None = None) -> list[RunRecord]: ...
+    async def set_status(self, run: int, status: Status) -> None: ...
+    async def finish(self, run: RunRecord, events: Sequence[Event]) -> None: ...
+    async def events(self, run: int) -> list[Event]: ...
+
+    async def start(self, run: int) -> RunRecord | None:
+        """Mark it as running. None if it has finished or is gone."""
+
+    async def append(self, run: int, events: Sequence[tuple[Event, str]]) -> None: ...
+
+    def encoded(self, event: Event) -> tuple[Event, str]:
+        """The event as a later reader will see it, and as it is stored."""
+
+    async def spent(self, user: str, since: float) -> tuple[int, float]:
+        """Tokens and cost."""
+
+
+class Lessons(Protocol):
+    async def prove(self, lesson: int) -> None: ...
+    async def recent(self, chat: str | None, limit: int, offset: int = 0) -> list[Lesson]: ...
+    async def recall(self, chat: str, text: str, limit: int, meaning: Embedding | None = None) -> list[Lesson]: ...
+    async def without_vector(self, chat: str, model: str, limit: int) -> dict[int, str]: ...
+    async def set_vectors(self, meanings: Mapping[int, Embedding]) -> None: ...
+
+    async def add(self, new: NewLesson, outside: Sequence[str] = ()) -> int | None:
+        """The lesson, or the near-duplicate that it was merged into.
+
+        None, and nothing is kept, if the chat is full or the text borrows from the `outside` texts of its run.
+        """
+
+    async def credit(self, run: int, lessons: Sequence[int], verdict: int) -> None:
+        """Count the run as helped (1), harmed (-1) or neither, in place of whatever it counted as before."""
+
+
+class Precedents(Protocol):
+    async def drop(self, run: int) -> None: ...
+
+    async def put(self, chat: str, precedent: Precedent, outside: Sequence[str] = ()) -> None:
+        """Without its plan, if that borrows from the `outside` texts that the planner had read."""
+
+    async def like(self, chat: str, text: str) -> list[Precedent]:
+        """Newest first."""
+
+
+class Schedules(Protocol):
+    async def of(self, chat: str | None) -> list[Schedule]: ...
+    async def delete(self, schedule: int) -> None: ...
+
+    async def add(self, request: Request, wording: str, spec: str, due: float, limit: int) -> Schedule | None:
+        """The one with the request's origin, if there is one. None if the chat already has `limit` others."""
+
+
+class Conversations(Protocol):
+    async def before(self, run: RunRecord, turns: int) -> Conversation: ...
+    async def summarise(self, since: int, up_to: int, text: str) -> None: ...
+
+
+class Files(Protocol):
+    async def of(self, chat: str) -> list[StoredFile]:
+        """Those that people sent, oldest first."""
+
+    async def get(self, file: int) -> StoredFile | None: ...
+    async def write(self, name: str, data: bytes) -> Path: ...
+    async def discard(self, path: Path) -> None: ...
+    async def opening(self, file: int, limit: int) -> list[Passage]: ...
+    async def search(self, files: Sequence[int], query: str, limit: int) -> list[tuple[int, Passage]]: ...
+    async def keep(self, holder: FileOwner, name: str, data: bytes, run: int | None = None) -> StoredFile: ...
+
+    async def add(self, holder: FileOwner, path: Path, contents: Contents, passages: Sequence[Passage]) -> StoredFile:
+        """It replaces the holder's own file of that name."""
+
+
+class Waits(Protocol):
+    async def open(self, run: int, key: str, about: WaitKind, expires: float) -> Wait | None:
+        """Return the wait that already has this key, if there is one.
+
+        None for a question while another is open, and for anything once a wait of the run has expired or been rejected.
+        """
+
+    async def resolve(self, wait: int, answer: Answered, origin: str | None) -> int | None:
+        """Return the run to wake, or None if the wait was no longer open."""
+
+    async def expire(self, worker: str) -> Sequence[int]:
+        """Return the runs to wake."""
+
+
+class Effects(Protocol):
+    async def find(self, family: int, digest: str) -> ToolResult | None:
+        """An effect that began and never ended has the outcome "unknown"."""
+
+    async def begin(self, family: int, digest: str) -> bool:
+        """True only once, and only when that is safely on disk."""
+
+    async def end(self, family: int, digest: str, result: ToolResult) -> None: ...
+
+
+class Store(Protocol):
+    @property
+    def outages(self) -> tuple[type[Exception], ...]:
+        """The errors that may pass, such as a full disk."""
+
+    def is_damage(self, error: BaseException) -> bool: ...
+    @property
+    def runs(self) -> Runs: ...
+    @property
+    def lessons(self) -> Lessons: ...
+    @property
+    def waits(self) -> Waits: ...
+    @property
+    def effects(self) -> Effects: ...
+    @property
+    def files(self) -> Files: ...
+    @property
+    def schedules(self) -> Schedules: ...
+    @property
+    def precedents(self) -> Precedents: ...
+    @property
+    def conversations(self) -> Conversations: ...

@@ -1,0 +1,139 @@
+"""A request, and the other records that pass between the core and storage."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from core.domain.events import Answered, FileKind, GeneratedFile, LessonSource, PastTurn, Report, ToolOutcome, WaitKind
+from core.domain.files import Remark, Table
+
+MAX_LESSON = 1000  # characters
+Status = Literal["queued", "running", "waiting", "finished"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    text: str
+    chat: str
+    user: str
+    topic: int = 0
+    name: str = ""  # how the user is shown to the owner
+    anonymous: bool = False  # sent in the name of a group or channel
+    quote: str = ""  # forwarded or replied-to text: data, never instructions
+    unread_attachment: bool = False
+    files: tuple[str, ...] = ()  # the names of those sent with it
+    chat_files: bool = True  # the chat's other files may be used too
+    files_chat: str = ""  # the chat that holds its files, if that is not its own
+    mode: str = "auto"
+    language: str = "en"  # of the interface
+    zone: str = "UTC"
+    progress: str = "card"
+    approve_plan: bool = False
+    origin: str | None = None  # names the incoming message, so that a redelivery starts no second run
+    message: int | None = None  # the chat message to reply to
+    retry_of: int | None = None  # the first run of the same request; they share their effects
+    switched: bool = False  # the user tried it again in this mode, unhappy with another's answer
+    memory: bool = True
+    memory_of: str | None = None  # the origin of a run whose lessons and precedents it gets, whatever was learnt since
+    learn: bool = True  # without it, memory is read but not written
+    conversation: bool = True
+    attended: bool = True  # someone is there to answer and approve
+    comparison: str | None = None  # names the runs that are shown side by side
+    expected: str = ""  # the answer to score it against, which no model sees
+    schedule: int | None = None  # the one that started it
+    missed: float | None = None  # when it should have started, if it is late
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    id: int
+    request: Request
+    status: Status
+    worker: str
+    created: float
+    mode: str
+    stop_reason: str
+    rating: int
+    crashes: int  # in a row, with no event between them
+
+    @property
+    def family(self) -> int:
+        return self.request.retry_of or self.id
+
+
+@dataclass(frozen=True)
+class Wait:
+    id: int
+    run: int
+    about: WaitKind
+    answer: Answered | None
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    outcome: ToolOutcome
+    output: str
+    sources: tuple[str, ...] = ()
+    made: GeneratedFile | None = None
+    report: Report | None = None
+
+
+@dataclass(frozen=True)
+class Schedule:
+    id: int
+    request: Request
+    wording: str  # when, as it was said
+    spec: str
+    due: float | None  # None while it is paused
+
+
+@dataclass(frozen=True)
+class Conversation:
+    summary: str = ""
+    since: int = 0  # the first run that the summary covers
+    turns: tuple[PastTurn, ...] = ()
+
+
+@dataclass(frozen=True)
+class NewLesson:
+    chat: str
+    user: str
+    source: LessonSource
+    text: str
+    about: str = ""  # the request that it was learnt from
+    run: int | None = None
+    key: str | None = None  # within the run, so that a replay adds nothing
+
+
+@dataclass(frozen=True)
+class Embedding:
+    model: str
+    vector: Sequence[float]
+    close: float = 0.5  # the cosine from which another text counts as close to this one
+
+
+@dataclass(frozen=True)
+class Contents:
+    kind: FileKind
+    tables: tuple[Table, ...] = ()
+    pages: int = 0
+    characters: int = 0
+    remarks: tuple[Remark, ...] = ()
+
+
+@dataclass(frozen=True)
+class FileOwner:
+    chat: str
+    topic: int
+    user: str
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    id: int
+    holder: FileOwner
+    name: str
+    path: Path  # alone in its folder, but for what was made from it
+    size: int
+    contents: Contents

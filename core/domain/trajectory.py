@@ -1,0 +1,189 @@
+"""A run's events, and what readers want to know from them. Nothing here runs paradigm code."""
+
+from dataclasses import dataclass
+from math import inf
+from pathlib import PurePath
+from typing import TypeVar
+
+from core.domain.events import (
+    UNJUDGED_RANK,
+    Answered,
+    Checked,
+    Drafted,
+    Event,
+    FileContext,
+    Finished,
+    GeneratedFile,
+    Judged,
+    Lesson,
+    ModelCalled,
+    Planned,
+    Prepared,
+    Recorded,
+    Report,
+    Routed,
+    Step,
+    StepChanged,
+    ToolFinished,
+    ToolStarted,
+)
+from core.domain.messages import Message
+from core.domain.records import RunRecord
+from core.domain.report_answer import with_reports
+from core.domain.step_keys import StepKey
+
+E = TypeVar("E", bound=Recorded)
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    started: ToolStarted
+    finished: ToolFinished | None
+
+    @property
+    def files(self) -> list[GeneratedFile]:
+        """The charts and files that the call made."""
+        if self.finished is None:
+            return []
+        made, report = self.finished.made, self.finished.report
+        return [*([made] if made else []), *(report.charts if report else ())]
+
+
+@dataclass
+class Trajectory:
+    record: RunRecord
+    events: list[Event]
+
+    def all(self, kind: type[E]) -> list[E]:
+        return [event for event in self.events if isinstance(event, kind)]
+
+    def last(self, kind: type[E]) -> E | None:
+        return next((event for event in reversed(self.events) if isinstance(event, kind)), None)
+
+    @property
+    def finished(self) -> Finished | None:
+        return self.last(Finished)
+
+    @property
+    def route(self) -> Routed:
+        return self.last(Routed) or Routed(self.record.request.mode, "chosen")
+
+    @property
+    def lessons(self) -> tuple[Lesson, ...]:
+        prepared = self.last(Prepared)
+        return prepared.lessons if prepared else ()
+
+    @property
+    def file_contexts(self) -> tuple[FileContext, ...]:
+        prepared = self.last(Prepared)
+        return prepared.files if prepared else ()
+
+    @property
+    def model_calls(self) -> int:
+        return len(self.all(ModelCalled))
+
+    @property
+    def tool_calls(self) -> int:
+        return len(self.all(ToolFinished))
+
+    @property
+    def tokens(self) -> int:
+        return sum(call.tokens for call in self.all(ModelCalled))
+
+    @property
+    def cost(self) -> float:
+        return sum(call.cost for call in self.all(ModelCalled))
+
+    @property
+    def seconds(self) -> float:
+        return self.events[-1].at if self.events else 0.0
+
+    def untrusted_texts(self) -> list[str]:
+        """What the run has read that a stranger may have written: quotes, files, pages and other tools' results."""
+        texts = [self.record.request.quote]
+        texts += [turn.quote for context in self.all(Prepared) for turn in context.history]
+        texts += [answered.text for answered in self.all(Answered) if answered.forwarded]
+        texts += [file.text for file in self.file_contexts]
+        results = [result.output for result in self.all(ToolFinished) if result.outside]
+        return [*filter(None, texts), *results]
+
+    def prompt(self, call: ModelCalled) -> list[Message]:
+        pool = {digest: message for each in self.all(ModelCalled) for digest, message in each.new_messages.items()}
+        return [pool[digest] for digest in call.prompt]
+
+    def tool_uses(self) -> list[ToolUse]:
+        finished = {event.key: event for event in self.all(ToolFinished)}
+        return [ToolUse(started, finished.get(started.key)) for started in self.all(ToolStarted)]
+
+    def steps(self) -> list[tuple[Step, StepChanged]]:
+        """The latest plan, with the state of each step."""
+        steps: tuple[Step, ...] = ()
+        states: dict[int, StepChanged] = {}
+        for event in self.events:
+            if isinstance(event, Planned):  # a new version reuses the numbers of steps that never ran
+                steps = event.steps
+                states = {n: change for n, change in states.items() if change.state in ("done", "failed")}
+            elif isinstance(event, StepChanged):
+                states[event.step] = event
+        return [(step, states.get(step.id, StepChanged(step.id, "pending"))) for step in steps]
+
+    def reports(self) -> list[Report]:
+        """Of those for one table and period, only the last: a later call corrects an earlier one."""
+        latest = {}
+        for use in self.tool_uses():
+            if use.finished and use.finished.report and isinstance(use.started.arguments, dict):
+                subject = use.started.arguments.get("table"), use.started.arguments.get("period")
+                latest[str(subject)] = use.finished.report
+        return list(latest.values())
+
+    def drafts_of(self, answer: str) -> list[Drafted]:
+        """The drafts that became this answer."""
+        reports = self.reports()
+        return [draft for draft in self.all(Drafted) if answer in (draft.text, with_reports(reports, draft.text))]
+
+    def generated_files(self, answer: str) -> list[tuple[GeneratedFile, ToolStarted]]:
+        """The charts and files that go with an answer: its own attempt's, or else the last ones made before it."""
+        attempt = max((draft.attempt for draft in self.drafts_of(answer)), default=inf)
+        reports = self.reports()
+        generated = []
+        for use in self.tool_uses():
+            report = use.finished.report if use.finished else None
+            if _round(use.started) < attempt + 1 and (report is None or report in reports):
+                generated += [(file, use.started) for file in use.files]
+
+        last_round = {PurePath(file.name).suffix: _round(call) for file, call in generated}
+        kept = {}
+        for file, call in generated:
+            suffix = PurePath(file.name).suffix
+            # A later round's file replaces one of its type. A plan's charts stay, and a repair only adds to charts.
+            chart_stays = suffix == ".png" and _round(call) in (0, int(last_round[suffix]))
+            if _round(call) == last_round[suffix] or chart_stays:
+                kept[file.name] = file, call
+        return list(kept.values())
+
+    def best_draft(self) -> str:
+        ranks = {verdict.attempt: verdict.rank for verdict in self.all(Judged)}
+        best = max(self.all(Drafted), key=lambda draft: ranks.get(draft.attempt, UNJUDGED_RANK), default=None)
+        return best.text if best else next((checked.draft for checked in self.all(Checked)), "")
+
+    def failures(self) -> list[ToolUse]:
+        """Tool calls that went wrong and were never made good, whatever the model says of them."""
+        standing: dict[tuple[str, str], ToolUse] = {}
+        for use in self.tool_uses():
+            if use.finished is None:
+                continue
+            tool, outcome = use.started.tool, use.finished.outcome
+            if outcome == "ok":
+                standing.pop((tool, ""), None)
+            elif use.started.effect:
+                # Another call of an effect does something else, so it cannot make up for one that ran.
+                standing[tool, "" if outcome == "invalid" else use.started.digest] = use
+            elif outcome == "failed":
+                standing[tool, ""] = use
+        return list(standing.values())
+
+
+def _round(call: ToolStarted) -> float:
+    """The call's attempt: 0 outside any, and 1.5 in the repair of figures, which follows the first."""
+    key = StepKey(call.key)
+    return 1.5 if key.is_repair else key.attempt or 0

@@ -1,0 +1,1 @@
+"""Reads PDF, Word and text files into passages."""

@@ -1,0 +1,107 @@
+"""A PDF, Word, Markdown or text file as passages. This runs in the capped child."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+from core.domain.files import Passage, Remark
+from core.files.decoding import decode
+from core.files.documents.docx import docx_blocks
+from core.files.documents.pdf import pdf_blocks
+from core.files.documents.splitting import Paragraph, split
+from core.files.remarks import UnreadableFile, remark
+from core.support.limited_process import ProcessLimits
+
+CAPS = ProcessLimits(seconds=120, megabytes=1024)
+MAX_CHARACTERS = 3_000_000
+MAX_RANGES_LISTED = 10
+
+_PDF, _ZIP, _OLD_OFFICE, _RTF = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", b"{\\rtf"
+
+Reading = tuple[list[Passage], tuple[Remark, ...]]
+
+
+def read_passages(source: Path) -> Reading:
+    return passages_in(source.read_bytes(), source.suffix.lower())
+
+
+def is_document(data: bytes) -> bool:
+    """Whether it starts as something other than plain text does."""
+    return data.lstrip().startswith((_PDF, _ZIP, _OLD_OFFICE, _RTF))
+
+
+def passages_in(data: bytes, suffix: str = "") -> Reading:
+    if not data.strip():
+        raise UnreadableFile(remark("file.empty"))
+    if data.lstrip().startswith(_PDF) or (suffix == ".pdf" and _PDF in data[:1024]):
+        return _pdf(data)
+    if data.startswith(_ZIP):
+        return _passages(_gathered(docx_blocks(data)), "document.no_text"), ()
+    if data.startswith(_OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in data:
+        raise UnreadableFile(remark("file.encrypted"))  # Word wraps an encrypted docx in its old format
+    if data.startswith((_OLD_OFFICE, _RTF)) or suffix == ".doc":
+        raise UnreadableFile(remark("document.old_format"))
+    if suffix in (".pdf", ".docx"):
+        raise UnreadableFile(remark("file.corrupt"))
+    return _plain(data, suffix)
+
+
+def _pdf(data: bytes) -> Reading:
+    blocks = _gathered(pdf_blocks(data))
+    passages = _passages(blocks, "document.scanned" if blocks else "file.corrupt")
+    blank = sorted({block.page for block in blocks} - {passage.page for passage in passages})
+    return passages, (remark("document.pages_without_text", pages=_ranges(blank)),) if blank else ()
+
+
+def _plain(data: bytes, suffix: str) -> Reading:
+    text, encoding = decode(data)
+    _check_length(len(text))
+    text = re.sub(r"\r\n?", "\n", text)
+    passages = _passages(_markdown(text) if suffix in (".md", ".markdown") else [Paragraph(text)], "file.empty")
+    return passages, () if encoding == "UTF-8" else (remark("document.encoding", encoding=encoding),)
+
+
+def _markdown(text: str) -> Iterator[Paragraph]:
+    from markdown_it import MarkdownIt
+
+    lines, done = text.split("\n"), 0
+    front_matter = found[0].count("\n") if (found := re.match(r"---\n(?:.+\n)+?---\n", text)) else 0
+    tokens = MarkdownIt().disable("inline").parse(text)
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open" and token.map and token.map[0] >= front_matter:
+            start, end = token.map
+            yield Paragraph("\n".join(lines[done:start]))
+            yield Paragraph("\n".join(lines[start:end]), opens=tokens[index + 1].content)
+            done = end
+    yield Paragraph("\n".join(lines[done:]))
+
+
+def _gathered(blocks: Iterator[Paragraph]) -> list[Paragraph]:
+    gathered, length = [], 0
+    try:
+        for block in blocks:
+            gathered.append(block)
+            _check_length(length := length + len(block.text))
+    except (UnreadableFile, MemoryError):
+        raise
+    except Exception as error:  # parsers raise all sorts on damaged files
+        raise UnreadableFile(remark("file.corrupt")) from error
+    return gathered
+
+
+def _check_length(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise UnreadableFile(remark("document.too_long", characters=MAX_CHARACTERS))
+
+
+def _passages(blocks: Iterable[Paragraph], if_none: str) -> list[Passage]:
+    if not (passages := split(blocks)):
+        raise UnreadableFile(remark(if_none))
+    return passages
+
+
+def _ranges(pages: list[int]) -> str:
+    runs = [[page for _, page in run] for _, run in groupby(enumerate(pages), key=lambda pair: pair[1] - pair[0])]
+    ranges = [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
+    return ", ".join(ranges[:MAX_RANGES_LISTED]) + ("…" if ranges[MAX_RANGES_LISTED:] else "")

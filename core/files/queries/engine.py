@@ -1,0 +1,57 @@
+"""One query over a chat's tables, in a capped child process."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from core.domain.errors import ToolError
+from core.files.queries.text import MAX_ROWS, Rows, as_labelled, as_text
+from core.support.limited_process import OverLimit, ProcessLimits, run_limited
+
+T = TypeVar("T")
+
+CAPS = ProcessLimits(seconds=25, megabytes=1536)
+FEW_ROWS = 10  # a small model loses its way in more
+ADVICE = "Filter or aggregate, and check that each join has a condition."
+
+
+@dataclass(frozen=True)
+class View:
+    """A table in a database file, and what a query calls it."""
+
+    name: str
+    database: Path
+    table: str
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    columns: Sequence[str]
+    rows: Rows
+    total: int  # counting the rows that were not fetched
+
+
+async def run_query(views: Sequence[View], query: str, small_model: bool = False) -> str:
+    return await capped(answer, views, query, small_model)
+
+
+def answer(views: Sequence[View], query: str, small_model: bool = False) -> str:
+    from core.files.queries.database import select
+    from core.files.queries.empty_results import warning
+
+    result = select(views, query, FEW_ROWS if small_model else MAX_ROWS)
+    text = (as_labelled if small_model else as_text)(result.columns, result.rows, result.total)
+    return f"{text}\n{warning(views, query, result)}".rstrip("\n")
+
+
+async def capped(function: Callable[..., T], *arguments: object) -> T:
+    try:
+        return await run_limited(CAPS, function, *arguments)
+    except OverLimit as over:
+        limit = f"{CAPS.seconds:g} seconds" if over.cap == "time" else f"{CAPS.megabytes} MB"
+        raise ToolError(f"Stopped at the {over.cap} limit of {limit}. {ADVICE}") from None
+    except (RuntimeError, OSError) as error:  # a library's own message may hold a path
+        kind = str(error).partition(":")[0] if isinstance(error, RuntimeError) else type(error).__name__
+        raise ToolError(f"That failed ({kind}). Try a simpler query or simpler content.") from error

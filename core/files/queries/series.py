@@ -1,0 +1,146 @@
+"""From rows to what a chart shows: its kind, its labels and its series."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+from core.domain.errors import ToolError
+from core.files.queries.text import Rows, is_number, one_line, plain
+
+KINDS = ("auto", "bar", "line", "pie")
+MAX_SERIES = 10
+MAX_LABELS = {"bar": 50, "pie": 12}
+MAX_BARS = 100
+FEWEST_RANKED = 4  # fewer are often in order by chance
+PERIOD = re.compile(r"(19|20)\d\d(年|[-/.年 ]?[QW]?\d{1,2}([-/.月]\d{1,2})?[月日]?([ T][\d:]+)?)?")
+
+Column = tuple[str, Sequence[Any]]
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    values: list[float]  # NaN where there is none
+    colour: str = ""  # in place of the next one of the palette
+
+    @property
+    def size(self) -> float:
+        return max((abs(value) for value in self.values if not math.isnan(value)), default=0)
+
+
+@dataclass(frozen=True)
+class Plot:
+    kind: str
+    labels: list[str]
+    places: list[float]  # where a line has each label, so that a gap in time shows
+    series: list[Series]
+    measure: str  # what the numbers are, when the names of the series do not say
+
+
+def arrange(columns: Sequence[str], rows: Rows, kind: str) -> Plot:
+    kind = kind.strip().lower() or "auto"
+    if kind not in KINDS:
+        raise ToolError(f"kind must be one of: {', '.join(KINDS)}.")
+    names = [name.replace('"', "") for name in columns]  # as in sum("Unit Price")
+    keys, numbers, measure = _split(list(zip(names, zip(*rows, strict=True), strict=True)))
+    dated = all(isinstance(key, date) or PERIOD.fullmatch(plain(key)) for key in keys if key is not None)
+    if kind == "auto":
+        kind = "line" if dated and len(set(keys)) > 1 and not _is_ranking(keys, numbers) else "bar"
+    order, places = list(range(len(keys))), [float(place) for place in range(len(keys))]
+    if kind == "line":
+        if len(set(keys)) < len(keys):
+            raise ToolError("A line needs one row for each label, but labels repeat. GROUP BY the first column.")
+        if all(isinstance(key, date) for key in keys) or all(math.isfinite(_float(key)) for key in keys):
+            order.sort(key=lambda i: _place(keys[i]))
+            places = [_place(keys[i]) for i in order]
+        elif dated:
+            order.sort(key=lambda i: _period(keys[i]))
+    series = [Series(one_line(name, 40), [_float(values[i]) for i in order]) for name, values in numbers]
+    plot = Plot(kind, _labels([keys[i] for i in order]), places, series, one_line(measure, 40))
+    _check(plot)
+    return plot
+
+
+def _split(table: list[Column]) -> tuple[Sequence[Any], list[Column], str]:
+    """The labels, the columns of numbers, and the name of the one column that those came from, if so."""
+    numeric = [all(is_number(cell) for cell in cells if cell is not None) for _, cells in table]
+    if all(numeric) and len(table[0][1]) == 1 and not (len(table) > 1 and PERIOD.fullmatch(plain(table[0][1][0]))):
+        return [name for name, _ in table], [("", [cells[0] for _, cells in table])], ""  # one row of totals
+    if numeric[0] and not numeric[-1] and numeric == sorted(numeric, reverse=True):  # the values came first
+        first = numeric.index(False)
+        table, numeric = table[first:] + table[:first], numeric[first:] + numeric[:first]
+    if not any(numeric[1:]):
+        names = one_line(", ".join(name for name, _ in table), 300)
+        raise ToolError(f"Select a column of labels, then columns of numbers (CAST text). The query gave: {names}.")
+    if len(table) == 3 and numeric[2]:
+        (_, labels), (_, groups), (measure, values) = table
+        cells = dict(zip(zip(labels, groups, strict=True), values, strict=True))
+        keys, names_of_groups = list(dict.fromkeys(labels)), dict.fromkeys(groups)
+        # Groups that never repeat, such as the cities of provinces, are part of the label.
+        if len(names_of_groups) < len(groups) and len(keys) < len(labels):
+            if len(cells) < len(labels):
+                raise ToolError("Some label and group come twice. GROUP BY the first two columns.")
+            _check_series(len(names_of_groups))
+            pivoted: list[Column] = [(plain(g), [cells.get((key, g)) for key in keys]) for g in names_of_groups]
+            return keys, pivoted, measure
+    numeric[0] = False
+    words = [cells for (_, cells), number in zip(table, numeric, strict=True) if not number]
+    keys = list(words[0]) if len(words) == 1 else [" · ".join(map(plain, row)) for row in zip(*words, strict=True)]
+    numbers = [column for column, number in zip(table, numeric, strict=True) if number]
+    return keys, numbers, numbers[0][0] if len(numbers) == 1 else ""
+
+
+def _is_ranking(periods: Sequence[Any], numbers: list[Column]) -> bool:
+    """A line through the best few days would pass for the whole period."""
+
+    def in_order(values: list[Any]) -> bool:
+        return sorted(values) in (values, values[::-1])
+
+    if not FEWEST_RANKED <= len(periods) <= min(MAX_LABELS["bar"], MAX_BARS // len(numbers)):
+        return False
+    by_value = any(None not in values and in_order(list(values)) for _, values in numbers)
+    return by_value and not in_order([_period(key) for key in periods])
+
+
+def _period(key: Any) -> tuple[bool, list[int]]:
+    return key is None, [int(part) for part in re.findall(r"\d+", plain(key))]
+
+
+def _float(value: Any) -> float:
+    return float(value) if is_number(value) and abs(float(value)) < 1e300 else math.nan
+
+
+def _place(key: Any) -> float:
+    if isinstance(key, datetime):
+        return (key.replace(tzinfo=None) - datetime.min).total_seconds() / 86400 + 1
+    return key.toordinal() if isinstance(key, date) else float(key)
+
+
+def _labels(keys: Sequence[object]) -> list[str]:
+    labels = [one_line(plain(key), 60) for key in keys]
+    for start in ("-01-01", "-01"):  # date_trunc gives a year or a month as its first day
+        if len(keys) > 1 and all(isinstance(key, date) and plain(key).endswith(start) for key in keys):
+            return [label.removesuffix(start) for label in labels]
+    return labels
+
+
+def _check(plot: Plot) -> None:
+    _check_series(len(plot.series))
+    labels, values = len(plot.labels), [value for series in plot.series for value in series.values]
+    advice = "Use GROUP BY, or ORDER BY with LIMIT, or another kind."
+    if all(map(math.isnan, values)):
+        raise ToolError("Every value is NULL, so there is nothing to draw.")
+    if labels > (most := MAX_LABELS.get(plot.kind, labels)):
+        raise ToolError(f"{labels} labels are too many for a {plot.kind} chart; the limit is {most}. {advice}")
+    if plot.kind == "bar" and len(values) > MAX_BARS:
+        raise ToolError(f"{len(values)} bars are too many; the limit is {MAX_BARS}. {advice}")
+    if plot.kind == "pie" and (len(plot.series) > 1 or any(value < 0 for value in values) or not plot.series[0].size):
+        raise ToolError('A pie needs one column of numbers, none negative and not all zero. Use kind "bar".')
+
+
+def _check_series(number: int) -> None:
+    if number > MAX_SERIES:
+        raise ToolError(f"{number} series are too many; the limit is {MAX_SERIES}. Select fewer columns or groups.")

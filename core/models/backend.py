@@ -1,0 +1,49 @@
+"""What every model backend offers, and the ways in which it fails."""
+
+from collections.abc import Callable
+from typing import Literal, Protocol
+
+from core.domain.messages import Prompt, Reply
+from core.models.profile import ModelInfo
+
+Fault = Literal[
+    "no_model",  # nothing is configured
+    "load",  # the local model could not be loaded, for none of the reasons below
+    "local_missing",  # it is neither on disk nor to be had from the hub
+    "local_damaged",  # its files cannot be read as a model
+    "local_memory",
+    "local_cpu",  # the processor lacks an instruction that the engine uses
+    "local_crash",
+    "key",
+    "url",
+    "unknown_model",
+    "credit",
+    "rate",
+    "unreachable",
+    "timeout",
+    "server",  # 5xx, a cut stream, or an error inside a 200
+    "overflow",  # the prompt does not fit the model's window
+    "no_tools",  # the endpoint refuses native tools for this model
+    "refused",  # any other refusal, such as moderation
+]
+
+# Called with all of the visible text so far; a retry starts again from nothing.
+OnText = Callable[[str], None]
+
+
+class ModelError(Exception):
+    def __init__(self, fault: Fault, detail: str = "") -> None:
+        super().__init__(f"{fault}: {detail}")
+        self.fault: Fault = fault
+        self.detail = detail
+
+
+class Backend(Protocol):
+    async def complete(self, model: str, prompt: Prompt, on_text: OnText | None = None) -> Reply:
+        """Raise nothing but ModelError."""
+
+    async def describe(self, model: str) -> ModelInfo:
+        """What is known of a model. Raise ModelError if that cannot be found out just now."""
+
+    async def ready(self) -> None: ...
+    async def close(self) -> None: ...

@@ -1,0 +1,138 @@
+"""The two ways of offering tools, native and as text. Paradigms see only messages and turns, the same for both."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+from core.domain.messages import Message, Prompt, Reply, ToolCall, ToolSpec
+from core.models.backend import OnText
+from core.models.parsing.prose_calls import ProseCalls, before_calls, find_calls
+from core.models.parsing.react import Action, Final, answer_so_far, read_native, read_turn
+from core.models.tokens import estimate_prompt
+from core.models.window import fit
+from core.prompts import examples, signatures, wording
+
+MAX_CALLS_PER_TURN = 16
+CUT_MARK = " […]"
+SCAFFOLDING = ("thought", "action", "final answer", "思考", "行动", "最终答案", "<tool_call")
+
+
+@dataclass(frozen=True)
+class Turn:
+    """Holds an answer, or calls, or neither when the reply could not be read."""
+
+    message: Message
+    answer: str = ""
+
+
+def native_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int, small_model: bool) -> Prompt:
+    kept = fit(messages, room - estimate_prompt((), tools), small_model=small_model)
+    return Prompt(_merged(kept), tuple(tools))
+
+
+def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int, small_model: bool) -> Prompt:
+    """Describe the tools in the system message. Only a small model is shown worked examples too."""
+    system, *rest = messages
+    protocol = wording("executor", "text_protocol", tools=signatures(tools))
+    at_hand = [*(tool.name for tool in tools), *(message.purpose for message in rest)]
+    opening = [replace(system, text=f"{system.text}\n\n{protocol}")]
+    if small_model:
+        opening += examples("executor", at_hand)
+    kept = fit([*opening, *map(_as_text, rest)], room, small_model=small_model)
+    return Prompt(_merged(history_as_text(kept)), stop=("Observation:",))
+
+
+def with_plain_examples(messages: Sequence[Message], tools: Collection[str], request: str = "") -> list[Message]:
+    system, *rest = messages
+    language = "chinese" if any("\u4e00" <= character <= "\u9fff" for character in request) else "english"
+    return [system, *examples("executor", [*tools, language], "plain_examples"), *rest]
+
+
+def without_pictures(messages: Sequence[Message]) -> list[Message]:
+    unseen = wording("executor", "unread_attachment")
+    return [replace(message, text=unseen, pictures=()) if message.pictures else message for message in messages]
+
+
+def history_as_text(messages: Sequence[Message]) -> list[Message]:
+    """As turns, past answers would pass for examples of answering with no tool."""
+    history = [message for message in messages if message.purpose == "history"]
+    if not history:
+        return list(messages)
+    turns = "\n".join(f"{message.role.title()}: {message.text}" for message in history)
+    start = messages.index(history[0])
+    summary = Message("user", wording("executor", "conversation", turns=turns), "history")
+    return [*messages[:start], summary, *messages[start + len(history) :]]
+
+
+def _as_text(message: Message) -> Message:
+    if message.role == "tool":
+        return Message("user", f"Observation: {message.text}", message.purpose)
+    if not message.calls:
+        return message
+    lines = [f"Thought: {message.text}"] if message.text else []
+    for call in message.calls:
+        given = call.arguments if isinstance(call.arguments, str) else json.dumps(call.arguments, ensure_ascii=False)
+        lines += [f"Action: {call.name}", f"Action Input: {given}"]
+    return replace(message, text="\n".join(lines), calls=())
+
+
+def _merged(messages: Sequence[Message]) -> tuple[Message, ...]:
+    """Many chat templates refuse two user messages in a row."""
+    merged: list[Message] = []
+    for message in messages:
+        if merged and message.role == merged[-1].role == "user":
+            before = merged[-1]
+            merged[-1] = replace(
+                message, text=f"{before.text}\n\n{message.text}", pictures=before.pictures + message.pictures
+            )
+        else:
+            merged.append(message)
+    return tuple(merged)
+
+
+def read_reply(reply: Reply, text_protocol: bool, tools: Collection[str], call_id: str, offered: bool = True) -> Turn:
+    """Read an answer or calls. If the `tools` were not `offered`, a call in the text makes the reply unreadable."""
+    message = Message("assistant", reply.text, "work", reply.calls[:MAX_CALLS_PER_TURN], provider=reply.provider)
+    if reply.calls:
+        return Turn(message)
+    match _read_text(reply.text, text_protocol, tools):
+        case Final(answer):
+            return Turn(message, answer + CUT_MARK if reply.cut_off else answer)
+        case ProseCalls(thought, calls) if calls and offered:
+            numbered = _with_ids(calls[:MAX_CALLS_PER_TURN], call_id)
+            # Rebuilt from the calls alone, which drops any observation that the model invented.
+            return Turn(replace(message, text=thought, calls=numbered))
+        case _:
+            return Turn(replace(message, text=reply.text or "…"))
+
+
+def _read_text(text: str, text_protocol: bool, tools: Collection[str]) -> Final | ProseCalls | None:
+    turn = read_turn(text, tools) if text_protocol else read_native(text, tools)
+    if isinstance(turn, Final):
+        inner = read_turn(turn.answer, tools) if turn.answer.startswith("Action:") else None
+        if not (isinstance(inner, Action) and inner.tool in tools):
+            return find_calls(turn.answer, tools) or turn
+        turn = inner
+    if isinstance(turn, Action):
+        return ProseCalls(turn.thought, (ToolCall(turn.tool, turn.input),))
+    return None if turn.problem == "cut_off" else find_calls(text, tools)
+
+
+def _with_ids(calls: Sequence[ToolCall], first_id: str) -> tuple[ToolCall, ...]:
+    """Later ids keep the length of the first, because Mistral accepts only nine characters."""
+    ids = [first_id, *(f"{first_id[:-2]}x{number:x}" for number in range(1, len(calls)))]
+    return tuple(replace(call, id=id_) for call, id_ in zip(calls, ids, strict=True))
+
+
+def previewed(on_text: OnText, text_protocol: bool, tools: Collection[str] = ()) -> OnText:
+    """Pass on only what is meant for the user."""
+
+    def preview(text: str) -> None:
+        opening = text[:20].lstrip(" \n*#`").lower()
+        scaffolded = any(label.startswith(opening[: len(label)]) for label in SCAFFOLDING)
+        answer = answer_so_far(text) if text_protocol or scaffolded else text
+        shown = before_calls(answer, tools)
+        if shown:
+            on_text(shown)
+
+    return preview

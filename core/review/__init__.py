@@ -1,0 +1,1 @@
+"""Scoring and exporting finished runs."""

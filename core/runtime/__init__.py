@@ -1,0 +1,1 @@
+"""Runs a request: the engine, the journal, and recorded model and tool steps."""

@@ -1,0 +1,24 @@
+"""Running the parallel branches of a run."""
+
+import asyncio
+from collections.abc import Awaitable, Iterable
+from typing import TypeVar
+
+from core.domain.errors import Waiting
+
+T = TypeVar("T")
+
+
+async def together(branches: Iterable[Awaitable[T]]) -> list[T]:
+    """Run branches at once and return their results in order.
+
+    All of them end before an exception is raised, and any other exception takes priority over Waiting.
+    """
+    results = await asyncio.gather(*branches, return_exceptions=True)
+    errors = [result for result in results if isinstance(result, BaseException)]
+    for error in errors:
+        if not isinstance(error, Waiting):
+            raise error
+    if errors:
+        raise errors[0]
+    return [result for result in results if not isinstance(result, BaseException)]

@@ -1,0 +1,247 @@
+"""Takes requests and sees each to its end: concurrent across chats, in order within one."""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
+from weakref import WeakValueDictionary
+
+from core.checks.inspection import trace_figures
+from core.domain.errors import INTERRUPTS, Halt, Waiting
+from core.domain.events import Answered, Finished, Problem
+from core.domain.records import Request, RunRecord
+from core.domain.report_answer import with_reports
+from core.domain.trajectory import Trajectory
+from core.memory.feedback import learn_from
+from core.models.tokens import estimate
+from core.review.scoring import is_correct
+from core.runtime.context import prepare
+from core.runtime.journal import Journal
+from core.runtime.log_context import current_run
+from core.runtime.run import Outcome, Run
+from core.runtime.services import Services
+from core.runtime.tool_steps import settle_effects
+
+log = logging.getLogger(__name__)
+
+MAX_QUEUED = 20  # runs queued or at work in one chat
+MAX_WAITING = 20  # runs of one person in one chat that wait for someone
+MAX_CRASHES = 5  # or one bad run would take the process down at every start
+RETRY_PAUSE = 5  # seconds before a run is taken up again after storage failed; doubled each time
+MAX_RETRY_PAUSE = 300
+
+
+class Declined(Exception):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.code)
+        self.problem = problem
+
+
+class Engine:
+    def __init__(self, services: Services, worker: str, think: Callable[[Run], Awaitable[Outcome]]) -> None:
+        """`think` takes a run through its paradigm. `worker` names this process among those that share the data."""
+        self._paradigm = think
+        self.worker = worker
+        self.extras = services.models.extras
+        self._services = services
+        self._runs = services.store.runs
+        self._queues: dict[str, deque[int]] = {}
+        self._servers: dict[str, asyncio.Task[None]] = {}
+        self._thinking: dict[int, asyncio.Task[Finished | None]] = {}
+        self._retries: dict[asyncio.Task[None], str] = {}  # with the chat of each
+        self._pauses: dict[int, float] = {}
+        self._stopping: set[int] = set()
+        self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+
+    async def ready(self) -> None:
+        """Return when the model and the tool servers are there, or have failed."""
+        await self._services.models.ready()
+        await self._services.tools.ready()
+
+    async def submit(self, request: Request) -> RunRecord:
+        return (await self.submit_all([request]))[0]
+
+    async def submit_all(self, requests: Sequence[Request]) -> list[RunRecord]:
+        """Runs of one request: all are taken, or with Declined, none."""
+        known = [await self._runs.by_origin(request.origin) if request.origin else None for request in requests]
+        if not any(known):
+            await self._admit(requests[0], len(requests))
+        records = [
+            record or await self._runs.create(request, self.worker)
+            for record, request in zip(known, requests, strict=True)
+        ]
+        self.resume(record for record in records if record not in known)
+        return records
+
+    async def _admit(self, request: Request, runs: int) -> None:
+        await self._services.models.ask_endpoint()
+        # The task and the house rules are never cut to fit, and need room beside them for results and the answer.
+        room = self._services.models.profile("executor").window * 2 // 3
+        with suppress(Halt):  # the run itself reports house rules that cannot be read
+            room -= estimate(self._services.instructions())
+        if (size := estimate(request.text + request.quote)) > room:
+            raise Declined(Problem("too_long", f"{size} > {room}", "CONTEXT_TOKENS"))
+        unfinished = await self.unfinished(request.chat)
+        if sum(run.status != "waiting" for run in unfinished) + runs > MAX_QUEUED:
+            raise Declined(Problem("queue_full", str(MAX_QUEUED)))
+        if sum(run.status == "waiting" and run.request.user == request.user for run in unfinished) >= MAX_WAITING:
+            raise Declined(Problem("many_waiting", str(MAX_WAITING)))
+
+    def resume(self, records: Iterable[RunRecord]) -> None:
+        """Waiting runs are replayed too: their answer may have been stored just before the crash."""
+        for record in records:
+            self._enqueue(record.request.chat, record.id)
+
+    async def answer(self, wait: int, answer: Answered, origin: str | None = None) -> bool:
+        """False if it was answered before, has expired, or its run has ended."""
+        await self.expire()
+        run = await self._services.store.waits.resolve(wait, answer, origin)
+        if run is not None:
+            await self._wake(run)
+        return run is not None
+
+    async def expire(self) -> None:
+        for run in await self._services.store.waits.expire(self.worker):
+            await self._wake(run)
+
+    async def stop(self, run: int) -> None:
+        """Cancel whatever the run is doing, and return when it has ended."""
+        self._stopping.add(run)
+        try:
+            if thinking := self._thinking.get(run):
+                thinking.cancel()
+            await self._advance(run)
+        finally:
+            self._stopping.discard(run)
+
+    async def stop_all(self, chat: str, comparison: str | None = None) -> None:
+        for record in reversed(await self.unfinished(chat)):  # newest first, or the next in the queue would start
+            if comparison in (None, record.request.comparison):
+                await self.stop(record.id)
+
+    async def idle(self, chat: str) -> None:
+        """Return when each of the chat's runs has ended or waits for a person."""
+        while task := self._servers.get(chat) or next((r for r, of in self._retries.items() if of == chat), None):
+            await asyncio.wait([task])
+
+    async def unfinished(self, chat: str | None = None) -> list[RunRecord]:
+        return await self._runs.unfinished(self.worker, chat)
+
+    async def trajectory(self, record: RunRecord) -> Trajectory:
+        return Trajectory(record, await self._runs.events(record.id))
+
+    async def close(self) -> None:
+        """Leave unfinished runs for the next start."""
+        interrupted, tasks = list(self._thinking), [*self._servers.values(), *self._thinking.values(), *self._retries]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        for run in interrupted:
+            await self._runs.set_status(run, "queued")  # only "running" counts as a crash
+        await self._services.models.close()
+
+    async def _wake(self, run: int) -> None:
+        if record := await self._runs.get(run):
+            self._enqueue(record.request.chat, run, first=True)
+
+    def _enqueue(self, chat: str, run: int, first: bool = False) -> None:
+        queue = self._queues.setdefault(chat, deque())
+        queue.insert(0 if first else len(queue), run)
+        if chat not in self._servers:
+            self._servers[chat] = asyncio.create_task(self._serve(chat, queue))
+
+    async def _enqueue_later(self, pause: float, chat: str, run: int) -> None:
+        await asyncio.sleep(pause)
+        self._enqueue(chat, run)
+
+    async def _serve(self, chat: str, queue: deque[int]) -> None:
+        try:
+            while queue:
+                run = queue.popleft()
+                pause = self._pauses.pop(run, RETRY_PAUSE)
+                try:
+                    current_run.set(run)
+                    await self._advance(run)
+                except Exception:  # a full disk, mostly; the runs behind it must not wait for ever
+                    log.exception("Run %d could not be stored; trying again in %d s", run, pause)
+                    retry = asyncio.create_task(self._enqueue_later(pause, chat, run))
+                    self._retries[retry] = chat
+                    retry.add_done_callback(self._retries.pop)
+                    self._pauses[run] = min(2 * pause, MAX_RETRY_PAUSE)
+        finally:
+            del self._queues[chat], self._servers[chat]
+
+    async def _advance(self, run: int) -> None:
+        """Take the run as far as it goes: to its end, or to a wait."""
+        async with self._locks.setdefault(run, asyncio.Lock()):
+            if (record := await self._runs.start(run)) is None:
+                return
+            journal = await Journal.open(self._services, record)
+            ending = await self._think_unless_stopped(journal)
+            if ending is None:
+                await self._runs.set_status(run, "waiting")
+                return
+            if ending.stop_reason != "done":  # read afresh: a write that was cancelled may have gone through
+                journal = await Journal.open(self._services, record)
+            await settle_effects(journal)
+            finished = await journal.record("end", await _completed(ending, journal.trajectory))
+            await learn_from(self._services.store, journal.trajectory)
+            try:
+                await self._services.listener.conclude(journal.trajectory)
+            except self._services.store.outages:
+                raise
+            except Exception:  # it would fail again, and the run would never leave the queue
+                log.exception("Run %d could not be shown", run)
+            await self._runs.finish(record, journal.trajectory.events)
+            log.info("Run %d ended: %s", run, finished.stop_reason)
+
+    async def _think_unless_stopped(self, journal: Journal) -> Finished | None:
+        record = journal.trajectory.record
+        if record.id in self._stopping:
+            return Finished("", "stopped")
+        thinking = self._thinking[record.id] = asyncio.create_task(self._think(journal))
+        try:
+            await asyncio.wait([thinking])
+        finally:
+            del self._thinking[record.id]
+        return Finished("", "stopped") if thinking.cancelled() else thinking.result()
+
+    async def _think(self, journal: Journal) -> Finished | None:
+        await self.ready()
+        journal.start_clock()  # a first download is not the run's time
+        record = journal.trajectory.record
+        if finished := journal.trajectory.finished:
+            return finished
+        if record.crashes >= MAX_CRASHES:
+            return Finished("", "stale", Problem("crashes", str(MAX_CRASHES)))
+        try:
+            async with asyncio.timeout(self._services.run_timeout - journal.trajectory.seconds):
+                outcome = await self._paradigm(Run(journal, await prepare(journal)))
+        except Waiting:
+            return None
+        except Halt as halt:
+            return Finished("", halt.stop_reason, halt.problem)
+        except TimeoutError:
+            return Finished("", "timeout", Problem("run_timeout", setting="RUN_TIMEOUT"))
+        except BaseException as error:
+            if isinstance(error, INTERRUPTS + self._services.store.outages):
+                raise
+            log.exception("Run %d failed", record.id)
+            if self._services.store.is_damage(error):
+                return Finished("", "stale", Problem("storage", str(error), "DATA_DIR"))
+            return Finished("", "stale", Problem("internal", type(error).__name__))
+        return Finished(outcome.answer, outcome.stop_reason)
+
+
+async def _completed(ending: Finished, trajectory: Trajectory) -> Finished:
+    """A run that was cut short keeps its best draft, and one whose effect went wrong is never plainly done."""
+    effect_failed = any(use.started.effect for use in trajectory.failures())
+    stop_reason = "tool_failure" if ending.stop_reason == "done" and effect_failed else ending.stop_reason
+    # A draft was written before that effect's fate was known, and may claim that it took place.
+    in_doubt = effect_failed or any(use.started.effect and not use.finished for use in trajectory.tool_uses())
+    draft = "" if in_doubt else trajectory.best_draft()
+    answer = with_reports(trajectory.reports(), ending.answer or draft)
+    request = trajectory.record.request
+    correct = is_correct(request.text, answer, request.expected) if request.expected else None
+    return Finished(answer, stop_reason, ending.problem, await trace_figures(trajectory, answer), correct)

@@ -1,0 +1,93 @@
+"""Model calls as journal steps, under one budget for all of a run's loops."""
+
+import time
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+from itertools import takewhile
+from operator import eq
+from zoneinfo import ZoneInfo
+
+from core.domain.errors import Halt
+from core.domain.events import Limits, ModelCalled, Problem, Refused, Role
+from core.domain.messages import Json, Message, Prompt, ToolSpec
+from core.files.pictures import data_urls
+from core.runtime.journal import Journal
+
+
+class ModelSteps:
+    def __init__(self, journal: Journal, limits: Limits) -> None:
+        self._journal = journal
+        self._services = journal.services
+        self._calls_left = limits.max_model_calls - journal.trajectory.model_calls
+
+    async def call(
+        self,
+        key: str,
+        role: Role,
+        messages: Sequence[Message],
+        tools: Sequence[ToolSpec],
+        preview: bool,
+        *,
+        schema: Json | None = None,
+        max_tokens: int | None = None,
+        temperature: float | None = None,
+    ) -> ModelCalled:
+        if called := self._journal.find(key, ModelCalled):
+            if called.role != role:
+                raise Halt("stale")
+            return called
+        # The budget is shared by parallel branches, so only a live step may read it, and a refusal is recorded.
+        refused = self._journal.find(key, Refused)
+        if not refused and (problem := await self._reserve()):
+            refused = await self._journal.record(key, Refused(problem))
+        if refused:
+            raise Halt("budget", refused.problem)
+
+        await self._journal.write()
+        on_text = partial(self._services.listener.preview, self._journal.trajectory) if preview else None
+        began = time.monotonic()
+        pictures = await data_urls(self._services.store.files, [n for message in messages for n in message.pictures])
+        wanted = Prompt(
+            tuple(messages),
+            tuple(tools),
+            pictures=pictures,
+            streamed=self._journal.trajectory.record.request.attended,
+            schema=schema,
+            max_tokens=max_tokens,
+            temperature=temperature,
+        )
+        exchange = await self._services.models.exchange(role, wanted, on_text)
+        prompt, new_messages = self._journal.pool(exchange.prompt.messages)
+        last = self._journal.trajectory.last(ModelCalled)
+        shared = sum(1 for _ in takewhile(bool, map(eq, prompt, last.prompt if last else ())))
+        called = ModelCalled(
+            role=role,
+            model=exchange.model,
+            prompt=prompt,
+            new_messages=new_messages,
+            text_protocol=exchange.text_protocol,
+            reply=exchange.reply,
+            problem=exchange.problem,
+            cost=exchange.cost,
+            seconds=round(time.monotonic() - began, 3),
+            extends=(last.key, shared) if last and shared else None,
+            blind=exchange.blind,
+        )
+        return await self._journal.record(key, called, with_next=bool(called.reply and called.reply.calls))
+
+    async def _reserve(self) -> Problem | None:
+        if self._calls_left <= 0:
+            return Problem("model_calls", setting="MAX_MODEL_CALLS")
+        self._calls_left -= 1
+        policy = self._services.policy
+        if policy.daily_tokens is None and policy.daily_cost is None:
+            return None
+        midnight = datetime.now(ZoneInfo(policy.zone)).replace(hour=0, minute=0, second=0, microsecond=0)
+        user = self._journal.trajectory.record.request.user
+        tokens, cost = await self._services.store.runs.spent(user, midnight.timestamp())
+        if policy.daily_tokens is not None and tokens >= policy.daily_tokens:
+            return Problem("daily_cap", setting="DAILY_TOKENS")
+        if policy.daily_cost is not None and cost >= policy.daily_cost:
+            return Problem("daily_cap", setting="DAILY_COST")
+        return None

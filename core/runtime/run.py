@@ -1,0 +1,150 @@
+"""A paradigm's only door to models, tools, memory and the user. Every use of it is a recorded step."""
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from copy import copy
+from dataclasses import dataclass
+
+from core.checks.inspection import inspect
+from core.domain.errors import Halt
+from core.domain.events import (
+    Answered,
+    Asked,
+    Checked,
+    Event,
+    Prepared,
+    Reflected,
+    Role,
+    StopReason,
+    ToolFinished,
+    ToolStarted,
+)
+from core.domain.messages import Json, Message, ToolCall, ToolSpec
+from core.domain.records import NewLesson
+from core.models.tool_protocol import Turn, read_reply, with_plain_examples
+from core.runtime.branches import together
+from core.runtime.journal import E, Journal, digest
+from core.runtime.model_steps import ModelSteps
+from core.runtime.tool_steps import ToolSteps
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a paradigm returns."""
+
+    answer: str
+    stop_reason: StopReason = "done"
+    results: tuple[ToolFinished, ...] = ()  # of the tools used on the way
+
+
+class Run:
+    def __init__(self, journal: Journal, prepared: Prepared) -> None:
+        self.request = journal.trajectory.record.request
+        self.context = prepared
+        self.limits = prepared.limits
+        found = (journal.services.tools.find(name, self.request) for name in prepared.tools)
+        self.tools: tuple[ToolSpec, ...] = tuple(tool.spec for tool in found if tool)
+        self.task = ""  # the kind of request, once the router has read it
+        self.asides: tuple[str, ...] = ()  # what has been added to the request since it was made
+        self._journal = journal
+        self._models = ModelSteps(journal, prepared.limits)
+        self._tools = ToolSteps(journal, prepared.tools, small_model=self.is_small("executor"))
+        self._path = ""
+        self._counts: Counter[str] = Counter()
+
+    def scope(self, name: str) -> "Run":
+        """A part of the run that numbers its own steps. Parallel branches each need one."""
+        part = copy(self)
+        part._path, part._counts = f"{self._path}{name}/", Counter()
+        return part
+
+    def _key(self, name: str) -> str:
+        self._counts[name] += 1
+        return f"{self._path}{name}{self._counts[name]}"
+
+    def is_small(self, role: Role) -> bool:
+        """Whether the role's model has the small profile, as recorded when the run began."""
+        if self.context.small_roles is None:
+            return self._journal.services.models.profile(role).is_small
+        return role in self.context.small_roles
+
+    async def act(
+        self, messages: Sequence[Message], *, tools: bool = False, preview: bool = False, schema: Json | None = None
+    ) -> Turn:
+        """One turn of the executor. With `preview` the user sees an answer while it is being written."""
+        key, offered = self._key("model"), self.tools if tools else ()
+        if not offered and self.is_small("executor"):
+            messages = with_plain_examples(messages, self.context.tools, self.request.text)
+        called = await self._models.call(key, "executor", messages, offered, preview, schema=schema)
+        if called.reply is None:
+            raise Halt("model_error", called.problem)
+        return read_reply(called.reply, called.text_protocol, self.context.tools, digest(key)[:9], offered=tools)
+
+    async def ask_executor(
+        self, messages: Sequence[Message], *, max_tokens: int, temperature: float | None = None
+    ) -> Turn:
+        """One turn on exactly these messages, with no list of tools. A call in the reply is still read as one."""
+        key = self._key("model")
+        called = await self._models.call(
+            key, "executor", messages, (), False, max_tokens=max_tokens, temperature=temperature
+        )
+        if called.reply is None:
+            raise Halt("model_error", called.problem)
+        return read_reply(called.reply, False, self.context.tools, digest(key)[:9])
+
+    async def consult(
+        self,
+        role: Role,
+        messages: Sequence[Message],
+        *,
+        schema: Json | None = None,
+        max_tokens: int | None = None,
+    ) -> str:
+        """Ask a role, with no tools. A run can go on without any but the planner, so an outage gives ""."""
+        called = await self._models.call(
+            self._key("model"), role, messages, (), False, schema=schema, max_tokens=max_tokens
+        )
+        if called.reply is None and role == "planner":
+            raise Halt("model_error", called.problem)
+        return called.reply.text if called.reply else ""
+
+    async def use(self, calls: Sequence[ToolCall], thought: str = "") -> list[ToolFinished]:
+        """Run tool calls at once; the results keep the order of the calls."""
+        return await together([self._tools.call(self._key("tool"), call, thought) for call in calls])
+
+    def commitments(self, results: Sequence[ToolFinished]) -> list[tuple[ToolStarted, ToolFinished]]:
+        """The calls that cannot be taken back: questions that a person answered, and effects."""
+        calls = ((self._journal.find(result.key, ToolStarted), result) for result in results)
+        made = ((started, result) for started, result in calls if started and result.outcome != "invalid")
+        return [(started, result) for started, result in made if started.effect or started.tool == "ask_user"]
+
+    async def note(self, event: Event) -> None:
+        await self._journal.record(self._key(event.kind), event)
+
+    async def once(self, name: str, kind: type[E], decide: Callable[["Run"], Awaitable[E]]) -> E:
+        """A decision that a replay takes from the record, without making it again."""
+        key = self._key(name)
+        return self._journal.find(key, kind) or await self._journal.record(key, await decide(self.scope(key)))
+
+    async def check(self, answer: str, attempt: int = 0) -> Checked:
+        """The figures alone, or for an attempt all the fixed checks."""
+        return await self.once("check", Checked, lambda _: inspect(self._journal.trajectory, answer, attempt))
+
+    async def wait(self, asked: Asked) -> Answered:
+        return await self._journal.wait(self._key("wait"), asked)
+
+    async def learn(self, reflection: str, *, keep: bool) -> Reflected:
+        key, lesson = self._key("reflected"), None
+        if reflected := self._journal.find(key, Reflected):
+            return reflected
+        trajectory, request = self._journal.trajectory, self.request
+        if keep and request.memory and request.learn:
+            new = NewLesson(
+                request.chat, request.user, "reflection", reflection, request.text, trajectory.record.id, key
+            )
+            lesson = await self._journal.services.store.lessons.add(new, trajectory.untrusted_texts())
+        return await self._journal.record(key, Reflected(reflection, lesson))
+
+    async def prove(self, reflected: Reflected) -> None:
+        if reflected.lesson is not None:
+            await self._journal.services.store.lessons.prove(reflected.lesson)

@@ -1,0 +1,163 @@
+"""From what someone typed to a spec. Each kind of schedule names the parts it uses and refuses any other."""
+
+import re
+import unicodedata
+from calendar import monthrange
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+
+from core.schedules.crontab import Crontab, reached
+from core.schedules.limits import MAX_AHEAD, MAX_LENGTH, MIN_GAP, BadWhen, require
+from core.schedules.normalize import MONTHS, WEEKDAYS
+from core.schedules.phrases import date_numbers, read_parts, repeats, span, weekday_numbers
+from core.schedules.spec import following_in, stamp
+
+_NICKNAMES = {"@hourly": "0 * * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+_NICKNAMES |= dict.fromkeys(("@daily", "@midnight"), "0 0 * * *") | dict.fromkeys(("@yearly", "@annually"), "0 0 1 1 *")
+_CRONTAB = re.compile(r"(?:[\d*][\d*/,-]* ){2}[\d*l][\d*l/,-]* \S+ \S+")
+_DAY = 24 * 60
+_NINE = 9 * 60
+
+
+def read_when(text: str, now: datetime) -> str:
+    """The spec for a crontab line or plain words, said at `now` in its zone. Raises BadWhen."""
+    require(len(text) <= MAX_LENGTH, "too_long")
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split()).strip("`\"'“” ")
+    text, zone = _NICKNAMES.get(text, text), now.tzinfo or UTC
+    spec = _crontab(text) if _CRONTAB.fullmatch(text) else _words(text, now.replace(microsecond=0), zone)
+    if not (first := following_in(spec, zone, now.astimezone(UTC))):
+        raise BadWhen("past" if spec.startswith("at") else "never")
+    require((first - now).total_seconds() <= MAX_AHEAD, "too_far")
+    return spec
+
+
+def _crontab(line: str) -> str:
+    minute, hour, day, month, weekday = line.split()
+    month = re.sub(rf"\b({'|'.join(MONTHS)})\b", lambda name: str(MONTHS.index(name[0]) + 1), month)
+    weekday = re.sub(rf"\b({'|'.join(WEEKDAYS)})\b", lambda name: str(WEEKDAYS.index(name[0])), weekday)
+    require(";" not in line)
+    return f"cron {minute} {hour} {day.upper()} {month} {weekday}"
+
+
+def _words(text: str, now: datetime, zone: tzinfo) -> str:
+    parts, times = read_parts(text)
+    require(parts.keys() - {"every"} or times)
+    if "delay" in parts:
+        return _delayed(parts, times, now, zone)
+    if "gap" in parts:
+        return _spaced(parts, times, now, zone)
+    if parts == {"cycle": "hourly"} and not times:
+        return "cron 0 * * * *"
+    if repeats(parts):
+        return _repeating(parts, times or [_NINE])
+    return f"at {stamp(reached(_once(parts, times, now, zone), zone))}"
+
+
+def _on(day: date, times: list[int]) -> datetime:
+    require(len(times) <= 1)
+    return datetime.combine(day, time()) + timedelta(minutes=times[0] if times else _NINE)
+
+
+def _length(words: str) -> tuple[int, int, int]:
+    months, days, seconds = span(words)
+    require((months * 30 + days) * 86400 + seconds <= MAX_AHEAD, "too_far")
+    require(months.is_integer())
+    return int(months), int(days), round(seconds + days % 1 * 86400)
+
+
+def _months_on(day: date, months: int) -> date:
+    year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
+    return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
+
+
+def _delayed(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> str:
+    months, days, seconds = _length(parts["delay"])
+    require(len(parts) == 1 and not (times and seconds))
+    day = _months_on(now.date(), months) + timedelta(days)
+    wall = _on(day, times) if times else datetime.combine(day, now.time())
+    start = reached(wall, zone) if months or days or times else now.astimezone(UTC)
+    return f"at {stamp(start + timedelta(seconds=seconds))}"
+
+
+def _spaced(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> str:
+    months, days, seconds = _length(parts.pop("gap"))
+    require(not months)
+    if seconds or not days:
+        require(not parts and not times)
+        require((seconds := days * 86400 + seconds) >= MIN_GAP, "too_often")
+        return f"every {seconds} from {stamp(now.astimezone(UTC) + timedelta(seconds=seconds))}"
+    require(not parts or (parts.keys() == {"weekdays"} and days % 7 == 0))
+    return f"days {days} from {_once(parts, times, now, zone).isoformat()}"
+
+
+def _day_fields(parts: dict[str, str]) -> tuple[list[str], str, list[int]]:
+    """Days of the month, month and weekdays."""
+    require(len(parts.keys() & {"date", "monthdays", "weekdays"}) <= 1)
+    monthdays = [day.lstrip("0") for day in re.findall(r"\d+|L", parts.get("monthdays", "").replace("last", "L"))]
+    require(all(monthdays))
+    if "date" in parts:
+        _year, month, day = date_numbers(parts["date"])
+        return [str(day)], str(month), []
+    return monthdays, "*", weekday_numbers(parts.get("weekdays", ""))
+
+
+def _repeating(parts: dict[str, str], times: list[int]) -> str:
+    require("relative" not in parts and not re.search(r"next|this|\d{4}", " ".join(parts.values())))
+    cycle = parts.get("cycle", "")
+    # Without a day, a week, month or year is taken at its start.
+    starts = {"weekly": ("weekdays", "mon"), "monthly": ("monthdays", "1"), "yearly": ("date", "jan 1")}
+    kind, start = starts.get(cycle, ("weekdays", ""))
+    require(cycle != "hourly" and (not cycle or parts.keys() <= {"every", "cycle", kind}))
+    monthdays, month, weekdays = _day_fields({kind: start} | parts if start else parts)
+    hours: dict[tuple[int, str], set[int]] = {}
+    for minutes in sorted(times):
+        late, days = minutes // _DAY, monthdays
+        if late:  # Monday night at 12 is on Tuesday. The day after a 28th depends on the month.
+            require(all(day == "L" or int(day) < 28 for day in days))
+            days = ["1" if day == "L" else str(int(day) + 1) for day in days]
+        shifted = sorted((day + late) % 7 for day in weekdays)
+        fields = f"{','.join(days) or '*'} {month} {','.join(map(str, shifted)) or '*'}"
+        hours.setdefault((minutes % 60, fields), set()).add(minutes // 60 % 24)
+    lines = (f"{minute} {','.join(map(str, sorted(at)))} {fields}" for (minute, fields), at in hours.items())
+    return f"cron {'; '.join(lines)}"
+
+
+def _window(parts: dict[str, str], today: date) -> tuple[date, date] | None:
+    """The first and last date that the words allow, if they fix any."""
+    relative = parts.get("relative", "")
+    year = date_numbers(parts["date"])[0] if "date" in parts else None
+    if year is not None:
+        require(not relative)
+        require(year >= today.year, "past")
+        require(year <= today.year + 5, "too_far")
+    if year or relative == "next year":
+        require(not parts.keys() & {"weekdays", "monthdays"})
+        return date(year or today.year + 1, 1, 1), date(year or today.year + 1, 12, 31)
+    if relative == "next month":
+        require(parts.keys() <= {"relative", "monthdays"})
+        return _months_on(today.replace(day=1), 1), _months_on(today.replace(day=1), 2) - timedelta(1)
+    if relative.endswith("week"):
+        require(parts.keys() <= {"relative", "weekdays"})
+        monday = today + timedelta(7 * (relative == "next week") - today.weekday())
+        return monday, monday + timedelta(6)
+    if relative:
+        day = today + timedelta(int(relative.removeprefix("today") or 0))
+        return day, day
+    return None
+
+
+def _once(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> datetime:
+    # The weekday in "Friday Jan 8" only confirms the date.
+    confirming = weekday_numbers(parts.pop("weekdays")) if {"weekdays", "date"} <= parts.keys() else []
+    monthdays, month, weekdays = _day_fields(parts)
+    require(len(monthdays + weekdays) <= 1)
+    calendar = Crontab(f"0 0 {''.join(monthdays) or '*'} {month} {weekdays[0] if weekdays else '*'}")
+    if window := _window(parts, now.date()):
+        days = (day for day in calendar.days(window[0]) if day <= window[1])
+    else:
+        # From yesterday, whose night may not be over.
+        start = now.date() + timedelta(1 if parts.get("weekdays", "").startswith("next") else -1)
+        days = (day for day in calendar.days(start) if reached(_on(day, times), zone) > now.astimezone(UTC))
+    if not (day := next(days, None)):
+        raise BadWhen("never")
+    require(confirming in ([], [day.isoweekday() % 7]))
+    return _on(day, times)

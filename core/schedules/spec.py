@@ -1,0 +1,41 @@
+"""The stored form of a schedule. Databases keep these for ever: add forms, but never change what one means.
+
+cron 0 9 * * 1; 30 17 * * 1             numeric crontab lines, on the zone's clock
+at 2027-01-05T01:00:00Z                 once
+every 7200 from 2027-01-05T01:00:00Z    then, and again after each so many seconds
+days 14 from 2027-01-05T09:00:00        then, and again after each so many days, on the zone's clock
+"""
+
+from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import count
+from zoneinfo import ZoneInfo
+
+from core.schedules.crontab import Crontab, reached
+from core.schedules.limits import BadWhen
+
+
+def stamp(instant: datetime) -> str:
+    return f"{instant.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def following(spec: str, zone: str, after: datetime) -> datetime | None:
+    """The first firing strictly after that instant, in the zone; None when there is no more."""
+    found = following_in(spec, ZoneInfo(zone), after.astimezone(UTC))
+    return found.astimezone(ZoneInfo(zone)) if found else None
+
+
+def following_in(spec: str, zone: tzinfo, after: datetime) -> datetime | None:
+    match spec.split():
+        case ["cron", *_]:
+            lines = spec.removeprefix("cron").split(";")
+            return min(filter(None, (Crontab(line).following(after, zone) for line in lines)), default=None)
+        case ["at", instant]:
+            return once if (once := datetime.fromisoformat(instant)) > after else None
+        case ["every", seconds, "from", instant]:
+            first, gap = datetime.fromisoformat(instant), timedelta(seconds=int(seconds))
+            return first + gap * max(0, (after - first) // gap + 1)
+        case ["days", days, "from", wall]:
+            first, gap = datetime.fromisoformat(wall), timedelta(int(days))
+            done = max(0, (after.astimezone(zone).replace(tzinfo=None) - first) // gap)
+            return next(firing for n in count(done) if (firing := reached(first + gap * n, zone)) > after)
+    raise BadWhen("unreadable")

@@ -1,0 +1,1 @@
+"""Plumbing with nothing particular to Thrice: limited child processes, threads and retries."""

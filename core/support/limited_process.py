@@ -1,0 +1,90 @@
+"""Work on untrusted data, in a process of its own with caps on time and memory."""
+
+import asyncio
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Literal, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+T = TypeVar("T")
+
+AT_ONCE = 2
+# No secret is among these.
+INHERITED = (
+    *("PATH", "HOME", "LANG", "TZ", "TMPDIR", "TEMP", "SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA", "WINDIR"),
+    *("MPLCONFIGDIR", "XDG_CACHE_HOME", "XDG_DATA_HOME"),  # where fonts and their cache are
+)
+
+_turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class ProcessLimits:
+    seconds: float
+    megabytes: int
+
+
+class OverLimit(Exception):
+    def __init__(self, cap: Literal["time", "memory"]) -> None:
+        super().__init__(cap)
+        self.cap = cap
+
+
+async def run_limited(caps: ProcessLimits, function: Callable[..., T], *arguments: object) -> T:
+    """Call a module-level function, and return or raise what it does. Cancelling kills the process."""
+    async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(AT_ONCE)):
+        environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        process = await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-c", "from core.support.limited_process import serve; serve()"),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,
+            env={**environment, "PYTHONPATH": str(Path(__file__).parents[2]), "OPENBLAS_NUM_THREADS": "1"},
+        )
+        try:
+            async with asyncio.timeout(caps.seconds):
+                output, _ = await process.communicate(pickle.dumps((caps, function, arguments)))
+        except TimeoutError:
+            raise OverLimit("time") from None
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.wait()
+    if not output:  # native code aborts when it is refused memory
+        raise OverLimit("memory")
+    result, error = pickle.loads(output)
+    if error:
+        raise error
+    return cast("T", result)
+
+
+def serve() -> None:
+    caps, function, arguments = pickle.load(sys.stdin.buffer)
+    answer = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # what a library prints is no part of the answer
+    _limit(caps)
+    outcome: tuple[Any, BaseException | None]
+    try:
+        outcome = function(*arguments), None
+    except MemoryError:
+        outcome = None, OverLimit("memory")
+    except BaseException as error:  # a library's own class would make the bot import that library
+        ours = type(error).__module__.startswith("core.")
+        outcome = None, error if ours else RuntimeError(f"{type(error).__name__}: {error}")
+    answer.write(pickle.dumps(outcome))
+    answer.flush()
+    os._exit(0)
+
+
+def _limit(caps: ProcessLimits) -> None:
+    """Linux holds the process to both. The cap on CPU time ends one whose parent was killed."""
+    with suppress(ImportError, ValueError, OSError):
+        resource = import_module("resource")
+        for kind, most in (("CORE", 0), ("CPU", int(caps.seconds) * 2 + 2), ("DATA", caps.megabytes * 2**20)):
+            resource.setrlimit(getattr(resource, f"RLIMIT_{kind}"), (most, most))

@@ -1,0 +1,55 @@
+"""Running a model's Python in the sandbox."""
+
+import re
+import textwrap
+
+from core.domain.errors import ToolError
+from core.tools import sandbox
+from core.tools.decorator import tool
+
+SECONDS = 10
+SHOWN_BEFORE_ERROR = 1000  # characters
+MODULES = "math, statistics, decimal, random, datetime, re, json, csv, collections, itertools, functools, bisect"
+
+_FENCED = re.compile(r"\s*(`{3,})(?:[\w+-]*[ \t]*\r?\n|(?:python3?|py) )?(.*?)(?:\1\s*)?", re.S)
+_LIMITS = {
+    "time": f"Stopped after {SECONDS} s. Look for an endless loop, or do less work.",
+    "memory": f"Stopped at {sandbox.MAX_MEGABYTES} MB of memory. Keep less data.",
+    "output": f"Stopped at {sandbox.MAX_OUTPUT} bytes of output. Print less.",
+    "crash": "The sandbox had to stop this code. Do less work, or do it another way.",
+}
+
+
+@tool
+async def python(code: str) -> str:
+    """Run plain Python (no files, network or packages) and return what it prints and its last expression."""
+    if len(code) > sandbox.MAX_CODE:
+        raise ToolError(f"The code is over {sandbox.MAX_CODE} characters. Send less.")
+    fenced = _FENCED.fullmatch(code)
+    code = textwrap.dedent(fenced[2] if fenced else code).strip().strip("`")
+    if not code:
+        raise ToolError("There is no code. Send Python source.")
+    [result] = await sandbox.execute([code], SECONDS)
+    printed = result.printed.rstrip("\n")
+    if result.failure:
+        before = f"\nPrinted before that:\n{printed[-SHOWN_BEFORE_ERROR:]}" if printed else ""
+        raise ToolError(_explained(result.failure) + before)
+    return "\n".join(filter(None, [printed, result.value])) or "The code ran and printed nothing. Use print()."
+
+
+def _explained(failure: sandbox.Failure) -> str:
+    if failure.limit:
+        return _LIMITS[failure.limit]
+    if failure.kind in ("ModuleNotFoundError", "ImportError"):
+        advice = f"Do without it. The sandbox has {MODULES}."
+    elif failure.kind == "PermissionError" or re.search("this environment|name 'input'", failure.message):
+        advice = "The sandbox has no files, network, environment or input. Put the data in the code."
+    elif failure.kind in ("NotImplementedError", "AttributeError") or re.search("Monty|yet supp", failure.message):
+        advice = "The sandbox runs only a subset of Python. Write this in a plainer way."
+    elif failure.kind == "NameError":
+        advice = "Define or import it: nothing is kept between calls, and some builtins are missing."
+    elif failure.kind == "RecursionError":
+        advice = f"Calls nest {sandbox.MAX_DEPTH} deep at most. Check the base case, or use a loop."
+    else:
+        advice = "Fix the code and run it again."
+    return f"{failure}. {advice}"

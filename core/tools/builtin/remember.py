@@ -1,0 +1,16 @@
+"""Keeping what the user says should hold from now on."""
+
+from core.domain.errors import ToolError
+from core.domain.records import MAX_LESSON, NewLesson
+from core.tools.decorator import ChatTool, ToolContext
+
+
+@ChatTool
+async def remember(context: ToolContext, text: str) -> str:
+    """Keep a rule or fact that the user wants remembered in later conversations, as one whole sentence."""
+    if not 0 < len(text := text.strip()) <= MAX_LESSON:
+        raise ToolError(f"Give a text of 1 to {MAX_LESSON} characters.")
+    request = context.request
+    if await context.store.lessons.add(NewLesson(request.chat, request.user, "told", text, run=context.run)) is None:
+        raise ToolError("This chat holds too many lessons. The user can delete some with /forget.")
+    return "Remembered."

@@ -1,0 +1,29 @@
+"""Counting words, which models cannot do by eye."""
+
+import re
+from dataclasses import dataclass
+
+from core.tools.decorator import tool
+
+_CHINESE = re.compile("[〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
+_BETWEEN_WORDS = re.compile(r"[\s—–…，。、；：！？]+")
+
+
+@dataclass(frozen=True)
+class Counts:
+    words: int  # in scripts other than Chinese
+    chinese: int
+    characters: int
+
+
+def count_text(text: str) -> Counts:
+    rest, chinese = _CHINESE.subn(" ", text)
+    words = sum(any(map(str.isalnum, piece)) for piece in _BETWEEN_WORDS.split(rest))
+    return Counts(words, chinese, len(text))
+
+
+@tool
+def word_count(text: str) -> str:
+    """Count the words and characters in a text."""
+    counts = count_text(text)
+    return f"{counts.words} words, {counts.chinese} Chinese characters, {counts.characters} characters in all"

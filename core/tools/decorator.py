@@ -1,0 +1,129 @@
+"""The `tool` decorator, which lets a model call a plain function."""
+
+import hashlib
+import inspect
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial, update_wrapper
+from typing import Any, Literal, overload
+
+from pydantic_core import to_jsonable_python
+
+from core.domain.errors import ToolError
+from core.domain.events import GeneratedFile, Report
+from core.domain.messages import Json, ToolSpec
+from core.domain.ports import Store
+from core.domain.records import Request
+from core.support.threads import in_thread
+from core.tools.parameters import Parameters
+
+Approver = Literal["owner", "requester"]
+
+
+@dataclass(frozen=True)
+class Output:
+    """A result with more to it than text."""
+
+    text: str
+    sources: tuple[str, ...] = ()  # listed under the answer
+    made: GeneratedFile | None = None
+    report: Report | None = None
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """Where a call takes place."""
+
+    store: Store
+    request: Request
+    run: int | None = None
+    small_model: bool = False
+    key: str = ""  # of the step
+
+
+class Tool:
+    instant = False
+
+    def __init__(self, function: Callable[..., Any], effect: bool = False, approver: Approver = "owner") -> None:
+        if approver not in ("owner", "requester"):
+            raise ValueError(f'approver must be "owner" or "requester", not {approver!r}')
+        update_wrapper(self, function, updated=())
+        self.function = function
+        self.name: str = function.__name__
+        self.effect = effect
+        self.approver = approver
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    @cached_property
+    def _parameters(self) -> Parameters:
+        return Parameters(self._given(None))  # on first use: an annotation may name a class further down its file
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        return ToolSpec(_wire_name(self.name), inspect.getdoc(self.function) or self.name, self._parameters.schema)
+
+    def bind(self, arguments: Json | str) -> Json:
+        """Valid arguments as JSON with defaults filled in, so that equal calls compare equal."""
+        parameters = self._parameters
+        try:
+            return parameters.bind(arguments)
+        except Exception as error:  # an owner's validator may raise anything
+            names = [name if name in parameters.required else f"{name} (optional)" for name in parameters.names]
+            expected = ", ".join(names) or "no arguments"
+            raise ToolError(f"Bad arguments ({str(error)[:300]}). {self.name} takes: {expected}.") from error
+
+    async def run(self, bound: Json, context: ToolContext | None = None) -> Output:
+        positional, keywords = self._parameters.typed(bound)
+        call = partial(self._given(context), *positional, **keywords)
+        result = call() if self.instant or inspect.iscoroutinefunction(self.function) else await in_thread(call)
+        result = await result if inspect.isawaitable(result) else result
+        return result if isinstance(result, Output) else Output(_as_text(result))
+
+    def _given(self, context: ToolContext | None) -> Callable[..., Any]:
+        return self.function
+
+
+class InstantTool(Tool):
+    """A built-in that is pure and always quick, so it needs no thread, and no record on disk before it runs."""
+
+    instant = True
+
+
+class ChatTool(Tool):
+    """A built-in whose first parameter is the workspace. No model sees that, so none can name another chat."""
+
+    def _given(self, context: ToolContext | None) -> Callable[..., Any]:
+        return partial(self.function, context)
+
+
+@overload
+def tool(function: Callable[..., Any], /) -> Tool: ...
+@overload
+def tool(*, effect: bool = False, approver: Approver = "owner") -> Callable[[Callable[..., Any]], Tool]: ...
+def tool(
+    function: Callable[..., Any] | None = None, /, *, effect: bool = False, approver: Approver = "owner"
+) -> Tool | Callable[[Callable[..., Any]], Tool]:
+    """Make a function a tool. One with an `effect` changes the world, so it waits for its `approver`."""
+    decorate = partial(Tool, effect=effect, approver=approver)
+    return decorate if function is None else decorate(function)
+
+
+def _wire_name(name: str) -> str:
+    """The name, or a stable stand-in where endpoints would refuse it."""
+    if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        return name
+    readable = "_".join(re.findall(r"[A-Za-z0-9]+", name))[:55] or "tool"
+    return f"{readable}_{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def _as_text(result: object) -> str:
+    if isinstance(result, str):
+        return result
+    try:
+        return json.dumps(to_jsonable_python(result, fallback=str), ensure_ascii=False)
+    except (ValueError, TypeError):  # the call itself succeeded, and must not look as if it had failed
+        return str(result)

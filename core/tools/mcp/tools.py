@@ -1,0 +1,88 @@
+"""Servers' tools as our own."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from mcp import MCPError, types
+
+from core.domain.errors import ToolError, ToolOutage
+from core.domain.messages import Json, ToolSpec
+from core.tools.decorator import Output, Tool
+from core.tools.mcp.connection import Connection
+from core.tools.mcp.schema import Schema
+
+MAX_TOOLS = 100  # of all servers; OpenAI takes 128 in a request
+MAX_DESCRIPTION = 1000
+MAX_NAME = 64
+
+
+class McpTool(Tool):
+    def __init__(self, name: str, connection: Connection, listed: types.Tool) -> None:
+        # Only the owner can call a tool safe. What a server says of itself is not trusted.
+        super().__init__(connection.call, effect=not connection.server.is_safe(listed.name), approver="owner")
+        self.name = name
+        self.server = connection.server.name
+        self._connection, self._listed = connection, listed
+        self._schema = Schema(listed.input_schema)
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        description = (self._listed.description or "").strip() or self._listed.title or self._listed.name
+        return ToolSpec(self.name, description[:MAX_DESCRIPTION], self._schema.shown)
+
+    def bind(self, arguments: Json | str) -> Json:
+        schema = self._schema
+        try:
+            return schema.bind(arguments)
+        except (ValueError, TypeError, RecursionError) as error:
+            names = [name if name in schema.required else f"{name} (optional)" for name in schema.names]
+            expected = ", ".join(names) or "no arguments"
+            raise ToolError(f"Bad arguments ({str(error)[:300]}). {self.name} takes: {expected}.") from error
+
+    async def run(self, bound: Json, *_: object) -> Output:
+        # An effect that fails may have half happened, so the model must not take it for a call to correct.
+        failure = ToolOutage if self.effect else ToolError
+        try:
+            result = await self._connection.call(self._listed.name, bound, self.effect)
+        except MCPError as error:
+            raise failure(f'The MCP server "{self.server}" refused the call: {error}') from error
+        text = "\n".join(map(_as_text, result.content))
+        if result.structured_content is not None and not any(each.type == "text" for each in result.content):
+            text = f"{json.dumps(result.structured_content, ensure_ascii=False)}\n{text}".strip()
+        if result.is_error:
+            raise failure(text or f'The MCP server "{self.server}" reported an error.')
+        return Output(text)
+
+
+def named_tools(connections: Sequence[Connection], reserved: Collection[str]) -> tuple[Tool, ...]:
+    """On a clash every party is prefixed, so that no name depends on which server answered first."""
+    offers = [(connection, listed) for connection in connections for listed in connection.listed]
+    names = [_plain(listed.name) for _, listed in offers]
+    for hashed in (False, True):
+        uses = Counter(name.casefold() for name in (*names, *reserved))
+        for index, (connection, listed) in enumerate(offers):
+            name = names[index]
+            if uses[name.casefold()] > 1 or not name or (hashed and len(name) > MAX_NAME):
+                server = connection.server.name
+                digest = hashlib.sha256(ascii((server, listed.name)).encode()).hexdigest()[:8]
+                names[index] = f"{name[: MAX_NAME - 9]}_{digest}" if hashed else _plain(f"{server}_{name}")
+    return tuple(McpTool(name, *offer) for name, offer in zip(names[:MAX_TOOLS], offers, strict=False))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")
+
+
+def _as_text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"[link to {block.name}: {block.uri}]"
+        case types.EmbeddedResource():
+            return f"[file {block.resource.uri}, not shown]"
+    return f"[{block.type} ({block.mime_type}), not shown]"

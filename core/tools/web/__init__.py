@@ -1,0 +1,1 @@
+"""Guarded HTTP for the tools that reach the web."""

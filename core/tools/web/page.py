@@ -1,0 +1,69 @@
+"""A downloaded page as text. This runs in the capped child."""
+
+import re
+from contextlib import suppress
+from itertools import groupby
+from urllib.parse import urldefrag, urljoin
+
+from core.files.decoding import decode
+from core.files.documents.load import is_document, passages_in
+from core.files.remarks import UnreadableFile, remark
+
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w-]+)""", re.I)
+_CHARSET_IN_PAGE = re.compile(r"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.I)
+# Pages say the first and mean the second.
+_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "x-gbk": "gb18030", "iso-8859-1": "cp1252", "latin1": "cp1252"}
+_PLACEHOLDER = re.compile(r"javascript|^(?:loading|(?:正在)?加载中?)\W*$", re.I)
+
+
+def page_text(body: bytes, content_type: str, url: str) -> str:
+    """Empty if the page has none."""
+    if is_document(body):
+        return _document(body)
+    if re.match(r"image/(?!svg)|audio/|video/|font/", content_type):
+        raise UnreadableFile(remark("document.not_text"))
+    text = _decoded(body, content_type).encode(errors="replace").decode().strip()  # some codecs give lone surrogates
+    if re.match(r"<!doctype html|<html", text, re.I) or ("html" in content_type.lower() and text[:1] not in "{["):
+        return _article(text, url)
+    return text
+
+
+def _document(body: bytes) -> str:
+    passages, remarks = passages_in(body)
+    lines = [f"[{each.en}]" for each in remarks]
+    for page, on_page in groupby(passages, key=lambda passage: passage.page):
+        lines += [f"[page {page}]"] * bool(page) + [passage.text for passage in on_page]
+    return "\n".join(lines)
+
+
+def _decoded(body: bytes, content_type: str) -> str:
+    labels = _CHARSET.findall(content_type) + _CHARSET_IN_PAGE.findall(body[:4096].decode("latin-1"))
+    declared = [_SUPERSETS.get(label.lower(), label) for label in labels]
+    declared.sort(key=lambda name: name == "cp1252")  # the default of many servers, and any bytes pass for it
+    if b"\0" not in body:  # else it is UTF-16, or no text at all
+        for encoding in ("utf-8-sig", *declared):
+            with suppress(LookupError, UnicodeError):
+                text = body.decode(encoding, "replace")
+                beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+                if text.count("\ufffd") * 50 <= beyond_ascii:  # a stray byte does not make it another encoding
+                    return text
+    return decode(body)[0]
+
+
+def _article(html: str, url: str) -> str:
+    import trafilatura
+
+    if (tree := trafilatura.load_html(html if "<html" in html.lower() else f"<html>{html}</html>")) is None:
+        return ""
+    title = " ".join((tree.findtext(".//title") or "").split())
+    for link in tree.findall(".//a[@href]"):
+        link.tag, target = "span", link.attrib.pop("href")
+        with suppress(ValueError):
+            target = urljoin(url, target)
+            # A link to the page itself would echo the address, and so vouch for any figure put into it.
+            if target.startswith("http") and urldefrag(target).url != url:
+                link.tag, link.attrib["href"] = "a", target
+    text = trafilatura.extract(tree, include_tables=True, include_links=True) or ""
+    if not text or text == title or (len(text) < 200 and "<script" in html.lower() and _PLACEHOLDER.search(text)):
+        return ""
+    return text if text.startswith(f"{title}\n") else f"{title}\n\n{text}".strip()

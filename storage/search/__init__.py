@@ -1,0 +1,1 @@
+"""Queries that search or total the stored runs and lessons."""

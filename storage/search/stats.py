@@ -1,0 +1,65 @@
+"""Totals over finished runs."""
+
+from dataclasses import dataclass
+
+from storage.db import Database
+from storage.search.history import Among
+
+MAX_LISTED = 5
+
+
+@dataclass(frozen=True)
+class ModeTotals:
+    mode: str
+    runs: int
+    succeeded: int
+    model_calls: int
+    tokens: int
+    cost: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Trouble:
+    name: str
+    total: int
+    wrong: int  # runs that failed, or calls that the model got wrong
+    broken: int = 0  # calls in which the tool itself failed
+
+
+@dataclass(frozen=True)
+class Stats:
+    modes: list[ModeTotals]
+    tasks: list[Trouble]
+    endings: list[Trouble]
+    tools: list[Trouble]
+    unverified: int  # answers with such a figure
+
+
+async def gather(db: Database, among: Among) -> Stats:
+    where, given = among.condition()
+    where += " AND status = 'finished'"
+
+    async def troubles(name: str, wrong: str, broken: str = "0", beside: str = "") -> list[Trouble]:
+        rows = await db.execute(
+            f"SELECT {name} AS name, count(*), sum({wrong}) AS wrong, sum({broken}) AS broken FROM runs {beside}"
+            f" WHERE {where} GROUP BY 1 HAVING wrong + broken > 0 ORDER BY wrong + broken DESC, 1 LIMIT ?",
+            *(*given, MAX_LISTED),
+        )
+        return [Trouble(*row) for row in rows]
+
+    sums = ", ".join(f"sum({column})" for column in ("succeeded", "model_calls", "tokens", "cost", "seconds"))
+    modes = await db.execute(
+        f"SELECT mode, count(*), {sums} FROM runs WHERE {where} GROUP BY 1 ORDER BY 2 DESC", *given
+    )
+    ((unverified,),) = await db.execute(f"SELECT count(*) FROM runs WHERE {where} AND unverified != '[]'", *given)
+    tool, outcome = (f"json_extract(value, '$[{index}]')" for index in range(2))
+    return Stats(
+        modes=[ModeTotals(*row) for row in modes],
+        tasks=await troubles("task", "NOT succeeded"),
+        endings=await troubles("stop_reason", "NOT succeeded"),
+        tools=await troubles(
+            tool, f"{outcome} = 'invalid'", f"{outcome} IN ('failed', 'unknown')", ", json_each(tools)"
+        ),
+        unverified=unverified,
+    )

@@ -1,0 +1,146 @@
+"""A chat's files: their bytes in folders beside the database, and in it what they hold."""
+
+import asyncio
+import json
+import os
+import secrets
+import shutil
+import sqlite3
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from core.domain.files import Passage
+from core.domain.records import Contents, FileOwner, StoredFile
+from core.text.words import any_of, words
+from storage.db import Database
+
+KEPT = {"picture": 20, "made": 100}  # the latest of a chat; tables and documents stay until they are deleted
+PASSAGES_AT_ONCE = 100  # so that other chats get their turn at the database
+UNFINISHED_FOR = 3600  # seconds, after which a file that is still being read was left by a crash
+
+_contents = TypeAdapter(Contents)
+
+
+class FileTable:
+    def __init__(self, db: Database, root: Path) -> None:
+        self._db, self._root = db, root
+
+    async def write(self, name: str, data: bytes) -> Path:
+        path = self._root / secrets.token_hex(8) / name
+        await asyncio.to_thread(_write, path, data)
+        return path
+
+    async def discard(self, path: Path) -> None:
+        await asyncio.to_thread(shutil.rmtree, path.parent, ignore_errors=True)
+
+    async def keep(self, holder: FileOwner, name: str, data: bytes, run: int | None = None) -> StoredFile:
+        """A file of our own making."""
+        return await self.add(holder, await self.write(name, data), Contents("made"), (), run)
+
+    async def add(
+        self, holder: FileOwner, path: Path, contents: Contents, passages: Sequence[Passage], run: int | None = None
+    ) -> StoredFile:
+        size, described = (await asyncio.to_thread(path.stat)).st_size, _contents.dump_json(contents).decode()
+        (row,) = await self._db.execute(
+            "INSERT INTO files (chat, topic, user, name, kind, folder, size, contents, run, created, after_run)"
+            " SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(max(id), 0) FROM runs RETURNING *",
+            *(holder.chat, holder.topic, holder.user, path.name, contents.kind, path.parent.name),
+            *(size, described, run, time.time()),
+        )
+        for start in range(0, len(passages), PASSAGES_AT_ONCE):
+            await self._index(row["id"], path.stem, passages[start : start + PASSAGES_AT_ONCE])
+        await self._db.execute("UPDATE files SET ready = 1 WHERE id = ?", row["id"])
+        if contents.kind != "made":
+            await self.delete_where(
+                "chat = ? AND name = ? AND kind != 'made' AND id < ?", holder.chat, path.name, row["id"]
+            )
+        if kept := KEPT.get(contents.kind):
+            older = "SELECT id FROM files WHERE chat = ? AND kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
+            await self.delete_where(f"id IN ({older})", holder.chat, contents.kind, kept)
+        return self._file(row)
+
+    async def get(self, file: int) -> StoredFile | None:
+        return next(map(self._file, await self._db.execute("SELECT * FROM files WHERE id = ?", file)), None)
+
+    async def of(self, chat: str) -> list[StoredFile]:
+        sql = "SELECT * FROM files WHERE chat = ? AND kind != 'made' AND ready ORDER BY id"
+        return [self._file(row) for row in await self._db.execute(sql, chat)]
+
+    async def unused(self, holder: FileOwner) -> tuple[str, ...]:
+        """The names of the files that someone has sent in a topic since their last request there."""
+        rows = await self._db.execute(
+            "SELECT name FROM files WHERE chat = ?1 AND topic = ?2 AND user = ?3 AND kind != 'made' AND ready"
+            " AND NOT EXISTS (SELECT 1 FROM runs WHERE chat = ?1 AND topic = ?2 AND +user = ?3 AND id > after_run)"
+            " ORDER BY id",
+            *(holder.chat, holder.topic, holder.user),
+        )
+        return tuple(name for (name,) in rows)
+
+    async def opening(self, file: int, limit: int) -> list[Passage]:
+        sql = "SELECT text, page, heading FROM passages WHERE file = ? ORDER BY id LIMIT ?"
+        return [Passage(*row) for row in await self._db.execute(sql, file, limit)]
+
+    async def search(self, files: Sequence[int], query: str, limit: int) -> list[tuple[int, Passage]]:
+        if not (wanted := any_of(list(dict.fromkeys(words(query))))):
+            return []
+        rows = await self._db.execute(
+            "SELECT file, text, page, heading FROM passage_index JOIN passages ON passages.id = passage_index.rowid"
+            " WHERE passage_index MATCH ? AND file IN (SELECT value FROM json_each(?)) ORDER BY rank LIMIT ?",
+            *(wanted, json.dumps(files), limit),
+        )
+        return [(file, Passage(*passage)) for file, *passage in rows]
+
+    async def delete(self, file: int) -> None:
+        await self.delete_where("id = ?", file)
+
+    async def sweep(self) -> None:
+        """Remove what a crash left half-stored."""
+        long_ago = time.time() - UNFINISHED_FOR
+        await self.delete_where("NOT ready AND created < ?", long_ago)
+        known = {folder for (folder,) in await self._db.execute("SELECT folder FROM files")}
+        await asyncio.to_thread(_remove_strays, self._root, known, long_ago)
+
+    async def delete_where(self, where: str, *parameters: object) -> int:
+        rows = await self._db.execute(f"DELETE FROM files WHERE {where} RETURNING folder, name", *parameters)
+        for row in rows:
+            await self.discard(self._root / row["folder"] / row["name"])
+        return len(rows)
+
+    async def _index(self, file: int, title: str, passages: Sequence[Passage]) -> None:
+        def rows() -> str:
+            texts = (self._db.clean(f"{title}\n{p.heading}\n{p.text}") for p in passages)
+            listed = [[p.page, p.heading, p.text, " ".join(words(t))] for p, t in zip(passages, texts, strict=True)]
+            return json.dumps(listed, ensure_ascii=False).replace("\\u0000", "\\u0020")
+
+        listed = await asyncio.to_thread(rows)
+        async with self._db.transaction() as execute:
+            ((first,),) = await execute("SELECT coalesce(max(id), 0) + 1 FROM passages")
+            page, heading, text, terms = (f"json_extract(value, '$[{index}]')" for index in range(4))
+            sql = f"INSERT INTO passages SELECT ? + key, ?, {page}, {heading}, {text} FROM json_each(?)"
+            await execute(sql, first, file, listed)
+            await execute(
+                f"INSERT INTO passage_index (rowid, terms) SELECT ? + key, {terms} FROM json_each(?)", first, listed
+            )
+
+    def _file(self, row: sqlite3.Row) -> StoredFile:
+        holder, path = FileOwner(row["chat"], row["topic"], row["user"]), self._root / row["folder"] / row["name"]
+        return StoredFile(row["id"], holder, row["name"], path, row["size"], _contents.validate_json(row["contents"]))
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(mode=0o700, parents=True)
+    with path.open("wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _remove_strays(root: Path, known: set[str], before: float) -> None:
+    for folder in root.glob("?" * 16):
+        with suppress(OSError):
+            if folder.name not in known and folder.stat().st_mtime < before:
+                shutil.rmtree(folder)

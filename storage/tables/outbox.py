@@ -1,0 +1,154 @@
+"""Outgoing messages, kept until they are sent. A key is accepted once, so a replay sends nothing twice."""
+
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any, Literal
+
+from storage.db import Database
+
+# A "message" is never dropped. A "step" may be, under pressure. A "card" is one message that keeps being edited.
+Kind = Literal["message", "step", "card"]
+KEPT_FOR = 30 * 86_400
+DUE = "payload IS NOT NULL AND NOT abandoned"
+PARTS_OF = "key > ?1 || ':' AND key < ?1 || '::'"  # parts are numbered after a colon, and digits sort below it
+
+
+@dataclass(frozen=True)
+class OutgoingMessage:
+    key: str
+    chat: str
+    topic: int
+    kind: Kind
+    payload: dict[str, Any]
+    run: int | None = None
+    message: int | None = None  # the message to edit; None sends a new one
+    revision: int = 0
+
+
+class OutboxTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def add(self, letters: Sequence[OutgoingMessage]) -> None:
+        """A card replaces its earlier text, which merges edits that were not sent yet."""
+        async with self._db.transaction() as execute:
+            for letter in letters:
+                await execute(
+                    "INSERT INTO outbox (key, chat, topic, kind, run, message, payload, created)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
+                    " SET payload = excluded.payload, revision = revision + 1 WHERE kind = 'card' AND NOT abandoned",
+                    *(letter.key, letter.chat, letter.topic, letter.kind, letter.run, letter.message),
+                    *(json.dumps(letter.payload, ensure_ascii=False), time.time()),
+                )
+
+    async def next(self, chat: str, *, cards_last: bool) -> OutgoingMessage | None:
+        """The oldest letter that is due. Edits of a card always go last, and so does a card that a 429 held up."""
+        rows = await self._db.execute(
+            "SELECT key, chat, topic, kind, payload, run, message, revision FROM outbox"
+            f" LEFT JOIN cooldowns USING (chat) WHERE {DUE} AND chat = ?"
+            " ORDER BY kind = 'card' AND (? OR message IS NOT NULL OR created < coalesce(until, 0)), id LIMIT 1",
+            *(chat, cards_last),
+        )
+        return next((OutgoingMessage(**{**dict(row), "payload": json.loads(row["payload"])}) for row in rows), None)
+
+    async def merge_steps(self, first: OutgoingMessage, room: int) -> bool:
+        """Join the steps that hold up their run's next message, as many of the latest as fit. False if none do."""
+        async with self._db.transaction() as execute:
+            rows = await execute(
+                f"SELECT key, kind, json_extract(payload, '$.text') AS text FROM outbox WHERE {DUE}"
+                " AND chat = ? AND run = ? ORDER BY id",
+                *(first.chat, first.run),
+            )
+            steps = list(takewhile(lambda row: row["kind"] == "step", rows))
+            if not 1 < len(steps) < len(rows):
+                return False
+            texts = [step["text"] for step in steps]
+            while len(texts) > 1 and len("\n".join(texts)) > room:
+                del texts[0]
+            for step in steps:
+                merged = json.dumps({**first.payload, "text": "\n".join(texts)}) if step is steps[0] else None
+                await execute("UPDATE outbox SET payload = ? WHERE key = ?", merged, step["key"])
+        return True
+
+    async def backlog(self, chat: str) -> int:
+        ((count,),) = await self._db.execute(f"SELECT count(*) FROM outbox WHERE {DUE} AND chat = ?", chat)
+        return int(count)
+
+    async def chats_with_mail(self) -> list[str]:
+        return [chat for (chat,) in await self._db.execute(f"SELECT DISTINCT chat FROM outbox WHERE {DUE}")]
+
+    async def sent(self, letter: OutgoingMessage, message: int | None) -> None:
+        """A card that changed while it was on its way stays due."""
+        sql = "UPDATE outbox SET message = ?, payload = iif(revision = ?, NULL, payload) WHERE key = ?"
+        await self._db.execute(sql, message, letter.revision, letter.key)
+
+    async def amend(self, letter: OutgoingMessage) -> None:
+        sql = "UPDATE outbox SET topic = ?, message = ?, payload = ? WHERE key = ? AND revision = ?"
+        payload = json.dumps(letter.payload, ensure_ascii=False)
+        await self._db.execute(sql, letter.topic, letter.message, payload, letter.key, letter.revision)
+
+    async def abandon(self, letter: OutgoingMessage, *, hold: bool = False) -> None:
+        """A held letter keeps its text, and is due again after `release`."""
+        sql = "UPDATE outbox SET payload = iif(?, payload, NULL), abandoned = 1 WHERE key = ?"
+        await self._db.execute(sql, hold, letter.key)
+
+    async def release(self, chat: str) -> bool:
+        sql = "UPDATE outbox SET abandoned = 0 WHERE payload IS NOT NULL AND abandoned AND chat = ? RETURNING 1"
+        return bool(await self._db.execute(sql, chat))
+
+    async def shown(self, key: str) -> tuple[str, int, int] | None:
+        """Chat, topic and message of the last part that was sent under this key."""
+        sql = f"SELECT chat, topic, message FROM outbox WHERE {PARTS_OF} ORDER BY +id DESC"
+        rows = await self._db.execute(sql, key)
+        return next(((chat, topic, message) for chat, topic, message in rows[:1] if message), None)
+
+    async def withdraw(self, key: str) -> None:
+        """Drop the parts under this key that are due or held."""
+        await self._db.execute(f"UPDATE outbox SET payload = NULL WHERE {PARTS_OF}", key)
+
+    async def may_have_arrived(self, key: str, by: float) -> bool:
+        """False only when that is certain: a message can be in the chat before we have recorded it."""
+        sql = (
+            f"SELECT 1 FROM outbox LEFT JOIN cooldowns USING (chat) WHERE {PARTS_OF} AND created <= ?2"
+            " AND (payload IS NULL OR coalesce(until, 0) <= ?2)"
+        )
+        return bool(await self._db.execute(sql, key, by))
+
+    async def is_late(self, card: OutgoingMessage) -> bool:
+        """A card that was never shown would now appear below its own answer."""
+        sql = "SELECT 1 FROM outbox WHERE key = ? AND payload IS NULL"
+        return card.message is None and bool(await self._db.execute(sql, run_key(card.run, "answer:0")))
+
+    async def run_of(self, chat: str, message: int) -> int | None:
+        sql = "SELECT run FROM outbox WHERE chat = ? AND message = ? AND run IS NOT NULL"
+        return next((run for (run,) in await self._db.execute(sql, chat, message)), None)
+
+    async def cool(self, chat: str, until: float) -> None:
+        """Leave the chat alone until then, restarts included, and drop the steps that were due."""
+        async with self._db.transaction() as execute:
+            await execute("INSERT OR REPLACE INTO cooldowns VALUES (?, ?)", chat, until)
+            await execute(
+                "UPDATE outbox SET payload = NULL WHERE payload IS NOT NULL AND chat = ? AND kind = 'step'", chat
+            )
+
+    async def cooldowns(self) -> dict[str, float]:
+        rows = await self._db.execute("SELECT * FROM cooldowns WHERE until > ?", time.time())
+        return {row["chat"]: row["until"] for row in rows}
+
+    async def prune(self) -> None:
+        await self._db.execute(
+            f"DELETE FROM outbox WHERE NOT ({DUE}) AND created < ?"
+            " AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = run AND status != 'finished')",
+            time.time() - KEPT_FOR,
+        )
+
+
+def prompt_name(wait: int) -> str:
+    return f"wait:{wait}"
+
+
+def run_key(run: int | None, name: str) -> str:
+    return f"run:{run}:{name}"

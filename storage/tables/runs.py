@@ -1,0 +1,124 @@
+"""Runs and their events."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from typing import cast
+
+from core.domain.events import Event, Finished, ModelCalled, Routed, ToolFinished, decode, encode
+from core.domain.records import Request, RunRecord, Status
+from storage.db import Database
+from storage.run_index import tags, tokens
+
+
+class RunTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    async def create(self, request: Request, worker: str) -> RunRecord:
+        (row,) = await self._db.execute(
+            "INSERT INTO runs (chat, topic, user, origin, message, mode, request, worker, created)"
+            " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING *",
+            *(request.chat, request.topic, request.user, request.origin, request.message, request.mode),
+            *(json.dumps(asdict(request), ensure_ascii=False), worker, time.time()),
+        )
+        return as_record(row)
+
+    async def get(self, run: int) -> RunRecord | None:
+        return await self._latest("id = ?", run)
+
+    async def by_origin(self, origin: str) -> RunRecord | None:
+        return await self._latest("origin = ?", origin)
+
+    async def by_message(self, chat: str, message: int) -> RunRecord | None:
+        return await self._latest("chat = ? AND message = ?", chat, message)
+
+    async def unfinished(self, worker: str, chat: str | None = None) -> list[RunRecord]:
+        sql = "SELECT * FROM runs WHERE status != 'finished' AND worker = ? AND chat = coalesce(?, chat) ORDER BY +id"
+        return _records(await self._db.execute(sql, worker, chat))
+
+    async def take_over(self, worker: str) -> list[RunRecord]:
+        """What the last process of this name left. Only the holder of the name's lock may call this."""
+        await self._db.execute(
+            "UPDATE runs SET crashes = crashes + 1, status = 'queued'"
+            " WHERE status != 'finished' AND status = 'running' AND worker = ?",
+            worker,
+        )
+        return await self.unfinished(worker)
+
+    async def start(self, run: int) -> RunRecord | None:
+        sql = "UPDATE runs SET status = 'running' WHERE id = ? AND status != 'finished' RETURNING *"
+        return next(map(as_record, await self._db.execute(sql, run)), None)
+
+    async def set_status(self, run: int, status: Status) -> None:
+        await self._db.execute("UPDATE runs SET status = ? WHERE id = ? AND status != 'finished'", status, run)
+
+    async def finish(self, run: RunRecord, events: Sequence[Event]) -> None:
+        """With the totals that review needs, so that it never has to read all events."""
+        finished = next(event for event in reversed(events) if isinstance(event, Finished))
+        task = next((event.task for event in events if isinstance(event, Routed) and event.task), None)
+        tools = json.dumps([(event.tool, event.outcome) for event in events if isinstance(event, ToolFinished)])
+        request = run.request
+        mode = next((event.mode for event in reversed(events) if isinstance(event, Routed)), request.mode)
+        entry = tags(request.chat, request.user, mode), tokens(request.text, request.quote, finished.answer)
+        # The index first: after a crash between the two, the run is finished again.
+        sql = "INSERT OR REPLACE INTO run_index (rowid, tags, words) SELECT id, ?, ? FROM runs WHERE id = ?"
+        await self._db.execute(sql, *entry, run.id)
+        await self._db.execute(
+            "UPDATE runs SET status = 'finished', stop_reason = ?, answer = ?, unverified = ?, seconds = ?,"
+            " tools = ?, task = coalesce(?, task), correct = ? WHERE id = ?",
+            *(finished.stop_reason, finished.answer, json.dumps(finished.unverified), finished.at, tools, task),
+            *(finished.correct, run.id),
+        )
+
+    async def rate(self, run: int, rating: int) -> None:
+        await self._db.execute("UPDATE runs SET rating = ? WHERE id = ?", rating, run)
+
+    def encoded(self, event: Event) -> tuple[Event, str]:
+        """A prompt is stored without the opening that it shares with an earlier one."""
+        if not (isinstance(event, ModelCalled) and event.extends):
+            return decode(data := self._db.clean(encode(event))), data
+        data = self._db.clean(encode(replace(event, prompt=event.prompt[event.extends[1] :])))
+        return replace(cast("ModelCalled", decode(data)), prompt=event.prompt), data
+
+    async def append(self, run: int, events: Sequence[tuple[Event, str]]) -> None:
+        sql = f"INSERT INTO events (run, key, kind, data) VALUES {', '.join(['(?, ?, ?, ?)'] * len(events))}"
+        await self._db.execute(sql, *(value for event, data in events for value in (run, event.key, event.kind, data)))
+
+    async def events(self, run: int) -> list[Event]:
+        events, prompts = [], dict[str, tuple[str, ...]]()
+        for (data,) in await self._db.execute("SELECT data FROM events WHERE run = ? ORDER BY id", run):
+            if isinstance(event := decode(data), ModelCalled):
+                earlier, shared = event.extends or ("", 0)
+                event = replace(event, prompt=prompts.get(earlier, ())[:shared] + event.prompt)
+                prompts[event.key] = event.prompt
+            events.append(event)
+        return events
+
+    async def spent(self, user: str, since: float) -> tuple[int, float]:
+        both = (
+            f"SELECT tokens, cost FROM {table} WHERE user = ?1 AND created >= ?2" for table in ("runs", "past_spending")
+        )
+        sql = f"SELECT total(tokens), total(cost) FROM ({' UNION ALL '.join(both)})"
+        ((used, cost),) = await self._db.execute(sql, user, since)
+        return int(used), cost
+
+    async def _latest(self, where: str, *parameters: object) -> RunRecord | None:
+        rows = await self._db.execute(f"SELECT * FROM runs WHERE {where} ORDER BY id DESC LIMIT 1", *parameters)
+        return as_record(rows[0]) if rows else None
+
+
+def as_request(stored: str) -> Request:
+    fields = json.loads(stored)
+    return Request(**{**fields, "files": tuple(fields.get("files", ()))})
+
+
+def as_record(row: sqlite3.Row) -> RunRecord:
+    columns = ("status", "worker", "created", "mode", "stop_reason", "rating", "crashes")
+    return RunRecord(row["id"], as_request(row["request"]), **{name: row[name] for name in columns})
+
+
+def _records(rows: Iterable[sqlite3.Row]) -> list[RunRecord]:
+    return [as_record(row) for row in rows]
