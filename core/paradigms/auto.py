@@ -10,10 +10,10 @@ from core.paradigms.react import conclude, react_loop
 from core.paradigms.reflect import grade
 from core.paradigms.repair import repaired
 from core.paradigms.table import PARADIGMS, paradigm
-from core.paradigms.table_question import answer_from_table, is_table_question
+from core.paradigms.table_question import answer_from_table
+from core.paradigms.table_tasks import is_table_question, is_table_report
 from core.prompts import wording
 from core.routing import Route, route
-from core.routing.tables import asks_for_report
 from core.runtime.run import Outcome, Run
 
 
@@ -41,7 +41,7 @@ async def _choose(run: Run) -> Routed:
     sent = [name for name in readable if name in run.request.files]
     guess = route(run.request.text, previous=previous, files=sent, stored=readable)
     kind = guess.reason
-    if _wants_report(run):
+    if is_table_report(run):
         guess, kind = Route("deep", "data_report"), "table_report"
     elif is_table_question(run, guess):
         guess, kind = Route("react", "table_question"), "table_question"
@@ -55,16 +55,6 @@ async def _choose(run: Run) -> Routed:
         if mode := read_route(reply):
             return Routed(mode, "router_model", task=kind)
     return Routed(guess.mode, guess.reason, task=kind)
-
-
-def _wants_report(run: Run) -> bool:
-    tables = [file.name for file in run.context.files if file.tables]
-    if "report" not in run.context.tools or not tables:
-        return False
-    attached = any(name in run.request.files for name in tables)
-    if run.request.files and not attached:  # it is about the document or picture that came with it
-        return False
-    return asks_for_report(run.request.text, table_attached=attached)
 
 
 def _may_follow(past: Precedent, guess: Route) -> bool:

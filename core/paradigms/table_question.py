@@ -1,29 +1,26 @@
-"""ReAct for a small model's question about a table: it writes a query, sees the rows, and answers or writes another.
+"""ReAct for a small model's question about a table: it writes a query, sees the rows, and puts them into a sentence.
 
 The reply is the bare query, under examples of nothing else. That is shorter and more often right than the general loop.
 """
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from core.domain.events import ToolFinished
 from core.domain.messages import Message, ToolCall
 from core.files.queries.empty_results import NOTHING_MATCHED
-from core.files.queries.mentions import names_column, respelled, terms
+from core.files.queries.mentions import terms
+from core.files.queries.respelling import respelled
 from core.models.tool_protocol import Turn, history_as_text
 from core.paradigms.messages import history, lessons, material, say, system, task
 from core.paradigms.react import react
 from core.prompts import examples, query_pattern, wording
-from core.routing import Route
 from core.runtime.run import Outcome, Run
-from core.tools.invoke import observation
-from core.tools.toolbox import cued_tools
 
 MAX_QUERIES = 3
 MAX_TOKENS = 250
-RETRY_TEMPERATURE = 0.7  # at a low one, the model writes the failed query again
-QUESTION_REASONS = {"arithmetic", "lookup", "unsure", "file", "action", "follow_up", "several_lookups"}
-BUILT_IN_LOOK_UPS = {"sql", "report", "calculator", "search", "current_time", "search_documents"}
+RETRY_TEMPERATURE = 0.7  # at a low one, the model writes the same query again
 ASKS_FOR_A_NAME = re.compile(r"^(who|which)\b(?! (year|month|day|week))|谁|哪(?!一?[年月天周])", re.IGNORECASE)
 NUMBER = re.compile(r"-?[\d.]+")
 # In lower case only at the very start or in a code block, where it cannot be an English sentence.
@@ -33,62 +30,44 @@ QUERY = re.compile(
 )
 
 
-def is_table_question(run: Run, guess: Route) -> bool:
-    """Whether a small model is asked something that one query can answer, and that calls for no other tool."""
-    text = run.request.text
-    if not (run.is_small("executor") and "sql" in run.context.tools and text):
-        return False
-    if guess.reason not in QUESTION_REASONS or cued_tools(text):
-        return False
-    if run.request.files:
-        return all(file.tables for file in run.context.files if file.name in run.request.files)
-    has_other_tools = not set(run.context.tools) <= BUILT_IN_LOOK_UPS
-    if guess.reason == "arithmetic" or (guess.reason == "action" and has_other_tools):
-        return False
-    said = terms(text)
-    tables = [table for file in run.context.files for table in file.tables]
-    names_a_column = any(names_column(said, name) for table in tables for name in table.columns)
-    return names_a_column or any(table.mentions for table in tables)
+@dataclass(frozen=True)
+class QueryAttempt:
+    query: str
+    result: ToolFinished
+
+    @property
+    def worked(self) -> bool:
+        return self.result.outcome == "ok"
+
+    @property
+    def found_nothing(self) -> bool:
+        return self.worked and NOTHING_MATCHED in self.result.output
+
+    @property
+    def rows(self) -> str:
+        return self.result.output.partition(NOTHING_MATCHED)[0].strip()
+
+    @property
+    def values(self) -> list[str]:
+        """The cells of the rows, which are written as "- name = value, name = value"."""
+        return re.findall(r" = (.*?)(?=, [^,]* = |$)", self.rows, re.MULTILINE)
 
 
 async def answer_from_table(run: Run) -> Outcome:
-    """If no query works, the general loop takes over. If no sound sentence comes, the rows are the answer."""
-    messages = _opening(run)
-    results: list[ToolFinished] = []
-    asked: list[ToolCall] = []
-    retry = False
-    while True:
-        turn = await run.ask_executor(messages, max_tokens=MAX_TOKENS, temperature=RETRY_TEMPERATURE if retry else None)
-        call = _call_in(turn)
-        if call is None or len(asked) == MAX_QUERIES:
-            break
-        call, result = await _run_query(run, call)
-        insists = result.outcome == "ok" and call in asked
-        asked.append(call)
-        results.append(result)
-        doubt = "" if insists or len(asked) == MAX_QUERIES else _doubt(run.request.text, result)
-        retry = bool(doubt)
-        shown = doubt or observation(result.outcome, _rows(result))
-        reply = wording("executor", "table_retry" if retry else "table_result", result=shown)
-        messages += [Message("assistant", _written(call), "work"), Message("user", reply, "result")]
-
-    worked = [result for result in results if result.outcome == "ok"]
-    if not worked:
+    """If the model writes no query, the general loop takes over. If it writes no sound sentence, the rows answer."""
+    opening = _opening(run)
+    attempts = await _try_queries(run, opening)
+    if not attempts:
         return await react(run.scope("react"))
-    rows = _rows(worked[-1])
-    is_sound = call is None and _draws_on(turn.answer, rows) and not (await run.check(turn.answer)).faults
-    return Outcome(turn.answer if is_sound else rows, "done", tuple(results))
+    results = tuple(attempt.result for attempt in attempts)
+    best = _best(run.request.text, attempts)
+    if not best.worked:
+        return Outcome("", "tool_failure", results)
 
-
-async def _run_query(run: Run, call: ToolCall) -> tuple[ToolCall, ToolFinished]:
-    """If it finds nothing, run it again with its texts spelt as the table has them. Told to, a small model does not."""
-    (result,) = await run.use([call])
-    mentions = [mention for file in run.context.files for table in file.tables for mention in table.mentions]
-    query = respelled(_written(call), mentions)
-    if NOTHING_MATCHED in result.output and query != _written(call):
-        call = ToolCall("sql", query)
-        (result,) = await run.use([call])
-    return call, result
+    shown = [Message("assistant", best.query, "work"), say(wording("executor", "table_result", result=best.rows))]
+    sentence = (await run.ask_executor([*opening, *shown], max_tokens=MAX_TOKENS)).answer
+    is_sound = _states_a_value(sentence, best) and not (await run.check(sentence)).faults
+    return Outcome(sentence if is_sound else best.rows, "done", results)
 
 
 def _opening(run: Run) -> list[Message]:
@@ -106,38 +85,71 @@ def _opening(run: Run) -> list[Message]:
     ]
 
 
-def _call_in(turn: Turn) -> ToolCall | None:
+async def _try_queries(run: Run, opening: Sequence[Message]) -> list[QueryAttempt]:
+    """Ask until a result is beyond doubt. A retry is told the fault but not the query, which it would copy."""
+    attempts: list[QueryAttempt] = []
+    notes: list[Message] = []
+    while len(attempts) < MAX_QUERIES:
+        temperature = RETRY_TEMPERATURE if attempts else None
+        query = _query_in(await run.ask_executor([*opening, *notes], max_tokens=MAX_TOKENS, temperature=temperature))
+        if not query:
+            break
+        attempt = await _run_query(run, query)
+        attempts.append(attempt)
+        doubt = _doubt(run.request.text, attempt)
+        # Nothing may be the right answer, so one retry alone does not overrule it.
+        needs_agreement = any(earlier.found_nothing for earlier in attempts)
+        if _votes(attempt, attempts) > 1 or not (doubt or needs_agreement):
+            break
+        if doubt:
+            notes = [material(wording("executor", "table_retry", fault=doubt))]
+    return attempts
+
+
+def _query_in(turn: Turn) -> str:
     if turn.message.calls:
-        return replace(turn.message.calls[0], id="")
+        call = turn.message.calls[0]
+        written = call.arguments if isinstance(call.arguments, str) else call.arguments.get("query", "")
+        return str(written) if call.name.lower() == "sql" else ""
     found = QUERY.search(turn.answer)
-    return ToolCall("sql", found[1].strip()) if found else None
+    return found[1].strip() if found else ""
 
 
-def _written(call: ToolCall) -> str:
-    return call.arguments if isinstance(call.arguments, str) else str(call.arguments.get("query", call.arguments))
+async def _run_query(run: Run, query: str) -> QueryAttempt:
+    """If it fails or finds nothing, run it again spelt as the table is. Told to do that, a small model does not."""
+    (result,) = await run.use([ToolCall("sql", query)])
+    attempt = QueryAttempt(query, result)
+    corrected = respelled(query, [table for file in run.context.files for table in file.tables])
+    if corrected != query and (attempt.found_nothing or not attempt.worked):
+        (result,) = await run.use([ToolCall("sql", corrected)])
+        attempt = QueryAttempt(corrected, result)
+    return attempt
 
 
-def _doubt(question: str, result: ToolFinished) -> str:
-    """The result with the reason to query again, or "" if it looks like an answer."""
-    if result.outcome != "ok" or NOTHING_MATCHED in result.output:
-        return observation(result.outcome, result.output)
-    only_numbers = all(NUMBER.fullmatch(value) for value in _values(result.output))
-    if only_numbers and ASKS_FOR_A_NAME.search(question):
-        return f"{result.output}\n{wording('executor', 'name_missing')}"
+def _doubt(question: str, attempt: QueryAttempt) -> str:
+    """The reason to query again, or "" if the result looks like an answer."""
+    if not attempt.worked:
+        return attempt.result.output
+    if attempt.found_nothing:
+        return attempt.result.output.removeprefix(attempt.rows).strip()
+    if ASKS_FOR_A_NAME.search(question) and all(NUMBER.fullmatch(value) for value in attempt.values):
+        return wording("executor", "name_missing")
     return ""
 
 
-def _rows(result: ToolFinished) -> str:
-    return result.output.partition(NOTHING_MATCHED)[0].strip()
+def _votes(attempt: QueryAttempt, attempts: Sequence[QueryAttempt]) -> int:
+    """How many of the attempts gave this one's first value."""
+    return sum(attempt.worked and other.worked and other.values[:1] == attempt.values[:1] for other in attempts)
 
 
-def _values(rows: str) -> list[str]:
-    """The cells of a result that is written as "- name = value, name = value"."""
-    return re.findall(r" = (.*?)(?=, [^,]* = |$)", rows, re.MULTILINE)
+def _best(question: str, attempts: Sequence[QueryAttempt]) -> QueryAttempt:
+    return max(attempts, key=lambda attempt: (_votes(attempt, attempts), not _doubt(question, attempt)))
 
 
-def _draws_on(answer: str, rows: str) -> bool:
-    """Whether the answer holds something of the result's values, where there are any."""
-    values = terms(" ".join(_values(rows)))
-    said = terms(re.sub(r"(?<=\d),(?=\d{3})", "", answer))
-    return bool(answer) and (values <= {"0", "null", "true", "false"} or bool(values & said))
+def _states_a_value(sentence: str, attempt: QueryAttempt) -> bool:
+    """Whether it is a sentence, and holds something of the result's values where there are any."""
+    if not sentence or QUERY.search(sentence):
+        return False
+    values = terms(" ".join(attempt.values))
+    said = terms(re.sub(r"(?<=\d),(?=\d{3})", "", sentence))
+    return values <= {"0", "null", "true", "false"} or bool(values & said)

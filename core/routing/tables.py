@@ -36,6 +36,11 @@ def asks_for_report(text: str, *, table_attached: bool) -> bool:
     return table_attached or names_data or (names_period and not request.has(OTHER_SUBJECT))
 
 
+def is_question(text: str) -> bool:
+    """Whether it asks who, what, when, where or how many."""
+    return read(text).has(NARROW)
+
+
 def is_small_talk(text: str) -> bool:
     return route(text).reason == "greeting"
 

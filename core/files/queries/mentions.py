@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.domain.files import Mention
-from core.files.queries.identifiers import TEXT_LITERAL, quote_name, quote_text
+from core.files.queries.identifiers import quote_name, quote_text
 
 MAX_TEXT = 2000  # characters of the text that are looked at
 MAX_MENTIONS = 6
@@ -56,19 +56,6 @@ def names_column(said: set[str], column: str) -> bool:
     """Whether a term of the text is one of the column's name, or begins one, as "win" begins "winner"."""
     own = terms(column)
     return bool(own & said) or any(name.startswith(term) for name in own for term in said if len(term) >= 3)
-
-
-def respelled(query: str, mentions: Sequence[Mention]) -> str:
-    """The query with each text that is short for exactly one of these values, or misspells its case, put right."""
-    values = {mention.value for mention in mentions}
-
-    def corrected(found: re.Match[str]) -> str:
-        written = found[1].replace("''", "'")
-        meant = [value for value in values if terms(written) and terms(written) <= terms(value)]
-        is_pattern = "%" in written
-        return quote_text(meant[0]) if len(meant) == 1 and written not in values and not is_pattern else found[0]
-
-    return TEXT_LITERAL.sub(corrected, query)
 
 
 def mentioned(cells: Sequence[Mention], text: str) -> tuple[Mention, ...]:

@@ -90,7 +90,7 @@ async def test_stop_skips_the_rest_and_still_answers(bench, ai):
 
 async def test_a_plan_goes_on_without_its_replanner(bench, ai):
     ai.script("planner", "1. First\n2. Second")
-    ai.script("replanner", Fail(400, "no"))
+    ai.script("replanner", Fail(400, "no"), Fail(400, "no"))  # with its schema, and without
     ai.script("executor", "one", "two", "final")
     assert states(await bench.run("go", "plan")) == ["done", "done"]
 

@@ -34,7 +34,7 @@ async def test_the_best_attempt_wins_and_no_progress_ends_it(bench, ai, scores, 
 @pytest.mark.parametrize("unreadable", ["", "lovely", verdict(3, ""), Fail(400, "no")])
 async def test_an_unreadable_verdict_is_unjudged_and_burns_nothing(bench, ai, unreadable):
     ai.script("executor", "draft")
-    ai.script("evaluator", unreadable, unreadable)
+    ai.script("evaluator", *[unreadable] * 4)  # a refused call is made again without its schema
     run = await bench.run("Write", "reflect")
     assert (run.finished.answer, run.model_calls) == ("draft", 3)
     assert [(judged.score, judged.passed) for judged in run.all(Judged)] == [(None, False)]

@@ -84,7 +84,7 @@ def test_heavy_libraries_load_late_and_the_process_exits_cleanly_in_mid_run():
     script = """
 import asyncio, sys
 import core.checks.code, core.tools.mcp.servers
-from core.tools.python import python
+from core.tools.builtin.python import python
 assert not {"pydantic_monty", "mcp", "jsonschema"} & set(sys.modules)
 async def main():
     busy = asyncio.create_task(python("while True: pass"))

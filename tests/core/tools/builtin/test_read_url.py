@@ -111,7 +111,7 @@ def no_child(monkeypatch):
     async def call(caps, function, *arguments):
         return function(*arguments)
 
-    monkeypatch.setattr(read_url, "in_child", call)
+    monkeypatch.setattr(read_url, "run_limited", call)
 
 
 def redirect(to, **headers):

@@ -1,0 +1,40 @@
+"""Telling whether a request is a report on one of the chat's tables, or a small model's question about one."""
+
+from core.files.queries.mentions import names_column, terms
+from core.routing import Route
+from core.routing.tables import asks_for_report, is_question
+from core.runtime.run import Run
+from core.tools.toolbox import cued_tools
+
+QUESTION_REASONS = {"arithmetic", "lookup", "unsure", "file", "action", "follow_up", "several_lookups"}
+BUILT_IN_LOOK_UPS = {"sql", "report", "calculator", "search", "current_time", "search_documents"}
+
+
+def is_table_question(run: Run, guess: Route) -> bool:
+    """Whether a small model is asked something that one query can answer, and that calls for no other tool."""
+    text = run.request.text
+    if not (run.is_small("executor") and "sql" in run.context.tools and text):
+        return False
+    # With a table attached, words such as "title" or "code" in a question are its columns, not something to write.
+    asked_with_file = bool(run.request.files) and is_question(text) and guess.reason != "for_later"
+    if not (guess.reason in QUESTION_REASONS or asked_with_file) or cued_tools(text):
+        return False
+    if run.request.files:
+        return all(file.tables for file in run.context.files if file.name in run.request.files)
+    has_other_tools = not set(run.context.tools) <= BUILT_IN_LOOK_UPS
+    if guess.reason == "arithmetic" or (guess.reason == "action" and has_other_tools):
+        return False
+    said = terms(text)
+    tables = [table for file in run.context.files for table in file.tables]
+    names_a_column = any(names_column(said, name) for table in tables for name in table.columns)
+    return names_a_column or any(table.mentions for table in tables)
+
+
+def is_table_report(run: Run) -> bool:
+    tables = [file.name for file in run.context.files if file.tables]
+    if "report" not in run.context.tools or not tables:
+        return False
+    attached = any(name in run.request.files for name in tables)
+    if run.request.files and not attached:  # it is about the document or picture that came with it
+        return False
+    return asks_for_report(run.request.text, table_attached=attached)
