@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.harness import open_bench
 from core.domain.records import FileOwner
-from core.files.upload import take_in
+from core.files.upload import store_upload
 from core.review.scoring import Score
 
 
@@ -20,7 +20,9 @@ async def main(rows):
         names = {}
         for row in rows:
             text = "\n\n".join(f"# {title}\n\n{paragraph}" for title, paragraph in row["context"])
-            file = await take_in(bench.store.files, FileOwner(row["id"], 0, row["id"]), "articles.md", text.encode())
+            file = await store_upload(
+                bench.store.files, FileOwner(row["id"], 0, row["id"]), "articles.md", text.encode()
+            )
             names[row["id"]] = (file.name,)
         for name, score in scores.items():
             for row in rows:

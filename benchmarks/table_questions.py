@@ -26,7 +26,7 @@ from core.files.catalogue import named_tables
 from core.files.queries.database import select
 from core.files.queries.survey import Survey, find_mentions
 from core.files.queries.text import plain
-from core.files.upload import take_in
+from core.files.upload import store_upload
 from core.review.scoring import is_correct
 from core.runtime.table_descriptions import describe_table
 
@@ -44,7 +44,7 @@ class Attempt:
 
 
 async def auto(bench, row, file):
-    run = await bench.run(row["question"], "auto", file.holder.chat, files=(file.name,))
+    run = await bench.run(row["question"], "auto", file.owner.chat, files=(file.name,))
     queries = [str(use.started.arguments) for use in run.tool_uses()]
     right = is_correct(row["question"], run.finished.answer, row["answer"])
     return Attempt(right, " | ".join([*queries, run.finished.answer]), run.model_calls, run.tokens)
@@ -85,7 +85,7 @@ async def main(rows, folder, arms):
         await bench.engine.ready()
         for number, row in rows:
             path, chat = folder / row["files"][0], f"table-{time.time()}"
-            file = await take_in(bench.store.files, FileOwner(chat, 0, chat), path.name, path.read_bytes())
+            file = await store_upload(bench.store.files, FileOwner(chat, 0, chat), path.name, path.read_bytes())
             for arm in arms:
                 began = time.monotonic()
                 attempt = await arm(bench, row, file)

@@ -14,7 +14,7 @@ from pathlib import Path
 from bot.settings import load_settings
 from bot.telegram.service import serve
 from bot.textfiles import read_text
-from core.paradigms.table import MODES
+from core.paradigms.registry import MODES
 from tests.fakes.telegram import FakeTelegram
 
 PATIENCE = 3600

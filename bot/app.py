@@ -16,7 +16,7 @@ from core.models.gateway import Gateway, ModelName
 from core.models.local.model import LocalModel
 from core.models.speech_and_embeddings import SpeechAndEmbeddings
 from core.models.tokens import estimate
-from core.paradigms.auto import think
+from core.paradigms.auto import run_request
 from core.runtime.engine import Engine
 from core.runtime.services import Policy, RunListener, Services
 from core.tools.builtin.search import search_tool
@@ -81,7 +81,7 @@ async def open_engine(
             await store.verify()
         await store.erasure.expire(settings.retention_days)
         async with open_tools(settings) as tools:
-            engine = Engine(Services(store, models, tools, listener, policy, instructions), worker, think)
+            engine = Engine(Services(store, models, tools, listener, policy, instructions), worker, run_request)
             try:
                 yield engine
             finally:

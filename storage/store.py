@@ -26,7 +26,7 @@ from storage.tables.waits import WaitTable
 
 
 class SqliteStore:
-    outages = (sqlite3.OperationalError, OSError)
+    transient_errors = (sqlite3.OperationalError, OSError)
 
     def __init__(self, db: Database, folder: Path) -> None:
         self.clean, self.verify = db.clean, db.verify
@@ -48,7 +48,7 @@ class SqliteStore:
         self.outbox = OutboxTable(db)
 
     @staticmethod
-    def is_damage(error: BaseException) -> bool:
+    def is_corruption(error: BaseException) -> bool:
         return type(error) is sqlite3.DatabaseError  # its subclasses are outages, or our own mistakes
 
 

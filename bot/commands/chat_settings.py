@@ -7,7 +7,7 @@ from bot.commands.schedules import follow_zone
 from bot.settings import known_zone
 from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.translator import LANGUAGES, Translator, brief
-from core.paradigms.table import MODES
+from core.paradigms.registry import MODES
 
 CHOICES = {
     "mode": MODES,

@@ -24,7 +24,7 @@ async def compare(app: AppContext, caller: Caller, said: UserMessage) -> ChatMes
     text, expected, *_ = [*(part.strip() for part in EXPECTED.split(said.text)), ""]
     if not text:
         return ChatMessage.of(caller.t("compare.usage"))
-    name, files = caller.origin or secrets.token_hex(8), said.files or await app.store.files.unused(caller.holder)
+    name, files = caller.origin or secrets.token_hex(8), said.files or await app.store.files.unused(caller.file_owner)
     request = await build_request(app, replace(caller, message=None), replace(said, text=text, files=files), None)
     alike = replace(request, comparison=name, expected=expected, attended=False, learn=False, approve_plan=False)
     alike = replace(alike, memory_of=f"{name}:{MODES[0]}")

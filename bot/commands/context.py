@@ -42,7 +42,7 @@ class Caller:
         return self.is_owner or not self.in_group
 
     @property
-    def holder(self) -> FileOwner:
+    def file_owner(self) -> FileOwner:
         return FileOwner(self.chat, self.topic, self.user)
 
     @property

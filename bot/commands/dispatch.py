@@ -21,7 +21,7 @@ from bot.commands import (
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, number, own_run
 from bot.views.chat_message import ChatMessage
 from core.domain.records import RunRecord
-from core.paradigms.table import MODES
+from core.paradigms.registry import MODES
 
 # No space is needed before Chinese text. A path such as /usr/bin is no command.
 COMMAND = re.compile(r"/([a-z][a-z0-9_]{0,31})(?:@(\w+))?(?![\w/.@\-])(.*)", re.ASCII | re.IGNORECASE | re.DOTALL)

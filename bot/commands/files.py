@@ -8,7 +8,7 @@ from bot.views import files as view
 from bot.views.chat_message import ChatMessage
 from core.domain.records import StoredFile
 from core.files.remarks import UnreadableFile
-from core.files.upload import take_in
+from core.files.upload import store_upload
 from storage.store import SqliteStore
 
 
@@ -21,7 +21,7 @@ class Receipt:
 async def receive(store: SqliteStore, caller: Caller, name: str, data: bytes, spared: Collection[str] = ()) -> Receipt:
     before = {file.name for file in await store.files.of(caller.chat)}
     try:
-        file = await take_in(store.files, caller.holder, store.clean(name), data, spared)
+        file = await store_upload(store.files, caller.file_owner, store.clean(name), data, spared)
     except UnreadableFile as refused:
         return Receipt(ChatMessage.of(view.refusal(name, refused.why, caller.t)))
     except OSError as error:
@@ -37,13 +37,13 @@ async def files(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessa
 async def files_page(app: AppContext, caller: Caller, page: int) -> ChatMessage:
     stored = await app.store.files.of(caller.chat)
     return view.listing(
-        stored, [file for file in stored if caller.owns(file.holder.chat, file.holder.user)], page, caller.t
+        stored, [file for file in stored if caller.owns(file.owner.chat, file.owner.user)], page, caller.t
     )
 
 
 async def press_delete(app: AppContext, caller: Caller, subject: str, page: str) -> ButtonResult:
     file = await app.store.files.get(number(subject) or 0)
-    if file is None or not caller.owns(file.holder.chat, file.holder.user):
+    if file is None or not caller.owns(file.owner.chat, file.owner.user):
         return ButtonResult(caller.t("reply.not_yours"))
     await app.store.files.delete(file.id)
     return ButtonResult(replace=await files_page(app, caller, number(page) or 1))

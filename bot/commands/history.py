@@ -5,7 +5,7 @@ from bot.views import history as view
 from bot.views.chat_message import ChatMessage
 from bot.views.history import OUTCOMES, Filter
 from bot.views.lists import PAGE_SIZE
-from core.paradigms.table import MODES
+from core.paradigms.registry import MODES
 from storage.search.history import Among
 
 MAX_SEARCH = 200  # characters

@@ -45,9 +45,9 @@ async def press_rate(app: AppContext, caller: Caller, record: RunRecord, argumen
     await app.store.runs.rate(record.id, rating)
     await learn_from(app.store, await app.engine.trajectory(replace(record, rating=rating)))
     if rating > 0:
-        await app.store.corrections.close(caller.holder, run=record.id)
+        await app.store.corrections.close(caller.file_owner, run=record.id)
         return ButtonResult(caller.t("reply.rated"))
-    await app.store.corrections.ask(caller.holder, record.id, time.time() + app.settings.wait_timeout)
+    await app.store.corrections.ask(caller.file_owner, record.id, time.time() + app.settings.wait_timeout)
     skip = Button(caller.t("lesson.skip"), f"skip:{record.id}")
     return ButtonResult(
         caller.t("reply.rated"), send=ChatMessage.of(caller.t("lesson.what_was_wrong", run=record.id), buttons=[[skip]])
@@ -55,13 +55,13 @@ async def press_rate(app: AppContext, caller: Caller, record: RunRecord, argumen
 
 
 async def press_skip(app: AppContext, caller: Caller, record: RunRecord, argument: str) -> ButtonResult:
-    await app.store.corrections.close(caller.holder, run=record.id)
+    await app.store.corrections.close(caller.file_owner, run=record.id)
     return ButtonResult(replace=ChatMessage.of(caller.t("reply.rated")))
 
 
 async def take_as_correction(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage | None:
     """None if the sender was not asked what was wrong, or this is no reply to that."""
-    run = await app.store.corrections.awaited(caller.holder, caller.origin, time.time())
+    run = await app.store.corrections.awaited(caller.file_owner, caller.origin, time.time())
     record = await app.store.runs.get(run) if run else None
     if record is None or not said.text or said.forwarded or said.files or said.replied_run not in (None, run):
         return None
@@ -70,7 +70,7 @@ async def take_as_correction(app: AppContext, caller: Caller, said: UserMessage)
     lesson = await app.store.lessons.add(
         NewLesson(caller.chat, caller.user, "correction", said.text, record.request.text, run)
     )
-    await app.store.corrections.close(caller.holder, caller.origin)
+    await app.store.corrections.close(caller.file_owner, caller.origin)
     if lesson is None:
         return ChatMessage.of(caller.t("lesson.full"))
     choices = [

@@ -51,7 +51,9 @@ async def stats(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessa
     totals = await app.store.stats(Among(caller.chat, caller.reviews))
     screen, picture = stats_view.summary(totals, caller.t), await stats_view.chart(totals, caller.t)
     return (
-        replace(screen, files=(await app.store.files.keep(caller.holder, "stats.png", picture),)) if picture else screen
+        replace(screen, files=(await app.store.files.save(caller.file_owner, "stats.png", picture),))
+        if picture
+        else screen
     )
 
 
@@ -69,7 +71,7 @@ async def export(app: AppContext, caller: Caller, said: UserMessage) -> ChatMess
             return ChatMessage.of(caller.t("export.too_large", megabytes=MAX_MEGABYTES))
     if not count:
         return ChatMessage.of(caller.t("export.nothing"))
-    file = await app.store.files.keep(caller.holder, f"thrice-{form}.jsonl", bytes(data))
+    file = await app.store.files.save(caller.file_owner, f"thrice-{form}.jsonl", bytes(data))
     return replace(ChatMessage.of(caller.t("export.done", count=count), "\n", caller.t("export.usage")), files=(file,))
 
 
@@ -90,4 +92,6 @@ async def _as_html(app: AppContext, caller: Caller, record: RunRecord) -> ChatMe
     page = (await in_thread(trace.html, await app.engine.trajectory(record), caller.t)).encode()
     if len(page) > MAX_MEGABYTES * 2**20:
         return ChatMessage.of(caller.t("export.large_trace", run=record.id))
-    return ChatMessage((), files=(await app.store.files.keep(caller.holder, f"run-{record.id}.html", page, record.id),))
+    return ChatMessage(
+        (), files=(await app.store.files.save(caller.file_owner, f"run-{record.id}.html", page, record.id),)
+    )

@@ -10,7 +10,7 @@ from bot.views.translator import brief
 from core.domain.events import Answered
 from core.domain.records import Request, RunRecord
 from core.memory.feedback import disown
-from core.paradigms.table import MODES
+from core.paradigms.registry import MODES
 from core.runtime.engine import Declined
 
 OUTAGES = ("model_error", "tool_failure", "timeout", "budget", "stale")  # a retry after these says nothing of the mode
@@ -47,7 +47,7 @@ async def start(
     switched: bool = False,
 ) -> ChatMessage | None:
     """A run that follows `after` shares its effects, so none of them happens twice."""
-    waiting = () if after else await app.store.files.unused(caller.holder)
+    waiting = () if after else await app.store.files.unused(caller.file_owner)
     request = await build_request(app, caller, replace(said, files=tuple(dict.fromkeys(waiting + said.files))), mode)
     try:
         await app.engine.submit(replace(request, retry_of=after.family if after else None, switched=switched))
@@ -92,7 +92,7 @@ async def new(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage
     for wait in await app.store.waits.pending(app.engine.worker, caller.chat, caller.topic, caller.user):
         if wait.about != "approval":
             await app.engine.stop(wait.run)
-    await app.store.corrections.close(caller.holder)
+    await app.store.corrections.close(caller.file_owner)
     await app.store.conversations.restart(caller.chat, caller.topic)
     return ChatMessage.of(caller.t("reply.new"))
 
@@ -134,7 +134,7 @@ async def _stop(app: AppContext, run: int) -> None:
 
 async def _again(app: AppContext, caller: Caller, record: RunRecord, mode: str) -> ChatMessage | None:
     request = record.request
-    await app.store.corrections.close(caller.holder, run=record.id)  # trying again is their reply
+    await app.store.corrections.close(caller.file_owner, run=record.id)  # trying again is their reply
     if switched := mode not in ("auto", record.mode) and record.stop_reason not in OUTAGES:
         await disown(app.store, await app.engine.trajectory(record))
     return await start(

@@ -12,7 +12,7 @@ from bot.views.answer import problem_text
 from bot.views.chat_message import ChatMessage
 from bot.views.translator import brief
 from core.domain.records import Schedule
-from core.paradigms.table import MODES
+from core.paradigms.registry import MODES
 from core.runtime.engine import Declined
 from core.schedules import BadWhen, following
 from core.schedules.create import MAX_SCHEDULES, MAX_TASK, create

@@ -7,7 +7,7 @@ from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.lists import PAGE_SIZE, page_buttons, request_line, run_summary
 from bot.views.translator import Translator
 from core.domain.records import RunRecord
-from core.paradigms.table import MODES
+from core.paradigms.registry import MODES
 
 OUTCOMES = {"done": True, "failed": False}
 

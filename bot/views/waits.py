@@ -8,7 +8,7 @@ from bot.views.translator import Translator, brief
 from core.domain.events import Answered, Asked, Planned
 from core.domain.records import RunRecord
 from core.domain.trajectory import Trajectory
-from core.paradigms.table import MODES
+from core.paradigms.registry import MODES
 
 
 def prompt(trajectory: Trajectory, asked: Asked, t: Translator) -> ChatMessage:

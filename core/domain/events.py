@@ -238,7 +238,7 @@ class ToolFinished(Recorded):
     kind: Literal["tool_finished"] = "tool_finished"
 
     @property
-    def broke_down(self) -> bool:
+    def service_failed(self) -> bool:
         return self.outcome in ("failed", "unknown")
 
 

@@ -72,7 +72,7 @@ class Precedents(Protocol):
     async def put(self, chat: str, precedent: Precedent, outside: Sequence[str] = ()) -> None:
         """Without its plan, if that borrows from the `outside` texts that the planner had read."""
 
-    async def like(self, chat: str, text: str) -> list[Precedent]:
+    async def similar(self, chat: str, text: str) -> list[Precedent]:
         """Newest first."""
 
 
@@ -96,12 +96,12 @@ class Files(Protocol):
     async def get(self, file: int) -> StoredFile | None: ...
     async def write(self, name: str, data: bytes) -> Path: ...
     async def discard(self, path: Path) -> None: ...
-    async def opening(self, file: int, limit: int) -> list[Passage]: ...
+    async def first_passages(self, file: int, limit: int) -> list[Passage]: ...
     async def search(self, files: Sequence[int], query: str, limit: int) -> list[tuple[int, Passage]]: ...
-    async def keep(self, holder: FileOwner, name: str, data: bytes, run: int | None = None) -> StoredFile: ...
+    async def save(self, owner: FileOwner, name: str, data: bytes, run: int | None = None) -> StoredFile: ...
 
-    async def add(self, holder: FileOwner, path: Path, contents: Contents, passages: Sequence[Passage]) -> StoredFile:
-        """It replaces the holder's own file of that name."""
+    async def add(self, owner: FileOwner, path: Path, contents: Contents, passages: Sequence[Passage]) -> StoredFile:
+        """It replaces the owner's own file of that name."""
 
 
 class Waits(Protocol):
@@ -130,10 +130,10 @@ class Effects(Protocol):
 
 class Store(Protocol):
     @property
-    def outages(self) -> tuple[type[Exception], ...]:
+    def transient_errors(self) -> tuple[type[Exception], ...]:
         """The errors that may pass, such as a full disk."""
 
-    def is_damage(self, error: BaseException) -> bool: ...
+    def is_corruption(self, error: BaseException) -> bool: ...
     @property
     def runs(self) -> Runs: ...
     @property

@@ -132,7 +132,7 @@ class FileOwner:
 @dataclass(frozen=True)
 class StoredFile:
     id: int
-    holder: FileOwner
+    owner: FileOwner
     name: str
     path: Path  # alone in its folder, but for what was made from it
     size: int

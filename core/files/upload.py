@@ -28,15 +28,17 @@ TABLES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods"}
 KNOWN = {*TABLES, ".pdf", ".docx", ".md", ".txt", ".jpg", ".jpeg", ".png"}
 
 
-async def take_in(store: Files, holder: FileOwner, name: str, data: bytes, spared: Collection[str] = ()) -> StoredFile:
-    """It replaces the holder's file of that name, unless that is `spared`. After Unreadable, nothing has changed."""
-    kind, present = _kind(name, data), await store.of(holder.chat)
+async def store_upload(
+    store: Files, owner: FileOwner, name: str, data: bytes, spared: Collection[str] = ()
+) -> StoredFile:
+    """It replaces the owner's file of that name, unless that is `spared`. After Unreadable, nothing has changed."""
+    kind, present = _kind(name, data), await store.of(owner.chat)
     limit = MAX_PICTURE_MEGABYTES if kind == "picture" else MAX_MEGABYTES
     if not data:
         raise UnreadableFile(remark("file.empty"))
     if len(data) > limit * 2**20:
         raise UnreadableFile(remark("file.too_large", megabytes=limit))
-    name = _free_name(name, {file.name for file in present if file.holder.user != holder.user} | {*spared})
+    name = _free_name(name, {file.name for file in present if file.owner.user != owner.user} | {*spared})
     if kind != "picture" and sum(f.contents.kind != "picture" and f.name != name for f in present) >= MAX_FILES:
         raise UnreadableFile(remark("file.too_many", count=MAX_FILES))
     path = await store.write(name, data)
@@ -51,7 +53,7 @@ async def take_in(store: Files, holder: FileOwner, name: str, data: bytes, spare
         ):
             raise UnreadableFile(remark("file.unsupported")) from None
         raise
-    return await store.add(holder, path, contents, passages)
+    return await store.add(owner, path, contents, passages)
 
 
 def _kind(name: str, data: bytes) -> FileKind:

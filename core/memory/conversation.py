@@ -9,7 +9,7 @@ from core.domain.ports import Conversations
 from core.domain.records import Conversation, RunRecord
 from core.models.tokens import estimate
 from core.models.window import excerpt
-from core.prompts import wording
+from core.prompts import prompt_text
 
 SUMMARISE_AT, KEPT_TURNS = 12, 6  # so that one request in seven pays for a summary
 MAX_TURNS = 100
@@ -44,12 +44,12 @@ async def load_conversation(store: Conversations, run: RunRecord, window: int, a
 
 
 def _summary_prompt(earlier: str, turns: Sequence[PastTurn], window: int) -> list[Message]:
-    messages = [Message("system", wording("summariser", "system"))]
+    messages = [Message("system", prompt_text("summariser", "system"))]
     if earlier:
-        messages.append(Message("user", wording("summariser", "earlier", summary=earlier)))
+        messages.append(Message("user", prompt_text("summariser", "earlier", summary=earlier)))
     tokens_each = window // 4 // len(turns)
     messages += [Message("user", _as_text(_clipped(turn, tokens_each)), "material") for turn in turns]
-    return [*messages, Message("user", wording("summariser", "now"))]
+    return [*messages, Message("user", prompt_text("summariser", "now"))]
 
 
 def _clipped(turn: PastTurn, tokens: int) -> PastTurn:

@@ -39,7 +39,7 @@ async def disown(store: Store, trajectory: Trajectory) -> None:
 def _verdict(trajectory: Trajectory) -> int:
     """1, -1, or 0 for unknown. A person's word counts above the evaluator's, and an outage is nobody's fault."""
     finished, rating = trajectory.finished, trajectory.record.rating
-    broke = any(result.broke_down for result in trajectory.all(ToolFinished))
+    broke = any(result.service_failed for result in trajectory.all(ToolFinished))
     outage = broke or any(call.problem for call in trajectory.all(ModelCalled))
     if finished is None or not finished.answer:
         return 0

@@ -10,7 +10,7 @@ from core.models.parsing.prose_calls import ProseCalls, before_calls, find_calls
 from core.models.parsing.react import Action, Final, answer_so_far, read_native, read_turn
 from core.models.tokens import estimate_prompt
 from core.models.window import fit
-from core.prompts import examples, signatures, wording
+from core.prompts import examples, prompt_text, tool_signatures
 
 MAX_CALLS_PER_TURN = 16
 CUT_MARK = " […]"
@@ -33,7 +33,7 @@ def native_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: 
 def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int, small_model: bool) -> Prompt:
     """Describe the tools in the system message. Only a small model is shown worked examples too."""
     system, *rest = messages
-    protocol = wording("executor", "text_protocol", tools=signatures(tools))
+    protocol = prompt_text("executor", "text_protocol", tools=tool_signatures(tools))
     at_hand = [*(tool.name for tool in tools), *(message.purpose for message in rest)]
     opening = [replace(system, text=f"{system.text}\n\n{protocol}")]
     if small_model:
@@ -49,7 +49,7 @@ def with_plain_examples(messages: Sequence[Message], tools: Collection[str], req
 
 
 def without_pictures(messages: Sequence[Message]) -> list[Message]:
-    unseen = wording("executor", "unread_attachment")
+    unseen = prompt_text("executor", "unread_attachment")
     return [replace(message, text=unseen, pictures=()) if message.pictures else message for message in messages]
 
 
@@ -60,7 +60,7 @@ def history_as_text(messages: Sequence[Message]) -> list[Message]:
         return list(messages)
     turns = "\n".join(f"{message.role.title()}: {message.text}" for message in history)
     start = messages.index(history[0])
-    summary = Message("user", wording("executor", "conversation", turns=turns), "history")
+    summary = Message("user", prompt_text("executor", "conversation", turns=turns), "history")
     return [*messages[:start], summary, *messages[start + len(history) :]]
 
 

@@ -4,23 +4,23 @@ from core.domain.events import Precedent, Routed
 from core.domain.messages import Message
 from core.models.parsing.structured import read_route
 from core.models.schemas import route_schema
-from core.paradigms.messages import adviser_opening, material, record_commitments, say, task
+from core.paradigms.messages import record_commitments, request_text, role_prefix, trimmable, user_message
 from core.paradigms.plan import plan
-from core.paradigms.react import conclude, react_loop
+from core.paradigms.react import ensure_answer, react_loop
 from core.paradigms.reflect import grade
-from core.paradigms.repair import repaired
-from core.paradigms.table import PARADIGMS, paradigm
+from core.paradigms.registry import PARADIGMS, paradigm
+from core.paradigms.repair import repair_figures
 from core.paradigms.table_question import answer_from_table
 from core.paradigms.table_tasks import is_table_question, is_table_report
-from core.prompts import wording
+from core.prompts import prompt_text
 from core.routing import Route, route
 from core.runtime.run import Outcome, Run
 
 
-async def think(run: Run) -> Outcome:
+async def run_request(run: Run) -> Outcome:
     # Recorded, so that newer heuristics cannot send a resumed run another way.
-    routed = await run.once("route", Routed, _choose)
-    run.task = routed.task
+    routed = await run.decide_once("route", Routed, _choose)
+    run.task_kind = routed.task
     if routed.mode == "react" and routed.task == "table_question":
         outcome = await answer_from_table(run)
     elif run.request.mode == "auto" and routed.mode == "react":
@@ -29,7 +29,7 @@ async def think(run: Run) -> Outcome:
         outcome = await paradigm(routed.mode)(run)
     if routed.mode in ("reflect", "deep"):
         return outcome
-    outcome = await repaired(run, outcome)
+    outcome = await repair_figures(run, outcome)
     if run.request.comparison and outcome.answer and not run.request.expected:
         await grade(run.scope("graded"), outcome)
     return outcome
@@ -50,8 +50,8 @@ async def _choose(run: Run) -> Routed:
     if (past := run.context.preferred) and past.mode != guess.mode and _may_follow(past, guess):
         return Routed(past.mode, past.why, past.run, kind)
     if not guess.sure and run.context.router_model:
-        opening = adviser_opening(run, "router", Message("system", wording("router", "system")))
-        reply = await run.consult("router", [*opening, material(task(run))], schema=route_schema(PARADIGMS))
+        opening = role_prefix(run, "router", Message("system", prompt_text("router", "system")))
+        reply = await run.ask_role("router", [*opening, trimmable(request_text(run))], schema=route_schema(PARADIGMS))
         if mode := read_route(reply):
             return Routed(mode, "router_model", task=kind)
     return Routed(guess.mode, guess.reason, task=kind)
@@ -65,9 +65,9 @@ def _may_follow(past: Precedent, guess: Route) -> bool:
 
 
 async def _react_or_move_up(run: Run) -> Outcome:
-    outcome = await react_loop(run, [say(task(run))], preview=True)
+    outcome = await react_loop(run, [user_message(request_text(run))], preview=True)
     if outcome.stop_reason == "done":
-        return await conclude(run, outcome)
-    await run.note(Routed("plan", f"moved_up_{outcome.stop_reason}"))
+        return await ensure_answer(run, outcome)
+    await run.record(Routed("plan", f"moved_up_{outcome.stop_reason}"))
     record_commitments(run, outcome)
     return await plan(run.scope("moved-up"))

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from core.domain.events import Drafted, Report, ToolFinished
 from core.domain.messages import Message
-from core.paradigms.messages import say
-from core.prompts import examples, wording
+from core.paradigms.messages import user_message
+from core.prompts import examples, prompt_text
 from core.runtime.run import Outcome, Run
 from core.text.language import language_of
 
@@ -16,11 +16,15 @@ SENTENCE_ENDS = (".", "。")
 async def comment_on(run: Run, report: Report, results: Sequence[ToolFinished]) -> Outcome:
     language = language_of(run.request.text, run.request.language)
     worked = examples("executor", [language], "commentary_examples")
-    messages = [Message("system", wording("executor", f"commentary_{language}")), *worked, say(report.findings)]
+    messages = [
+        Message("system", prompt_text("executor", f"commentary_{language}")),
+        *worked,
+        user_message(report.findings),
+    ]
     comment = (await run.ask_executor(messages, max_tokens=MAX_TOKENS)).answer.strip()
     usable = is_usable(comment, language) and comment not in (example.text for example in worked)
     answer = f"{report.text}\n\n{comment}" if usable else report.text
-    await run.note(Drafted(1, answer))
+    await run.record(Drafted(1, answer))
     checked = await run.check(answer)
     return Outcome(report.text if checked.faults else answer, "done", tuple(results))
 

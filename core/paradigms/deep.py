@@ -1,16 +1,16 @@
 """Deep: a plan gathers once; only the answer is drafted, judged and revised."""
 
 from core.domain.events import Routed
-from core.paradigms.plan import comment_if_small, gather, report
+from core.paradigms.plan import answer_from_plan, comment_if_small, execute_plan
 from core.paradigms.reflect import refine, reflect
 from core.runtime.run import Outcome, Run
 
 
 async def deep(run: Run) -> Outcome:
-    plan_state = await gather(run)
+    plan_state = await execute_plan(run)
     if plan_state is None:
-        await run.note(Routed("reflect", "no_usable_plan"))
+        await run.record(Routed("reflect", "no_usable_plan"))
         return await reflect(run)
     if commented := await comment_if_small(run, plan_state):
         return commented
-    return await refine(run, lambda scope, feedback: report(scope, plan_state, feedback, preview=False))
+    return await refine(run, lambda scope, feedback: answer_from_plan(scope, plan_state, feedback, preview=False))

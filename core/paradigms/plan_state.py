@@ -20,14 +20,14 @@ VAGUE = re.compile(
 )
 
 
-class BadPlan(Exception):
+class InvalidPlan(Exception):
     """Says what is wrong, in words for the planner."""
 
 
-def build(raw: Sequence[RawStep] | None, settled: Sequence[Step] = (), usable: Sequence[int] = ()) -> list[Step]:
+def build_steps(raw: Sequence[RawStep] | None, settled: Sequence[Step] = (), usable: Sequence[int] = ()) -> list[Step]:
     """Number and check new steps. They follow the `settled` ones, and may depend on the `usable` among those."""
     if raw is None:
-        raise BadPlan("it is not a JSON list of steps")
+        raise InvalidPlan("it is not a JSON list of steps")
     # What a reference to each id stands for: a step, or for a dropped one, whatever it depended on.
     meaning = {str(step.id): [step.id] if step.id in usable else [] for step in settled}
     repeats = {step.text: step.id for step in settled if step.id in usable}
@@ -43,19 +43,19 @@ def build(raw: Sequence[RawStep] | None, settled: Sequence[Step] = (), usable: S
             kept.append(step)
         meaning[step.id or str(position)] = stands_for
     if not 0 < len(kept) <= MAX_STEPS:
-        raise BadPlan(f"it needs 1 to {MAX_STEPS} concrete steps")
+        raise InvalidPlan(f"it needs 1 to {MAX_STEPS} concrete steps")
 
     steps = []
     for number, step in enumerate(kept, first):
         if unknown := [name for name in step.depends_on or () if name not in meaning]:
-            raise BadPlan(f"a step depends on {unknown[0]}, which does not exist")
+            raise InvalidPlan(f"a step depends on {unknown[0]}, which does not exist")
         named = {needed for name in step.depends_on or () for needed in meaning[name]}
         needs = {*usable, *range(first, number)} if step.depends_on is None else named
         steps.append(Step(number, step.step, step.tool_hint, tuple(sorted(needs)), step.arguments))
     try:
         TopologicalSorter({step.id: step.depends_on for step in steps}).prepare()
     except CycleError:
-        raise BadPlan("its steps depend on each other in a circle") from None
+        raise InvalidPlan("its steps depend on each other in a circle") from None
     return steps
 
 
@@ -76,23 +76,23 @@ class PlanState:
     def state(self, step: int) -> StepState:
         return self.changes[step].state if step in self.changes else "pending"
 
-    def having(self, *states: StepState) -> list[Step]:
+    def steps_in(self, *states: StepState) -> list[Step]:
         return [step for step in self.steps if self.state(step.id) in states]
 
     def ready(self) -> list[Step]:
-        return [step for step in self.having("pending") if all(self.state(n) == "done" for n in step.depends_on)]
+        return [step for step in self.steps_in("pending") if all(self.state(n) == "done" for n in step.depends_on)]
 
-    def doomed(self) -> list[Step]:
-        pending = self.having("pending")
+    def newly_blocked(self) -> list[Step]:
+        pending = self.steps_in("pending")
         return [step for step in pending if any(self.state(n) in ("failed", "blocked") for n in step.depends_on)]
 
     def kept_steps(self) -> tuple[list[Step], list[int]]:
         """What a new version keeps: the steps that ran, and the ids of those with a result to build on."""
-        return self.having("done", "failed"), [step.id for step in self.having("done")]
+        return self.steps_in("done", "failed"), [step.id for step in self.steps_in("done")]
 
     def revise(self, steps: Sequence[Step]) -> None:
         """Replace the unfinished steps."""
-        kept = self.having("done", "failed")
+        kept = self.steps_in("done", "failed")
         self.changes = {step.id: self.changes[step.id] for step in kept}
         self.steps, self.version = [*kept, *steps], self.version + 1
 

@@ -8,8 +8,15 @@ from core.domain.errors import Halt
 from core.domain.events import ToolFinished
 from core.domain.messages import Message
 from core.models.schemas import call_schema
-from core.paradigms.messages import evidence, executor_opening, found, say, task, write
-from core.prompts import wording
+from core.paradigms.messages import (
+    executor_prefix,
+    findings_messages,
+    request_text,
+    result_messages,
+    user_message,
+    write_answer,
+)
+from core.prompts import prompt_text
 from core.runtime.journal import digest
 from core.runtime.run import Outcome, Run
 from core.tools.invoke import observation
@@ -18,45 +25,47 @@ LOOP_AT = 3  # the second identical call is warned, the third is not made
 
 
 async def react(run: Run, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
-    outcome = await react_loop(run, [*notes, say(task(run))], preview=preview)
-    return await conclude(run, outcome, notes, preview=preview)
+    outcome = await react_loop(run, [*notes, user_message(request_text(run))], preview=preview)
+    return await ensure_answer(run, outcome, notes, preview=preview)
 
 
 async def react_loop(run: Run, brief: Sequence[Message], *, preview: bool = False) -> Outcome:
     """The loop itself. Its outcome has no answer if it looped, hit the cap, or could not be read twice running."""
-    messages = [*executor_opening(run, tools=True), *brief]
+    messages = [*executor_prefix(run, tools=True), *brief]
     results: list[ToolFinished] = []
     asked_for: Counter[str] = Counter()
     nudged = False
     for _ in range(run.limits.max_steps):
         # A small model that could not keep to the text protocol is held to a schema.
         schema = call_schema(run.tools) if nudged and run.tools and run.is_small("executor") else None
-        turn = await run.act(messages, tools=True, preview=preview, schema=schema)
+        turn = await run.executor_turn(messages, tools=True, preview=preview, schema=schema)
         calls = turn.message.calls
         if turn.answer or (nudged and not calls):
             return Outcome(turn.answer, "done", tuple(results))
         messages.append(turn.message)
         if nudged := not calls:
-            messages.append(Message("user", wording("executor", "unreadable"), "result"))
+            messages.append(Message("user", prompt_text("executor", "unreadable"), "result"))
             continue
         names = [digest(call.name.lower(), call.arguments) for call in calls]
         asked_for.update(set(names))
         if all(asked_for[name] >= LOOP_AT for name in names):
             return Outcome("", "loop", tuple(results))
-        for call, name, result in zip(calls, names, await run.use(calls, turn.message.text), strict=True):
-            warning = f"\n\n{wording('executor', 'repeated')}" if asked_for[name] > 1 else ""
+        for call, name, result in zip(calls, names, await run.call_tools(calls, turn.message.text), strict=True):
+            warning = f"\n\n{prompt_text('executor', 'repeated')}" if asked_for[name] > 1 else ""
             text = observation(result.outcome, result.output) + warning
             messages.append(Message("tool", text, "result", call_id=call.id))
             results.append(result)
     return Outcome("", "max_steps", tuple(results))
 
 
-async def conclude(run: Run, outcome: Outcome, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
+async def ensure_answer(run: Run, outcome: Outcome, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
     """Give a loop that found no answer one from what is known."""
     if outcome.answer:
         return outcome
     try:
-        answer = await write(run, [*found(evidence(outcome.results)), *notes], preview=preview)
+        answer = await write_answer(
+            run, [*findings_messages(result_messages(outcome.results)), *notes], preview=preview
+        )
     except Halt as halt:
         if outcome.stop_reason == "done" or halt.stop_reason != "model_error":
             raise

@@ -11,19 +11,19 @@ from core.models.parsing.structured import read_verdict
 from core.models.schemas import verdict_schema
 from core.models.window import excerpt
 from core.paradigms.messages import (
-    adviser_opening,
-    evidence,
-    files,
-    material,
+    file_messages,
     record_commitments,
+    request_text,
+    result_messages,
     role_examples,
-    say,
-    system,
-    task,
+    role_prefix,
+    system_message,
+    trimmable,
+    user_message,
 )
 from core.paradigms.react import react
-from core.paradigms.repair import complaint, repaired
-from core.prompts import examples, wording
+from core.paradigms.repair import describe_faults, repair_figures
+from core.prompts import examples, prompt_text
 from core.runtime.run import Outcome, Run
 
 LESSON_TOKENS = 300
@@ -50,18 +50,18 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
         scope = run.scope(attempt_scope(number))
         draft = await attempt(scope, feedback)
         if number == 1:  # later attempts are told of wrong figures with the rest of their critique
-            draft = await repaired(run, draft)
-        outage |= any(result.broke_down for result in draft.results)
+            draft = await repair_figures(run, draft)
+        outage |= any(result.service_failed for result in draft.results)
         if new := {started.digest for started, _ in run.commitments(draft.results) if started.effect} - effects:
             effects |= new
             best, best_rank = Outcome(""), -inf  # older drafts could only guess at what came of the effect
         if not draft.answer:
             return replace(best, stop_reason=draft.stop_reason)
-        await scope.note(Drafted(number, draft.answer))
+        await scope.record(Drafted(number, draft.answer))
         verdict = await _judge(scope, number, draft)
-        await scope.note(verdict)
+        await scope.record(verdict)
         if verdict.passed and reflection:
-            await run.prove(reflection)
+            await run.mark_proven(reflection)
         if verdict.passed or (verdict.score is None and verdict.rank > best_rank):
             return draft
         if verdict.score is None or verdict.rank <= best_rank:
@@ -69,46 +69,54 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
         best, best_rank = draft, verdict.rank
         if number < run.limits.max_attempts:
             reflection = await _reflect(scope, draft, verdict, outage)
-            advice = wording("executor", "critique", critique=verdict.reason, reflection=reflection.text)
-            feedback = [say(wording("executor", "draft")), material(draft.answer), material(advice)]
+            advice = prompt_text("executor", "critique", critique=verdict.reason, reflection=reflection.text)
+            feedback = [user_message(prompt_text("executor", "draft")), trimmable(draft.answer), trimmable(advice)]
     return replace(best, stop_reason="not_passed")
 
 
 async def grade(run: Run, outcome: Outcome) -> None:
     """A score for an answer that will not be revised."""
-    await run.note(await _judge(run, 1, outcome))
+    await run.record(await _judge(run, 1, outcome))
 
 
 async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
     if faults := (await run.check(draft.answer, number)).faults:
-        return Judged(number, 0, complaint(faults), False, faults)
-    instructions = system(run, wording("evaluator", "system", pass_score=f"{run.limits.pass_score:g}"))
+        return Judged(number, 0, describe_faults(faults), False, faults)
+    instructions = system_message(run, prompt_text("evaluator", "system", pass_score=f"{run.limits.pass_score:g}"))
     messages = [
-        *adviser_opening(run, "evaluator", instructions),
-        *files(run, stored=False),
-        say(wording("evaluator", "request", request=task(run))),
-        *([say(wording("evaluator", "evidence")), *evidence(draft.results)] if draft.results else []),
-        *([say(wording("evaluator", "follows_report"))] if any(result.report for result in draft.results) else []),
-        material(wording("evaluator", "answer", answer=draft.answer)),
+        *role_prefix(run, "evaluator", instructions),
+        *file_messages(run, stored=False),
+        user_message(prompt_text("evaluator", "request", request=request_text(run))),
+        *(
+            [user_message(prompt_text("evaluator", "evidence")), *result_messages(draft.results)]
+            if draft.results
+            else []
+        ),
+        *(
+            [user_message(prompt_text("evaluator", "follows_report"))]
+            if any(result.report for result in draft.results)
+            else []
+        ),
+        trimmable(prompt_text("evaluator", "answer", answer=draft.answer)),
     ]
     for _ in range(2):
-        if verdict := read_verdict(await run.consult("evaluator", messages, schema=verdict_schema())):
+        if verdict := read_verdict(await run.ask_role("evaluator", messages, schema=verdict_schema())):
             score, reason = verdict
             passed = score >= run.limits.pass_score
             if passed or reason.strip():  # a critique must name something to change
                 return Judged(number, score, reason, passed)
-        messages.append(say(wording("evaluator", "again")))
+        messages.append(user_message(prompt_text("evaluator", "again")))
     return Judged(number, None, "", False)
 
 
 async def _reflect(run: Run, draft: Outcome, verdict: Judged, outage: bool) -> Reflected:
     messages = [
-        Message("system", wording("reflector", "system")),
+        Message("system", prompt_text("reflector", "system")),
         *role_examples(run, "reflector"),
-        say(wording("reflector", "request", request=task(run))),
-        material(wording("reflector", "answer", answer=draft.answer)),
-        material(wording("reflector", "critique", critique=verdict.reason)),
+        user_message(prompt_text("reflector", "request", request=request_text(run))),
+        trimmable(prompt_text("reflector", "answer", answer=draft.answer)),
+        trimmable(prompt_text("reflector", "critique", critique=verdict.reason)),
     ]
-    text = excerpt((await run.consult("reflector", messages)).strip(), LESSON_TOKENS)
+    text = excerpt((await run.ask_role("reflector", messages)).strip(), LESSON_TOKENS)
     text = "" if text in (example.text for example in examples("reflector")) else text  # a small model may copy one
-    return await run.learn(text or verdict.reason, keep=bool(text) and not outage)
+    return await run.save_reflection(text or verdict.reason, keep=bool(text) and not outage)

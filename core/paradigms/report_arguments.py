@@ -14,8 +14,8 @@ from core.domain.messages import Json, Message
 from core.files.queries.identifiers import quote_name, quote_text
 from core.files.queries.mentions import terms
 from core.models.schemas import json_object, one_of
-from core.paradigms.messages import say
-from core.prompts import examples, wording
+from core.paradigms.messages import user_message
+from core.prompts import examples, prompt_text
 from core.routing.tables import names_dates, period_named
 from core.runtime.run import Run
 from core.text.literals import literal
@@ -34,16 +34,16 @@ async def choose_arguments(run: Run) -> Json:
     if not (columns or values or has_dates):
         return arguments
 
-    question = [wording("planner", "report_choices", columns=", ".join(columns), values=", ".join(values))]
+    question = [prompt_text("planner", "report_choices", columns=", ".join(columns), values=", ".join(values))]
     if has_dates:
-        question.append(wording("planner", "report_dates", dates=table.dates))
-    question.append(wording("planner", "report_request", request=wishes))
+        question.append(prompt_text("planner", "report_dates", dates=table.dates))
+    question.append(prompt_text("planner", "report_request", request=wishes))
     messages = [
-        Message("system", wording("planner", "report_system")),
+        Message("system", prompt_text("planner", "report_system")),
         *examples("planner", group="report_examples"),
-        say("\n".join(question)),
+        user_message("\n".join(question)),
     ]
-    reply = await run.consult("planner", messages, schema=_schema(columns, values, has_dates), max_tokens=MAX_TOKENS)
+    reply = await run.ask_role("planner", messages, schema=_schema(columns, values, has_dates), max_tokens=MAX_TOKENS)
     choice = literal(reply[reply.find("{") : reply.rfind("}") + 1])
     if isinstance(choice, dict):
         arguments |= _accepted(choice, columns, table.mentions, has_dates)

@@ -13,9 +13,16 @@ from core.files.queries.empty_results import NOTHING_MATCHED
 from core.files.queries.mentions import terms
 from core.files.queries.respelling import respelled
 from core.models.tool_protocol import Turn, history_as_text
-from core.paradigms.messages import history, lessons, material, say, system, task
+from core.paradigms.messages import (
+    history_messages,
+    lesson_messages,
+    request_text,
+    system_message,
+    trimmable,
+    user_message,
+)
 from core.paradigms.react import react
-from core.prompts import examples, query_pattern, wording
+from core.prompts import examples, prompt_text, query_pattern
 from core.runtime.run import Outcome, Run
 
 MAX_QUERIES = 3
@@ -64,7 +71,10 @@ async def answer_from_table(run: Run) -> Outcome:
     if not best.worked:
         return Outcome("", "tool_failure", results)
 
-    shown = [Message("assistant", best.query, "work"), say(wording("executor", "table_result", result=best.rows))]
+    shown = [
+        Message("assistant", best.query, "work"),
+        user_message(prompt_text("executor", "table_result", result=best.rows)),
+    ]
     sentence = (await run.ask_executor([*opening, *shown], max_tokens=MAX_TOKENS)).answer
     is_sound = _states_a_value(sentence, best) and not (await run.check(sentence)).faults
     return Outcome(sentence if is_sound else best.rows, "done", results)
@@ -75,13 +85,13 @@ def _opening(run: Run) -> list[Message]:
     sent = [file for file in tables if file.name in run.request.files]
     pattern = query_pattern(run.request.text)
     return [
-        system(run, wording("executor", "table_system")),
+        system_message(run, prompt_text("executor", "table_system")),
         *examples("executor", group="table_examples"),
-        *history_as_text(history(run)[-4:]),
-        *lessons(run),
-        *([say(pattern)] if pattern else []),
-        *(material(file.text) for file in sent or tables),
-        say(task(run)),
+        *history_as_text(history_messages(run)[-4:]),
+        *lesson_messages(run),
+        *([user_message(pattern)] if pattern else []),
+        *(trimmable(file.text) for file in sent or tables),
+        user_message(request_text(run)),
     ]
 
 
@@ -102,7 +112,7 @@ async def _try_queries(run: Run, opening: Sequence[Message]) -> list[QueryAttemp
         if _votes(attempt, attempts) > 1 or not (doubt or needs_agreement):
             break
         if doubt:
-            notes = [material(wording("executor", "table_retry", fault=doubt))]
+            notes = [trimmable(prompt_text("executor", "table_retry", fault=doubt))]
     return attempts
 
 
@@ -117,11 +127,11 @@ def _query_in(turn: Turn) -> str:
 
 async def _run_query(run: Run, query: str) -> QueryAttempt:
     """If it fails or finds nothing, run it again spelt as the table is. Told to do that, a small model does not."""
-    (result,) = await run.use([ToolCall("sql", query)])
+    (result,) = await run.call_tools([ToolCall("sql", query)])
     attempt = QueryAttempt(query, result)
     corrected = respelled(query, [table for file in run.context.files for table in file.tables])
     if corrected != query and (attempt.found_nothing or not attempt.worked):
-        (result,) = await run.use([ToolCall("sql", corrected)])
+        (result,) = await run.call_tools([ToolCall("sql", corrected)])
         attempt = QueryAttempt(corrected, result)
     return attempt
 
@@ -133,7 +143,7 @@ def _doubt(question: str, attempt: QueryAttempt) -> str:
     if attempt.found_nothing:
         return attempt.result.output.removeprefix(attempt.rows).strip()
     if ASKS_FOR_A_NAME.search(question) and all(NUMBER.fullmatch(value) for value in attempt.values):
-        return wording("executor", "name_missing")
+        return prompt_text("executor", "name_missing")
     return ""
 
 

@@ -19,7 +19,7 @@ def _load(role: Role) -> dict[str, Any]:
     return tomllib.loads(files(__name__).joinpath(f"{role}.toml").read_text(encoding="utf-8"))
 
 
-def wording(role: Role, name: str, /, **values: object) -> str:
+def prompt_text(role: Role, name: str, /, **values: object) -> str:
     return Template(_load(role)[name].strip()).substitute(values)
 
 
@@ -37,11 +37,11 @@ def query_pattern(question: str) -> str:
     """A worked query of the kind that a question about a table calls for, or "" if none fits."""
     for pattern in _load("executor")["query_patterns"]:
         if re.search(pattern["cue"], question[:MAX_QUESTION], re.IGNORECASE):
-            return wording("executor", "query_pattern", question=pattern["question"], query=pattern["query"])
+            return prompt_text("executor", "query_pattern", question=pattern["question"], query=pattern["query"])
     return ""
 
 
-def signatures(tools: Iterable[ToolSpec]) -> str:
+def tool_signatures(tools: Iterable[ToolSpec]) -> str:
     return "\n".join(f"{tool.name}({_parameters(tool)}): {tool.description}" for tool in tools)
 
 

@@ -9,7 +9,7 @@ from core.domain.events import Judged, Prepared
 from core.domain.messages import Json, Message, Prompt, ToolCall
 from core.domain.trajectory import Trajectory
 from core.models.openai.request_body import request_body
-from core.prompts import wording
+from core.prompts import prompt_text
 from core.tools.invoke import observation
 
 FORMATS = ("events", "chat")
@@ -56,15 +56,15 @@ def _without_thinking(fields: list[tuple[str, Any]]) -> Json:
 def _context(trajectory: Trajectory, context: Prepared) -> Iterator[Message]:
     request, lessons = trajectory.record.request, "\n".join(f"- {lesson.text}" for lesson in context.lessons)
     system = [
-        wording("executor", "system"),
-        context.instructions and wording("executor", "house_rules", rules=context.instructions),
-        lessons and wording("executor", "lessons", lessons=lessons),
-        context.summary and wording("executor", "summary", summary=context.summary),
+        prompt_text("executor", "system"),
+        context.instructions and prompt_text("executor", "house_rules", rules=context.instructions),
+        lessons and prompt_text("executor", "lessons", lessons=lessons),
+        context.summary and prompt_text("executor", "summary", summary=context.summary),
     ]
     yield Message("system", "\n\n".join(filter(None, system)))
     for turn in context.history:
         yield from (Message("user", turn.request or "…"), Message("assistant", turn.answer))
-    quote = request.quote and wording("executor", "quote", quote=request.quote)
+    quote = request.quote and prompt_text("executor", "quote", quote=request.quote)
     yield Message("user", "\n\n".join(filter(None, [*(file.text for file in context.files), quote, request.text])))
 
 

@@ -9,7 +9,7 @@ from core.domain.errors import Waiting
 T = TypeVar("T")
 
 
-async def together(branches: Iterable[Awaitable[T]]) -> list[T]:
+async def run_parallel(branches: Iterable[Awaitable[T]]) -> list[T]:
     """Run branches at once and return their results in order.
 
     All of them end before an exception is raised, and any other exception takes priority over Waiting.

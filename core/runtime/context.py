@@ -70,7 +70,7 @@ async def _recalled(services: Services, request: Request) -> tuple[tuple[Lesson,
     if frozen := first and Trajectory(first, await runs.events(first.id)).last(Prepared):
         return frozen.lessons, [frozen.precedent] if frozen.precedent else []
     may_follow = request.mode in ("auto", "plan", "deep") or request.comparison
-    alike = await services.store.precedents.like(request.chat, request.text) if may_follow else []
+    alike = await services.store.precedents.similar(request.chat, request.text) if may_follow else []
     return tuple(await _lessons(services, request)), alike
 
 

@@ -189,7 +189,7 @@ class Engine:
             await learn_from(self._services.store, journal.trajectory)
             try:
                 await self._services.listener.conclude(journal.trajectory)
-            except self._services.store.outages:
+            except self._services.store.transient_errors:
                 raise
             except Exception:  # it would fail again, and the run would never leave the queue
                 log.exception("Run %d could not be shown", run)
@@ -225,10 +225,10 @@ class Engine:
         except TimeoutError:
             return Finished("", "timeout", Problem("run_timeout", setting="RUN_TIMEOUT"))
         except BaseException as error:
-            if isinstance(error, INTERRUPTS + self._services.store.outages):
+            if isinstance(error, INTERRUPTS + self._services.store.transient_errors):
                 raise
             log.exception("Run %d failed", record.id)
-            if self._services.store.is_damage(error):
+            if self._services.store.is_corruption(error):
                 return Finished("", "stale", Problem("storage", str(error), "DATA_DIR"))
             return Finished("", "stale", Problem("internal", type(error).__name__))
         return Finished(outcome.answer, outcome.stop_reason)

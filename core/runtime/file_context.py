@@ -11,7 +11,7 @@ from core.files.documents.citation_labels import quoted
 from core.files.queries.survey import Survey, survey_tables
 from core.models.tokens import estimate
 from core.models.window import excerpt
-from core.prompts import wording
+from core.prompts import prompt_text
 from core.routing.tables import is_small_talk
 from core.runtime.table_descriptions import Detail, describe_table
 
@@ -64,7 +64,7 @@ def _outline(name: str, table: Table, survey: Survey) -> TableOutline:
 
 
 async def _document(store: Files, file: StoredFile, room: int) -> FileContext:
-    passages = await store.opening(file.id, MAX_OPENING + 1) if room else []
+    passages = await store.first_passages(file.id, MAX_OPENING + 1) if room else []
     shown = []
     for passage in passages[:MAX_OPENING]:
         room -= estimate(passage.text + passage.heading + file.name) + 5
@@ -74,5 +74,5 @@ async def _document(store: Files, file: StoredFile, room: int) -> FileContext:
     extent = "document_whole" if shown and len(shown) == len(passages) else "document_opening" if shown else "document"
     text, labels = quoted(shown)
     remarks = [f"({remark.en})" for remark in file.contents.remarks]
-    lines = filter(None, [wording("executor", extent, name=file.name), *remarks, text])
+    lines = filter(None, [prompt_text("executor", extent, name=file.name), *remarks, text])
     return FileContext(file.id, file.name, "document", "\n".join(lines), labels)

@@ -22,7 +22,7 @@ from core.domain.events import (
 from core.domain.messages import Json, Message, ToolCall, ToolSpec
 from core.domain.records import NewLesson
 from core.models.tool_protocol import Turn, read_reply, with_plain_examples
-from core.runtime.branches import together
+from core.runtime.branches import run_parallel
 from core.runtime.journal import E, Journal, digest
 from core.runtime.model_steps import ModelSteps
 from core.runtime.tool_steps import ToolSteps
@@ -44,8 +44,8 @@ class Run:
         self.limits = prepared.limits
         found = (journal.services.tools.find(name, self.request) for name in prepared.tools)
         self.tools: tuple[ToolSpec, ...] = tuple(tool.spec for tool in found if tool)
-        self.task = ""  # the kind of request, once the router has read it
-        self.asides: tuple[str, ...] = ()  # what has been added to the request since it was made
+        self.task_kind = ""  # the kind of request, once the router has read it
+        self.updates: tuple[str, ...] = ()  # what has been added to the request since it was made
         self._journal = journal
         self._models = ModelSteps(journal, prepared.limits)
         self._tools = ToolSteps(journal, prepared.tools, small_model=self.is_small("executor"))
@@ -68,7 +68,7 @@ class Run:
             return self._journal.services.models.profile(role).is_small
         return role in self.context.small_roles
 
-    async def act(
+    async def executor_turn(
         self, messages: Sequence[Message], *, tools: bool = False, preview: bool = False, schema: Json | None = None
     ) -> Turn:
         """One turn of the executor. With `preview` the user sees an answer while it is being written."""
@@ -92,7 +92,7 @@ class Run:
             raise Halt("model_error", called.problem)
         return read_reply(called.reply, False, self.context.tools, digest(key)[:9])
 
-    async def consult(
+    async def ask_role(
         self,
         role: Role,
         messages: Sequence[Message],
@@ -108,9 +108,9 @@ class Run:
             raise Halt("model_error", called.problem)
         return called.reply.text if called.reply else ""
 
-    async def use(self, calls: Sequence[ToolCall], thought: str = "") -> list[ToolFinished]:
+    async def call_tools(self, calls: Sequence[ToolCall], thought: str = "") -> list[ToolFinished]:
         """Run tool calls at once; the results keep the order of the calls."""
-        return await together([self._tools.call(self._key("tool"), call, thought) for call in calls])
+        return await run_parallel([self._tools.call(self._key("tool"), call, thought) for call in calls])
 
     def commitments(self, results: Sequence[ToolFinished]) -> list[tuple[ToolStarted, ToolFinished]]:
         """The calls that cannot be taken back: questions that a person answered, and effects."""
@@ -118,22 +118,22 @@ class Run:
         made = ((started, result) for started, result in calls if started and result.outcome != "invalid")
         return [(started, result) for started, result in made if started.effect or started.tool == "ask_user"]
 
-    async def note(self, event: Event) -> None:
+    async def record(self, event: Event) -> None:
         await self._journal.record(self._key(event.kind), event)
 
-    async def once(self, name: str, kind: type[E], decide: Callable[["Run"], Awaitable[E]]) -> E:
+    async def decide_once(self, name: str, kind: type[E], decide: Callable[["Run"], Awaitable[E]]) -> E:
         """A decision that a replay takes from the record, without making it again."""
         key = self._key(name)
         return self._journal.find(key, kind) or await self._journal.record(key, await decide(self.scope(key)))
 
     async def check(self, answer: str, attempt: int = 0) -> Checked:
         """The figures alone, or for an attempt all the fixed checks."""
-        return await self.once("check", Checked, lambda _: inspect(self._journal.trajectory, answer, attempt))
+        return await self.decide_once("check", Checked, lambda _: inspect(self._journal.trajectory, answer, attempt))
 
     async def wait(self, asked: Asked) -> Answered:
         return await self._journal.wait(self._key("wait"), asked)
 
-    async def learn(self, reflection: str, *, keep: bool) -> Reflected:
+    async def save_reflection(self, reflection: str, *, keep: bool) -> Reflected:
         key, lesson = self._key("reflected"), None
         if reflected := self._journal.find(key, Reflected):
             return reflected
@@ -145,6 +145,6 @@ class Run:
             lesson = await self._journal.services.store.lessons.add(new, trajectory.untrusted_texts())
         return await self._journal.record(key, Reflected(reflection, lesson))
 
-    async def prove(self, reflected: Reflected) -> None:
+    async def mark_proven(self, reflected: Reflected) -> None:
         if reflected.lesson is not None:
             await self._journal.services.store.lessons.prove(reflected.lesson)

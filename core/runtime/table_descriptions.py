@@ -6,7 +6,7 @@ from core.domain.files import Column, Table
 from core.files.queries.identifiers import quote_name
 from core.files.queries.mentions import as_condition
 from core.files.queries.survey import Survey
-from core.prompts import wording
+from core.prompts import prompt_text
 
 Detail = Literal["full", "short", "names"]
 
@@ -17,18 +17,18 @@ def describe_table(name: str, table: Table, survey: Survey, detail: Detail) -> s
     """`short` is for a small model, and `names`, with no sample values, for a table too wide for the window."""
     # Shown a column that never varies, a small model filters on it, and misspells the value.
     hidden = survey.constant if detail == "short" and len(survey.constant) < len(table.columns) else ()
-    lines = [wording("executor", "table", name=quote_name(name), rows=table.rows)]
+    lines = [prompt_text("executor", "table", name=quote_name(name), rows=table.rows)]
     for column in table.columns:
         if column.name not in hidden:
             lines.append(_column_line(column, detail, has_blanks=column.name in survey.with_blanks))
     if hidden:
         values = "; ".join(column.values for column in table.columns if column.name in hidden)
-        lines.append(wording("executor", "constant_columns", values=values))
+        lines.append(prompt_text("executor", "constant_columns", values=values))
     if detail != "short":
         lines += [f"({remark.en})" for remark in table.remarks]
     conditions = [as_condition(mention) for mention in survey.mentions if mention.column not in hidden]
     if conditions:
-        lines.append(wording("executor", "mentions", values="; ".join(conditions)))
+        lines.append(prompt_text("executor", "mentions", values="; ".join(conditions)))
     return "\n".join(lines)
 
 

@@ -37,18 +37,18 @@ class FileTable:
     async def discard(self, path: Path) -> None:
         await asyncio.to_thread(shutil.rmtree, path.parent, ignore_errors=True)
 
-    async def keep(self, holder: FileOwner, name: str, data: bytes, run: int | None = None) -> StoredFile:
+    async def save(self, owner: FileOwner, name: str, data: bytes, run: int | None = None) -> StoredFile:
         """A file of our own making."""
-        return await self.add(holder, await self.write(name, data), Contents("made"), (), run)
+        return await self.add(owner, await self.write(name, data), Contents("made"), (), run)
 
     async def add(
-        self, holder: FileOwner, path: Path, contents: Contents, passages: Sequence[Passage], run: int | None = None
+        self, owner: FileOwner, path: Path, contents: Contents, passages: Sequence[Passage], run: int | None = None
     ) -> StoredFile:
         size, described = (await asyncio.to_thread(path.stat)).st_size, _contents.dump_json(contents).decode()
         (row,) = await self._db.execute(
             "INSERT INTO files (chat, topic, user, name, kind, folder, size, contents, run, created, after_run)"
             " SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(max(id), 0) FROM runs RETURNING *",
-            *(holder.chat, holder.topic, holder.user, path.name, contents.kind, path.parent.name),
+            *(owner.chat, owner.topic, owner.user, path.name, contents.kind, path.parent.name),
             *(size, described, run, time.time()),
         )
         for start in range(0, len(passages), PASSAGES_AT_ONCE):
@@ -56,11 +56,11 @@ class FileTable:
         await self._db.execute("UPDATE files SET ready = 1 WHERE id = ?", row["id"])
         if contents.kind != "made":
             await self.delete_where(
-                "chat = ? AND name = ? AND kind != 'made' AND id < ?", holder.chat, path.name, row["id"]
+                "chat = ? AND name = ? AND kind != 'made' AND id < ?", owner.chat, path.name, row["id"]
             )
         if kept := KEPT.get(contents.kind):
             older = "SELECT id FROM files WHERE chat = ? AND kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
-            await self.delete_where(f"id IN ({older})", holder.chat, contents.kind, kept)
+            await self.delete_where(f"id IN ({older})", owner.chat, contents.kind, kept)
         return self._file(row)
 
     async def get(self, file: int) -> StoredFile | None:
@@ -70,17 +70,17 @@ class FileTable:
         sql = "SELECT * FROM files WHERE chat = ? AND kind != 'made' AND ready ORDER BY id"
         return [self._file(row) for row in await self._db.execute(sql, chat)]
 
-    async def unused(self, holder: FileOwner) -> tuple[str, ...]:
+    async def unused(self, owner: FileOwner) -> tuple[str, ...]:
         """The names of the files that someone has sent in a topic since their last request there."""
         rows = await self._db.execute(
             "SELECT name FROM files WHERE chat = ?1 AND topic = ?2 AND user = ?3 AND kind != 'made' AND ready"
             " AND NOT EXISTS (SELECT 1 FROM runs WHERE chat = ?1 AND topic = ?2 AND +user = ?3 AND id > after_run)"
             " ORDER BY id",
-            *(holder.chat, holder.topic, holder.user),
+            *(owner.chat, owner.topic, owner.user),
         )
         return tuple(name for (name,) in rows)
 
-    async def opening(self, file: int, limit: int) -> list[Passage]:
+    async def first_passages(self, file: int, limit: int) -> list[Passage]:
         sql = "SELECT text, page, heading FROM passages WHERE file = ? ORDER BY id LIMIT ?"
         return [Passage(*row) for row in await self._db.execute(sql, file, limit)]
 
@@ -127,8 +127,8 @@ class FileTable:
             )
 
     def _file(self, row: sqlite3.Row) -> StoredFile:
-        holder, path = FileOwner(row["chat"], row["topic"], row["user"]), self._root / row["folder"] / row["name"]
-        return StoredFile(row["id"], holder, row["name"], path, row["size"], _contents.validate_json(row["contents"]))
+        owner, path = FileOwner(row["chat"], row["topic"], row["user"]), self._root / row["folder"] / row["name"]
+        return StoredFile(row["id"], owner, row["name"], path, row["size"], _contents.validate_json(row["contents"]))
 
 
 def _write(path: Path, data: bytes) -> None:

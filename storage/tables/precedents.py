@@ -39,7 +39,7 @@ class PrecedentTable:
     async def drop(self, run: int) -> None:
         await self._db.execute("DELETE FROM precedents WHERE run = ?", run)
 
-    async def like(self, chat: str, text: str) -> list[Precedent]:
+    async def similar(self, chat: str, text: str) -> list[Precedent]:
         if not (found := _terms(text)):
             return []
         rows = await self._db.execute(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from bot.commands.dispatch import parse_command
 from bot.telegram.inbound.messages import Incoming
-from core.paradigms.table import MODES
+from core.paradigms.registry import MODES
 
 QUIET_SECONDS = 1.2  # with no further part, after which a bundle is complete
 COMMENT_SECONDS = 0.12  # a comment comes just ahead of its forward, at times one poll ahead

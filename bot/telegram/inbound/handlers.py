@@ -101,7 +101,7 @@ class Handlers:
         except sqlite3.OperationalError:
             raise  # it is tried again
         except Exception as error:
-            stored = isinstance(error, OSError) or self.app.store.is_damage(error)
+            stored = isinstance(error, OSError) or self.app.store.is_corruption(error)
             problem = (
                 Problem("storage", str(error), "DATA_DIR") if stored else Problem("internal", type(error).__name__)
             )

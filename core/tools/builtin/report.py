@@ -75,6 +75,6 @@ async def _keep(context: ToolContext, picture: Picture) -> GeneratedFile:
     request = context.request
     # Named after its content, so that a chart drawn again is delivered once.
     name = f"{picture.name}_{crc32(picture.png):08x}.png"
-    holder = FileOwner(request.chat, request.topic, request.user)
-    kept = await context.store.files.keep(holder, name, picture.png, context.run)
+    owner = FileOwner(request.chat, request.topic, request.user)
+    kept = await context.store.files.save(owner, name, picture.png, context.run)
     return GeneratedFile(kept.id, kept.name, picture.lacks_font)

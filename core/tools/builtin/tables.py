@@ -49,5 +49,5 @@ async def _views(context: ToolContext) -> list[View]:
 
 async def _keep(context: ToolContext, name: str, data: bytes) -> GeneratedFile:
     request = context.request
-    kept = await context.store.files.keep(FileOwner(request.chat, request.topic, request.user), name, data, context.run)
+    kept = await context.store.files.save(FileOwner(request.chat, request.topic, request.user), name, data, context.run)
     return GeneratedFile(kept.id, kept.name)

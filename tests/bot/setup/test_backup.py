@@ -12,7 +12,7 @@ from storage.maintenance import backup
 from storage.store import open_store
 from tests.command import thrice
 
-HOLDER = FileOwner("chat", 0, "user")
+OWNER = FileOwner("chat", 0, "user")
 
 
 @pytest.fixture
@@ -46,10 +46,10 @@ async def test_a_copy_made_beside_a_writer_works_once_the_original_is_gone(confi
     table.unlink()
 
     async with open_store(tmp_path / "data") as store:
-        first = await store.files.keep(HOLDER, "made.txt", b"only in the write-ahead log")
+        first = await store.files.save(OWNER, "made.txt", b"only in the write-ahead log")
         backing_up = asyncio.create_task(thrice("backup", copy))
         while not backing_up.done():
-            await store.files.delete((await store.files.keep(HOLDER, "passing.txt", b"x" * 100_000)).id)
+            await store.files.delete((await store.files.save(OWNER, "passing.txt", b"x" * 100_000)).id)
     assert backing_up.result().code == 0
     assert modes(copy) == {(True, 0o700), (False, 0o600)} and inside(copy) == ["files", "thrice.db"]
     assert inside(copy / "files") == sorted(folder for (folder,) in rows(copy, "SELECT folder FROM files"))
@@ -64,7 +64,7 @@ async def test_a_copy_made_beside_a_writer_works_once_the_original_is_gone(confi
 
 
 async def test_a_file_that_is_gone_or_unfinished_is_left_out(store, tmp_path, monkeypatch):
-    kept, lost, deleted, unfinished = [await store.files.keep(HOLDER, name, b"x") for name in "abcd"]
+    kept, lost, deleted, unfinished = [await store.files.save(OWNER, name, b"x") for name in "abcd"]
     await store.files.discard(lost.path)
     rows(tmp_path / "data", f"UPDATE files SET ready = 0 WHERE id = {unfinished.id}")
     copy_folder = backup._copy_folder
@@ -85,7 +85,7 @@ async def test_a_file_that_is_gone_or_unfinished_is_left_out(store, tmp_path, mo
     [("data", "not an empty"), ("data/thrice.db", "not an empty"), ("data/files/x", "among"), ("link/x", "among")],
 )
 async def test_a_bad_target_is_refused(store, tmp_path, target, reason):
-    await store.files.add(HOLDER, await store.files.write("a.txt", b"x"), Contents("made"), ())
+    await store.files.add(OWNER, await store.files.write("a.txt", b"x"), Contents("made"), ())
     (tmp_path / "link").symlink_to("data/files")
     before = inside(tmp_path / "data"), inside(tmp_path / "data/files")
     result = await thrice("backup", target)
@@ -115,7 +115,7 @@ async def test_an_older_format_is_copied_as_it_is_and_a_newer_one_refused(tmp_pa
 @pytest.mark.parametrize("existed", [False, True])
 @pytest.mark.parametrize("silently", [False, True])
 async def test_a_failed_copy_leaves_nothing(store, tmp_path, monkeypatch, existed, silently):
-    await store.files.keep(HOLDER, "a.txt", b"whole")
+    await store.files.save(OWNER, "a.txt", b"whole")
     copy = tmp_path / "copy"
     if existed:
         copy.mkdir()

@@ -10,7 +10,7 @@ from bot.views.translator import strings
 from core.domain.events import Decision, StopReason
 from core.domain.records import Status
 from core.models.backend import Fault
-from core.paradigms.table import MODES
+from core.paradigms.registry import MODES
 
 
 def placeholders(language):

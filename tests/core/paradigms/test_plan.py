@@ -5,7 +5,7 @@ import pytest
 
 from core.domain.events import Planned, Replanned
 from core.models.parsing.structured import RawStep
-from core.paradigms.plan_state import BadPlan, build
+from core.paradigms.plan_state import InvalidPlan, build_steps
 from tests.core.workbench import sent_to, steps, text_of, verdict
 from tests.fakes.openai_server import Fail, call
 
@@ -123,14 +123,14 @@ def raw(name, text, depends_on=None):
 
 
 def test_vague_steps_are_dropped_and_their_dependants_inherit():
-    built = build(
+    built = build_steps(
         [raw("a", "Find it", ()), raw("b", "Think about it.", ("a",)), raw("c", "思考一下"), raw("d", "Use it", ("b",))]
     )
     assert [(step.id, step.text, step.depends_on) for step in built] == [(1, "Find it", ()), (2, "Use it", (1,))]
 
 
 def test_without_dependencies_a_step_follows_all_earlier_ones():
-    assert [step.depends_on for step in build([raw(None, text) for text in "abc"])] == [(), (1,), (1, 2)]
+    assert [step.depends_on for step in build_steps([raw(None, text) for text in "abc"])] == [(), (1,), (1, 2)]
 
 
 def test_any_plan_is_refused_or_can_be_run_to_its_end():
@@ -139,10 +139,10 @@ def test_any_plan_is_refused_or_can_be_run_to_its_end():
         names = [str(chance.randint(1, 6)) for _ in range(chance.randint(0, 10))]
         needs = [chance.choice([None, (), tuple(chance.sample([*names, "9"], 1))]) for _ in names]
         try:
-            built = build(
+            built = build_steps(
                 [raw(n, chance.choice(["", "think", "go", "do"]), d) for n, d in zip(names, needs, strict=True)]
             )
-        except BadPlan:
+        except InvalidPlan:
             continue
         done, accepted = set(), accepted + 1
         for _ in built:

@@ -4,7 +4,7 @@ import pytest
 
 from core.domain.events import Routed, ToolStarted
 from core.domain.records import FileOwner
-from core.files.upload import take_in
+from core.files.upload import store_upload
 from tests.core.workbench import sent_to, text_of
 
 CITIES = ["Oslo", "Lyon", "Graz", "Porto", "Turin", "Ghent", "Leeds", "São Paulo"]
@@ -20,7 +20,7 @@ def ask(bench, configure):
 
     async def ask(text=QUESTION, *, attached=True):
         await bench.start()
-        await take_in(bench.store.files, FileOwner("1", 0, "1"), "trips.csv", TRIPS.encode())
+        await store_upload(bench.store.files, FileOwner("1", 0, "1"), "trips.csv", TRIPS.encode())
         return await bench.run(text, files=("trips.csv",) if attached else ())
 
     return ask

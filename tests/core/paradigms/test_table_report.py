@@ -6,7 +6,7 @@ import pytest
 
 from core.domain.events import Checked, Planned, Prepared, ToolStarted
 from core.domain.records import FileOwner
-from core.files.upload import take_in
+from core.files.upload import store_upload
 from tests.core.workbench import sent_to, steps, text_of, verdict
 from tests.fakes.openai_server import Fail, call
 
@@ -28,7 +28,7 @@ def small(configure):
 
 async def ask(bench, text, mode="auto", *, attached=True):
     await bench.start()
-    await take_in(bench.store.files, FileOwner("1", 0, "1"), "orders.csv", ORDERS.encode())
+    await store_upload(bench.store.files, FileOwner("1", 0, "1"), "orders.csv", ORDERS.encode())
     return await bench.run(text, mode, files=("orders.csv",) if attached else ())
 
 

@@ -6,7 +6,7 @@ from bot.views.answer import answer
 from bot.views.translator import Translator
 from core.domain.events import Checked, Judged, Reflected
 from core.domain.records import FileOwner
-from core.files.upload import take_in
+from core.files.upload import store_upload
 from tests.core.workbench import sent_to, steps, text_of, verdict
 from tests.fakes.openai_server import Raw, call, chunk
 
@@ -38,7 +38,7 @@ def pages(configure, shop, tmp_path):
 
 async def add(bench, name, text):
     await bench.start()
-    await take_in(bench.store.files, FileOwner("1", 0, "1"), name, text.encode())
+    await store_upload(bench.store.files, FileOwner("1", 0, "1"), name, text.encode())
 
 
 async def test_a_right_figure_costs_no_call_and_is_traced_to_its_step(bench, ai):
