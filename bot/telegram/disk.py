@@ -1,9 +1,11 @@
 """Outlasting a disk that is full or locked."""
 
-import asyncio
 import logging
 import sqlite3
 from collections.abc import Awaitable, Callable
+from itertools import repeat
+
+from core.support.retry import retry
 
 log = logging.getLogger(__name__)
 
@@ -11,10 +13,11 @@ STORAGE_PAUSE = 5
 
 
 async def until_stored(write: Callable[[], Awaitable[object]]) -> None:
-    while True:
-        try:
-            await write()
-            return
-        except sqlite3.OperationalError as error:
-            log.error("DATA_DIR cannot be written (%s); trying again in %d s", error, STORAGE_PAUSE)
-            await asyncio.sleep(STORAGE_PAUSE)
+    await retry(write, repeat(STORAGE_PAUSE), _on_write_error)
+
+
+def _on_write_error(error: Exception, pause: float) -> float:
+    if not isinstance(error, sqlite3.OperationalError):
+        raise error
+    log.error("DATA_DIR cannot be written (%s); trying again in %d s", error, pause)
+    return pause

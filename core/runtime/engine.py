@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
@@ -22,6 +22,7 @@ from core.runtime.log_context import current_run
 from core.runtime.run import Outcome, Run
 from core.runtime.services import Services
 from core.runtime.tool_steps import settle_effects
+from core.support.retry import backoff
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Engine:
         self._servers: dict[str, asyncio.Task[None]] = {}
         self._thinking: dict[int, asyncio.Task[Finished | None]] = {}
         self._retries: dict[asyncio.Task[None], str] = {}  # with the chat of each
-        self._pauses: dict[int, float] = {}
+        self._pauses: dict[int, Iterator[float]] = {}
         self._stopping: set[int] = set()
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
 
@@ -159,16 +160,17 @@ class Engine:
         try:
             while queue:
                 run = queue.popleft()
-                pause = self._pauses.pop(run, RETRY_PAUSE)
+                pauses = self._pauses.pop(run, backoff(RETRY_PAUSE, MAX_RETRY_PAUSE))
                 try:
                     current_run.set(run)
                     await self._advance(run)
                 except Exception:  # a full disk, mostly; the runs behind it must not wait for ever
+                    pause = next(pauses)
                     log.exception("Run %d could not be stored; trying again in %d s", run, pause)
                     retry = asyncio.create_task(self._enqueue_later(pause, chat, run))
                     self._retries[retry] = chat
                     retry.add_done_callback(self._retries.pop)
-                    self._pauses[run] = min(2 * pause, MAX_RETRY_PAUSE)
+                    self._pauses[run] = pauses
         finally:
             del self._queues[chat], self._servers[chat]
 

@@ -1,6 +1,5 @@
 """Fetching updates. The library's own poller confirms them before they are safe, so this one stores them first."""
 
-import asyncio
 import logging
 import sqlite3
 from collections.abc import Awaitable, Callable
@@ -14,6 +13,7 @@ from telegram.error import Conflict, EndPointNotFound, InvalidToken, RetryAfter,
 from bot.settings import SettingsError
 from bot.telegram.client import POLL_SECONDS, Client, seconds_to_wait
 from bot.telegram.inbound.update_queue import UpdateQueue
+from core.support.retry import backoff, retry
 from storage.tables.inbox import InboxTable
 
 log = logging.getLogger(__name__)
@@ -41,26 +41,28 @@ async def poll(client: Client, inbox: InboxTable, intake: UpdateQueue, sign_of_l
 
 async def persist(attempt: Callable[[], Awaitable[T]]) -> T:
     """Try until it works, explaining each failure. Only a refused token ends the bot."""
-    pause = 1.0
-    while True:
-        try:
-            return await attempt()
-        except (InvalidToken, EndPointNotFound):
+    return await retry(attempt, backoff(1, MAX_PAUSE), _on_error)
+
+
+def _on_error(error: Exception, pause: float) -> float:
+    match error:
+        case InvalidToken() | EndPointNotFound():
             raise SettingsError(
                 "TELEGRAM_BOT_TOKEN: Telegram refuses it. It is wrong or was revoked; get a new one from @BotFather."
                 " (With a server of your own, check TELEGRAM_API_URL too.)"
             ) from None
-        except Conflict:
+        case Conflict():
             log.error(
                 "Conflict: another program is polling with this TELEGRAM_BOT_TOKEN, or has set a webhook. Stop it."
             )
-        except RetryAfter as error:
-            pause = seconds_to_wait(error)
-        except TelegramError as error:
+        case RetryAfter():
+            return seconds_to_wait(error)
+        case TelegramError():
             log.warning(
                 "Telegram cannot be reached (%s). Check the network, TELEGRAM_PROXY and TELEGRAM_API_URL.", error
             )
-        except sqlite3.OperationalError as error:
+        case sqlite3.OperationalError():
             log.error("DATA_DIR cannot be written (%s); new messages wait at Telegram.", error)
-        await asyncio.sleep(pause)
-        pause = min(pause * 2, MAX_PAUSE)
+        case _:
+            raise error
+    return pause

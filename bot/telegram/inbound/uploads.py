@@ -1,9 +1,9 @@
 """Fetching the files, pictures and voice notes of a message."""
 
-import asyncio
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from telegram.error import BadRequest, TelegramError
 
@@ -17,6 +17,7 @@ from bot.views.files import refusal
 from core.domain.events import Problem
 from core.files.remarks import UnreadableFile, remark
 from core.models.backend import ModelError
+from core.support.retry import backoff, retry
 from core.support.threads import in_thread
 
 log = logging.getLogger(__name__)
@@ -102,14 +103,17 @@ async def _download(client: Client, upload: Upload) -> bytes:
     too_large = UnreadableFile(remark("file.too_large", megabytes=MAX_MEGABYTES))
     if upload.size > MAX_MEGABYTES * 2**20:
         raise too_large
-    for attempt in range(TRIES):
-        await asyncio.sleep(attempt * PAUSE)
-        try:
-            return await client.download(upload.id)
-        except TelegramError as error:
-            if "too big" in str(error).lower():
-                raise too_large from None
-            log.warning("A file could not be fetched from Telegram: %s", error)
-            if isinstance(error, BadRequest) and "temporarily" not in str(error):
-                break
-    raise UnreadableFile(remark("file.not_downloaded"))
+    try:
+        return await retry(lambda: client.download(upload.id), islice(backoff(PAUSE), TRIES - 1), _on_download_error)
+    except TelegramError as error:
+        if "too big" in str(error).lower():
+            raise too_large from None
+        log.warning("A file could not be fetched from Telegram: %s", error)
+        raise UnreadableFile(remark("file.not_downloaded")) from None
+
+
+def _on_download_error(error: Exception, pause: float) -> float:
+    is_refused = isinstance(error, BadRequest) and "temporarily" not in str(error)
+    if is_refused or not isinstance(error, TelegramError):
+        raise error
+    return pause

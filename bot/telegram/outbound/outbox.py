@@ -14,6 +14,7 @@ from bot.telegram.outbound.rate_limits import RateLimiter
 from bot.telegram.outbound.sender import deliver
 from bot.views.chat_message import ChatMessage
 from core.runtime.log_context import current_run
+from core.support.retry import backoff
 from core.support.threads import in_thread
 from storage.store import SqliteStore
 from storage.tables.outbox import Kind, OutgoingMessage
@@ -114,7 +115,7 @@ class Outbox:
             self._senders[chat] = asyncio.create_task(self._serve(chat, self._mail[chat]))
 
     async def _serve(self, chat: str, mail: asyncio.Event) -> None:
-        failures = 0
+        pauses = backoff(1, MAX_PAUSE)
         try:
             while not self._closing:
                 mail.clear()
@@ -124,12 +125,11 @@ class Outbox:
                 except InvalidToken:
                     return  # the poller reports it; the letters wait for a start with a good token
                 except Exception as error:
-                    failures += 1
-                    pause = min(2 ** (failures - 1), MAX_PAUSE)
+                    pause = next(pauses)
                     log.warning("Sending to chat %s failed (%r); trying again in %d s", chat, error, pause)
                     await asyncio.sleep(pause)
                 else:
-                    failures = 0
+                    pauses = backoff(1, MAX_PAUSE)
         finally:
             del self._senders[chat], self._mail[chat]
 

@@ -12,6 +12,7 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from core.domain.errors import OutcomeUnknown, ToolOutage
 from core.domain.messages import Json
+from core.support.retry import backoff
 from core.tools.mcp.config import Server
 from core.tools.mcp.transport import Line
 
@@ -42,7 +43,7 @@ class Connection:
         self._life.cancel()
 
     async def keep(self) -> None:
-        pause = FIRST_PAUSE
+        pauses = backoff(FIRST_PAUSE, LONGEST_PAUSE)
         with self._life:
             while True:
                 line, started = Line(self.server, self._drop), time.monotonic()
@@ -54,10 +55,10 @@ class Connection:
                 self._note(": ".join(filter(None, [reason, await line.last_words()])))
                 if not self._wanted.is_set():
                     self.tried.set()
-                pause = FIRST_PAUSE if time.monotonic() - started > LONGEST_PAUSE else pause
-                with anyio.move_on_after(pause):
+                if time.monotonic() - started > LONGEST_PAUSE:
+                    pauses = backoff(FIRST_PAUSE, LONGEST_PAUSE)
+                with anyio.move_on_after(next(pauses)):
                     await self._wanted.wait()
-                pause = min(pause * 2, LONGEST_PAUSE)
 
     async def call(self, name: str, arguments: Json, effect: bool, retry: bool = True) -> types.CallToolResult:
         """Raises MCPError if the server refuses, and ToolOutage if it does not answer."""
