@@ -26,6 +26,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.textfiles import BadFile, read_env_file, read_text
+from core.languages import match_language
 from core.tools.mcp.config import Server, read_config
 
 DEFAULT_LOCAL_MODEL = "Qwen/Qwen3-1.7B-GGUF:Q8_0"
@@ -229,7 +230,7 @@ class Settings(BaseSettings):
 
     @property
     def terminal_language(self) -> str:
-        return "zh" if (self.lc_all or self.lang).lower().startswith("zh") else "en"
+        return match_language(self.lc_all or self.lang)
 
 
 def load_settings() -> Settings:

@@ -1,21 +1,26 @@
-"""/settings: a chat's own choices."""
+"""/settings: show and change a chat's settings."""
 
 from dataclasses import replace
 
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage
 from bot.commands.schedules import follow_zone
 from bot.settings import known_zone
-from bot.views.chat_message import Button, ChatMessage, Span
-from bot.views.translator import LANGUAGES, Translator, brief
+from bot.views.chat_message import Button, ChatMessage, Span, in_rows
+from bot.views.translator import Translator, brief
+from core.languages import languages
 from core.paradigms.registry import MODES
 
-CHOICES = {
-    "mode": MODES,
-    "language": ("user", *LANGUAGES),
-    "progress": ("card", "messages", "quiet"),
-    "plan_approval": ("on", "off"),
-    "zone": ("Asia/Shanghai", "Asia/Tokyo", "UTC", "Europe/London", "America/New_York", "America/Los_Angeles"),
-}
+COMMON_ZONES = ("Asia/Shanghai", "Asia/Tokyo", "UTC", "Europe/London", "America/New_York", "America/Los_Angeles")
+
+
+def _choices() -> dict[str, tuple[str, ...]]:
+    return {
+        "mode": MODES,
+        "language": ("user", *languages()),
+        "progress": ("card", "messages", "quiet"),
+        "plan_approval": ("on", "off"),
+        "zone": COMMON_ZONES,
+    }
 
 
 async def settings(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
@@ -35,12 +40,16 @@ async def press(app: AppContext, caller: Caller, name: str, value: str) -> Butto
 
 
 async def _change(app: AppContext, caller: Caller, name: str, value: str) -> bool:
-    chosen = known_zone(value) if name == "zone" else value.lower() if value.lower() in CHOICES.get(name, ()) else None
-    if chosen:
-        await app.store.chats.change(caller.chat, name, "" if chosen == "user" else chosen)
-    if chosen and name == "zone":
+    """Store a setting. Return False if there is no such setting or value."""
+    if name == "zone" and (zone := known_zone(value)):
+        await app.store.chats.change(caller.chat, name, zone)
         await follow_zone(app, caller.chat)
-    return bool(chosen)
+        return True
+    value = value.lower()
+    if value not in _choices().get(name, ()):
+        return False
+    await app.store.chats.change(caller.chat, name, "" if value == "user" else value)
+    return True
 
 
 async def _screen(app: AppContext, caller: Caller) -> ChatMessage:
@@ -53,11 +62,11 @@ async def _screen(app: AppContext, caller: Caller) -> ChatMessage:
         progress=chat.progress or app.settings.progress,
     )
     lines, rows = [], []
-    for name, values in CHOICES.items():
+    for name, values in _choices().items():
         chosen = getattr(current, name)
         lines.append(f"{t(f'settings.{name}')}: {chosen if name == 'zone' else _label(name, chosen, t)}")
         buttons = [Button(("✓ " if v == chosen else "") + _label(name, v, t), f"set:{name}:{v}") for v in values]
-        rows += [buttons[:3], buttons[3:]]
+        rows += in_rows(buttons, 3)
     body = "\n".join(["", *lines, "", t("settings.zone_hint")])
     return ChatMessage.of(Span(t("settings.title"), "bold"), body, buttons=rows)
 
@@ -65,4 +74,6 @@ async def _screen(app: AppContext, caller: Caller) -> ChatMessage:
 def _label(name: str, value: str, t: Translator) -> str:
     if name == "zone":
         return value.rpartition("/")[2].replace("_", " ")
+    if name == "language" and value != "user":
+        return Translator(value)("language.name")
     return t(f"mode.{value}" if name == "mode" else f"choice.{value}")

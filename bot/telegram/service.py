@@ -24,7 +24,8 @@ from bot.telegram.inbound.polling import persist, poll
 from bot.telegram.inbound.update_queue import UpdateQueue
 from bot.telegram.outbound.outbox import Outbox
 from bot.telegram.outbound.run_listener import TelegramListener
-from bot.views.translator import LANGUAGES, Translator
+from bot.views.translator import Translator
+from core.languages import DEFAULT_LANGUAGE, languages
 from storage.worker_locks import AlreadyRunning
 
 log = logging.getLogger(__name__)
@@ -98,10 +99,11 @@ async def _resume(app: AppContext, access: Access) -> None:
 
 
 async def _publish_menu(client: Client) -> None:
-    for language in LANGUAGES:
+    for language in languages():
         menu = [{"command": name, "description": Translator(language)(f"command.{name}")} for name in COMMANDS]
+        code = None if language == DEFAULT_LANGUAGE else language  # the menu with no code is everyone else's
         try:
-            await client.call("setMyCommands", commands=menu, language_code=None if language == "en" else language)
+            await client.call("setMyCommands", commands=menu, language_code=code)
         except TelegramError as error:
             log.warning("The command menu could not be set (%s); the commands still work", error)
 

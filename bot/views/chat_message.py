@@ -35,3 +35,7 @@ class ChatMessage:
     @property
     def text(self) -> str:
         return "".join(span.text for span in self.spans)
+
+
+def in_rows(buttons: list[Button], width: int) -> list[list[Button]]:
+    return [buttons[start : start + width] for start in range(0, len(buttons), width)]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from bot.views.translator import Translator, brief, strings
+from bot.views.translator import Translator, brief
 from core.domain.events import Problem, ToolFinished
 from core.domain.trajectory import Trajectory
 
@@ -47,4 +47,4 @@ def _uncited(results: Sequence[ToolFinished], answer: str) -> list[str]:
 def _detail(fault: Problem, t: Translator) -> str:
     if fault.code != "constraint":
         return brief(fault.detail, 300)
-    return re.sub("[a-z]+", lambda word: strings(t.language)["unit"].get(word[0], word[0]), fault.detail)
+    return re.sub("[a-z]+", lambda word: t.get(f"unit.{word[0]}", word[0]), fault.detail)

@@ -24,7 +24,7 @@ def received(file: StoredFile, among: Sequence[StoredFile], t: Translator) -> Ch
 
 
 def refusal(name: str, why: Remark, t: Translator) -> str:
-    return t("file.refused", name=brief(name), why=getattr(why, t.language))
+    return t("file.refused", name=brief(name), why=why.text(t.language))
 
 
 def listing(files: Sequence[StoredFile], deletable: Sequence[StoredFile], page: int, t: Translator) -> ChatMessage:
@@ -50,4 +50,4 @@ def _extent(file: StoredFile, t: Translator) -> str:
 
 
 def _remarks(remarks: Sequence[Remark], t: Translator) -> list[str]:
-    return [f"⚠ {getattr(remark, t.language)}" for remark in remarks]
+    return [f"⚠ {remark.text(t.language)}" for remark in remarks]

@@ -7,6 +7,7 @@ from bot.views.translator import Translator, brief
 from core.domain.errors import ToolError
 from core.files.queries.chart import render
 from core.files.queries.engine import capped
+from core.languages import DEFAULT_LANGUAGE
 from storage.search.stats import ModeTotals, Stats
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ def bars(stats: Stats) -> list[str]:
 
 
 async def chart(stats: Stats, t: Translator) -> bytes | None:
-    """In English where no font has Chinese."""
+    """Return a PNG of the runs by mode. It is in English if no font has the language's characters."""
     if not stats.modes:
         return None
     columns = [t(f"stats.chart_{name}") for name in ("mode", "succeeded", "failed")]
@@ -52,7 +53,9 @@ async def chart(stats: Stats, t: Translator) -> bytes | None:
     except ToolError as error:
         log.warning("The chart could not be drawn: %s", error)
         return None
-    return await chart(stats, Translator("en")) if drawn.warning and t.language != "en" else drawn.png
+    if drawn.warning and t.language != DEFAULT_LANGUAGE:
+        return await chart(stats, Translator(DEFAULT_LANGUAGE))
+    return drawn.png
 
 
 def _mode_line(mode: ModeTotals, t: Translator) -> str:

@@ -1,20 +1,10 @@
-"""The interface's words, in English and Chinese."""
+"""Looks up the interface's strings in the user's language. They are in core/languages/."""
 
-import tomllib
 from dataclasses import dataclass
-from functools import cache
-from importlib.resources import files
 
-from core.routing import REASONS
+from core.languages import strings
 
-LANGUAGES = ("en", "zh")
-
-
-@cache
-def strings(language: str) -> dict[str, dict[str, str]]:
-    """From all of the language's files. Each section is in one of them."""
-    parts = (part for part in files("bot.views").joinpath("strings").iterdir() if part.name.startswith(f"{language}."))
-    return {name: section for part in parts for name, section in tomllib.loads(part.read_text("utf-8")).items()}
+FILES = ("chat", "trace", "setup")
 
 
 @dataclass(frozen=True)
@@ -22,16 +12,18 @@ class Translator:
     language: str
 
     def __call__(self, key: str, /, **values: object) -> str:
-        section, name = key.split(".")
-        return strings(self.language)[section][name].strip().format(**values)
+        return strings(self.language, *FILES)[key].format(**values)
 
-    def reason(self, code: str, like: int = 0) -> str:
-        if code in REASONS:
-            return REASONS[code][LANGUAGES.index(self.language)]
-        return strings(self.language)["reason"].get(code, code).format(run=like)
+    def get(self, key: str, default: str, /, **values: object) -> str:
+        """Return the string, or `default` if no language has this key."""
+        return self(key, **values) if key in strings(self.language, *FILES) else default
+
+    def reason(self, code: str, similar_run: int = 0) -> str:
+        """Return the words for the router's reason for choosing a mode."""
+        return self.get(f"reason.{code}", code, run=similar_run)
 
 
 def brief(text: str, limit: int = 80) -> str:
-    """One line, for a list or a card."""
+    """Return the text on one line, cut to `limit` characters."""
     line = " ".join(text[: limit * 8].split())
     return line if len(line) <= limit else line[: limit - 1] + "…"

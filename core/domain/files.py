@@ -1,12 +1,18 @@
 """What reading a file finds. It imports nothing heavy, because each reading starts a process."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
 class Remark:
+    """A note on a file, stored with it in every interface language. The model reads the English."""
+
     en: str
     zh: str
+    others: dict[str, str] = field(default_factory=dict, hash=False)  # by language code
+
+    def text(self, language: str) -> str:
+        return {"zh": self.zh, **self.others}.get(language, self.en)
 
 
 @dataclass(frozen=True)

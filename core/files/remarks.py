@@ -1,10 +1,7 @@
-"""What there is to say about a file, in both languages. The words are in the TOML files beside this one."""
-
-import tomllib
-from functools import cache
-from importlib.resources import files
+"""Notes on a file, and reasons to refuse one. The strings are in core/languages/*/remarks.toml."""
 
 from core.domain.files import Remark
+from core.languages import languages, strings
 
 
 class UnreadableFile(Exception):
@@ -15,12 +12,10 @@ class UnreadableFile(Exception):
         self.why = why
 
 
-@cache
-def _words(topic: str) -> dict[str, dict[str, str]]:
-    return tomllib.loads(files("core.files").joinpath("words", f"{topic}.toml").read_text(encoding="utf-8"))
-
-
 def remark(key: str, /, **values: object) -> Remark:
-    topic, name = key.split(".")
-    words = _words(topic)[name]
-    return Remark(words["en"].format(**values), words["zh"].format(**values))
+    """Return the remark with this key in every language. A value may itself be a remark."""
+    texts = {}
+    for language in languages():
+        given = {name: value.text(language) if isinstance(value, Remark) else value for name, value in values.items()}
+        texts[language] = strings(language, "remarks")[key].format(**given)
+    return Remark(texts.pop("en"), texts.pop("zh"), texts)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from core.domain.messages import Json
+from core.languages import match_language
 
 # The stand-ins for anonymous admins, for channels and for Telegram itself. None identifies a person.
 NOBODY = {1087968824, 136817688, 777000}
@@ -73,7 +74,7 @@ def read_sender(message: Json, presser: Json | None = None) -> Sender:
         user=f"anonymous:{mask.get('id', chat['id'])}" if anonymous else str(person["id"]),
         name=mask.get("title", full_name),
         anonymous=anonymous,
-        language="zh" if person.get("language_code", "").lower().startswith("zh") else "en",
+        language=match_language(person.get("language_code", "")),
     )
 
 

@@ -48,7 +48,7 @@ def html(trajectory: Trajectory, t: Translator) -> str:
     )
     style = files("bot.views.trace").joinpath("style.css").read_text("utf-8") + bars
     return PAGE.format(
-        language="zh-Hans" if t.language == "zh" else t.language,
+        language=t("language.tag"),
         digest=b64encode(sha256(style.encode()).digest()).decode(),
         title=tag("title", f"Thrice · {title(trajectory, trajectory.route, t)}"),
         style=style,

@@ -7,10 +7,8 @@ from core.files.queries.text import plain
 from core.files.reports.periods import DateRange
 from core.files.reports.timeline import Timeline
 from core.files.reports.wording import Wording
-from core.files.tables.spellings import MONTHS
 
 ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)  # room for the largest DOUBLE
-SCALES = {"en": ((10**9, "B"), (10**6, "M")), "zh": ((10**8, "亿"), (10**4, "万"))}
 
 
 def exact(value: object) -> Decimal:
@@ -37,10 +35,12 @@ def amount(value: Decimal, unit: str, signed: bool = False) -> str:
     return f"{sign}{digits} {unit}" if unit[0].isalpha() and "$" not in unit else f"{sign}{unit}{digits}"
 
 
-def scaled(values: list[Decimal], language: str) -> list[str] | None:
+def scaled(values: list[Decimal], t: Wording) -> list[str] | None:
     """Large numbers in one short scale, such as 12.35M, or None if they are too small for any."""
     largest = max(map(abs, values))
-    for size, name in SCALES[language]:
+    for scale in t("scales").split():
+        power, name = scale.split(":")
+        size = 10 ** int(power)
         if largest >= max(size, 10**6):
             return [number(value / size, 1 if largest >= 100 * size else 2) + name for value in values]
     return None
@@ -56,7 +56,7 @@ def percent(part: Decimal, whole: Decimal, signed: bool = False) -> str:
 
 
 def day_text(day: date, t: Wording, form: str = "day") -> str:
-    name = MONTHS[day.month - 1][:3].title()
+    name = t("date.month_names").split()[day.month - 1]
     return t(f"date.{form}", year=day.year, month=day.month, name=name, day=day.day)
 
 

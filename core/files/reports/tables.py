@@ -43,7 +43,7 @@ def markdown_table(breakdown: Breakdown, total: Total, t: Wording) -> str:
         ratios.append([t("change"), *(_change(group, t) for group in groups)])
     amounts = [group.now for group in groups]
     columns = [_amount_column(_in_full(amounts), total, t), *ratios]
-    short = formats.scaled(amounts, t.language)
+    short = formats.scaled(amounts, t)
     if short and _widest(labels[1:]) > _room(columns):
         columns[0] = _amount_column(short, total, t)
     rows = zip(_fitted(labels, _room(columns)), *columns, strict=True)

@@ -1,11 +1,9 @@
 """The sentences of a report in its language, and the user's text made safe to put into them."""
 
 import re
-import tomllib
-from functools import cache
-from importlib.resources import files
 
 from core.files.queries.text import one_line
+from core.languages import strings
 
 MAX_LABEL = 60  # characters
 # Telegram's layout shows a backslash as it is, so Markdown's marks are replaced by characters that look like them.
@@ -19,11 +17,12 @@ class Wording:
 
     def __call__(self, key: str, /, **values: object) -> str:
         """The sentence with this key. A key that ends in "_one" is used in its place when `count` is 1."""
-        section, _, name = key.rpartition(".")
-        strings = _strings(self.language)[section or "words"]
-        if values.get("count") == 1 and f"{name}_one" in strings:
-            name = f"{name}_one"
-        return strings[name].format(**values)
+        texts = strings(self.language, "reports")
+        if "." not in key:
+            key = f"words.{key}"
+        if values.get("count") == 1 and f"{key}_one" in texts:
+            key = f"{key}_one"
+        return texts[key].format(**values)
 
     def listed(self, items: list[str]) -> str:
         return self("comma").join(items)
@@ -33,9 +32,3 @@ def as_text(value: str) -> str:
     """A cell or a column name on one line, with nothing that Markdown would read as markup."""
     text = one_line(value, MAX_LABEL).translate(LOOK_ALIKES)
     return EDGE_UNDERSCORE.sub("＿", text)
-
-
-@cache
-def _strings(language: str) -> dict[str, dict[str, str]]:
-    path = files("core.files.reports").joinpath("strings", f"{language}.toml")
-    return tomllib.loads(path.read_text(encoding="utf-8"))

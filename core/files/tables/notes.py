@@ -43,5 +43,4 @@ class Notes:
         first = self._said[key]
         if key not in self._likewise:
             return first
-        rest = remark("table.likewise", columns=some(self._likewise[key]))
-        return Remark(f"{first.en} {rest.en}", first.zh + rest.zh)
+        return remark("table.likewise", remark=first, columns=some(self._likewise[key]))

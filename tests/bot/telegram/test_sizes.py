@@ -7,10 +7,11 @@ import pytest
 from bot.telegram.outbound.formatting import render
 from bot.views import trace
 from bot.views.progress import card
-from bot.views.translator import LANGUAGES, Translator
+from bot.views.translator import Translator
 from core.domain import events
 from core.domain.records import Request, RunRecord
 from core.domain.trajectory import Trajectory
+from core.languages import languages
 from tests.fakes.telegram_rules import accept_text
 
 ALPHABETS = ("😀", "👨‍👩‍👧", "汉字，", "a ", "*_`[<", "\n\r\t x", "\x00\u202e\u200b")
@@ -50,7 +51,7 @@ def assert_one_message(screen):
     accept_text({"text": part.text, "entities": list(part.entities)})
 
 
-@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("language", languages())
 def test_cards_and_trace_pages_of_odd_runs_fit_one_message(language):
     rng, t = random.Random(language), Translator(language)
     for _ in range(40):

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from core.routing import REASONS, Route, route
+from core.languages import strings
+from core.routing import Route, route
 
 MODES = ("direct", "react", "plan", "reflect", "deep")
 TUNE_SET = Path(__file__).parents[3] / "benchmarks" / "data" / "routing_tune.jsonl"
@@ -215,7 +216,7 @@ def test_any_text_gives_a_valid_route():
         previous = rng.choice([None, (rng.choice(texts), rng.choice((*MODES, "auto")))])
         chosen = route("".join(pieces), previous=previous, files=rng.choice([(), (), ("a.csv",)]))
         assert chosen.mode in MODES
-        assert chosen.reason in REASONS
+        assert f"reason.{chosen.reason}" in strings("en", "chat")
 
 
 def test_the_tuning_set_is_mostly_right_and_never_wrongly_direct():
