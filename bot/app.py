@@ -19,7 +19,7 @@ from core.models.tokens import estimate
 from core.paradigms.auto import run_request
 from core.runtime.engine import Engine
 from core.runtime.services import Policy, RunListener, Services
-from core.tools.builtin.search import search_tool
+from core.tools.decorator import ToolSettings
 from core.tools.mcp.servers import McpServers
 from core.tools.registry import load_tool_file
 from core.tools.toolbox import Toolbox
@@ -93,14 +93,14 @@ def build_tools(settings: Settings) -> Toolbox:
         own = [tool for path in settings.tool_files for tool in load_tool_file(path)]
     except ValueError as error:
         raise SettingsError(f"TOOL_FILES: {error}") from None
-    search = search_tool(settings.searxng_url, settings.tavily_api_key.get_secret_value())
+    tool_settings = ToolSettings(settings.searxng_url, settings.tavily_api_key.get_secret_value())
     word = ",".join(settings.tools or []).lower()
     allowed = None if word == "all" else [] if word == "none" else settings.tools
-    tools = Toolbox(search, own, allowed)
+    tools = Toolbox(own, allowed, tool_settings)
     if settings.mcp_servers:
         tools.servers = McpServers(settings.mcp_servers, reserved=tools.names)
     try:
-        tools.registry("UTC")  # an unknown name fails now, not in the first run
+        tools.registry()  # an unknown name fails now, not in the first run
     except ValueError as error:
         raise SettingsError(f"TOOLS: {error}") from None
     return tools

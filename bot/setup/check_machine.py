@@ -44,7 +44,7 @@ async def check_tools(settings: Settings) -> list[Finding]:
     try:
         async with open_tools(settings) as tools:
             await tools.ready()
-            count = len(list(tools.registry(settings.timezone)))
+            count = len(list(tools.registry()))
             problems = tools.servers.problems if tools.servers else {}
     except SettingsError as error:
         return [Finding("tools", "failure", "bad_setting", detail=error)]

@@ -10,9 +10,8 @@ from bot.settings import Settings, SettingsError
 from bot.terminal.attach import attach
 from bot.terminal.display import Display, printable
 from bot.terminal.session import OUTSIDE_CONVERSATION, owner
-from core.domain.errors import ToolError
+from core.domain.errors import AskUser, HandOver, ToolError
 from core.domain.records import Request, ToolResult
-from core.tools.builtin.people import HandOver, Question
 from core.tools.decorator import ToolContext
 from core.tools.invoke import invoke, observation
 
@@ -22,7 +21,7 @@ async def run_tool(settings: Settings, name: str, arguments: str, paths: Sequenc
     display, caller = Display(lambda: sys.stderr), owner(settings.terminal_language, OUTSIDE_CONVERSATION)
     async with open_data(settings) as store, open_tools(settings) as tools:
         await tools.ready()
-        registry = tools.registry(settings.timezone)
+        registry = tools.registry()
         tool = registry.find(name)
         if tool is None:
             raise SettingsError(f"There is no tool named {name}. The tools are: {', '.join(t.name for t in registry)}.")
@@ -36,11 +35,12 @@ async def run_tool(settings: Settings, name: str, arguments: str, paths: Sequenc
             chat_files=not files,
             language=settings.terminal_language,
         )
+        context = ToolContext(store, request, tools.settings)
         try:
-            result = await invoke(tool, tool.bind(arguments), settings.tool_timeout, ToolContext(store, request))
+            result = await invoke(tool, tool.bind(arguments), settings.tool_timeout, context)
         except ToolError as error:
             result = ToolResult("invalid", str(error))
-        except (Question, HandOver):
+        except (AskUser, HandOver):
             result = ToolResult("invalid", f"{tool.name} works only inside a run.")
         print(printable(store.clean(observation(result.outcome, result.output))))
         for made in (result.made, *(result.report.charts if result.report else ())):

@@ -25,6 +25,7 @@ from core.domain.events import (
 from core.domain.messages import Json
 from core.domain.step_keys import StepKey
 from core.domain.trajectory import ToolUse, Trajectory
+from core.tools.registry import traits_of
 
 CARD_CHARACTERS = 1900  # so that the card is one message even if all of it is emoji
 STATE_MARKS = {"pending": "○", "running": "…", "done": "✓", "failed": "✗", "blocked": "⊘", "skipped": "–"}
@@ -143,7 +144,7 @@ def _remark(event: Event, t: Translator) -> str:
 
 def _shown_uses(trajectory: Trajectory) -> list[ToolUse]:
     """An open question is left to its own message: read on the card, it could be answered before its turn."""
-    return [use for use in trajectory.tool_uses() if use.finished or use.started.tool != "ask_user"]
+    return [use for use in trajectory.tool_uses() if use.finished or not traits_of(use.started.tool).asks_user]
 
 
 def _uses_in(trajectory: Trajectory, step: Step) -> list[ToolUse]:

@@ -16,8 +16,8 @@ from core.domain.trajectory import ToolUse, Trajectory
 from core.files.documents.citation_labels import read_label
 from core.models.tool_protocol import CUT_MARK
 from core.support.threads import in_thread
+from core.tools.registry import traits_of
 
-LOOK_UPS = ("search", "search_documents", "read_url")  # what they find stands, even if it was also searched for
 READS_A_TABLE = re.compile(r"\bfrom\s+(?!values\b)[\w\"`]", re.IGNORECASE)
 MAX_NAMED = 12
 SHORT_TEXT = 20_000  # characters; more are read off the event loop
@@ -78,8 +78,10 @@ def _result(use: ToolUse) -> Source:
     arguments, output = use.started.arguments, use.finished.output
     values = [arguments] if isinstance(arguments, str) else arguments.values()
     given = [value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values]
-    if use.finished.report or (use.started.tool in LOOK_UPS and use.finished.sources):
-        given = []
+    traits = traits_of(use.started.tool)
+    was_retrieved = (traits.searches or traits.opens_url) and use.finished.sources
+    if use.finished.report or was_retrieved:
+        given = []  # a figure in the result counts even if it was also searched for
     return Source(use.started.key, output, "\n".join(given))
 
 

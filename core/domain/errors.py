@@ -23,6 +23,23 @@ class Halt(Exception):
         self.problem = problem
 
 
+class AskUser(Exception):
+    """Raised by a tool to make the run ask the user a question. The answer becomes the tool's result."""
+
+    def __init__(self, text: str, options: tuple[str, ...]) -> None:
+        super().__init__(text)
+        self.text = text
+        self.options = options
+
+
+class HandOver(Exception):
+    """Raised by a tool to end the run and pass its request to the owner."""
+
+    def __init__(self, summary: str) -> None:
+        super().__init__(summary)
+        self.summary = summary
+
+
 class ToolError(Exception):
     """The call was wrong. The model reads the message."""
 

@@ -4,10 +4,10 @@ from core.files.queries.mentions import names_column, terms
 from core.routing import Route
 from core.routing.tables import asks_for_report, is_question
 from core.runtime.run import Run
+from core.tools.registry import traits_of
 from core.tools.toolbox import cued_tools
 
 QUESTION_REASONS = {"arithmetic", "lookup", "unsure", "file", "action", "follow_up", "several_lookups"}
-BUILT_IN_LOOK_UPS = {"sql", "report", "calculator", "search", "current_time", "search_documents"}
 
 
 def is_table_question(run: Run, guess: Route) -> bool:
@@ -21,7 +21,7 @@ def is_table_question(run: Run, guess: Route) -> bool:
         return False
     if run.request.files:
         return all(file.tables for file in run.context.files if file.name in run.request.files)
-    has_other_tools = not set(run.context.tools) <= BUILT_IN_LOOK_UPS
+    has_other_tools = not all(traits_of(name).only_looks_up for name in run.context.tools)
     if guess.reason == "arithmetic" or (guess.reason == "action" and has_other_tools):
         return False
     said = terms(text)

@@ -26,6 +26,7 @@ from core.runtime.branches import run_parallel
 from core.runtime.journal import E, Journal, digest
 from core.runtime.model_steps import ModelSteps
 from core.runtime.tool_steps import ToolSteps
+from core.tools.registry import traits_of
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class Run:
         """The calls that cannot be taken back: questions that a person answered, and effects."""
         calls = ((self._journal.find(result.key, ToolStarted), result) for result in results)
         made = ((started, result) for started, result in calls if started and result.outcome != "invalid")
-        return [(started, result) for started, result in made if started.effect or started.tool == "ask_user"]
+        return [(started, result) for started, result in made if started.effect or traits_of(started.tool).asks_user]
 
     async def record(self, event: Event) -> None:
         await self._journal.record(self._key(event.kind), event)

@@ -4,14 +4,13 @@ import asyncio
 from collections import defaultdict
 from dataclasses import replace
 
-from core.domain.errors import Halt, ToolError
+from core.domain.errors import AskUser, Halt, HandOver, ToolError
 from core.domain.events import Asked, Problem, ToolFinished, ToolStarted
 from core.domain.messages import Json, ToolCall
 from core.domain.records import ToolResult
 from core.domain.step_keys import question_key
 from core.runtime.journal import Journal, digest
 from core.runtime.untrusted import needs_approval
-from core.tools.builtin.people import HandOver, Question
 from core.tools.decorator import Tool, ToolContext
 from core.tools.invoke import UNKNOWN_OUTCOME, invoke
 
@@ -40,13 +39,13 @@ class ToolSteps:
         # Recorded, because what a parallel branch has read by now may differ in a replay.
         guarded = bound is not None and needs_approval(self._journal.trajectory, name, bound)
         intended = ToolStarted(name, arguments, thought, bool(tool and tool.effect), digest(name, arguments), guarded)
-        started = await self._journal.record(key, intended, with_next=bool(tool and tool.instant))
+        started = await self._journal.record(key, intended, with_next=bool(tool and tool.traits.instant))
         if (started.digest, started.effect) != (intended.digest, intended.effect):
             raise Halt("stale")  # the tool changed while the run was away: an approval would go to other arguments
         outside = False
         if tool and bound is not None:
             result = await (self._once(tool, bound, started.digest) if tool.effect else self._run(started, tool, bound))
-            outside = self._services.tools.reads_untrusted(tool)
+            outside = not tool.traits.trusted_output
         finished = ToolFinished(
             name, result.outcome, result.output, outside, result.sources, result.made, result.report
         )
@@ -60,7 +59,7 @@ class ToolSteps:
                 await self._approval(tool, arguments, started.digest, guard=True)
         try:
             return await self._invoke(tool, arguments, started.key)
-        except Question as question:
+        except AskUser as question:
             asked = Asked("question", question.text, question.options)
             answer = await self._journal.wait(question_key(started.key), asked)
             return ToolResult("ok", answer.text)
@@ -86,8 +85,11 @@ class ToolSteps:
         await self._journal.wait(f"approval-{name[:32]}", asked)
 
     async def _invoke(self, tool: Tool, arguments: Json, key: str = "") -> ToolResult:
-        context = ToolContext(self._services.store, self._record.request, self._record.id, self._small_model, key)
-        return await invoke(tool, arguments, self._services.policy.tool_timeout, context)
+        services, record = self._services, self._record
+        context = ToolContext(
+            services.store, record.request, services.tools.settings, record.id, self._small_model, key
+        )
+        return await invoke(tool, arguments, services.policy.tool_timeout, context)
 
 
 async def settle_effects(journal: Journal) -> None:

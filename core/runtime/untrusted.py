@@ -6,16 +6,15 @@ from core.checks.citations import addresses
 from core.domain.events import Answered, Prepared
 from core.domain.messages import Json
 from core.domain.trajectory import Trajectory
-
-LASTING = ("remember", "schedule")  # they outlive the run
-COMPUTING = ("sql", "chart", "send_file")  # they can put any address together from the chat's data
+from core.tools.registry import traits_of
 
 
 def needs_approval(trajectory: Trajectory, tool: str, arguments: Json) -> bool:
     """Whether the requester has to approve this call."""
-    if tool not in (*LASTING, "read_url") or not trajectory.untrusted_texts():
+    traits = traits_of(tool)
+    if not (traits.lasting or traits.opens_url) or not trajectory.untrusted_texts():
         return False
-    return tool in LASTING or not _is_known(trajectory, str(next(iter(arguments.values()), "")))
+    return traits.lasting or not _is_known(trajectory, str(next(iter(arguments.values()), "")))
 
 
 def _is_known(trajectory: Trajectory, address: str) -> bool:
@@ -29,7 +28,7 @@ def _is_known(trajectory: Trajectory, address: str) -> bool:
         read += [*(turn.answer for turn in context.history), *(file.text for file in context.files)]
     for use in trajectory.tool_uses():
         echoed = wanted in json.dumps(use.started.arguments, ensure_ascii=False)
-        if use.finished and use.finished.outside and use.started.tool not in COMPUTING and not echoed:
+        if use.finished and use.finished.outside and not traits_of(use.started.tool).runs_sql and not echoed:
             read.append(use.finished.output)
     known = {_bare(found) for text in (*typed, *read) if wanted in text for found in addresses(text)}
     return wanted in known or any(wanted in text for text in typed)  # people leave out https://

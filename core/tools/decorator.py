@@ -1,11 +1,11 @@
-"""The `tool` decorator, which lets a model call a plain function."""
+"""The decorators that let a model call a plain function: `tool` for an owner's, `builtin` for ours."""
 
 import hashlib
 import inspect
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial, update_wrapper
 from typing import Any, Literal, overload
 
@@ -18,6 +18,7 @@ from core.domain.ports import Store
 from core.domain.records import Request
 from core.support.threads import in_thread
 from core.tools.parameters import Parameters
+from core.tools.traits import Traits
 
 Approver = Literal["owner", "requester"]
 
@@ -32,19 +33,30 @@ class Output:
     report: Report | None = None
 
 
+@dataclass(frozen=True, repr=False)
+class ToolSettings:
+    """The owner's settings that built-in tools read."""
+
+    searxng_url: str = ""
+    tavily_key: str = ""
+
+
 @dataclass(frozen=True)
 class ToolContext:
-    """Where a call takes place."""
+    """What a built-in tool is told about its call. No model sees it, so none can name another chat."""
 
     store: Store
     request: Request
+    settings: ToolSettings = field(default_factory=ToolSettings)
     run: int | None = None
     small_model: bool = False
     key: str = ""  # of the step
 
 
 class Tool:
-    instant = False
+    """A function with the schema that a model is shown."""
+
+    traits = Traits()
 
     def __init__(self, function: Callable[..., Any], effect: bool = False, approver: Approver = "owner") -> None:
         if approver not in ("owner", "requester"):
@@ -60,7 +72,7 @@ class Tool:
 
     @cached_property
     def _parameters(self) -> Parameters:
-        return Parameters(self._given(None))  # on first use: an annotation may name a class further down its file
+        return Parameters(self._with_context(None))  # late: an annotation may name a class further down its file
 
     @cached_property
     def spec(self) -> ToolSpec:
@@ -78,26 +90,32 @@ class Tool:
 
     async def run(self, bound: Json, context: ToolContext | None = None) -> Output:
         positional, keywords = self._parameters.typed(bound)
-        call = partial(self._given(context), *positional, **keywords)
-        result = call() if self.instant or inspect.iscoroutinefunction(self.function) else await in_thread(call)
+        call = partial(self._with_context(context), *positional, **keywords)
+        result = call() if self.traits.instant or inspect.iscoroutinefunction(self.function) else await in_thread(call)
         result = await result if inspect.isawaitable(result) else result
         return result if isinstance(result, Output) else Output(_as_text(result))
 
-    def _given(self, context: ToolContext | None) -> Callable[..., Any]:
+    def _with_context(self, context: ToolContext | None) -> Callable[..., Any]:
         return self.function
 
 
-class InstantTool(Tool):
-    """A built-in that is pure and always quick, so it needs no thread, and no record on disk before it runs."""
+class BuiltinTool(Tool):
+    """A tool with traits. If its first parameter is named `context`, that receives the `ToolContext`."""
 
-    instant = True
+    def __init__(self, function: Callable[..., Any], effect: bool, approver: Approver, traits: Traits) -> None:
+        super().__init__(function, effect, approver)
+        self.traits = traits
+        self._takes_context = list(inspect.signature(function).parameters)[:1] == ["context"]
+
+    def _with_context(self, context: ToolContext | None) -> Callable[..., Any]:
+        return partial(self.function, context) if self._takes_context else self.function
 
 
-class ChatTool(Tool):
-    """A built-in whose first parameter is the workspace. No model sees that, so none can name another chat."""
-
-    def _given(self, context: ToolContext | None) -> Callable[..., Any]:
-        return partial(self.function, context)
+def builtin(
+    *, effect: bool = False, approver: Approver = "owner", **traits: Any
+) -> Callable[[Callable[..., Any]], Tool]:
+    """Make a function a built-in tool. It takes the arguments of `tool`, and any field of `Traits`."""
+    return partial(BuiltinTool, effect=effect, approver=approver, traits=Traits(**traits))
 
 
 @overload

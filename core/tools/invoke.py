@@ -2,10 +2,9 @@
 
 import asyncio
 
-from core.domain.errors import INTERRUPTS, OutcomeUnknown, ToolError, ToolOutage
+from core.domain.errors import INTERRUPTS, AskUser, HandOver, OutcomeUnknown, ToolError, ToolOutage
 from core.domain.messages import Json
 from core.domain.records import ToolResult
-from core.tools.builtin.people import HandOver, Question
 from core.tools.decorator import Tool, ToolContext
 
 MAX_OUTPUT = 2_000_000  # characters stored of one result
@@ -13,7 +12,7 @@ UNKNOWN_OUTCOME = "Outcome unknown: the call was cut off and may or may not have
 
 
 async def invoke(tool: Tool, arguments: Json, timeout: float, context: ToolContext | None = None) -> ToolResult:
-    if tool.instant:
+    if tool.traits.instant:
         return await _outcome(tool, arguments, context)
     # A task of its own, so that a tool which ignores cancellation holds up neither the limit nor /stop.
     task = asyncio.create_task(_outcome(tool, arguments, context))
@@ -31,7 +30,7 @@ async def invoke(tool: Tool, arguments: Json, timeout: float, context: ToolConte
 async def _outcome(tool: Tool, arguments: Json, context: ToolContext | None) -> ToolResult:
     try:
         output = await tool.run(arguments, context)
-    except (Question, HandOver, *INTERRUPTS):
+    except (AskUser, HandOver, *INTERRUPTS):
         raise
     except OutcomeUnknown as error:
         return ToolResult("unknown", f"{error} {UNKNOWN_OUTCOME}")

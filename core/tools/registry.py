@@ -1,14 +1,33 @@
-"""The set of tools in use, and loading an owner's own."""
+"""Finding the built-in tools, loading an owner's, and looking tools up by name."""
 
 import hashlib
 import inspect
+import pkgutil
 import sys
 import traceback
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from core.tools import builtin
 from core.tools.decorator import Tool
+from core.tools.traits import Traits
+
+
+@cache
+def builtin_tools() -> dict[str, Tool]:
+    """Return the tool of each file in `builtin/` by name, in the order in which prompts list them."""
+    names = [module.name for module in pkgutil.iter_modules(builtin.__path__)]
+    tools = [getattr(import_module(f"{builtin.__name__}.{name}"), name) for name in names]
+    tools.sort(key=lambda tool: (tool.traits.order, tool.name))
+    return {tool.name: tool for tool in tools}
+
+
+def traits_of(name: str) -> Traits:
+    """Return the traits of the built-in tool with this name, or the defaults. Stored events hold only the name."""
+    return builtin_tools().get(name, Tool).traits
 
 
 class Registry:

@@ -142,7 +142,7 @@ def test_each_address_takes_its_own_key():
 
 @pytest.mark.parametrize(("value", "count"), [("All", 16), ("none", 0), ("Calculator, word_count", 2)])
 def test_tools_limits_the_tools(value, count):
-    assert len(list(build_tools(settings_from(f"TOOLS={value}")).registry("UTC"))) == count
+    assert len(list(build_tools(settings_from(f"TOOLS={value}")).registry())) == count
 
 
 def test_keys_tokens_and_passwords_are_scrubbed():

@@ -10,7 +10,7 @@ from functools import cache
 from typing import Any
 
 from core.domain.errors import ToolError
-from core.tools.decorator import InstantTool
+from core.tools.decorator import builtin
 
 MAX_LENGTH = 2000
 MAX_DEPTH = 50
@@ -37,7 +37,7 @@ _OPERATIONS: dict[str, Callable[[Fraction, Fraction], Any]] = {
 }
 
 
-@InstantTool
+@builtin(order=10, instant=True, only_looks_up=True, trusted_output=True)
 def calculator(expression: str) -> str:
     """Work out an arithmetic expression exactly, such as (12.5+3)*4."""
     if len(expression) > MAX_LENGTH:

@@ -6,7 +6,7 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from core.domain.errors import ToolError
-from core.tools.decorator import Tool, tool
+from core.tools.decorator import ToolContext, builtin
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")  # %A follows the locale
 _OFFSET = re.compile(r"(?:utc|gmt)?_?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?")
@@ -57,15 +57,12 @@ def find_zone(name: str) -> tzinfo | None:
     return ZoneInfo(found) if found else None
 
 
-def clock_tool(default_zone: str) -> Tool:
-    @tool
-    def current_time(zone: str = "") -> str:
-        """Get the current date and time, here or in a given city or time zone."""
-        name = default_zone if zone.strip().lower() in ("", "local", "here", "now", "本地") else zone
-        if not (found := find_zone(name)):
-            raise ToolError(f"Unknown time zone {name[:60]!r}. Give one such as Europe/London or UTC+8.")
-        now = datetime.now(UTC).astimezone(found)
-        offset = f"{now:%z}"
-        return f"{now:%Y-%m-%d} {_WEEKDAYS[now.weekday()]} {now:%H:%M:%S} {found} (UTC{offset[:3]}:{offset[3:]})"
-
-    return current_time
+@builtin(order=50, only_looks_up=True, trusted_output=True)
+def current_time(context: ToolContext, zone: str = "") -> str:
+    """Get the current date and time, here or in a given city or time zone."""
+    name = context.request.zone if zone.strip().lower() in ("", "local", "here", "now", "本地") else zone
+    if not (found := find_zone(name)):
+        raise ToolError(f"Unknown time zone {name[:60]!r}. Give one such as Europe/London or UTC+8.")
+    now = datetime.now(UTC).astimezone(found)
+    offset = f"{now:%z}"
+    return f"{now:%Y-%m-%d} {_WEEKDAYS[now.weekday()]} {now:%H:%M:%S} {found} (UTC{offset[:3]}:{offset[3:]})"

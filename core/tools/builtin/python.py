@@ -5,11 +5,12 @@ import textwrap
 
 from core.domain.errors import ToolError
 from core.tools import sandbox
-from core.tools.decorator import tool
+from core.tools.decorator import builtin
 
 SECONDS = 10
 SHOWN_BEFORE_ERROR = 1000  # characters
 MODULES = "math, statistics, decimal, random, datetime, re, json, csv, collections, itertools, functools, bisect"
+CUE = r"\b(run|execute)\b.{0,30}(python|code)|(运行|执行).{0,12}(python|代码)"
 
 _FENCED = re.compile(r"\s*(`{3,})(?:[\w+-]*[ \t]*\r?\n|(?:python3?|py) )?(.*?)(?:\1\s*)?", re.S)
 _LIMITS = {
@@ -20,7 +21,7 @@ _LIMITS = {
 }
 
 
-@tool
+@builtin(order=70, cue=CUE, trusted_output=True)
 async def python(code: str) -> str:
     """Run plain Python (no files, network or packages) and return what it prints and its last expression."""
     if len(code) > sandbox.MAX_CODE:

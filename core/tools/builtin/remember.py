@@ -2,10 +2,17 @@
 
 from core.domain.errors import ToolError
 from core.domain.records import MAX_LESSON, NewLesson
-from core.tools.decorator import ChatTool, ToolContext
+from core.routing.patterns import REMEMBER
+from core.tools.decorator import ToolContext, builtin
 
 
-@ChatTool
+@builtin(
+    order=150,
+    available=lambda request: request.attended and request.memory and request.learn,
+    cue=f"(?a){REMEMBER.pattern}|remember|记住",
+    trusted_output=True,
+    lasting=True,
+)
 async def remember(context: ToolContext, text: str) -> str:
     """Keep a rule or fact that the user wants remembered in later conversations, as one whole sentence."""
     if not 0 < len(text := text.strip()) <= MAX_LESSON:

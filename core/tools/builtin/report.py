@@ -9,13 +9,16 @@ from pydantic import BeforeValidator
 from core.domain.errors import ToolError
 from core.domain.events import GeneratedFile, Report
 from core.domain.files import Table
-from core.domain.records import FileOwner, StoredFile
+from core.domain.records import Request, StoredFile
 from core.files.catalogue import named_tables, visible
 from core.files.queries.engine import View
 from core.files.reports.arguments import Arguments, bad_choice, cleaned, find
 from core.files.reports.job import Picture, run_report
+from core.routing import route
+from core.routing.tables import asks_for_report
 from core.text.language import language_of
-from core.tools.decorator import ChatTool, Output, ToolContext
+from core.tools.chat_files import save_file
+from core.tools.decorator import Output, ToolContext, builtin
 
 LAST_LINE = (
     "This report and its charts are sent to the user as they are. Do not repeat it: add only a short commentary."
@@ -30,7 +33,16 @@ def _joined(value: object) -> object:
 Listed = Annotated[str, BeforeValidator(_joined)]
 
 
-@ChatTool
+def _may_want_report(request: Request, small_model: bool) -> bool:
+    """A small model hears of `report` only when it is asked for one, and no model does for a greeting or a sum."""
+    if asks_for_report(request.text, table_attached=bool(request.files)):
+        return True
+    if small_model:
+        return request.mode in ("plan", "deep")
+    return route(request.text).reason not in ("greeting", "arithmetic")
+
+
+@builtin(order=100, needs="table", relevant=_may_want_report, only_looks_up=True)
 async def report(
     context: ToolContext,
     table: str,
@@ -50,7 +62,7 @@ async def report(
     arguments = Arguments(*map(cleaned, (measure, date, by, where, period)))
     views = [view for _, _, view in tables]
     built = await run_report(views, view.name, found, arguments, language_of(request.text, request.language))
-    charts = tuple([await _keep(context, picture) for picture in built.pictures])
+    charts = tuple([await _save_chart(context, picture) for picture in built.pictures])
     text = f"{built.text}\n\n{built.choices}\n{LAST_LINE}"
     return Output(text, report=Report(built.text, built.findings, built.queries, charts))
 
@@ -71,10 +83,7 @@ def _find_table(name: str, tables: list[tuple[StoredFile, Table, View]]) -> tupl
     return found
 
 
-async def _keep(context: ToolContext, picture: Picture) -> GeneratedFile:
-    request = context.request
+async def _save_chart(context: ToolContext, picture: Picture) -> GeneratedFile:
     # Named after its content, so that a chart drawn again is delivered once.
     name = f"{picture.name}_{crc32(picture.png):08x}.png"
-    owner = FileOwner(request.chat, request.topic, request.user)
-    kept = await context.store.files.save(owner, name, picture.png, context.run)
-    return GeneratedFile(kept.id, kept.name, picture.lacks_font)
+    return await save_file(context, name, picture.png, picture.lacks_font)

@@ -7,14 +7,21 @@ from zoneinfo import ZoneInfo
 
 from core.domain.errors import ToolError
 from core.domain.step_keys import StepKey, attempt_scope
+from core.routing.patterns import LATER
 from core.schedules import BadWhen, read_when
 from core.schedules.create import create, upcoming
-from core.tools.decorator import ChatTool, ToolContext
+from core.tools.decorator import ToolContext, builtin
 
 FORMS = 'Give "when" as a crontab line, or as in "every Monday 9:00", "tomorrow 15:00" or "in 20 minutes".'
 
 
-@ChatTool
+@builtin(
+    order=160,
+    available=lambda request: request.attended and not request.schedule,
+    cue=f"{LATER.pattern}|remind|schedule|every (morning|week|[a-z]*day)|定时|每周[一二三四五六日]",
+    trusted_output=True,
+    lasting=True,
+)
 async def schedule(context: ToolContext, when: str, task: str) -> str:
     """Have a task done later or regularly. when: a crontab line, or words such as "every Monday 9:00"."""
     if not task.strip():

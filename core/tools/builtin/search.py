@@ -6,7 +6,7 @@ from typing import Any
 from core.domain.errors import ToolError, ToolOutage
 from core.domain.messages import Json
 from core.support.threads import in_thread
-from core.tools.decorator import Output, Tool, tool
+from core.tools.decorator import Output, ToolContext, builtin
 from core.tools.web.http import FetchFailed, fetch_json
 
 TAVILY_URL = "https://api.tavily.com/search"
@@ -18,24 +18,22 @@ _SEARXNG_HINTS = {403: "add json to its search.formats", 429: "its limiter is on
 _TAVILY_HINTS = {401: "key refused", 429: "too many requests", 432: "plan used up", 433: "spending limit reached"}
 
 
-def search_tool(searxng_url: str = "", tavily_key: str = "", tavily_url: str = TAVILY_URL) -> Tool:
-    @tool
-    async def search(query: str) -> Output:
-        """Search the web for facts and news."""
-        if not (query := _clipped(query, MAX_QUERY)):
-            raise ToolError("Give some words to search for.")
-        if searxng_url:
-            results = await _searxng(searxng_url, query)
-        elif tavily_key:
-            results = await _tavily(tavily_url, tavily_key, query)
-        else:
-            results = await in_thread(_ddgs, query)
-        usable = [result for result in results if isinstance(result, dict) and result.get("url")][:MAX_RESULTS]
-        text = "\n\n".join(map(_entry, usable)) or "No results. Try other words."
-        addresses = dict.fromkeys(str(result["url"]) for result in usable)
-        return Output(text, sources=tuple(filter(_LINK.fullmatch, addresses)))
-
-    return search
+@builtin(order=20, only_looks_up=True, searches=True)
+async def search(context: ToolContext, query: str) -> Output:
+    """Search the web for facts and news."""
+    if not (query := _clipped(query, MAX_QUERY)):
+        raise ToolError("Give some words to search for.")
+    settings = context.settings
+    if settings.searxng_url:
+        results = await _searxng(settings.searxng_url, query)
+    elif settings.tavily_key:
+        results = await _tavily(settings.tavily_key, query)
+    else:
+        results = await in_thread(_ddgs, query)
+    usable = [result for result in results if isinstance(result, dict) and result.get("url")][:MAX_RESULTS]
+    text = "\n\n".join(map(_entry, usable)) or "No results. Try other words."
+    addresses = dict.fromkeys(str(result["url"]) for result in usable)
+    return Output(text, sources=tuple(filter(_LINK.fullmatch, addresses)))
 
 
 async def _searxng(root: str, query: str) -> list[Any]:
@@ -46,9 +44,10 @@ async def _searxng(root: str, query: str) -> list[Any]:
     return list(reply["results"])
 
 
-async def _tavily(url: str, key: str, query: str) -> list[Any]:
+async def _tavily(key: str, query: str) -> list[Any]:
     headers, body = {"Authorization": f"Bearer {key}"}, {"query": query, "max_results": MAX_RESULTS}
-    return list((await _fetch("TAVILY_API_KEY", _TAVILY_HINTS, "POST", url, headers=headers, json=body))["results"])
+    reply = await _fetch("TAVILY_API_KEY", _TAVILY_HINTS, "POST", TAVILY_URL, headers=headers, json=body)
+    return list(reply["results"])
 
 
 def _ddgs(query: str) -> list[Any]:

@@ -3,12 +3,12 @@
 from core.domain.errors import ToolError
 from core.files.catalogue import visible
 from core.files.documents.citation_labels import quoted
-from core.tools.decorator import ChatTool, Output, ToolContext
+from core.tools.decorator import Output, ToolContext, builtin
 
 MAX_PASSAGES = 4
 
 
-@ChatTool
+@builtin(order=120, needs="document", only_looks_up=True, searches=True)
 async def search_documents(context: ToolContext, query: str) -> Output:
     """Find passages in the user's documents by key words, in the documents' language."""
     files = await visible(context.store.files, context.request)

@@ -5,7 +5,7 @@ from datetime import date
 
 from core.domain.errors import ToolError, ToolOutage
 from core.domain.messages import Json
-from core.tools.decorator import Output, Tool, tool
+from core.tools.decorator import Output, builtin
 from core.tools.web.http import FetchFailed, fetch_json
 from core.tools.web.places import Place, find_places
 
@@ -14,6 +14,7 @@ FORECAST_URL = "https://api.open-meteo.com/v1/forecast"
 CREDIT = "https://open-meteo.com/"  # its licence asks for a link
 MAX_SECONDS = 25
 MAX_PLACE = 100
+CUE = r"weather|forecast|\brain|\bsnow|temperature|umbrella|天气|气温|下[雨雪]|带伞|降温"
 
 _CURRENT = {
     "temperature_2m": "",
@@ -39,27 +40,24 @@ _WMO_CODES = {
 }  # fmt: skip
 
 
-def weather_tool(geocoding_url: str = GEOCODING_URL, forecast_url: str = FORECAST_URL) -> Tool:
-    @tool
-    async def weather(place: str) -> Output:
-        """Get the current weather and 7-day forecast for a city."""
-        try:
-            async with asyncio.timeout(MAX_SECONDS):
-                if not (places := await find_places(geocoding_url, " ".join(place.split())[:MAX_PLACE])):
-                    raise ToolError('No such place was found. Give a city, in English if need be: "Paris, Texas".')
-                lines = await _forecast(forecast_url, places[0])
-        except FetchFailed as error:
-            raise ToolOutage(f"Open-Meteo failed: {error}.") from None
-        except (TimeoutError, LookupError, TypeError, ValueError) as error:
-            raise ToolOutage(f"Open-Meteo failed: no usable reply ({type(error).__name__}).") from None
-        chosen, *others = dict.fromkeys(map(str, places))
-        also = [f"Other matches: {'; '.join(others[:2])}"] if others else []
-        return Output("\n".join([chosen, *lines, *also]), sources=(CREDIT,))
-
-    return weather
+@builtin(order=40, cue=CUE)
+async def weather(place: str) -> Output:
+    """Get the current weather and 7-day forecast for a city."""
+    try:
+        async with asyncio.timeout(MAX_SECONDS):
+            if not (places := await find_places(GEOCODING_URL, " ".join(place.split())[:MAX_PLACE])):
+                raise ToolError('No such place was found. Give a city, in English if need be: "Paris, Texas".')
+            lines = await _forecast(places[0])
+    except FetchFailed as error:
+        raise ToolOutage(f"Open-Meteo failed: {error}.") from None
+    except (TimeoutError, LookupError, TypeError, ValueError) as error:
+        raise ToolOutage(f"Open-Meteo failed: no usable reply ({type(error).__name__}).") from None
+    chosen, *others = dict.fromkeys(map(str, places))
+    also = [f"Other matches: {'; '.join(others[:2])}"] if others else []
+    return Output("\n".join([chosen, *lines, *also]), sources=(CREDIT,))
 
 
-async def _forecast(url: str, place: Place) -> list[str]:
+async def _forecast(place: Place) -> list[str]:
     query = {
         "latitude": place.latitude,
         "longitude": place.longitude,
@@ -68,7 +66,7 @@ async def _forecast(url: str, place: Place) -> list[str]:
         "timezone": "auto",
         "forecast_days": 7,
     }
-    reply = await fetch_json("GET", url, params=query)
+    reply = await fetch_json("GET", FORECAST_URL, params=query)
     now, daily = reply["current"], reply["daily"]
     lines = [f"Now ({_day(now['time'])} {now['time'][11:]} local): {_describe(now, _CURRENT, reply['current_units'])}"]
     for index, day in enumerate(daily["time"]):

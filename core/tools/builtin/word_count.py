@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from core.tools.decorator import tool
+from core.tools.decorator import builtin
 
 _CHINESE = re.compile("[〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
 _BETWEEN_WORDS = re.compile(r"[\s—–…，。、；：！？]+")
@@ -22,7 +22,7 @@ def count_text(text: str) -> Counts:
     return Counts(words, chinese, len(text))
 
 
-@tool
+@builtin(order=60, small_models="never", trusted_output=True)
 def word_count(text: str) -> str:
     """Count the words and characters in a text."""
     counts = count_text(text)

@@ -7,8 +7,8 @@ import jsonschema
 from core.models.schemas import decision_schema, plan_schema, verdict_schema
 from core.prompts import examples
 from core.tools.builtin.calculator import calculator
-from core.tools.builtin.search import search_tool
-from core.tools.builtin.tables import sql
+from core.tools.builtin.search import search
+from core.tools.builtin.sql import sql
 from tests.core.workbench import sent_to, steps, verdict
 
 
@@ -17,7 +17,7 @@ def schema_of(body):
 
 
 def test_the_worked_examples_keep_to_their_schemas():
-    tools = [calculator.spec, search_tool(None, "").spec, sql.spec]
+    tools = [calculator.spec, search.spec, sql.spec]
     schemas = {"planner": plan_schema(tools, 8), "replanner": decision_schema(tools, 8), "evaluator": verdict_schema()}
     for role, schema in schemas.items():
         replies = [one.text for one in examples(role, [tool.name for tool in tools]) if one.role == "assistant"]

@@ -16,7 +16,6 @@ from pydantic import AfterValidator, BaseModel, Field, SecretStr
 from core import ToolError, tool
 from core.domain.records import Request
 from core.support.threads import in_thread
-from core.tools.builtin.search import search_tool
 from core.tools.registry import Registry, load_tool_file
 from core.tools.toolbox import Toolbox
 
@@ -228,7 +227,7 @@ def test_a_broken_tool_file_is_explained(tmp_path, source, message):
 
 
 def test_a_small_model_is_told_of_fewer_tools_and_of_none_for_writing():
-    toolbox = Toolbox(search_tool(None, ""))
+    toolbox = Toolbox()
     sums, writing = (Request(text=text, chat="1", user="1") for text in ("What is 12 * 12?", "写一首关于秋天的诗"))
     assert [tool.name for tool in toolbox.offered(sums, small_model=True)] == ["calculator", "search", "current_time"]
     assert toolbox.offered(writing, small_model=True) == [] and toolbox.find("calculator", writing)

@@ -1,10 +1,13 @@
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 
 from core import ToolError
+from core.domain.records import Request
 from core.tools.builtin import current_time as clock
 from core.tools.builtin.word_count import Counts, count_text, word_count
+from core.tools.decorator import ToolContext
 
 
 @pytest.fixture
@@ -15,7 +18,7 @@ def current_time(monkeypatch):
             return datetime(2030, 1, 6, 20, 30, tzinfo=UTC)
 
     monkeypatch.setattr(clock, "datetime", Frozen)
-    return clock.clock_tool("Asia/Shanghai")
+    return partial(clock.current_time, ToolContext(None, Request(text="", chat="1", user="1", zone="Asia/Shanghai")))
 
 
 @pytest.mark.parametrize("zone", ["", "local", "asia/SHANGHAI", "Beijing", "北京时间", "上海市", "Asia/Beijing"])

@@ -6,6 +6,7 @@ import io
 import ssl
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
+from unittest.mock import patch
 
 import httpx
 import pytest
@@ -57,7 +58,8 @@ class Site:
         return f"{self.server.scheme}://{host}:{self.server.port}/"
 
     async def read(self, url=None, allowed=lambda address: address == HERE):
-        return await read_url.read_url_tool(self.resolve, allowed).function(url or self.url())
+        with patch.multiple(read_url, real_addresses=self.resolve, is_public=allowed):
+            return await read_url.read_url(url or self.url())
 
 
 @pytest.fixture

@@ -1,10 +1,13 @@
+from unittest.mock import patch
+
 import ddgs
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
 from core.domain.errors import ToolError, ToolOutage
-from core.tools.builtin.search import search_tool
+from core.tools.builtin import search as module
+from core.tools.decorator import ToolContext, ToolSettings
 from core.tools.web.http import MAX_JSON_BYTES
 
 KEY = "tvly-made-up"
@@ -35,8 +38,13 @@ async def server():
         yield server
 
 
+async def search(query="潮汐 & moon", tavily_url="", **settings):
+    with patch.object(module, "TAVILY_URL", tavily_url):
+        return await module.search(ToolContext(None, None, ToolSettings(**settings)), query)
+
+
 async def ask(**settings):
-    return (await search_tool(**settings).function("潮汐 & moon")).text
+    return (await search(**settings)).text
 
 
 async def test_searxng_comes_first_and_gives_five_compact_results(server):
@@ -46,7 +54,7 @@ async def test_searxng_comes_first_and_gives_five_compact_results(server):
 
 async def test_the_web_addresses_of_the_results_are_its_sources(server):
     server.reply = web.json_response({"results": [RESULTS[0], {"url": "magnet:?x"}, *RESULTS]})
-    output = await search_tool(server.root).function("潮汐 & moon")
+    output = await search(searxng_url=server.root)
     assert output.sources == tuple(f"https://example.org/{n}" for n in range(3))
 
 
@@ -104,7 +112,7 @@ async def test_a_long_snippet_is_not_cut_inside_a_number(server):
 
 async def test_an_empty_query_is_refused(server):
     with pytest.raises(ToolError, match="words"):
-        await search_tool(server.root)(" ")
+        await search(" ", searxng_url=server.root)
 
 
 async def test_ddgs_needs_no_settings_and_its_failure_offers_them(monkeypatch):

@@ -3,7 +3,7 @@ from aiohttp import web
 from aiohttp.test_utils import TestServer as Server
 
 from core.domain.errors import ToolError, ToolOutage
-from core.tools.builtin.weather import weather_tool
+from core.tools.builtin import weather
 
 FIELDS = ("name", "admin1", "country", "population", "latitude")
 PLACES = {
@@ -48,7 +48,7 @@ async def geocode(request):
 
 
 @pytest.fixture
-async def service():
+async def service(monkeypatch):
     async def forecast(request):
         query = request.query
         assert set(query) == {"latitude", "longitude", "current", "daily", "timezone", "forecast_days"}
@@ -68,7 +68,9 @@ async def service():
     app.add_routes([web.get("/v1/search", geocode), web.get("/v1/forecast", forecast)])
     async with Server(app) as service:
         service.reply = None
-        service.ask = weather_tool(str(service.make_url("/v1/search")), str(service.make_url("/v1/forecast"))).function
+        monkeypatch.setattr(weather, "GEOCODING_URL", str(service.make_url("/v1/search")))
+        monkeypatch.setattr(weather, "FORECAST_URL", str(service.make_url("/v1/forecast")))
+        service.ask = weather.weather
         yield service
 
 

@@ -1,0 +1,20 @@
+"""How tools read the chat's tables and store files for the user."""
+
+from core.domain.events import GeneratedFile
+from core.domain.records import FileOwner
+from core.files.catalogue import named_tables, visible
+from core.files.queries.engine import View
+from core.tools.decorator import ToolContext
+
+
+async def table_views(context: ToolContext) -> list[View]:
+    """Return the tables that the request may query."""
+    files = await visible(context.store.files, context.request)
+    return [view for _, _, view in named_tables(files)]
+
+
+async def save_file(context: ToolContext, name: str, data: bytes, lacks_font: bool = False) -> GeneratedFile:
+    request = context.request
+    owner = FileOwner(request.chat, request.topic, request.user)
+    stored = await context.store.files.save(owner, name, data, context.run)
+    return GeneratedFile(stored.id, stored.name, lacks_font)
