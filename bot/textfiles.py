@@ -1,6 +1,5 @@
-"""Reading text files as people save them."""
+"""Reads the text files that the owner supplies: .env, instructions and JSON lines."""
 
-import codecs
 import json
 import re
 from collections.abc import Sequence
@@ -12,15 +11,17 @@ from typing import Any
 from dotenv import dotenv_values
 from dotenv.parser import parse_stream
 
+from core.text.decoding import NotText, decode
+
 MAX_BYTES = 50_000_000
 
 
 class BadFile(Exception):
-    """The message names the file, and the line where there is one."""
+    """A file cannot be read. The message names the file, and the line where there is one."""
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    """One byte more than the limit, if there is more."""
+    """Return at most `limit` + 1 bytes, so that the caller can tell whether the file is too large."""
     try:
         with path.expanduser().open("rb") as file:
             return file.read(limit + 1)
@@ -32,19 +33,15 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     data = read_bytes(path, limit)
     if len(data) > limit:
         raise BadFile(f"{path} is larger than {limit:,} bytes")
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ("utf-16",) if utf16 else ("utf-8-sig", "gb18030"):
-        try:
-            text = data.decode(encoding)
-        except UnicodeError:
-            continue
-        if "\0" not in text:
-            return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise BadFile(f"{path} is not text in UTF-8, UTF-16 or GBK; save it as UTF-8")
+    try:
+        text, _ = decode(data)
+    except NotText:
+        raise BadFile(f"{path} is not text; save it as UTF-8") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_env_file(path: Path) -> dict[str, str]:
-    """A line that cannot be read is an error: skipping it could drop a limit without a word."""
+    """Return the variables that have a value. A malformed line is an error: skipping it could drop a limit."""
     if not path.exists() or path.is_dir():  # a virtual environment may have the same name
         return {}
     text = re.sub("[\ufeff\u200b]", "", read_text(path))  # joined files and pasted lines bring these
@@ -57,7 +54,7 @@ def read_env_file(path: Path) -> dict[str, str]:
 
 
 def read_json_lines(path: Path, fields: Sequence[str], *, allow_blank: bool = False) -> list[dict[str, str]]:
-    """The named fields of each line, as text."""
+    """Return the named fields of each line, as text."""
     rows = numbered_json_lines(path, fields, allow_blank=allow_blank)
     return [{field: row[field] for field in fields} for _, row in rows]
 
@@ -65,13 +62,13 @@ def read_json_lines(path: Path, fields: Sequence[str], *, allow_blank: bool = Fa
 def numbered_json_lines(
     path: Path, fields: Sequence[str], *, allow_blank: bool = False
 ) -> list[tuple[int, dict[str, Any]]]:
-    """Each line's number and object, which must have the named fields. Numbers are read as text."""
+    """Return each line's number and object, which must have the named fields. Numbers are read as text."""
     rows = []
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue
         try:
-            row: Any = json.loads(line, parse_int=str, parse_float=_written_out)
+            row: Any = json.loads(line, parse_int=str, parse_float=_without_exponent)
         except (ValueError, RecursionError):
             raise BadFile(f"{path}, line {number}: not JSON; write one object on each line") from None
         for field in fields:
@@ -85,6 +82,6 @@ def numbered_json_lines(
     return rows
 
 
-def _written_out(number: str) -> str:
-    """Exports write 0.00001 as 1e-05."""
+def _without_exponent(number: str) -> str:
+    """Return a JSON number without an exponent: 1e-05 becomes 0.00001."""
     return f"{Decimal(str(float(number))):f}" if "e" in number.lower() else number

@@ -6,12 +6,12 @@ from itertools import groupby
 from pathlib import Path
 
 from core.domain.files import Passage, Remark
-from core.files.decoding import decode
 from core.files.documents.docx import docx_blocks
 from core.files.documents.pdf import pdf_blocks
 from core.files.documents.splitting import Paragraph, split
 from core.files.remarks import UnreadableFile, remark
 from core.support.limited_process import ProcessLimits
+from core.text.decoding import NotText, decode
 
 CAPS = ProcessLimits(seconds=120, megabytes=1024)
 MAX_CHARACTERS = 3_000_000
@@ -55,7 +55,10 @@ def _pdf(data: bytes) -> Reading:
 
 
 def _plain(data: bytes, suffix: str) -> Reading:
-    text, encoding = decode(data)
+    try:
+        text, encoding = decode(data)
+    except NotText:
+        raise UnreadableFile(remark("file.corrupt")) from None
     _check_length(len(text))
     text = re.sub(r"\r\n?", "\n", text)
     passages = _passages(_markdown(text) if suffix in (".md", ".markdown") else [Paragraph(text)], "file.empty")

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from core.files.decoding import decode
 from core.files.remarks import UnreadableFile, remark
 from core.files.tables.cells import are_labels, kind
 from core.files.tables.grid import BETWEEN, Sheet, tidy
 from core.files.tables.notes import Notes
+from core.text.decoding import NotText, decode
 
 DELIMITERS = "\t;|,，"  # the earlier wins a tie, being rarer inside cells
 NO_DELIMITER = BETWEEN
@@ -22,7 +22,10 @@ DECLARED = re.compile(r'"?sep=(.)"?[,;\t ]*(\r\n?|\n)', re.I)
 
 
 def read_delimited(data: bytes) -> Sheet:
-    text, encoding = decode(data)
+    try:
+        text, encoding = decode(data)
+    except NotText:
+        raise UnreadableFile(remark("file.corrupt")) from None
     if MARKUP.match(text):
         raise UnreadableFile(remark("table.markup"))
     if text.startswith("%PDF-"):

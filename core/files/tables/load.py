@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from core.domain.files import Column, Table
-from core.files.decoding import MARKS
 from core.files.remarks import UnreadableFile, remark
 from core.files.tables.notes import Notes, some
 from core.support.limited_process import ProcessLimits
+from core.text.decoding import NotText, decode
 
 CAPS = ProcessLimits(seconds=60, megabytes=1500)
 ENGINE_MEGABYTES = 800  # leaves room for the file's text, or for calamine
@@ -22,9 +22,10 @@ LIST_MARK = re.compile(r"\(?\w{1,3}[.)、]|[-*•·]")  # Word puts a tab after 
 
 def looks_like_table(data: bytes) -> bool:
     """Is this text a grid of tabs, as Excel's "Unicode Text" is?"""
-    # Without a mark the encoding hardly matters: tabs and line ends are the same bytes in all.
-    codec = next((name for mark, name in MARKS if data.startswith(mark)), "UTF-8")
-    text = data[:GLANCE].decode(codec, "replace").replace("\0", "")
+    try:
+        text, _ = decode(data[:GLANCE])
+    except NotText:
+        return False
     rows = [row for row in csv.reader(io.StringIO(text, newline=None), delimiter="\t") if "".join(row).strip()]
     if len(data) > GLANCE:
         del rows[-1:]  # cut short

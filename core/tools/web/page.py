@@ -5,14 +5,10 @@ from contextlib import suppress
 from itertools import groupby
 from urllib.parse import urldefrag, urljoin
 
-from core.files.decoding import decode
 from core.files.documents.load import is_document, passages_in
 from core.files.remarks import UnreadableFile, remark
+from core.text.decoding import NotText, decode
 
-_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w-]+)""", re.I)
-_CHARSET_IN_PAGE = re.compile(r"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.I)
-# Pages say the first and mean the second.
-_SUPERSETS = {"gb2312": "gb18030", "gbk": "gb18030", "x-gbk": "gb18030", "iso-8859-1": "cp1252", "latin1": "cp1252"}
 _PLACEHOLDER = re.compile(r"javascript|^(?:loading|(?:正在)?加载中?)\W*$", re.I)
 
 
@@ -22,7 +18,10 @@ def page_text(body: bytes, content_type: str, url: str) -> str:
         return _document(body)
     if re.match(r"image/(?!svg)|audio/|video/|font/", content_type):
         raise UnreadableFile(remark("document.not_text"))
-    text = _decoded(body, content_type).encode(errors="replace").decode().strip()  # some codecs give lone surrogates
+    try:
+        text = decode(body)[0].strip()
+    except NotText:
+        raise UnreadableFile(remark("document.not_text")) from None
     if re.match(r"<!doctype html|<html", text, re.I) or ("html" in content_type.lower() and text[:1] not in "{["):
         return _article(text, url)
     return text
@@ -34,20 +33,6 @@ def _document(body: bytes) -> str:
     for page, on_page in groupby(passages, key=lambda passage: passage.page):
         lines += [f"[page {page}]"] * bool(page) + [passage.text for passage in on_page]
     return "\n".join(lines)
-
-
-def _decoded(body: bytes, content_type: str) -> str:
-    labels = _CHARSET.findall(content_type) + _CHARSET_IN_PAGE.findall(body[:4096].decode("latin-1"))
-    declared = [_SUPERSETS.get(label.lower(), label) for label in labels]
-    declared.sort(key=lambda name: name == "cp1252")  # the default of many servers, and any bytes pass for it
-    if b"\0" not in body:  # else it is UTF-16, or no text at all
-        for encoding in ("utf-8-sig", *declared):
-            with suppress(LookupError, UnicodeError):
-                text = body.decode(encoding, "replace")
-                beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-                if text.count("\ufffd") * 50 <= beyond_ascii:  # a stray byte does not make it another encoding
-                    return text
-    return decode(body)[0]
 
 
 def _article(html: str, url: str) -> str:

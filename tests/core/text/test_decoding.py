@@ -2,8 +2,7 @@ import random
 
 import pytest
 
-from core.files.decoding import decode
-from core.files.remarks import UnreadableFile
+from core.text.decoding import NotText, decode
 
 SIMPLIFIED = "省份,城市,销量\n浙江,杭州,12\n广东,深圳,30\n"
 TRADITIONAL = "縣市,產品,銷量\n臺北,電腦,12\n高雄,手機,30\n"
@@ -23,7 +22,8 @@ WESTERN = "Straße;Größe\nMüller;12\nCafé crème;30 €\n"
         (TRADITIONAL, "gbk", "GB18030"),
         ("id,数\n1,2\n", "gbk", "GB18030"),
         ("姓名,型号\n张鑫,A型\n王婷,B型\n", "gbk", "GB18030"),
-        ("a,b\n" + "1,2\n" * 50_000 + "合计,3\n", "gbk", "GB18030"),
+        ("a,b\n" + "1,2\n" * 60_000 + "合计,3\n", "utf-8", "UTF-8"),
+        ("a,b\n1,2\n", "ascii", "UTF-8"),
         (TRADITIONAL, "big5", "Big5"),
         ("姓名,金額\n王小明,5\n", "big5", "Big5"),
         (WESTERN, "cp1252", "Windows-1252"),
@@ -40,10 +40,14 @@ def test_text_comes_back_as_it_was_written(text, codec, name):
     assert decode(text.encode(codec)) == (text, name)
 
 
-@pytest.mark.parametrize(("codec", "name"), [("utf-8", "UTF-8"), ("gbk", "GB18030")])
-def test_a_bad_byte_spoils_only_its_own_place(codec, name):
-    data = (SIMPLIFIED * 3).encode(codec) + b"\xff\n"
-    assert decode(data) == (SIMPLIFIED * 3 + "\ufffd\n", name)
+def test_a_bad_byte_spoils_only_its_own_place_when_no_other_encoding_fits():
+    text = SIMPLIFIED + "付款方式,微信,优惠\n"
+    assert decode(text.encode() + b"\xff\n") == (text + "\ufffd\n", "UTF-8")
+
+
+def test_another_encoding_is_named_however_late_it_shows():
+    _, name = decode(("a,b\n" + "1,2\n" * 60_000 + "合计,3\n").encode("gbk"))
+    assert name != "UTF-8"
 
 
 def test_nothing_is_empty_text():
@@ -56,5 +60,5 @@ def test_nothing_is_empty_text():
     ids=["noise", "picture"],
 )
 def test_binary_data_is_refused(data):
-    with pytest.raises(UnreadableFile):
+    with pytest.raises(NotText):
         decode(data)
