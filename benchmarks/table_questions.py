@@ -24,8 +24,8 @@ from core.domain.messages import Message, Prompt
 from core.domain.records import FileOwner
 from core.files.catalogue import named_tables
 from core.files.queries.database import select
+from core.files.queries.result_text import plain
 from core.files.queries.survey import Survey, find_mentions
-from core.files.queries.text import plain
 from core.files.upload import store_upload
 from core.review.scoring import is_correct
 from core.runtime.table_descriptions import describe_table

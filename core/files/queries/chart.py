@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.domain.errors import ToolError
+from core.files.queries.chart_data import arrange
 from core.files.queries.engine import View, capped
-from core.files.queries.series import arrange
-from core.files.queries.text import Rows, as_text
+from core.files.queries.result_text import Rows, as_text
 
 MAX_POINTS = 5000
 

@@ -13,8 +13,8 @@ import duckdb
 
 from core.domain.errors import ToolError
 from core.files.queries.engine import ADVICE, QueryResult, View
-from core.files.queries.identifiers import quote_name
-from core.files.queries.text import one_line
+from core.files.queries.identifiers import quote_name, quote_text
+from core.files.queries.result_text import one_line
 
 MEGABYTES = 900
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
@@ -92,9 +92,9 @@ def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: s
     for view in sorted(views, key=lambda view: view not in named):
         if not (names := [name for name, owner in owners.values() if owner is view]):
             continue
-        table, path = quote_name(names[0]), str(view.database).replace("'", "''")
+        table, path = quote_name(names[0]), quote_text(str(view.database))
         try:
-            connection.execute(f"ATTACH '{path}' AS upload (TYPE duckdb, READ_ONLY)")
+            connection.execute(f"ATTACH {path} AS upload (TYPE duckdb, READ_ONLY)")
             rows = "" if view in named else "LIMIT 0"
             connection.execute(f"CREATE TABLE {table} AS FROM upload.main.{quote_name(view.table)} {rows}")
         except duckdb.OutOfMemoryException:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from core.files.queries.engine import QueryResult, View
 from core.files.queries.identifiers import TEXT_LITERAL, quote_text
 from core.files.queries.mentions import as_condition
+from core.files.queries.result_text import is_number, one_line
 from core.files.queries.survey import find_mentions
-from core.files.queries.text import is_number, one_line
 
 NOTHING_MATCHED = "(Nothing matched, so a condition may be wrong or not needed. Check with another query.)"
 MAX_LITERALS = 3

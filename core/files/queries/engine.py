@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from core.domain.errors import ToolError
-from core.files.queries.text import MAX_ROWS, Rows, as_labelled, as_text
+from core.files.queries.result_text import MAX_ROWS, Rows, as_labelled, as_text
 from core.support.limited_process import OverLimit, ProcessLimits, run_limited
 
 T = TypeVar("T")

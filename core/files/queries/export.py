@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from core.domain.errors import ToolError
 from core.files.queries.engine import View, capped
+from core.files.queries.result_text import count, one_line
 from core.files.queries.spreadsheet_writers import as_csv, as_xlsx
-from core.files.queries.text import count, one_line
-from core.files.queries.written_tables import parse_table
+from core.files.queries.table_parsing import parse_table
 
 REPORTS = (".md", ".txt")
 MAX_ROWS = 1_000_000

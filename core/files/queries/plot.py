@@ -17,9 +17,9 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
+from core.files.queries.chart_data import Plot, Series
 from core.files.queries.fonts import BUNDLED, fonts_for
-from core.files.queries.series import Plot, Series
-from core.files.queries.text import one_line, plain
+from core.files.queries.result_text import one_line, plain
 
 WIDTH, DPI = 6.4, 200  # inches, and about the 1280 pixels at which Telegram shows a photo
 PLOT_WIDTH = 370  # points that are left beside an axis of values

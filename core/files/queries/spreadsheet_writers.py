@@ -10,7 +10,7 @@ from decimal import Decimal
 from itertools import chain
 
 from core.domain.errors import ToolError
-from core.files.queries.text import Number, Rows, is_number, plain
+from core.files.queries.result_text import Number, Rows, is_number, plain
 
 FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b-\u200f\u2060\ufeff]*[-=+@＝＋－＠﹦﹢﹣﹫]")
 EXCEL_DIGITS = 15

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from core.domain.errors import ToolError
-from core.files.queries.text import one_line
+from core.files.queries.result_text import one_line
 
 MAX_ARGUMENT = 2000  # characters
 MAX_CHOICES_TEXT = 1000

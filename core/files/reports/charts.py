@@ -3,9 +3,9 @@
 import math
 from datetime import date, timedelta
 
+from core.files.queries.chart_data import Plot, Series
 from core.files.queries.plot import paint
-from core.files.queries.series import Plot, Series
-from core.files.queries.text import one_line
+from core.files.queries.result_text import one_line
 from core.files.reports import formats
 from core.files.reports.job import Picture
 from core.files.reports.periods import DateRange, Period, add_months, data_span, days_of, month_end, months_of

@@ -3,7 +3,7 @@
 from datetime import date
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from core.files.queries.text import plain
+from core.files.queries.result_text import plain
 from core.files.reports.periods import DateRange
 from core.files.reports.timeline import Timeline
 from core.files.reports.wording import Wording

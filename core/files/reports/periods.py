@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Literal
 
 from core.domain.errors import ToolError
-from core.files.queries.text import one_line
+from core.files.queries.result_text import one_line
 from core.files.reports.timeline import FIRST_YEAR, LAST_YEAR, Timeline, read_month
 
 Kind = Literal["week", "month", "all", "range"]

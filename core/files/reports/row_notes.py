@@ -1,7 +1,7 @@
 """Notes on a report's rows: those left out, and those counted that a reader may not expect."""
 
 from core.files.queries.identifiers import quote_text
-from core.files.queries.text import one_line
+from core.files.queries.result_text import one_line
 from core.files.reports import formats
 from core.files.reports.columns import Profile
 from core.files.reports.measures import order_column

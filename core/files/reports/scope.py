@@ -14,7 +14,7 @@ from core.files.reports.source import ReportQueries, all_of
 from core.files.reports.timeline import Timeline, find_timeline
 from core.files.reports.vocabulary import mentions
 from core.files.reports.wording import Wording
-from core.files.tables.spellings import UNITS
+from core.files.tables.cell_formats import UNITS
 
 MAX_CURRENCIES = 200
 

@@ -5,7 +5,7 @@ from typing import Any
 from core.domain.events import Query
 from core.files.queries.database import SealedDatabase
 from core.files.queries.identifiers import quote_name
-from core.files.queries.text import as_text
+from core.files.queries.result_text import as_text
 
 MAX_LOGGED_ROWS = 40
 DEFAULT_ROWS = 2000

@@ -11,7 +11,7 @@ from core.files.reports.arguments import bad_choice, find
 from core.files.reports.columns import Profile
 from core.files.reports.source import ReportQueries
 from core.files.reports.vocabulary import mentions, role_of_name
-from core.files.tables.spellings import MONTHS
+from core.files.tables.cell_formats import MONTHS
 
 FIRST_YEAR, LAST_YEAR = 1901, 2199  # a date outside them is a placeholder, such as 9999-12-31
 MAX_DAYS = 110_000  # every day of those years

@@ -2,7 +2,7 @@
 
 import re
 
-from core.files.queries.text import one_line
+from core.files.queries.result_text import one_line
 from core.languages import strings
 
 MAX_LABEL = 60  # characters

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from core.files.tables.cell_formats import MONTHS, Moment, moment
+from core.files.tables.column_shapes import ColumnShapes, Reading
 from core.files.tables.grid import Grid
-from core.files.tables.spellings import MONTHS, Moment, moment
-from core.files.tables.survey import ColumnShapes, Reading
 
 DATE_NAME = re.compile(r"(?i:(\b|_)(date|datum)(\b|_))|[a-z]Date$|日期")
 CENTURY_TURNS = 69  # a two-digit year from here on is of the 1900s

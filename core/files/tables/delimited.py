@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from core.files.remarks import UnreadableFile, remark
-from core.files.tables.cells import are_labels, kind
+from core.files.tables.cell_kinds import are_labels, kind
 from core.files.tables.grid import BETWEEN, Sheet, tidy
 from core.files.tables.notes import Notes
 from core.text.decoding import NotText, decode

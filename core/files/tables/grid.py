@@ -41,10 +41,6 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
 class Grid:
     """The table `grid`: line, length (cells written), filled, gap (a blank row precedes), then c0, c1, …"""
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from core.files.tables.cells import Kind, are_labels, is_value, is_year, kind
+from core.files.tables.cell_kinds import Kind, are_labels, is_value, is_year, kind
 from core.files.tables.grid import Grid, Row
 from core.files.tables.notes import shorten
 

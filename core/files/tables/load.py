@@ -48,9 +48,10 @@ def _load(data: bytes, draft: Path) -> tuple[Table, ...]:
     # The bot imports this module too, and should not pay for these.
     import duckdb
 
-    from core.files.tables.columns import write_table
+    from core.files.queries.identifiers import quote_text
     from core.files.tables.delimited import read_delimited
-    from core.files.tables.grid import Grid, literal
+    from core.files.tables.grid import Grid
+    from core.files.tables.typed_table import write_table
     from core.files.tables.workbook import XLS, ZIP, read_workbook
 
     found: list[tuple[str, Notes, int, tuple[Column, ...]]] = []
@@ -62,7 +63,7 @@ def _load(data: bytes, draft: Path) -> tuple[Table, ...]:
     }
     try:
         with duckdb.connect(config={**settings, "autoinstall_known_extensions": False}) as db:
-            db.execute(f"ATTACH {literal(str(draft))} AS draft")
+            db.execute(f"ATTACH {quote_text(str(draft))} AS draft")
             for sheet in read_workbook(data) if data.startswith((ZIP, XLS)) else [read_delimited(data)]:
                 grid = Grid(db, sheet, draft.with_name("cells.txt"))
                 prose = NOTES_SHEET.fullmatch(sheet.name) and not grid.rows("filled > 1", 1)

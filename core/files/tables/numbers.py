@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from core.files.tables.cells import KEY_NAME
-from core.files.tables.grid import Grid, literal
-from core.files.tables.spellings import NumberFormat, number
-from core.files.tables.survey import ColumnShapes, Reading, Shape
+from core.files.queries.identifiers import quote_text
+from core.files.tables.cell_formats import NumberFormat, number
+from core.files.tables.cell_kinds import KEY_NAME
+from core.files.tables.column_shapes import ColumnShapes, Reading, Shape
+from core.files.tables.grid import Grid
 
 LONGEST_INTEGER = 15  # digits; anything longer is an identifier
 MOST_PLACES = 8  # a product of three such columns still has 14 digits before the point
@@ -95,7 +96,7 @@ def _value(cell: str, shape: str, found: NumberFormat, point: str, junk: str, ty
         cell = f"regexp_replace({cell}, '[a-z][.]|[^0-9.,]', '', 'g')"
     else:
         for character in junk:
-            cell = f"replace({cell}, {literal(character)}, '')"
+            cell = f"replace({cell}, {quote_text(character)}, '')"
     cell = f"replace({cell}, ',', '')" if point == "." else f"replace(replace({cell}, '.', ''), ',', '.')"
     if found.power and found.scientific:
         return f"{'-' * negative}TRY_CAST({cell} AS DOUBLE) * 1e{found.power}"

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from operator import add, sub
 
-from core.files.tables.cells import NOTHING
-from core.files.tables.grid import Grid, among, literal
+from core.files.queries.identifiers import quote_text
+from core.files.tables.cell_kinds import NOTHING
+from core.files.tables.grid import Grid, among
 
 # For both Python and DuckDB.
 AVERAGE = r"平均|均值|\b(average|avg|mean)\b"
@@ -105,15 +106,15 @@ def _suspects(
 ) -> list[Suspect]:
     """Rows with such a label, rows with figures alone, rows not shaped like the rest, and the last row."""
     strays = [
-        f"CASE WHEN v{c} NOTNULL THEN NULL WHEN NOT regexp_full_match({c}, {literal(NOTHING)}) THEN {c} END"
+        f"CASE WHEN v{c} NOTNULL THEN NULL WHEN NOT regexp_full_match({c}, {quote_text(NOTHING)}) THEN {c} END"
         for c in keys
     ]
-    misfit = f"coalesce({', '.join([*strays, literal('')])})"
+    misfit = f"coalesce({', '.join([*strays, quote_text('')])})"
     shapes = [f"{misfit} != ''", f"{words} < {usual}"]
     counts = grid.one(f"SELECT {', '.join(f'count_if({shape})' for shape in shapes)} FROM grid")
     odd = [shape for shape, count in zip(shapes, counts, strict=True) if 0 < count <= MOST_ODD]
     unlabelled = " OR ".join([f"line = {last}", f"({usual} > 0 AND {words} = 0)", *odd])
-    pattern = literal(LABEL)
+    pattern = quote_text(LABEL)
     cells = ", ".join(grid.columns)
     labels = f"list_filter([{cells}], lambda x: length(x) <= {LONGEST_LABEL} AND regexp_matches(x, {pattern}))"
     grid.db.execute(

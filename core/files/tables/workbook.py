@@ -9,11 +9,11 @@ from functools import lru_cache
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from core.files.remarks import UnreadableFile, remark
-from core.files.tables.cells import KEY_NAME, kind
+from core.files.tables.cell_kinds import KEY_NAME, kind
 from core.files.tables.grid import Sheet, tidy
 from core.files.tables.limits import MOST_SHEETS, check_size
 from core.files.tables.notes import some
-from core.files.tables.package import Findings, inspect_xls, inspect_zip
+from core.files.tables.workbook_inspection import Findings, inspect_xls, inspect_zip
 
 ZIP, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 HEADER_WITHIN = 20

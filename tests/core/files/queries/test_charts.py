@@ -10,8 +10,8 @@ from PIL import Image
 
 from core import ToolError
 from core.files.queries.chart import draw, from_query, render
+from core.files.queries.chart_data import arrange
 from core.files.queries.fonts import fonts_for
-from core.files.queries.series import arrange
 
 JANUARY, MARCH = date(2024, 1, 1), date(2024, 3, 1)
 

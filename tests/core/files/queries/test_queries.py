@@ -11,7 +11,7 @@ from core import ToolError
 from core.files.queries import database, engine
 from core.files.queries.empty_results import NOTHING_MATCHED
 from core.files.queries.engine import View, answer, run_query
-from core.files.queries.text import MAX_TEXT, plain
+from core.files.queries.result_text import MAX_TEXT, plain
 from core.support.limited_process import ProcessLimits
 
 

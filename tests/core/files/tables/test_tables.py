@@ -18,7 +18,7 @@ import xlwt
 
 from core.domain.files import Column, Table
 from core.files.remarks import UnreadableFile
-from core.files.tables import limits, package
+from core.files.tables import limits, workbook_inspection
 from core.files.tables.load import CAPS, load_tables, looks_like_table
 from core.files.tables.notes import MOST_REMARKS
 from core.support.limited_process import run_limited
@@ -335,7 +335,7 @@ REFUSALS = {
 
 @pytest.mark.parametrize("name", REFUSALS)
 def test_a_refusal_says_why_and_leaves_nothing(load, name, monkeypatch, tmp_path):
-    monkeypatch.setattr(package, "MOST_UNPACKED_MB", 1)
+    monkeypatch.setattr(workbook_inspection, "MOST_UNPACKED_MB", 1)
     data, why = REFUSALS[name]
     with pytest.raises(UnreadableFile) as refusal:
         load(data)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
-from core.files.tables.spellings import moment, number
+from core.files.tables.cell_formats import moment, number
 
 Kind = Literal["empty", "number", "date", "text"]
 

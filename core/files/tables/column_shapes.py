@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from core.files.tables.cells import LONGEST_VALUE, NARROW, NOTHING, WIDE, kind
+from core.files.tables.cell_kinds import LONGEST_VALUE, NARROW, NOTHING, WIDE, kind
 from core.files.tables.grid import Grid
 from core.files.tables.totals import LABEL
 

@@ -3,14 +3,15 @@
 from dataclasses import replace
 
 from core.domain.files import Column
-from core.files.tables.body import set_aside_summary, trim_body
-from core.files.tables.cells import NOTHING
+from core.files.queries.identifiers import quote_name, quote_text
+from core.files.tables.cell_kinds import NOTHING
+from core.files.tables.column_shapes import ColumnShapes, Reading, survey
+from core.files.tables.column_summary import describe
 from core.files.tables.dates import find_dates, read_dates
-from core.files.tables.grid import BREAK, Grid, literal
+from core.files.tables.grid import BREAK, Grid
 from core.files.tables.header import find_header, unique
-from core.files.tables.hints import describe
+from core.files.tables.non_data_rows import set_aside_summary, trim_body
 from core.files.tables.numbers import find_numbers, proven_points, read_numbers, unit_of
-from core.files.tables.survey import ColumnShapes, Reading, survey
 from core.files.tables.totals import set_aside_totals
 
 
@@ -38,7 +39,7 @@ def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | Non
     output = [(name, f"v{column}" if column in readings else _text(column)) for column, name in names.items()]
     for column in readings:
         output += _strays(grid, column, names[column], "stray_numbers" if column in numeric else "stray_dates")
-    quoted = ['"' + name.replace('"', '""') + '"' for name in unique([name for name, _ in output])]
+    quoted = [quote_name(name) for name in unique([name for name, _ in output])]
     selected = ", ".join(f"{sql} AS {name}" for name, (_, sql) in zip(quoted, output, strict=True))
     [rows] = grid.one(f"CREATE TABLE {target} AS SELECT {selected} FROM grid")
     described = zip(grid.all(f"DESCRIBE {target}"), output, strict=True)
@@ -68,7 +69,7 @@ def _text(column: str) -> str:
 
 def _strays(grid: Grid, column: str, name: str, key: str) -> list[tuple[str, str]]:
     """Cells that could not be read get a column of their own, so that nothing is lost."""
-    stray = f"v{column} ISNULL AND NOT regexp_full_match({column}, {literal(NOTHING)})"
+    stray = f"v{column} ISNULL AND NOT regexp_full_match({column}, {quote_text(NOTHING)})"
     count, line, example = grid.one(f"SELECT count(*), min(line), arg_min({column}, line) FROM grid WHERE {stray}")
     if not count:
         return []

@@ -8,7 +8,7 @@ from datetime import date, datetime
 from typing import Any
 
 from core.domain.errors import ToolError
-from core.files.queries.text import Rows, is_number, one_line, plain
+from core.files.queries.result_text import Rows, is_number, one_line, plain
 
 KINDS = ("auto", "bar", "line", "pie")
 MAX_SERIES = 10

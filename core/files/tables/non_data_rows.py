@@ -3,8 +3,9 @@
 import re
 from itertools import pairwise, takewhile
 
-from core.files.tables.cells import are_labels, is_value, kind
-from core.files.tables.grid import Grid, Row, among, literal
+from core.files.queries.identifiers import quote_text
+from core.files.tables.cell_kinds import are_labels, is_value, kind
+from core.files.tables.grid import Grid, Row, among
 from core.files.tables.header import SAMPLE_ROWS, Header
 from core.files.tables.totals import LABEL
 
@@ -59,11 +60,11 @@ def trim_body(grid: Grid, header: Header) -> None:
     width = sum(each != "empty" or bool(name) for each, name in zip(header.kinds, header.names, strict=True))
     notes = among(_footnotes(grid, header, width))
     if width > 2:  # between the rows, only a lone cell that says it is a note
-        notes += f" OR (filled = 1 AND regexp_matches(coalesce({', '.join(grid.columns)}), {literal(NOTE)}))"
+        notes += f" OR (filled = 1 AND regexp_matches(coalesce({', '.join(grid.columns)}), {quote_text(NOTE)}))"
     grid.set_aside("footnotes", notes)
     if width > 2 and "number" in header.kinds:
         first = next(column for column, each in zip(grid.columns, header.kinds, strict=True) if each != "empty")
-        lone = f"filled = 1 AND regexp_matches({first}, '\\pL') AND NOT regexp_matches({first}, {literal(LABEL)})"
+        lone = f"filled = 1 AND regexp_matches({first}, '\\pL') AND NOT regexp_matches({first}, {quote_text(LABEL)})"
         grid.remark_on("lone_cells", lone)
     if header.rows and grid.delimiter:
         _note_ragged(grid, header)
@@ -71,7 +72,7 @@ def trim_body(grid: Grid, header: Header) -> None:
 
 def _same(grid: Grid, row: Row) -> str:
     cells = zip(grid.columns, row.cells, strict=True)
-    alike = [f"lower({column}) = lower({literal(cell)})" for column, cell in cells if cell]
+    alike = [f"lower({column}) = lower({quote_text(cell)})" for column, cell in cells if cell]
     return f"(filled = {len(alike)} AND {' AND '.join(alike)})"
 
 
