@@ -1,4 +1,4 @@
-"""The `auto` mode: choose how to think about a request, with no model call."""
+"""Chooses a mode for a request from its words alone, with no model call."""
 
 from core.routing.heuristics import route
 from core.routing.routes import Route

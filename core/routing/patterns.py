@@ -1,4 +1,4 @@
-"""The forms and words that the router listens for, in English and Chinese.
+"""The sentence forms and words that the routing rules look for, in English and Chinese.
 
 Patterns run on normalised text. Every gap in them has an upper bound, which keeps matching linear.
 """
@@ -9,7 +9,7 @@ _NOT_MID_WORD = r"(?:(?<![a-z_])|(?![a-z_]))"
 
 
 def any_of(alternatives: str) -> re.Pattern[str]:
-    """Whole English words, or Chinese words and symbols anywhere, so `sql` matches in `写sql`. A new line means `|`."""
+    """Match whole English words, or Chinese and symbols anywhere (`sql` matches in `写sql`). A new line means `|`."""
     joined = "|".join(line.strip() for line in alternatives.strip().splitlines())
     return re.compile(f"{_NOT_MID_WORD}(?:{joined}){_NOT_MID_WORD}", re.ASCII)
 
@@ -62,7 +62,7 @@ SOCIAL = any_of(r"""(?<!do )you|yourself
     your (?:name|age|hobb\w+|creator|purpose)|favou?rite|jokes?|riddle|funny|(?:fun|interesting) facts?
     ^(?:are we|say|talk|chat|sing)
     你(?![好这那家们店])|笑话|谜语|聊|问.{0,3}问题|^怎么了|机器人""")
-# These borrow the words of a look-up, but only from the assistant's life or a dictionary.
+# These look like look-ups, but are about the assistant or the meaning of a word.
 ABOUT_ASSISTANT = re.compile(
     r"(?:(?:how old|where) (?:are|were|do) you(?: from| born| live)?(?: \w+)?"
     r"|do you have (?:a )?(?:pet|friend|feeling|name)s?"
@@ -196,6 +196,7 @@ EDIT = any_of(r"""re(?:write|phrase|word|vise)|proofread|polish|edit|paraphrase|
     (?:correct|improve|fix) (?:this|the|my|it)|expand|tighten|make (?:this|it) (?:sound|more|less|\w+er)
     润色|[改续扩缩重]写|(?<![高学院])校对|改[得改正一]|修改|优化[一下这]|压缩到|精简|[帮给]我改
     (?:把|将|根据)(?:这|以?下).{0,8}整理成""")
+# Kinds of writing.
 PIECE = any_of(r"""e-?mail|letter|essay|poem|haiku|limerick|sonnet|story|speech|toast|post|tweet|article|blog|slogans?
     taglines?|bio|description|introduction|resume|press release|announcement|lyrics|headlines?|captions?|paragraph
     survey|quiz|ad|(?:an?|this|product|movie|film|book) review|invitation|newsletter|outline|recipe|lesson plan|dialogue
@@ -236,7 +237,8 @@ REPORT = any_of(r"""
     thesis|handbook|checklist|paper|account of
     报告|[周月年日简汇]报|方案|建议|指[南引]|手册|清单|行程单|预算表|备忘录|计划书|结论|攻略|[度成份]总结|复盘|ppt
     提案""")
-FACET = any_of(r"""
+# Words of a wide subject, such as an industry or a policy.
+BROAD_TERM = any_of(r"""
     comprehensive|in-depth|trends?|markets?|industry|players|competitors|regulations?|polic(?:y|ies)|risks
     outlook|impacts?|effects|challenges|approaches|funding|forecasts|case studies|global|evidence|adoption|investments?
     landscape|strategies|implications|developments|advances|sectors?|technolog\w+|economics?|growth|historical|future
@@ -246,11 +248,11 @@ FACET = any_of(r"""
     全球|未来|主[要流]|发展|技术路线|规模|竞争|优劣|机制|演[变进]|各国|国际|应用|投资|预测|策略|因素|各地|国[内外]|厂商
     企业|几家|经验|做法|借鉴|改革|成本|机会|维度""")
 
-# Messages that lean on the one before.
+# Messages that continue the one before.
 ELLIPSIS = re.compile(r"^(?:and|what about|how about|same for|now|also)\b|^(?:那|还有|换成|如果是|要是)|呢\W{0,3}$")
-CARRY_ON = re.compile(
-    r"(?:yes|yeah|yep|sure|go on|go ahead|continue|(?:try )?again|do it"
-    r"|继续|是的?|对|好|好的|ok(?:ay)?|可以|行|确认|重试)\W*"
+GO_AHEAD = re.compile(
+    r"^(?:yes|yeah|yep|sure|go on|go ahead|continue|(?:try )?again|do it"
+    r"|继续|是的?|对|好|好的|ok(?:ay)?|可以|行|确认|重试)\W*\Z"
 )
 REVISE = any_of(r"""
     (?:short|long|simpl|funni|warm|friendli|punchi|clear)er|(?:more|less|too) \w+|make it|add|remove|drop
