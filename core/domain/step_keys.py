@@ -4,46 +4,51 @@ A replay arrives at the same keys again, and stored runs hold them, so their spe
 """
 
 import re
-from dataclasses import dataclass
-
-REPAIR_SCOPE = "repair"
 
 
-def attempt_scope(attempt: int) -> str:
-    return f"attempt{attempt}"
+class StepKey(str):
+    """The path of a step or of a scope. Wrap an event's `key` in it to ask which part of the run it belongs to."""
 
+    @staticmethod
+    def for_attempt(number: int) -> "StepKey":
+        return StepKey(f"attempt{number}")
 
-def plan_step_scope(version: int, step: int) -> str:
-    return f"plan{version}/step{step}"
+    @staticmethod
+    def for_plan_step(version: int, step: int) -> "StepKey":
+        return StepKey(f"plan{version}/step{step}")
 
+    @staticmethod
+    def for_approval(call_digest: str) -> "StepKey":
+        return StepKey(f"approval-{call_digest[:32]}")
 
-def question_key(tool_key: str) -> str:
-    """The key of the question that a call of `ask_user` puts."""
-    return f"{tool_key}/question"
+    def child(self, name: str, number: int | None = None) -> "StepKey":
+        part = name if number is None else f"{name}{number}"
+        return StepKey(f"{self}/{part}" if self else part)
 
-
-@dataclass(frozen=True)
-class StepKey:
-    """Says which part of a run a key belongs to."""
-
-    text: str
+    def question(self) -> "StepKey":
+        """Return the key of the question that this tool call asks the user."""
+        return self.child("question")
 
     @property
     def attempt(self) -> int | None:
-        """The number of the `reflect` or `deep` attempt."""
-        found = re.match(r"attempt(\d+)/", self.text)
+        found = re.match(r"attempt(\d+)/", self)
         return int(found[1]) if found else None
 
     @property
     def plan_step(self) -> int | None:
-        found = re.search(r"/step(\d+)/", self.text)
+        found = re.search(r"/step(\d+)/", self)
         return int(found[1]) if found else None
 
     @property
     def is_repair(self) -> bool:
-        """Whether it belongs to the repair of figures, which follows the first attempt."""
-        return self.text.startswith(f"{REPAIR_SCOPE}/")
+        return self.startswith(f"{REPAIR}/")
 
     @property
     def is_question(self) -> bool:
-        return self.text.endswith("/question")
+        return self.endswith("/question")
+
+
+CONTEXT = StepKey("context")
+SUMMARY = StepKey("summary")
+REPAIR = StepKey("repair")  # the scope in which unverified figures are corrected
+END = StepKey("end")

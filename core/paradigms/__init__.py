@@ -1,1 +1,1 @@
-"""The ways of thinking, one file each, and the table that lists them."""
+"""The paradigms, one file each. `registry` lists them and `auto` chooses among them."""

@@ -1,4 +1,4 @@
-"""Choosing the paradigm: the one asked for, or by heuristics that state their reason."""
+"""Chooses the paradigm for a request and runs it."""
 
 from core.domain.events import Precedent, Routed
 from core.domain.messages import Message
@@ -8,7 +8,7 @@ from core.paradigms.messages import record_commitments, request_text, role_prefi
 from core.paradigms.plan import plan
 from core.paradigms.react import ensure_answer, react_loop
 from core.paradigms.reflect import grade
-from core.paradigms.registry import PARADIGMS, paradigm
+from core.paradigms.registry import PARADIGMS, load_paradigm
 from core.paradigms.repair import repair_figures
 from core.paradigms.table_question import answer_from_table
 from core.paradigms.table_tasks import is_table_question, is_table_report
@@ -24,10 +24,10 @@ async def run_request(run: Run) -> Outcome:
     if routed.mode == "react" and routed.task == "table_question":
         outcome = await answer_from_table(run)
     elif run.request.mode == "auto" and routed.mode == "react":
-        outcome = await _react_or_move_up(run)
+        outcome = await _react_then_plan(run)
     else:
-        outcome = await paradigm(routed.mode)(run)
-    if routed.mode in ("reflect", "deep"):
+        outcome = await load_paradigm(routed.mode)(run)
+    if PARADIGMS[routed.mode].checks_answer:
         return outcome
     outcome = await repair_figures(run, outcome)
     if run.request.comparison and outcome.answer and not run.request.expected:
@@ -36,35 +36,49 @@ async def run_request(run: Run) -> Outcome:
 
 
 async def _choose(run: Run) -> Routed:
-    previous = next(((turn.request, turn.mode) for turn in reversed(run.context.history)), None)
-    readable = [file.name for file in run.context.files if file.kind != "picture"]
-    sent = [name for name in readable if name in run.request.files]
-    guess = route(run.request.text, previous=previous, files=sent, stored=readable)
-    kind = guess.reason
-    if is_table_report(run):
-        guess, kind = Route("deep", "data_report"), "table_report"
-    elif is_table_question(run, guess):
-        guess, kind = Route("react", "table_question"), "table_question"
+    """Take the first of: the mode asked for, a precedent's, the router model's if the rules are unsure, the rules'."""
+    guess, kind = _classify(run)
     if run.request.mode != "auto":
         return Routed(run.request.mode, "chosen", task=kind)
-    if (past := run.context.preferred) and past.mode != guess.mode and _may_follow(past, guess):
-        return Routed(past.mode, past.why, past.run, kind)
-    if not guess.sure and run.context.router_model:
-        opening = role_prefix(run, "router", Message("system", prompt_text("router", "system")))
-        reply = await run.ask_role("router", [*opening, trimmable(request_text(run))], schema=route_schema(PARADIGMS))
-        if mode := read_route(reply):
-            return Routed(mode, "router_model", task=kind)
+    past = run.context.preferred
+    if past and _should_follow(past, guess):
+        return Routed(past.mode, past.why, like=past.run, task=kind)
+    if not guess.sure and run.context.router_model and (mode := await _ask_router(run)):
+        return Routed(mode, "router_model", task=kind)
     return Routed(guess.mode, guess.reason, task=kind)
 
 
-def _may_follow(past: Precedent, guess: Route) -> bool:
-    """Only the user's own choice takes the tools away from a request that clearly needs them."""
-    if guess.reason == "for_later":
+def _classify(run: Run) -> tuple[Route, str]:
+    """Return the route that the rules give, and the kind of request."""
+    if is_table_report(run):
+        return Route("deep", "data_report"), "table_report"
+    history = run.context.history
+    previous = (history[-1].request, history[-1].mode) if history else None
+    readable = [file.name for file in run.context.files if file.kind != "picture"]
+    attached = [name for name in readable if name in run.request.files]
+    guess = route(run.request.text, previous=previous, files=attached, stored=readable)
+    if is_table_question(run, guess):
+        return Route("react", "table_question"), "table_question"
+    return guess, guess.reason
+
+
+def _should_follow(past: Precedent, guess: Route) -> bool:
+    if past.mode == guess.mode or past.mode not in PARADIGMS or guess.reason == "for_later":
         return False
-    return past.why == "switched" or past.mode != "direct" or not guess.sure or guess.mode == "reflect"
+    # Only the user's own choice takes the tools away from a request that clearly needs them.
+    needs_tools = guess.sure and guess.mode != "reflect"
+    return past.why == "switched" or PARADIGMS[past.mode].uses_tools or not needs_tools
 
 
-async def _react_or_move_up(run: Run) -> Outcome:
+async def _ask_router(run: Run) -> str | None:
+    modes = "\n".join(f"{name}: {paradigm.use_for}" for name, paradigm in PARADIGMS.items())
+    instructions = Message("system", prompt_text("router", "system", modes=modes))
+    messages = [*role_prefix(run, "router", instructions), trimmable(request_text(run))]
+    return read_route(await run.ask_role("router", messages, schema=route_schema(list(PARADIGMS))), PARADIGMS)
+
+
+async def _react_then_plan(run: Run) -> Outcome:
+    """Run ReAct, and switch to `plan` if it loops or runs out of steps."""
     outcome = await react_loop(run, [user_message(request_text(run))], preview=True)
     if outcome.stop_reason == "done":
         return await ensure_answer(run, outcome)

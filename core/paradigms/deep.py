@@ -1,4 +1,4 @@
-"""Deep: a plan gathers once; only the answer is drafted, judged and revised."""
+"""Deep: a plan collects the facts once, then the answer is drafted, judged and revised."""
 
 from core.domain.events import Routed
 from core.paradigms.plan import answer_from_plan, comment_if_small, execute_plan

@@ -1,17 +1,17 @@
-"""Plan-and-Execute: plan, run independent steps at once in waves, review after each, then write the answer."""
+"""Plan-and-Execute: make a plan, run its ready steps in parallel, review it after each batch, then answer."""
 
 from collections.abc import Sequence
 
 from core.domain.events import Routed, Step, StepChanged, StepState
 from core.domain.messages import Message, ToolCall
-from core.domain.step_keys import plan_step_scope
+from core.domain.step_keys import StepKey
 from core.models.window import excerpt
 from core.paradigms import planner
 from core.paradigms.commentary import comment_on
-from core.paradigms.messages import findings_messages, request_text, trimmable, user_message, write_answer
+from core.paradigms.messages import findings_messages, request_text, trimmable, write_answer
 from core.paradigms.plan_state import PlanState
 from core.paradigms.react import react, react_loop
-from core.prompts import prompt_text
+from core.prompts import prompt_message
 from core.runtime.branches import run_parallel
 from core.runtime.run import Outcome, Run
 from core.tools.invoke import observation
@@ -28,7 +28,7 @@ async def plan(run: Run) -> Outcome:
 
 
 async def comment_if_small(run: Run, plan_state: PlanState) -> Outcome | None:
-    """Where the plan was one report, a small model only comments on it."""
+    """If the plan was a single report and the model is small, return the report with a comment. Otherwise None."""
     reports = [result.report for result in plan_state.results if result.report]
     if reports and len(plan_state.steps) == 1 and run.is_small("executor"):
         return await comment_on(run, reports[-1], plan_state.results)
@@ -36,17 +36,13 @@ async def comment_if_small(run: Run, plan_state: PlanState) -> Outcome | None:
 
 
 async def execute_plan(run: Run) -> PlanState | None:
-    plan_state, adjustments = await planner.create_plan(run), 0
-    while plan_state and (wave := plan_state.ready()):
-        scopes = [run.scope(plan_step_scope(plan_state.version, step.id)) for step in wave]
-        outcomes = await run_parallel(
-            [_execute(scope, plan_state, step) for scope, step in zip(scopes, wave, strict=True)]
-        )
-        plan_state.results += [result for outcome in outcomes for result in outcome.results]
-        while blocked := plan_state.newly_blocked():
-            await _mark(run, plan_state, blocked[0], "blocked")
+    """Make a plan and run its steps. Return None if the planner wrote no usable plan."""
+    plan_state = await planner.create_plan(run)
+    adjustments = 0
+    while plan_state and (batch := plan_state.ready()):
+        await _run_batch(run, plan_state, batch)
         may_adjust = adjustments < MAX_ADJUSTMENTS
-        failed = any(plan_state.state(step.id) == "failed" for step in wave)
+        failed = any(plan_state.state(step.id) == "failed" for step in batch)
         if not plan_state.steps_in("pending") and not (failed and may_adjust):
             break
         decision, steps = await planner.review(run, plan_state, may_adjust)
@@ -64,43 +60,48 @@ async def execute_plan(run: Run) -> PlanState | None:
 async def answer_from_plan(
     run: Run, plan_state: PlanState, notes: Sequence[Message] = (), *, preview: bool = True
 ) -> Outcome:
-    findings = findings_messages([trimmable(plan_state.line(step)) for step in plan_state.steps])
+    findings = findings_messages([trimmable(plan_state.describe(step)) for step in plan_state.steps])
     answer = await write_answer(run, [*findings, *notes], preview=preview)
     return Outcome(answer, "done" if plan_state.steps_in("done") else "tool_failure", tuple(plan_state.results))
 
 
-async def _execute(run: Run, plan_state: PlanState, step: Step) -> Outcome:
+async def _run_batch(run: Run, plan_state: PlanState, steps: Sequence[Step]) -> None:
+    scopes = {step.id: run.scope(StepKey.for_plan_step(plan_state.version, step.id)) for step in steps}
+    for outcome in await run_parallel(_run_step(scopes[step.id], plan_state, step) for step in steps):
+        plan_state.results += outcome.results
+    while blocked := plan_state.newly_blocked():
+        await _mark(run, plan_state, blocked[0], "blocked")
+
+
+async def _run_step(run: Run, plan_state: PlanState, step: Step) -> Outcome:
     await _mark(run, plan_state, step, "running")
-    outcome = await _as_planned(run, step) or await react_loop(run, _brief(run, plan_state, step))
-    ended = {result.outcome for result in outcome.results}
-    broke = "ok" not in ended and bool(ended - {"invalid"})  # then it has failed, whatever its answer claims
-    if outcome.answer and not broke:
+    outcome = await _run_planned_call(run, step) or await react_loop(run, _step_messages(run, plan_state, step))
+    any_ok = any(result.outcome == "ok" for result in outcome.results)
+    tools_failed = not any_ok and any(result.service_failed for result in outcome.results)
+    if outcome.answer and not tools_failed:  # an answer may claim a success that the tools did not have
         await _mark(run, plan_state, step, "done", outcome.answer)
     else:
-        last = [observation(result.outcome, result.output) for result in outcome.results[-1:]]
-        await _mark(run, plan_state, step, "failed", "".join(last))
+        last = outcome.results[-1] if outcome.results else None
+        await _mark(run, plan_state, step, "failed", observation(last.outcome, last.output) if last else "")
     return outcome
 
 
-async def _as_planned(run: Run, step: Step) -> Outcome | None:
-    """Run the planner's own call. Where it made none, or a wrong one, the executor takes over."""
+async def _run_planned_call(run: Run, step: Step) -> Outcome | None:
+    """Run the tool call that the planner wrote. Return None if it wrote none, or an invalid one."""
     if not step.tool or step.arguments is None:
         return None
     (result,) = await run.call_tools([ToolCall(step.tool, step.arguments)])
-    return (
-        None if result.outcome == "invalid" else Outcome(observation(result.outcome, result.output), "done", (result,))
-    )
+    if result.outcome == "invalid":
+        return None
+    return Outcome(observation(result.outcome, result.output), "done", (result,))
 
 
-def _brief(run: Run, plan_state: PlanState, step: Step) -> list[Message]:
-    """A step sees only its declared dependencies: anything else would depend on which sibling finished first."""
-    known = [trimmable(plan_state.line(other)) for other in plan_state.steps if other.id in step.depends_on]
+def _step_messages(run: Run, plan_state: PlanState, step: Step) -> list[Message]:
+    # A step sees only its declared dependencies: anything else would depend on which sibling finished first.
+    known = [trimmable(plan_state.describe(other)) for other in plan_state.steps if other.id in step.depends_on]
     hint = f" ({step.tool})" if step.tool in run.context.tools else ""
-    return [
-        user_message(prompt_text("executor", "step", goal=request_text(run))),
-        *known,
-        user_message(prompt_text("executor", "step_task", step=step.text + hint)),
-    ]
+    goal = prompt_message("executor", "step", goal=request_text(run))
+    return [goal, *known, prompt_message("executor", "step_task", step=step.text + hint)]
 
 
 async def _mark(run: Run, plan_state: PlanState, step: Step, state: StepState, result: str = "") -> None:

@@ -21,52 +21,12 @@ VAGUE = re.compile(
 
 
 class InvalidPlan(Exception):
-    """Says what is wrong, in words for the planner."""
-
-
-def build_steps(raw: Sequence[RawStep] | None, settled: Sequence[Step] = (), usable: Sequence[int] = ()) -> list[Step]:
-    """Number and check new steps. They follow the `settled` ones, and may depend on the `usable` among those."""
-    if raw is None:
-        raise InvalidPlan("it is not a JSON list of steps")
-    # What a reference to each id stands for: a step, or for a dropped one, whatever it depended on.
-    meaning = {str(step.id): [step.id] if step.id in usable else [] for step in settled}
-    repeats = {step.text: step.id for step in settled if step.id in usable}
-    first = max((step.id for step in settled), default=0) + 1
-    kept: list[RawStep] = []
-    for position, step in enumerate(raw, first):
-        if step.step in repeats:
-            stands_for = [repeats[step.step]]
-        elif VAGUE.fullmatch(step.step.strip(" \n.。…!！")):
-            stands_for = [number for name in step.depends_on or () for number in meaning.get(name, [])]
-        else:
-            stands_for = [first + len(kept)]
-            kept.append(step)
-        meaning[step.id or str(position)] = stands_for
-    if not 0 < len(kept) <= MAX_STEPS:
-        raise InvalidPlan(f"it needs 1 to {MAX_STEPS} concrete steps")
-
-    steps = []
-    for number, step in enumerate(kept, first):
-        if unknown := [name for name in step.depends_on or () if name not in meaning]:
-            raise InvalidPlan(f"a step depends on {unknown[0]}, which does not exist")
-        named = {needed for name in step.depends_on or () for needed in meaning[name]}
-        needs = {*usable, *range(first, number)} if step.depends_on is None else named
-        steps.append(Step(number, step.step, step.tool_hint, tuple(sorted(needs)), step.arguments))
-    try:
-        TopologicalSorter({step.id: step.depends_on for step in steps}).prepare()
-    except CycleError:
-        raise InvalidPlan("its steps depend on each other in a circle") from None
-    return steps
-
-
-def as_json(steps: Sequence[Step]) -> str:
-    listed = [{"id": s.id, "step": s.text, "tool_hint": s.tool, "depends_on": s.depends_on} for s in steps]
-    return json.dumps(listed, ensure_ascii=False)
+    """The plan cannot be run. The message tells the planner why."""
 
 
 @dataclass
 class PlanState:
-    """A plan under way."""
+    """A plan under way, with the latest state of each step and the tool results so far."""
 
     steps: list[Step]
     version: int = 1
@@ -86,16 +46,66 @@ class PlanState:
         pending = self.steps_in("pending")
         return [step for step in pending if any(self.state(n) in ("failed", "blocked") for n in step.depends_on)]
 
-    def kept_steps(self) -> tuple[list[Step], list[int]]:
-        """What a new version keeps: the steps that ran, and the ids of those with a result to build on."""
-        return self.steps_in("done", "failed"), [step.id for step in self.steps_in("done")]
-
     def revise(self, steps: Sequence[Step]) -> None:
         """Replace the unfinished steps."""
         kept = self.steps_in("done", "failed")
         self.changes = {step.id: self.changes[step.id] for step in kept}
         self.steps, self.version = [*kept, *steps], self.version + 1
 
-    def line(self, step: Step) -> str:
+    def describe(self, step: Step) -> str:
         result = self.changes[step.id].result if step.id in self.changes else ""
         return f"{step.id}. [{self.state(step.id)}] {step.text}" + (f": {result}" if result else "")
+
+
+def build_steps(raw: Sequence[RawStep] | None, current: PlanState | None = None) -> list[Step]:
+    """Number the planner's steps and resolve their dependencies. They follow the steps of `current` that have run."""
+    if raw is None:
+        raise InvalidPlan("it is not a JSON list of steps")
+    current = current or PlanState([])
+    numbered, aliases = _number_steps(raw, current)
+    if not 0 < len(numbered) <= MAX_STEPS:
+        raise InvalidPlan(f"it needs 1 to {MAX_STEPS} concrete steps")
+
+    steps: list[Step] = []
+    for number, step in numbered.items():
+        if step.depends_on is None:  # the planner did not say, so it waits for all earlier steps
+            needs = {earlier.id for earlier in [*current.steps_in("done"), *steps]}
+        elif unknown := [name for name in step.depends_on if name not in aliases]:
+            raise InvalidPlan(f"a step depends on {unknown[0]}, which does not exist")
+        else:
+            needs = _resolve(step.depends_on, aliases)
+        steps.append(Step(number, step.step, step.tool_hint, tuple(sorted(needs)), step.arguments))
+    try:
+        TopologicalSorter({step.id: step.depends_on for step in steps}).prepare()
+    except CycleError:
+        raise InvalidPlan("its steps depend on each other in a circle") from None
+    return steps
+
+
+def _number_steps(raw: Sequence[RawStep], current: PlanState) -> tuple[dict[int, RawStep], dict[str, set[int]]]:
+    """Return the steps worth running by their new numbers, and the numbers that each of the planner's ids refers to."""
+    done = {step.text: step.id for step in current.steps_in("done")}
+    finished = [step.id for step in current.steps_in("done", "failed")]
+    aliases = {str(number): {number} if current.state(number) == "done" else set() for number in finished}
+    first = max(finished, default=0) + 1
+    numbered: dict[int, RawStep] = {}
+    for position, step in enumerate(raw, first):
+        name = step.id or str(position)
+        if step.step in done:
+            aliases[name] = {done[step.step]}
+        elif VAGUE.fullmatch(step.step.strip(" \n.。…!！")):  # dropped, so its dependants inherit its dependencies
+            aliases[name] = _resolve(step.depends_on or (), aliases)
+        else:
+            number = first + len(numbered)
+            numbered[number] = step
+            aliases[name] = {number}
+    return numbered, aliases
+
+
+def _resolve(names: Sequence[str], aliases: dict[str, set[int]]) -> set[int]:
+    return {number for name in names for number in aliases.get(name, ())}
+
+
+def as_json(steps: Sequence[Step]) -> str:
+    listed = [{"id": s.id, "step": s.text, "tool_hint": s.tool, "depends_on": s.depends_on} for s in steps]
+    return json.dumps(listed, ensure_ascii=False)

@@ -1,32 +1,23 @@
-"""Writing a plan, and changing it: by the user's wish before it starts, by the replanner after a wave."""
+"""Asks the planner for a plan, lets the user approve or edit it, and has the replanner review it under way."""
 
 from core.domain.events import Asked, Planned, Replanned, Step
 from core.domain.messages import Message
 from core.models.parsing.structured import read_decision, read_steps
 from core.models.schemas import decision_schema, plan_schema
-from core.paradigms.messages import (
-    file_messages,
-    lesson_messages,
-    request_text,
-    role_examples,
-    role_prefix,
-    trimmable,
-    update_messages,
-    user_message,
-)
+from core.paradigms.messages import file_messages, lesson_messages, request_text, role_examples, role_prefix, trimmable
 from core.paradigms.plan_state import MAX_STEPS, InvalidPlan, PlanState, as_json, build_steps
 from core.paradigms.report_arguments import choose_arguments
-from core.prompts import prompt_text, tool_signatures
+from core.prompts import prompt_message, prompt_text, tool_signatures
 from core.runtime.run import Run
 from core.text.language import language_of
 
 
 async def create_plan(run: Run) -> PlanState | None:
-    """None if the planner cannot write a usable plan."""
+    """Return the first version of the plan, or None if the planner cannot write a usable plan."""
     wants_report = run.task_kind == "table_report"
     steps = None
     if not (wants_report and run.is_small("planner")):
-        steps = await _plan(run, _briefing(run))
+        steps = await _ask_for_steps(run, _planner_messages(run))
     if steps is None and wants_report:
         title = prompt_text("planner", f"report_step_{language_of(run.request.text, run.request.language)}")
         steps = [Step(1, title, "report", (), await choose_arguments(run))]
@@ -38,57 +29,57 @@ async def create_plan(run: Run) -> PlanState | None:
 
 
 async def record_plan(run: Run, plan_state: PlanState) -> None:
-    """Record this version. Where the chat wants it, wait for approval; a reply edits the plan instead."""
+    """Record this version and, if the chat asks for that, wait for approval. A reply in words edits the plan."""
     await run.record(Planned(plan_state.version, tuple(plan_state.steps)))
-    while run.request.approve_plan and (answer := await run.wait(Asked("plan"))).decision == "replied":
-        edit = [
-            Message("assistant", as_json(plan_state.steps)),
-            user_message(prompt_text("planner", "edit", change=answer.text)),
-        ]
-        if steps := await _plan(run, [*_briefing(run), *edit], plan_state):
+    while run.request.approve_plan:
+        answer = await run.wait(Asked("plan"))
+        if answer.decision != "replied":
+            return
+        edit = [Message("assistant", as_json(plan_state.steps)), prompt_message("planner", "edit", change=answer.text)]
+        if steps := await _ask_for_steps(run, [*_planner_messages(run), *edit], plan_state):
             plan_state.revise(steps)
             run.updates += (prompt_text("executor", "wish", change=answer.text),)
             await run.record(Planned(plan_state.version, tuple(plan_state.steps)))
 
 
 async def review(run: Run, plan_state: PlanState, may_adjust: bool) -> tuple[Replanned, list[Step]]:
-    """The replanner's decision, with any new steps. Whatever cannot be used means "continue"."""
+    """Return the replanner's decision and any new steps. A reply that cannot be used means "continue"."""
     messages = [
         Message("system", prompt_text("replanner", "system", tools=tool_signatures(run.tools))),
         *role_examples(run, "replanner"),
         *file_messages(run, stored=True),
-        user_message(prompt_text("replanner", "goal", goal=request_text(run))),
-        *update_messages(run),
-        *(trimmable(plan_state.line(step)) for step in plan_state.steps),
+        prompt_message("replanner", "goal", goal=request_text(run)),
+        *map(trimmable, run.updates),
+        *(trimmable(plan_state.describe(step)) for step in plan_state.steps),
     ]
     decision = read_decision(await run.ask_role("replanner", messages, schema=decision_schema(run.tools, MAX_STEPS)))
     if decision and decision.action == "stop":
         return Replanned("stop", decision.reason), []
     if decision and decision.action == "adjust" and may_adjust:
         try:
-            return Replanned("adjust", decision.reason), build_steps(decision.steps, *plan_state.kept_steps())
+            return Replanned("adjust", decision.reason), build_steps(decision.steps, plan_state)
         except InvalidPlan as problem:
             return Replanned("continue", str(problem)), []
     return Replanned("continue"), []
 
 
-def _briefing(run: Run) -> list[Message]:
+def _planner_messages(run: Run) -> list[Message]:
     instructions = Message("system", prompt_text("planner", "system", tools=tool_signatures(run.tools)))
     given = [*file_messages(run, stored=True), *lesson_messages(run)]
     if past := run.context.precedent:
         steps = "\n".join(f"{number}. {step}" for number, step in enumerate(past.plan, 1))
         given.append(trimmable(prompt_text("planner", "precedent", request=past.request, steps=steps)))
     if run.task_kind == "table_report":
-        given.append(user_message(prompt_text("planner", "use_report")))
-    return [*role_prefix(run, "planner", instructions), *given, user_message(request_text(run))]
+        given.append(prompt_message("planner", "use_report"))
+    return [*role_prefix(run, "planner", instructions), *given, Message("user", request_text(run))]
 
 
-async def _plan(run: Run, messages: list[Message], plan_state: PlanState | None = None) -> list[Step] | None:
+async def _ask_for_steps(run: Run, messages: list[Message], plan_state: PlanState | None = None) -> list[Step] | None:
     for _ in range(2):  # one repair
         reply = await run.ask_role("planner", messages, schema=plan_schema(run.tools, MAX_STEPS))
         try:
-            return build_steps(read_steps(reply), *(plan_state or PlanState([])).kept_steps())
+            return build_steps(read_steps(reply), plan_state)
         except InvalidPlan as problem:
-            repair = user_message(prompt_text("planner", "repair", problem=problem))
+            repair = prompt_message("planner", "repair", problem=problem)
             messages = [*messages, Message("assistant", reply or "…", "material"), repair]
     return None

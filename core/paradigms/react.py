@@ -29,29 +29,30 @@ async def react(run: Run, notes: Sequence[Message] = (), *, preview: bool = True
     return await ensure_answer(run, outcome, notes, preview=preview)
 
 
-async def react_loop(run: Run, brief: Sequence[Message], *, preview: bool = False) -> Outcome:
-    """The loop itself. Its outcome has no answer if it looped, hit the cap, or could not be read twice running."""
-    messages = [*executor_prefix(run, tools=True), *brief]
+async def react_loop(run: Run, task: Sequence[Message], *, preview: bool = False) -> Outcome:
+    """Call the model and tools in turn. There is no answer after a loop, the step limit or two unreadable replies."""
+    messages = [*executor_prefix(run, tools=True), *task]
     results: list[ToolFinished] = []
-    asked_for: Counter[str] = Counter()
-    nudged = False
+    times_called: Counter[str] = Counter()
+    was_unreadable = False
     for _ in range(run.limits.max_steps):
         # A small model that could not keep to the text protocol is held to a schema.
-        schema = call_schema(run.tools) if nudged and run.tools and run.is_small("executor") else None
+        schema = call_schema(run.tools) if was_unreadable and run.tools and run.is_small("executor") else None
         turn = await run.executor_turn(messages, tools=True, preview=preview, schema=schema)
         calls = turn.message.calls
-        if turn.answer or (nudged and not calls):
+        if turn.answer or (was_unreadable and not calls):
             return Outcome(turn.answer, "done", tuple(results))
         messages.append(turn.message)
-        if nudged := not calls:
+        was_unreadable = not calls
+        if was_unreadable:
             messages.append(Message("user", prompt_text("executor", "unreadable"), "result"))
             continue
         names = [digest(call.name.lower(), call.arguments) for call in calls]
-        asked_for.update(set(names))
-        if all(asked_for[name] >= LOOP_AT for name in names):
+        times_called.update(set(names))
+        if all(times_called[name] >= LOOP_AT for name in names):
             return Outcome("", "loop", tuple(results))
         for call, name, result in zip(calls, names, await run.call_tools(calls, turn.message.text), strict=True):
-            warning = f"\n\n{prompt_text('executor', 'repeated')}" if asked_for[name] > 1 else ""
+            warning = f"\n\n{prompt_text('executor', 'repeated')}" if times_called[name] > 1 else ""
             text = observation(result.outcome, result.output) + warning
             messages.append(Message("tool", text, "result", call_id=call.id))
             results.append(result)
@@ -59,13 +60,12 @@ async def react_loop(run: Run, brief: Sequence[Message], *, preview: bool = Fals
 
 
 async def ensure_answer(run: Run, outcome: Outcome, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
-    """Give a loop that found no answer one from what is known."""
+    """If the loop ended with no answer, write one from its tool results."""
     if outcome.answer:
         return outcome
     try:
-        answer = await write_answer(
-            run, [*findings_messages(result_messages(outcome.results)), *notes], preview=preview
-        )
+        findings = findings_messages(result_messages(outcome.results))
+        answer = await write_answer(run, [*findings, *notes], preview=preview)
     except Halt as halt:
         if outcome.stop_reason == "done" or halt.stop_reason != "model_error":
             raise

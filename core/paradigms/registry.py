@@ -1,24 +1,35 @@
-"""The paradigms. Commands, flags and buttons for each are made from this table."""
+"""The list of paradigms. The commands, flags, buttons and the router model's choices are all made from it."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from core.runtime.run import Outcome, Run
 
-# Each name is a module of this folder, and an async function of the same name in it.
-PARADIGMS = (
-    "direct",
-    "react",
-    "plan",
-    "reflect",
-    "deep",
-)
+
+@dataclass(frozen=True)
+class Paradigm:
+    use_for: str  # what the router model is told of it
+    uses_tools: bool = True
+    plans: bool = False  # it calls the planner, which is shown a similar past plan and the `report` tool
+    checks_answer: bool = False  # it checks and scores its own answer, so that is not done for it afterwards
+
+
+# Each name is a module of this folder, with an async function of the same name.
+PARADIGMS = {
+    "direct": Paradigm("chat, translation or explanation, with no tool", uses_tools=False),
+    "react": Paradigm("one or two tool uses, such as a sum or a look-up"),
+    "plan": Paradigm("three or more steps, or several look-ups to combine", plans=True),
+    "reflect": Paradigm("writing, code or exact output that is worth revising", checks_answer=True),
+    "deep": Paradigm("research followed by a polished piece", plans=True, checks_answer=True),
+}
 MODES = ("auto", *PARADIGMS)
+PLANNING_MODES = tuple(name for name, paradigm in PARADIGMS.items() if paradigm.plans)
 
 
-def paradigm(name: str) -> Callable[["Run"], Awaitable["Outcome"]]:
+def load_paradigm(name: str) -> Callable[["Run"], Awaitable["Outcome"]]:
     """Import a paradigm's function. Front ends need only the names, and start faster without it."""
     function: Callable[[Run], Awaitable[Outcome]] = getattr(import_module(f"core.paradigms.{name}"), name)
     return function

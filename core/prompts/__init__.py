@@ -1,4 +1,4 @@
-"""The words given to each role. They live in one file per role, beside this one."""
+"""The text of the prompts, in one TOML file for each model role."""
 
 import re
 import tomllib
@@ -20,11 +20,16 @@ def _load(role: Role) -> dict[str, Any]:
 
 
 def prompt_text(role: Role, name: str, /, **values: object) -> str:
+    """Return the entry `name` of the role's file, with its $placeholders filled in."""
     return Template(_load(role)[name].strip()).substitute(values)
 
 
+def prompt_message(role: Role, name: str, /, **values: object) -> Message:
+    return Message("user", prompt_text(role, name, **values))
+
+
 def examples(role: Role, tools: Collection[str] = (), group: str = "examples") -> list[Message]:
-    """Worked examples as earlier turns, which small models follow far better than a description."""
+    """Return worked examples as earlier turns, which small models follow far better than a description."""
     return [
         Message("assistant" if index % 2 else "user", turn.strip(), "example")
         for example in _load(role)[group]
@@ -34,7 +39,7 @@ def examples(role: Role, tools: Collection[str] = (), group: str = "examples") -
 
 
 def query_pattern(question: str) -> str:
-    """A worked query of the kind that a question about a table calls for, or "" if none fits."""
+    """Return a worked query of the kind that a question about a table calls for, or "" if none fits."""
     for pattern in _load("executor")["query_patterns"]:
         if re.search(pattern["cue"], question[:MAX_QUESTION], re.IGNORECASE):
             return prompt_text("executor", "query_pattern", question=pattern["question"], query=pattern["query"])

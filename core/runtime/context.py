@@ -8,6 +8,7 @@ from dataclasses import replace
 from core.domain.events import Lesson, Precedent, Prepared
 from core.domain.messages import Message
 from core.domain.records import Conversation, Request
+from core.domain.step_keys import CONTEXT, SUMMARY
 from core.domain.trajectory import Trajectory
 from core.memory.conversation import load_conversation
 from core.memory.embeddings import embed_request
@@ -24,7 +25,7 @@ EMBEDDING_SECONDS = 10
 
 
 async def prepare(journal: Journal) -> Prepared:
-    if prepared := journal.find("context", Prepared):
+    if prepared := journal.find(CONTEXT, Prepared):
         return prepared
     services, request = journal.services, journal.trajectory.record.request
     store, executor = services.store, services.models.profile("executor")
@@ -49,7 +50,7 @@ async def prepare(journal: Journal) -> Prepared:
         preferred=next((past for why in ("switched", "passed") for past in alike if past.why == why), None),
         small_roles=tuple(role for role in services.models.roles if services.models.profile(role).is_small),
     )
-    return await journal.record("context", prepared, with_next=True)
+    return await journal.record(CONTEXT, prepared, with_next=True)
 
 
 async def _conversation(journal: Journal, window: int) -> Conversation:
@@ -58,7 +59,7 @@ async def _conversation(journal: Journal, window: int) -> Conversation:
         return Conversation()
 
     async def summarise(messages: Sequence[Message]) -> str:
-        called = await ModelSteps(journal, services.policy.limits).call("summary", "summariser", messages, (), False)
+        called = await ModelSteps(journal, services.policy.limits).call(SUMMARY, "summariser", messages, (), False)
         return called.reply.text.strip() if called.reply else ""
 
     return await load_conversation(services.store.conversations, record, window, summarise)

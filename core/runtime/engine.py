@@ -12,6 +12,7 @@ from core.domain.errors import INTERRUPTS, Halt, Waiting
 from core.domain.events import Answered, Finished, Problem
 from core.domain.records import Request, RunRecord
 from core.domain.report_answer import with_reports
+from core.domain.step_keys import END
 from core.domain.trajectory import Trajectory
 from core.memory.feedback import learn_from
 from core.models.tokens import estimate
@@ -187,7 +188,7 @@ class Engine:
             if ending.stop_reason != "done":  # read afresh: a write that was cancelled may have gone through
                 journal = await Journal.open(self._services, record)
             await settle_effects(journal)
-            finished = await journal.record("end", await _completed(ending, journal.trajectory))
+            finished = await journal.record(END, await _completed(ending, journal.trajectory))
             await learn_from(self._services.store, journal.trajectory)
             try:
                 await self._services.listener.conclude(journal.trajectory)

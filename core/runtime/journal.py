@@ -11,6 +11,7 @@ from core.domain.errors import Halt, Waiting
 from core.domain.events import Answered, Asked, Event, ModelCalled, Problem
 from core.domain.messages import Message
 from core.domain.records import RunRecord
+from core.domain.step_keys import StepKey
 from core.domain.trajectory import Trajectory
 from core.runtime.services import Services
 
@@ -38,10 +39,10 @@ class Journal:
     async def open(cls, services: Services, record: RunRecord) -> "Journal":
         return cls(services, record, await services.store.runs.events(record.id))
 
-    def find(self, key: str, kind: type[E]) -> E | None:
+    def find(self, key: StepKey, kind: type[E]) -> E | None:
         return cast("E | None", self._recorded.get((key, kind)))
 
-    async def record(self, key: str, event: E, *, with_next: bool = False) -> E:
+    async def record(self, key: StepKey, event: E, *, with_next: bool = False) -> E:
         """Store the event unless its key is taken. The caller gets what a replay would get.
 
         `with_next` saves a write where another event follows at once, with nothing slow or visible between them.
@@ -73,7 +74,7 @@ class Journal:
         stored = {name for call in self.trajectory.all(ModelCalled) for name in call.new_messages}
         return digests, {name: message for name, message in zip(digests, messages, strict=True) if name not in stored}
 
-    async def wait(self, key: str, asked: Asked) -> Answered:
+    async def wait(self, key: StepKey, asked: Asked) -> Answered:
         """Put something to a person. Raises Waiting until they answer, and Halt if they refuse or never do."""
         answer = self.find(key, Answered)
         if answer is None:

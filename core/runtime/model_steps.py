@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from core.domain.errors import Halt
 from core.domain.events import Limits, ModelCalled, Problem, Refused, Role
 from core.domain.messages import Json, Message, Prompt, ToolSpec
+from core.domain.step_keys import StepKey
 from core.files.pictures import data_urls
 from core.runtime.journal import Journal
 
@@ -23,7 +24,7 @@ class ModelSteps:
 
     async def call(
         self,
-        key: str,
+        key: StepKey,
         role: Role,
         messages: Sequence[Message],
         tools: Sequence[ToolSpec],

@@ -21,6 +21,7 @@ from core.domain.events import (
 )
 from core.domain.messages import Json, Message, ToolCall, ToolSpec
 from core.domain.records import NewLesson
+from core.domain.step_keys import StepKey
 from core.models.tool_protocol import Turn, read_reply, with_plain_examples
 from core.runtime.branches import run_parallel
 from core.runtime.journal import E, Journal, digest
@@ -50,18 +51,18 @@ class Run:
         self._journal = journal
         self._models = ModelSteps(journal, prepared.limits)
         self._tools = ToolSteps(journal, prepared.tools, small_model=self.is_small("executor"))
-        self._path = ""
+        self._scope = StepKey()
         self._counts: Counter[str] = Counter()
 
     def scope(self, name: str) -> "Run":
         """A part of the run that numbers its own steps. Parallel branches each need one."""
         part = copy(self)
-        part._path, part._counts = f"{self._path}{name}/", Counter()
+        part._scope, part._counts = self._scope.child(name), Counter()
         return part
 
-    def _key(self, name: str) -> str:
+    def _key(self, name: str) -> StepKey:
         self._counts[name] += 1
-        return f"{self._path}{name}{self._counts[name]}"
+        return self._scope.child(name, self._counts[name])
 
     def is_small(self, role: Role) -> bool:
         """Whether the role's model has the small profile, as recorded when the run began."""
@@ -115,7 +116,7 @@ class Run:
 
     def commitments(self, results: Sequence[ToolFinished]) -> list[tuple[ToolStarted, ToolFinished]]:
         """The calls that cannot be taken back: questions that a person answered, and effects."""
-        calls = ((self._journal.find(result.key, ToolStarted), result) for result in results)
+        calls = ((self._journal.find(StepKey(result.key), ToolStarted), result) for result in results)
         made = ((started, result) for started, result in calls if started and result.outcome != "invalid")
         return [(started, result) for started, result in made if started.effect or traits_of(started.tool).asks_user]
 

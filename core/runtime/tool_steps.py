@@ -8,7 +8,7 @@ from core.domain.errors import AskUser, Halt, HandOver, ToolError
 from core.domain.events import Asked, Problem, ToolFinished, ToolStarted
 from core.domain.messages import Json, ToolCall
 from core.domain.records import ToolResult
-from core.domain.step_keys import question_key
+from core.domain.step_keys import StepKey
 from core.runtime.journal import Journal, digest
 from core.runtime.untrusted import needs_approval
 from core.tools.decorator import Tool, ToolContext
@@ -24,7 +24,7 @@ class ToolSteps:
         self._small_model = small_model
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def call(self, key: str, call: ToolCall, thought: str) -> ToolFinished:
+    async def call(self, key: StepKey, call: ToolCall, thought: str) -> ToolFinished:
         if finished := self._journal.find(key, ToolFinished):
             return finished
         tool = self._services.tools.find(call.name, self._record.request)
@@ -61,7 +61,7 @@ class ToolSteps:
             return await self._invoke(tool, arguments, started.key)
         except AskUser as question:
             asked = Asked("question", question.text, question.options)
-            answer = await self._journal.wait(question_key(started.key), asked)
+            answer = await self._journal.wait(StepKey(started.key).question(), asked)
             return ToolResult("ok", answer.text)
         except HandOver as hand_over:
             raise Halt("handed_over", Problem("handed_over", hand_over.summary)) from None
@@ -82,7 +82,7 @@ class ToolSteps:
         """Keyed by the digest, so that it covers these arguments and no others."""
         of_owner = tool.approver == "owner" and not guard
         asked = Asked("approval", tool.name, arguments=arguments, of_owner=of_owner, guard=guard)
-        await self._journal.wait(f"approval-{name[:32]}", asked)
+        await self._journal.wait(StepKey.for_approval(name), asked)
 
     async def _invoke(self, tool: Tool, arguments: Json, key: str = "") -> ToolResult:
         services, record = self._services, self._record
@@ -99,7 +99,9 @@ async def settle_effects(journal: Journal) -> None:
             continue
         if found := await journal.services.store.effects.find(journal.trajectory.record.family, use.started.digest):
             result = _explained(found)
-            await journal.record(use.started.key, ToolFinished(use.started.tool, result.outcome, result.output))
+            await journal.record(
+                StepKey(use.started.key), ToolFinished(use.started.tool, result.outcome, result.output)
+            )
 
 
 def _explained(result: ToolResult) -> ToolResult:

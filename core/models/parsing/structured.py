@@ -1,7 +1,7 @@
 """Reading plans, decisions, verdicts and routes out of whatever a model wrote around them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -31,7 +31,6 @@ _LABELLED_SCORE = re.compile(
 )
 # "9/10 of the claims are false" is no score.
 _FRACTION = re.compile(rf"(?<![\w./-]){_SCORE}(?(scale)(?!/| (?!because|since|overall)[a-z])|分?$)", re.I | re.M)
-_ROUTES = {mode: mode for mode in ("direct", "react", "plan", "reflect", "deep")} | {"combined": "deep"}
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,9 @@ def read_verdict(text: str) -> tuple[float, str] | None:
     return _read(text, _verdict)
 
 
-def read_route(text: str) -> str | None:
-    return _read(text, _route)
+def read_route(text: str, modes: Collection[str]) -> str | None:
+    routes = {mode: mode for mode in modes} | {"combined": "deep"}
+    return _read(text, lambda values, shown: _route(values, shown, routes))
 
 
 def _read(text: str, reader: Callable[[list[_JsonValue], str], T | None]) -> T | None:
@@ -229,6 +229,6 @@ def _score(found: re.Match[str] | None) -> float | None:
     return None
 
 
-def _route(values: list[_JsonValue], text: str) -> str | None:
+def _route(values: list[_JsonValue], text: str, routes: dict[str, str]) -> str | None:
     named = [_text(_get(_holder(found.value, "route", "mode"), "route", "mode")) for found in values]
-    return next(filter(None, (_ROUTES.get(_word(name, "route|mode")) for name in [*named, text])), None)
+    return next(filter(None, (routes.get(_word(name, "route|mode")) for name in [*named, text])), None)

@@ -6,7 +6,7 @@ from zlib import crc32
 from zoneinfo import ZoneInfo
 
 from core.domain.errors import ToolError
-from core.domain.step_keys import StepKey, attempt_scope
+from core.domain.step_keys import StepKey
 from core.routing.patterns import LATER
 from core.schedules import BadWhen, read_when
 from core.schedules.create import create, upcoming
@@ -29,7 +29,7 @@ async def schedule(context: ToolContext, when: str, task: str) -> str:
     request = context.request
     family, schedules = request.retry_of or context.run, context.store.schedules
     number = StepKey(context.key).attempt
-    attempt = f"{family}:{context.run}:{attempt_scope(number) if number else ''}:"
+    attempt = f"{family}:{context.run}:{StepKey.for_attempt(number) if number else ''}:"
     origin = f"{attempt}{crc32(ascii((when, task)).encode())}" if family else None
     try:
         # A later attempt, a retry or an edit words the task anew, and takes the place of the earlier one.

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from core.models.parsing.structured import Decision, RawStep, read_decision, read_route, read_steps, read_verdict
+from core.paradigms.registry import PARADIGMS
 
 PLAN = '[{"step": "Find it"}, {"step": "Add up"}]'
 
@@ -117,7 +118,7 @@ def test_a_verdict_without_a_usable_score_is_unreadable(text):
     ],
 )
 def test_routes(text, route):
-    assert read_route(text) == route
+    assert read_route(text, PARADIGMS) == route
 
 
 PIECES = [
@@ -131,7 +132,7 @@ def read_every_way(text):
     read_steps(text)
     read_decision(text)
     assert 0 <= (read_verdict(text) or (0, ""))[0] <= 10
-    assert read_route(text) in (None, "direct", "react", "plan", "reflect", "deep")
+    assert read_route(text, PARADIGMS) in (None, "direct", "react", "plan", "reflect", "deep")
 
 
 @pytest.mark.filterwarnings("ignore:.*invalid escape")
