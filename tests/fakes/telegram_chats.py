@@ -71,6 +71,10 @@ class Chats:
         """The bot's messages that still exist, oldest first."""
         return [sent for sent in self._messages.values() if isinstance(sent, Sent) and chat in (None, sent.chat)]
 
+    def restore(self, sent):
+        """Put back a message that the bot sent through an earlier server."""
+        self._messages[sent.chat, sent.id] = sent
+
     def say(self, text, user=1, chat=None, topic=None, reply_to=None, language="en", **message_fields):
         chat = user if chat is None else chat
         self._languages[user] = language
