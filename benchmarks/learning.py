@@ -16,7 +16,7 @@ from bot.telegram.service import serve
 from bot.textfiles import read_json_lines
 from core.domain.trajectory import Trajectory
 from core.review.scoring import is_correct
-from storage.search.history import Among
+from storage.search.history import RunFilter
 from tests.fakes.telegram import FakeTelegram
 
 TAUGHT, UNTAUGHT = 1, 2
@@ -53,7 +53,7 @@ async def score(tg, store, user, rows):
     results = []
     for row in rows:
         await ask(tg, user, row["question"])
-        (record,) = await store.history.find(Among(str(user)), 1)
+        (record,) = await store.history.find(RunFilter(str(user)), 1)
         run = Trajectory(record, await store.runs.events(record.id))
         results.append((is_correct(row["question"], run.finished.answer, row["answer"]), bool(run.lessons)))
         print(user, *results[-1], record.mode, row["answer"], repr(run.finished.answer[:120]), flush=True)

@@ -17,6 +17,8 @@ from bot.app import build_models
 from bot.settings import load_settings
 from core.domain.records import NewLesson
 from core.memory.embeddings import embed_request
+from core.memory.lesson_merging import add_lesson
+from core.memory.lesson_ranking import recall_lessons
 from core.models.speech_and_embeddings import SpeechAndEmbeddings
 from core.runtime.context import LESSONS
 from core.text.words import WORD
@@ -32,12 +34,12 @@ async def measure(lessons, rows, extras):
 
     async def ask(chat, text):
         meaning = await embed_request(text, chat, lessons, extras) if extras.embedding_model else None
-        return [lesson.text for lesson in await lessons.recall(chat, text, LESSONS, meaning)]
+        return [lesson.text for lesson in await recall_lessons(lessons, chat, text, LESSONS, meaning)]
 
     taught = [row for row in rows if "lesson" in row]
     for number, row in enumerate(taught):
         for chat in ("all", str(number)):
-            await lessons.add(NewLesson(chat, "1", "reflection", row["lesson"], row.get("about", "")))
+            await add_lesson(lessons, NewLesson(chat, "1", "reflection", row["lesson"], row.get("about", "")))
     for number, row in enumerate(rows):
         alone = taught.index(row) if row in taught else number % len(taught)
         for kind in (kind for kind in ("query", "paraphrase", "unrelated", "text") if kind in row):

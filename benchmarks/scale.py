@@ -24,10 +24,12 @@ from bot.settings import Settings
 from bot.terminal.ask import StepsOnly
 from core.domain.events import Precedent
 from core.domain.records import Embedding
-from core.text.keywords import lesson_entries
-from storage.run_index import tags, tokens
-from storage.search.history import Among
-from storage.search.lesson_recall import MAX_BY_MEANING
+from core.memory.lesson_index import lesson_entries
+from core.memory.lesson_ranking import MAX_VECTORS, recall_lessons
+from core.memory.lesson_retirement import is_active
+from core.memory.precedents import precedent_terms
+from storage.search.full_text import tags, tokens
+from storage.search.history import RunFilter
 from tests.fakes.openai_server import FakeOpenAI
 
 RUNS, LESSONS, PRECEDENTS, DAYS, PAGE, DIMENSIONS = 100_000, 10_000, 500, 80, 9, 1536
@@ -35,20 +37,20 @@ MODES = ("direct", "react", "plan", "reflect", "deep")
 ROWS = read([Path(__file__).parent / "data/recall_tune.jsonl"])
 RULES, QUERIES = ([row[name] for row in ROWS if name in row] for name in ("lesson", "query"))
 PAGES = {
-    "plain": (Among("0"), 0),
-    "page 100": (Among("0"), 99 * PAGE),
-    "page 10,000": (Among("0"), 9999 * PAGE),
-    "by mode": (Among("0", mode="plan"), 0),
-    "failed": (Among("0", succeeded=False), 0),
-    "common word": (Among("0", words="the"), 0),
-    "common word, page 100": (Among("0", words="the"), 99 * PAGE),
-    "rare word": (Among("0", words="ref200"), 0),
-    "Chinese word": (Among("0", words="退款"), 0),
-    "Chinese character": (Among("0", words="的"), 0),
-    "common word, failed": (Among("0", succeeded=False, words="the"), 0),
-    "member": (Among("0", "3"), 0),
-    "member, searching": (Among("0", "3", words="the"), 0),
-    "member with no runs": (Among("0", "new"), 0),
+    "plain": (RunFilter("0"), 0),
+    "page 100": (RunFilter("0"), 99 * PAGE),
+    "page 10,000": (RunFilter("0"), 9999 * PAGE),
+    "by mode": (RunFilter("0", mode="plan"), 0),
+    "failed": (RunFilter("0", succeeded=False), 0),
+    "common word": (RunFilter("0", words="the"), 0),
+    "common word, page 100": (RunFilter("0", words="the"), 99 * PAGE),
+    "rare word": (RunFilter("0", words="ref200"), 0),
+    "Chinese word": (RunFilter("0", words="退款"), 0),
+    "Chinese character": (RunFilter("0", words="的"), 0),
+    "common word, failed": (RunFilter("0", succeeded=False, words="the"), 0),
+    "member": (RunFilter("0", "3"), 0),
+    "member, searching": (RunFilter("0", "3", words="the"), 0),
+    "member with no runs": (RunFilter("0", "new"), 0),
 }
 
 
@@ -107,6 +109,7 @@ async def open_on(stack, ai):
 
 def print_plans(path, statements):
     with closing(sqlite3.connect(path)) as db:
+        db.create_function("is_active", -1, is_active)
         plans = {tuple(step[3] for step in db.execute(f"EXPLAIN QUERY PLAN {sql}")): sql for sql in statements}
     for plan, sql in plans.items():
         if any("TEMP" in step or (step.startswith("SCAN") and "VIRTUAL" not in step) for step in plan):
@@ -121,18 +124,19 @@ async def measure(ai, chats):
         fill(path, chats, RUNS)
         store, statements = full.store, []
         for run in range(1, PRECEDENTS + 1):
-            await store.precedents.put("0", Precedent(run * chats, QUERIES[run % len(QUERIES)], "direct", "", ()))
+            precedent = Precedent(run * chats, QUERIES[run % len(QUERIES)], "direct", "", ())
+            await store.precedents.put("0", precedent, precedent_terms(precedent.request), PRECEDENTS)
         for bench in (small, full):
             await bench.store.conversations.restart("0", 0)  # or the first run would summarise the past
         if "--plans" in sys.argv:
             await store.runs._db._connection.set_trace_callback(statements.append)
-        recall = partial(store.lessons.recall, "0")
+        recall = partial(recall_lessons, store.lessons, "0")
         long = [" ".join(random.Random(seed).sample(QUERIES, 50)) for seed in range(10)]
         meaning = Embedding("m", [random.gauss(0, 1) for _ in range(DIMENSIONS)])
         await timed({"recall": [partial(recall, text, 3) for text in QUERIES]})
         await timed({"recall, 1,500 characters": [partial(recall, text, 3) for text in long]})
         await store.lessons.set_vectors(
-            dict.fromkeys(await store.lessons.without_vector("0", "m", MAX_BY_MEANING), meaning)
+            dict.fromkeys(await store.lessons.without_vector("0", "m", MAX_VECTORS, MAX_VECTORS), meaning)
         )
         await timed({"recall, by meaning too": [partial(recall, text, 3, meaning) for text in QUERIES[:20]]})
         pages = {name: partial(store.history.find, among, PAGE, offset) for name, (among, offset) in PAGES.items()}

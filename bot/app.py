@@ -10,6 +10,7 @@ from pathlib import Path
 from bot.secrets import scrubber
 from bot.settings import DEFAULT_LOCAL_MODEL, Settings, SettingsError
 from bot.textfiles import BadFile, read_text
+from bot.worker_locks import hold_worker
 from core.domain.errors import Halt
 from core.domain.events import Limits, Problem, Role
 from core.models.gateway import Gateway, ModelName
@@ -24,7 +25,6 @@ from core.tools.mcp.servers import McpServers
 from core.tools.registry import load_tool_file
 from core.tools.toolbox import Toolbox
 from storage.store import SqliteStore, open_store
-from storage.worker_locks import hold_worker
 
 # If the default local model cannot be downloaded: the first of these that is on disk, or else the last.
 FALLBACK_LOCAL_MODELS = ("Qwen/Qwen3-1.7B", "HuggingFaceTB/SmolLM2-1.7B-Instruct")

@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable
 from bot.secrets import scrubber, start_logging
 from bot.settings import Settings, SettingsError, load_settings
 from bot.textfiles import BadFile
-from storage.db import StorageError
+from storage.database import StorageError
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
 
-from storage.db import Database, Scrub, open_database
+from storage.database import DATABASE, FILES, Database, Scrub, open_database
 from storage.maintenance.erasure import Erasure
 from storage.search.history import HistoryTable
-from storage.search.stats import gather
+from storage.search.stats import run_stats
 from storage.tables.chats import ChatTable
 from storage.tables.conversations import ConversationTable
 from storage.tables.corrections import CorrectionTable
@@ -34,13 +34,13 @@ class SqliteStore:
         self.waits = WaitTable(db)
         self.effects = EffectTable(db)
         self.lessons = LessonTable(db)
-        self.files = FileTable(db, folder.absolute() / "files")
+        self.files = FileTable(db, folder.absolute() / FILES)
         self.conversations = ConversationTable(db)
         self.precedents = PrecedentTable(db)
         self.corrections = CorrectionTable(db)
         self.schedules = ScheduleTable(db)
         self.history = HistoryTable(db)
-        self.stats = partial(gather, db)
+        self.stats = partial(run_stats, db)
         self.erasure = Erasure(db, self.files)
         self.chats = ChatTable(db)
         self.people = PeopleTable(db)
@@ -54,5 +54,5 @@ class SqliteStore:
 
 @asynccontextmanager
 async def open_store(folder: Path, scrub: Scrub = str) -> AsyncIterator[SqliteStore]:
-    async with open_database(folder / "thrice.db", scrub) as db:
+    async with open_database(folder / DATABASE, scrub) as db:
         yield SqliteStore(db, folder)

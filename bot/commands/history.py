@@ -6,7 +6,7 @@ from bot.views.chat_message import ChatMessage
 from bot.views.history import OUTCOMES, Filter
 from bot.views.lists import PAGE_SIZE
 from core.paradigms.registry import MODES
-from storage.search.history import Among
+from storage.search.history import RunFilter
 
 MAX_SEARCH = 200  # characters
 
@@ -37,6 +37,6 @@ async def _page(app: AppContext, caller: Caller, wanted: Filter, page: int) -> C
     words = await app.store.history.saved_search(caller.chat, wanted.search) if wanted.search else ""
     if words is None:
         return ChatMessage.of(caller.t("reply.closed"))
-    among = Among(caller.chat, caller.reviews, wanted.mode or None, OUTCOMES.get(wanted.outcome), words)
-    records = await app.store.history.find(among, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
+    selection = RunFilter(caller.chat, caller.reviews, wanted.mode or None, OUTCOMES.get(wanted.outcome), words)
+    records = await app.store.history.find(selection, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
     return view.page(records, page, wanted, words, await zone_of(app, caller.chat), caller.t)

@@ -11,6 +11,7 @@ from bot.views.lists import PAGE_SIZE
 from core.domain.events import Lesson
 from core.domain.records import MAX_LESSON, NewLesson, RunRecord
 from core.memory.feedback import learn_from
+from core.memory.lesson_merging import add_lesson
 
 
 async def lessons(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
@@ -26,7 +27,7 @@ async def remember(app: AppContext, caller: Caller, said: UserMessage) -> ChatMe
     text = said.text or said.quote
     if not 0 < len(text) <= MAX_LESSON:
         return ChatMessage.of(caller.t("lesson.too_long" if text else "lesson.usage", size=MAX_LESSON))
-    lesson = await app.store.lessons.add(NewLesson(caller.chat, caller.user, "told", text))
+    lesson = await add_lesson(app.store.lessons, NewLesson(caller.chat, caller.user, "told", text))
     return ChatMessage.of(caller.t("lesson.kept" if lesson else "lesson.full", lesson=lesson))
 
 
@@ -67,8 +68,8 @@ async def take_as_correction(app: AppContext, caller: Caller, said: UserMessage)
         return None
     if len(said.text) > MAX_LESSON:
         return ChatMessage.of(caller.t("lesson.too_long", size=MAX_LESSON))
-    lesson = await app.store.lessons.add(
-        NewLesson(caller.chat, caller.user, "correction", said.text, record.request.text, run)
+    lesson = await add_lesson(
+        app.store.lessons, NewLesson(caller.chat, caller.user, "correction", said.text, record.request.text, run)
     )
     await app.store.corrections.close(caller.file_owner, caller.origin)
     if lesson is None:

@@ -14,7 +14,7 @@ from core.domain.records import RunRecord
 from core.domain.trajectory import Trajectory
 from core.review.export import FORMATS, exported
 from core.support.threads import in_thread
-from storage.search.history import Among
+from storage.search.history import RunFilter
 from storage.store import SqliteStore
 
 MAX_MEGABYTES = 45  # Telegram takes 50
@@ -28,7 +28,7 @@ async def show_trace(app: AppContext, caller: Caller, said: UserMessage) -> Chat
         record = await own_run(app, caller, number(given) if given else said.replied_run)
         missing = caller.t("reply.no_such_run", run=brief(given, 20) or said.replied_run)
     else:
-        latest = await app.store.history.find(Among(caller.chat, caller.reviews), 1)
+        latest = await app.store.history.find(RunFilter(caller.chat, caller.reviews), 1)
         record, missing = next(iter(latest), None), caller.t("list.no_runs")
     if record is None:
         return ChatMessage.of(missing)
@@ -48,7 +48,7 @@ async def press_trace_html(app: AppContext, caller: Caller, record: RunRecord, a
 
 
 async def stats(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    totals = await app.store.stats(Among(caller.chat, caller.reviews))
+    totals = await app.store.stats(RunFilter(caller.chat, caller.reviews))
     screen, picture = stats_view.summary(totals, caller.t), await stats_view.chart(totals, caller.t)
     return (
         replace(screen, files=(await app.store.files.save(caller.file_owner, "stats.png", picture),))

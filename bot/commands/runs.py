@@ -9,7 +9,7 @@ from bot.views.chat_message import ChatMessage
 from bot.views.translator import brief
 from core.domain.events import Answered
 from core.domain.records import Request, RunRecord
-from core.memory.feedback import disown
+from core.memory.precedents import drop_precedents
 from core.paradigms.registry import MODES
 from core.runtime.engine import Declined
 
@@ -136,7 +136,7 @@ async def _again(app: AppContext, caller: Caller, record: RunRecord, mode: str) 
     request = record.request
     await app.store.corrections.close(caller.file_owner, run=record.id)  # trying again is their reply
     if switched := mode not in ("auto", record.mode) and record.stop_reason not in OUTAGES:
-        await disown(app.store, await app.engine.trajectory(record))
+        await drop_precedents(app.store.precedents, await app.engine.trajectory(record))
     return await start(
         app, caller, UserMessage(request.text, request.quote, files=request.files), mode, record, switched
     )

@@ -14,7 +14,7 @@ async def backup(settings: Settings, path: Path) -> int:
     try:
         gone = back_up(settings.data_dir, target)  # not on a thread, which an exit would cut off before it tidied up
     except DataError as error:
-        print(t("backup.none"), t(f"backup.{error.trouble}", path=error.path, detail=error.detail), file=sys.stderr)
+        print(t("backup.none"), t(f"backup.{error.code}", path=error.path, detail=error.detail), file=sys.stderr)
         return 1
     for name in gone:
         print(t("backup.gone", name=name), file=sys.stderr)

@@ -9,7 +9,8 @@ from bot.app import open_tools, read_instructions
 from bot.settings import Settings, SettingsError
 from bot.setup.findings import Finding, Level
 from core.files.queries.fonts import fonts_for
-from storage.maintenance.backup import DATABASE, DataError, check_database
+from storage.database import DATABASE
+from storage.maintenance.backup import DataError, check_database
 
 LITTLE_SPACE = 200  # megabytes
 
@@ -33,8 +34,8 @@ def _database(folder: Path) -> Finding:
     try:
         check_database(folder)
     except DataError as error:
-        level: Level = "ok" if error.trouble == "missing" else "failure"
-        return Finding("data", level, f"database_{error.trouble}", "DATA_DIR", error.path, error.detail)
+        level: Level = "ok" if error.code == "missing" else "failure"
+        return Finding("data", level, f"database_{error.code}", "DATA_DIR", error.path, error.detail)
     if not os.access(folder / DATABASE, os.W_OK):
         return Finding("data", "failure", "unwritable", "DATA_DIR", folder / DATABASE, "read-only")
     return Finding("data", "ok", "database_ok")

@@ -25,8 +25,8 @@ from bot.telegram.inbound.update_queue import UpdateQueue
 from bot.telegram.outbound.outbox import Outbox
 from bot.telegram.outbound.run_listener import TelegramListener
 from bot.views.translator import Translator
+from bot.worker_locks import AlreadyRunning
 from core.languages import DEFAULT_LANGUAGE, languages
-from storage.worker_locks import AlreadyRunning
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from core.domain.trajectory import Trajectory
 from core.review.export import as_events
 from core.routing import route
 from core.support.threads import in_thread
-from storage.search.history import Among
+from storage.search.history import RunFilter
 
 
 async def history(
@@ -23,7 +23,7 @@ async def history(
 ) -> None:
     t = Translator(settings.terminal_language)
     async with open_data(settings) as store:
-        records = await store.history.find(Among(mode=mode, succeeded=done, words=words), limit)
+        records = await store.history.find(RunFilter(mode=mode, succeeded=done, words=words), limit)
     lines = (
         f"{lists.run_summary(r, settings.timezone, t)} · {r.request.chat} · {lists.request_line(r)}" for r in records
     )
@@ -40,7 +40,7 @@ async def lessons(settings: Settings, limit: int) -> None:
 async def show_trace(settings: Settings, run: int | None, as_json: bool, as_html: bool = False) -> None:
     t = Translator(settings.terminal_language)
     async with open_data(settings) as store:
-        record = await store.runs.get(run) if run else next(iter(await store.history.find(Among(), 1)), None)
+        record = await store.runs.get(run) if run else next(iter(await store.history.find(RunFilter(), 1)), None)
         if record is None:
             raise SettingsError(t("terminal.no_such_run", run=run) if run else t("list.no_runs"))
         trajectory = Trajectory(record, await store.runs.events(record.id))
@@ -55,7 +55,7 @@ async def show_trace(settings: Settings, run: int | None, as_json: bool, as_html
 async def stats(settings: Settings, as_json: bool, picture: Path | None) -> None:
     t = Translator(settings.terminal_language)
     async with open_data(settings) as store:
-        totals = await store.stats(Among())
+        totals = await store.stats(RunFilter())
     if as_json:
         print(json_line(asdict(totals)))
     else:

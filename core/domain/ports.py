@@ -1,6 +1,7 @@
 """What the core needs from storage, as interfaces."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Protocol
 
@@ -17,6 +18,7 @@ from core.domain.records import (
     Conversation,
     Embedding,
     FileOwner,
+    LessonTerm,
     NewLesson,
     Request,
     RunRecord,
@@ -51,29 +53,47 @@ class Runs(Protocol):
 
 class Lessons(Protocol):
     async def prove(self, lesson: int) -> None: ...
-    async def recent(self, chat: str | None, limit: int, offset: int = 0) -> list[Lesson]: ...
-    async def recall(self, chat: str, text: str, limit: int, meaning: Embedding | None = None) -> list[Lesson]: ...
-    async def without_vector(self, chat: str, model: str, limit: int) -> dict[int, str]: ...
-    async def set_vectors(self, meanings: Mapping[int, Embedding]) -> None: ...
+    async def get_many(self, lessons: Sequence[int]) -> list[Lesson]: ...
+    async def by_text(self, chat: str, text: str) -> list[Lesson]: ...
+    async def by_key(self, run: int | None, key: str | None) -> int | None: ...
+    async def about(self, lesson: int) -> str: ...
+    async def update(self, lesson: Lesson, about: str) -> None: ...
+    async def without_vector(self, chat: str, model: str, latest: int, limit: int) -> dict[int, str]: ...
+    async def set_vectors(self, embeddings: Mapping[int, Embedding]) -> None: ...
 
-    async def add(self, new: NewLesson, outside: Sequence[str] = ()) -> int | None:
-        """The lesson, or the near-duplicate that it was merged into.
+    def transaction(self) -> AbstractAsyncContextManager["Lessons"]:
+        """Yield the table inside one transaction. Do not call `credit` or `set_vectors` on it: they open their own."""
 
-        None, and nothing is kept, if the chat is full or the text borrows from the `outside` texts of its run.
-        """
+    async def insert(self, new: NewLesson, limit: int) -> int | None:
+        """Return the lesson's number, or None if the chat already has `limit` lessons."""
+
+    async def recent(self, chat: str | None, limit: int, offset: int = 0) -> list[Lesson]:
+        """Return the lessons of a chat, or with None of all chats, newest first."""
 
     async def credit(self, run: int, lessons: Sequence[int], verdict: int) -> None:
         """Count the run as helped (1), harmed (-1) or neither, in place of whatever it counted as before."""
 
+    async def postings(self, chat: str, terms: Sequence[str], limit: int) -> dict[str, dict[int, float]]:
+        """Return each indexed term's weight in up to `limit` lessons: the heaviest, and of those the newest."""
+
+    async def with_terms(
+        self, lessons: Sequence[int], terms: Sequence[str], limit: int, *, active_only: bool
+    ) -> list[tuple[Lesson, list[LessonTerm]]]:
+        """Return the first `limit` of these lessons, each with its index entries for these terms."""
+
+    async def vectors(self, chat: str, model: str, size: int, latest: int) -> list[tuple[int, float, bytes]]:
+        """Return the number, cosine threshold and vector of `size` bytes for the chat's `latest` active lessons."""
+
 
 class Precedents(Protocol):
     async def drop(self, run: int) -> None: ...
+    async def get_many(self, runs: Sequence[int]) -> list[Precedent]: ...
 
-    async def put(self, chat: str, precedent: Precedent, outside: Sequence[str] = ()) -> None:
-        """Without its plan, if that borrows from the `outside` texts that the planner had read."""
+    async def put(self, chat: str, precedent: Precedent, terms: Sequence[str], keep: int) -> None:
+        """Store the precedent, and delete all but the chat's latest `keep`."""
 
-    async def similar(self, chat: str, text: str) -> list[Precedent]:
-        """Newest first."""
+    async def overlaps(self, chat: str, terms: Sequence[str]) -> list[tuple[int, int, int]]:
+        """Return each precedent's run, how many of these terms it has, and how many it has in all. Newest first."""
 
 
 class Schedules(Protocol):

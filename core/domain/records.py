@@ -107,6 +107,14 @@ class NewLesson:
 
 
 @dataclass(frozen=True)
+class LessonTerm:
+    term: str
+    own: bool  # from the lesson's text, not from its request
+    weight: float
+    share: float  # of the weight of all terms of that text
+
+
+@dataclass(frozen=True)
 class Embedding:
     model: str
     vector: Sequence[float]

@@ -17,11 +17,11 @@ TURN_TOKENS = 1500
 SUMMARY_TOKENS = 600
 CLIPPED_TURN_TOKENS = 40
 
-AskSummariser = Callable[[Sequence[Message]], Awaitable[str]]  # gives "" if the model fails
+AskSummariser = Callable[[Sequence[Message]], Awaitable[str]]  # returns "" if the model fails
 
 
 async def load_conversation(store: Conversations, run: RunRecord, window: int, ask: AskSummariser) -> Conversation:
-    """The turns before this run, summarised first if they are too many or too long for the window."""
+    """Return the turns before this run, and summarise the older ones if they are too many or too long."""
     stored = await store.before(run, MAX_TURNS)
     turns = [_clipped(turn, TURN_TOKENS) for turn in stored.turns]
     fits = len(turns) <= SUMMARISE_AT and _size(turns) <= window // 2

@@ -1,4 +1,4 @@
-"""The vectors of a request and of a chat's lessons, each with the cosine from which another text is close to it."""
+"""Embedding a request and a chat's lessons. Each gets a threshold: the cosine from which a text is close to it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,12 +8,13 @@ from statistics import pstdev
 
 from core.domain.ports import Lessons
 from core.domain.records import Embedding
+from core.memory.lesson_ranking import MAX_VECTORS
 from core.models.speech_and_embeddings import SpeechAndEmbeddings
 
-AT_ONCE = 10  # some endpoints take no more
-BATCHES = 10
+BATCH_SIZE = 10  # some endpoints take no more
+MAX_BATCHES = 10
 MAX_EMBEDDED = 1000  # characters
-# Unrelated texts have a cosine of 0.1 in one model and 0.8 in another. Texts about nothing much show which it is.
+# Unrelated texts have a cosine of 0.1 in one model and 0.8 in another. These neutral texts show which it is.
 NEUTRAL = (
     "Please help me with this.",
     "Can you tell me more about that?",
@@ -25,27 +26,33 @@ NEUTRAL = (
     "以后都按平时的规矩来。",
     "那座旧桥去年春天重修了。",
 )
-LEAD, CROWDING = 0.37, 1.5  # fitted with benchmarks/recall.py
+MARGIN, MARGIN_EXPONENT = 0.37, 1.5  # fitted with benchmarks/recall.py
 
 
 async def embed_request(text: str, chat: str, lessons: Lessons, extras: SpeechAndEmbeddings) -> Embedding | None:
-    """Lessons get their vectors when they are first needed, so the model can be set or changed at any time."""
+    """Return the request's embedding, or None if the chat has no lessons.
+
+    Lessons that lack a vector get one here, so the embedding model can be set or changed at any time.
+    """
     if not await lessons.recent(chat, 1):
         return None
-    wanted, *neutral = await extras.embed([text[:MAX_EMBEDDED], *NEUTRAL])
-    for _ in range(BATCHES):
-        if not (bare := await lessons.without_vector(chat, extras.embedding_model, AT_ONCE)):
+    request, *neutral = await extras.embed([text[:MAX_EMBEDDED], *NEUTRAL])
+    for _ in range(MAX_BATCHES):
+        missing = await lessons.without_vector(chat, extras.embedding_model, MAX_VECTORS, BATCH_SIZE)
+        if not missing:
             break
-        meanings = await extras.embed([lesson[:MAX_EMBEDDED] for lesson in bare.values()])
-        await lessons.set_vectors({n: _gauged(meaning, neutral) for n, meaning in zip(bare, meanings, strict=True)})
-    return _gauged(wanted, neutral)
+        embedded = await extras.embed([lesson[:MAX_EMBEDDED] for lesson in missing.values()])
+        calibrated = [_with_threshold(embedding, neutral) for embedding in embedded]
+        await lessons.set_vectors(dict(zip(missing, calibrated, strict=True)))
+    return _with_threshold(request, neutral)
 
 
-def _gauged(meaning: Embedding, neutral: Sequence[Embedding]) -> Embedding:
-    """Close is well ahead of the nearest neutral text, for the room left above it and for how much they scatter."""
-    cosines = [_cosine(meaning.vector, other.vector) for other in neutral]
+def _with_threshold(embedding: Embedding, neutral: Sequence[Embedding]) -> Embedding:
+    """Set the threshold above the nearest neutral text, by a margin that shrinks as that cosine nears 1."""
+    cosines = [_cosine(embedding.vector, other.vector) for other in neutral]
     nearest = min(max(cosines), 1)
-    return replace(meaning, close=nearest + max(LEAD * (1 - nearest) ** CROWDING, pstdev(cosines), 0.01))
+    margin = max(MARGIN * (1 - nearest) ** MARGIN_EXPONENT, pstdev(cosines), 0.01)
+    return replace(embedding, close=nearest + margin)
 
 
 def _cosine(one: Sequence[float], other: Sequence[float]) -> float:

@@ -12,6 +12,8 @@ from core.domain.step_keys import CONTEXT, SUMMARY
 from core.domain.trajectory import Trajectory
 from core.memory.conversation import load_conversation
 from core.memory.embeddings import embed_request
+from core.memory.lesson_ranking import recall_lessons
+from core.memory.precedents import similar_precedents
 from core.models.backend import ModelError
 from core.runtime.file_context import file_contexts
 from core.runtime.journal import Journal
@@ -71,7 +73,7 @@ async def _recalled(services: Services, request: Request) -> tuple[tuple[Lesson,
     if frozen := first and Trajectory(first, await runs.events(first.id)).last(Prepared):
         return frozen.lessons, [frozen.precedent] if frozen.precedent else []
     may_follow = request.mode in ("auto", "plan", "deep") or request.comparison
-    alike = await services.store.precedents.similar(request.chat, request.text) if may_follow else []
+    alike = await similar_precedents(services.store.precedents, request.chat, request.text) if may_follow else []
     return tuple(await _lessons(services, request)), alike
 
 
@@ -85,4 +87,4 @@ async def _lessons(services: Services, request: Request) -> list[Lesson]:
                 )
         except (ModelError, TimeoutError) as error:
             log.warning("MODEL_EMBEDDING failed (%r); lessons are recalled by key words alone", error)
-    return await services.store.lessons.recall(request.chat, request.text, LESSONS, meaning)
+    return await recall_lessons(services.store.lessons, request.chat, request.text, LESSONS, meaning)

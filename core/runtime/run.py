@@ -22,6 +22,7 @@ from core.domain.events import (
 from core.domain.messages import Json, Message, ToolCall, ToolSpec
 from core.domain.records import NewLesson
 from core.domain.step_keys import StepKey
+from core.memory.lesson_merging import add_lesson
 from core.models.tool_protocol import Turn, read_reply, with_plain_examples
 from core.runtime.branches import run_parallel
 from core.runtime.journal import E, Journal, digest
@@ -144,7 +145,7 @@ class Run:
             new = NewLesson(
                 request.chat, request.user, "reflection", reflection, request.text, trajectory.record.id, key
             )
-            lesson = await self._journal.services.store.lessons.add(new, trajectory.untrusted_texts())
+            lesson = await add_lesson(self._journal.services.store.lessons, new, trajectory.untrusted_texts())
         return await self._journal.record(key, Reflected(reflection, lesson))
 
     async def mark_proven(self, reflected: Reflected) -> None:

@@ -1,17 +1,17 @@
-"""The words of a text, each weighed by how much it says about the topic: 1 unless vocabulary.txt gives less."""
+"""The key words by which lessons are recalled. Each weighs 1, unless vocabulary.txt gives it less.
 
-import json
+The stems are stored in the index of lessons, so a change to the stemming rules needs a migration that rebuilds it.
+"""
+
 import re
-import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
-from core.text.words import MAX_TEXT, WORD
+from core.text.words import MAX_TEXT, WORD, character_pairs, normalize
 
 MAX_KEYWORDS = 150
-STRADDLING = 0.5  # for each character of a Chinese pair that belongs to a listed word beside it
-FROM_REQUEST = 0.8  # against 1 for a word of the lesson itself
+OVERLAP_FACTOR = 0.5  # for each character of a Chinese pair that belongs to a listed word beside it
 
 NUMBER = re.compile(r"\d+(?:st|nd|rd|th|am|pm)?|[零一二两三四五六七八九十百千万亿]+|百分")
 PLURAL = re.compile(r"(?<=\w\w[^s])s$")
@@ -22,34 +22,26 @@ DOUBLED = re.compile(r"(?<=\w\w)([^aeiousf])\1$")
 
 
 def keywords(text: str) -> dict[str, float]:
-    """English stems and Chinese pairs, the most telling first."""
+    """Return the weights of the text's English stems and pairs of Chinese characters, heaviest first."""
     found: dict[str, float] = {}
-    for chinese, word in WORD.findall(unicodedata.normalize("NFKC", text[:MAX_TEXT]).lower()[:MAX_TEXT]):
-        for term, weight in _pairs(chinese) if chinese else _word(word[:40]):
+    for chinese, word in WORD.findall(normalize(text[:MAX_TEXT])[:MAX_TEXT]):
+        for term, weight in _chinese_terms(chinese) if chinese else _english_terms(word[:40]):
             if weight > found.get(term, 0) and not NUMBER.fullmatch(term):
                 found[term] = weight
     return dict(sorted(found.items(), key=lambda entry: -entry[1])[:MAX_KEYWORDS])
 
 
-def lesson_entries(text: str, about: str | None) -> str:
-    """For the index, in JSON: the term, whether it is the lesson's own, its weight, and its share of its text."""
-    entries = []
-    for own, found in ((True, keywords(text)), (False, keywords(about or ""))):
-        total = sum(found.values())
-        entries += [(term, own, weight * (own or FROM_REQUEST), weight / total) for term, weight in found.items()]
-    return json.dumps(entries, ensure_ascii=False)
-
-
-def _word(word: str) -> Iterator[tuple[str, float]]:
+def _english_terms(word: str) -> Iterator[tuple[str, float]]:
     if len(word) > 1:
         listed, singular = _vocabulary(), PLURAL.sub("", word)
         # One ending at a time: "takings" is no form of "take".
-        forms = (word, singular, re.sub("ie[sd]$", "y", word), word.removesuffix("es"), _present(word))
+        forms = (word, singular, re.sub("ie[sd]$", "y", word), word.removesuffix("es"), _without_tense(word))
         yield _stem(singular), next((listed[form] for form in forms if form in listed), 1)
 
 
-def _present(word: str) -> str:
-    if not (inflected := TENSE.fullmatch(word)):
+def _without_tense(word: str) -> str:
+    inflected = TENSE.fullmatch(word)
+    if not inflected:
         return word
     root = inflected[1]
     if SHORT.fullmatch(root):
@@ -58,19 +50,19 @@ def _present(word: str) -> str:
 
 
 def _stem(singular: str) -> str:
-    word = _present(singular)
+    word = _without_tense(singular)
     if not SHORT.fullmatch(word.removesuffix("e")):
         word = re.sub("us$", "u", ENDING.sub("", word))  # "statuses" must end up as "status" does
     return re.sub("y$", "i", DOUBLED.sub(r"\1", word))
 
 
-def _pairs(run: str) -> Iterator[tuple[str, float]]:
-    """Chinese has no spaces. A pair that cuts into a known word, or holds a particle, is likely an accident."""
+def _chinese_terms(run: str) -> Iterator[tuple[str, float]]:
+    """Yield each pair with its weight. One that overlaps a listed word or holds a particle is probably no word."""
     listed = _vocabulary()
-    pairs = [run[start : start + 2] for start in range(len(run) - 1)]
+    pairs = character_pairs(run)
     for before, pair, after in zip(["", *pairs], pairs, [*pairs[1:], ""], strict=False):
-        cuts = (before in listed) + (after in listed)
-        yield pair, listed.get(pair, listed.get(pair[0], 1) * listed.get(pair[1], 1) * STRADDLING**cuts)
+        overlaps = (before in listed) + (after in listed)
+        yield pair, listed.get(pair, listed.get(pair[0], 1) * listed.get(pair[1], 1) * OVERLAP_FACTOR**overlaps)
 
 
 @cache

@@ -14,7 +14,7 @@ _STRING = r""""(?:[^"\\]|\\.)*+"?|(?<=[(\[{,:=])\s*+'(?:[^'\\]|\\.)*+'?"""
 
 
 def literal(text: str) -> Any:
-    """The JSON value that the whole text spells, or None."""
+    """Return the value of a text that is one JSON or Python literal, or else None."""
     try:
         return json.loads(text, strict=False)
     except PARSE_ERRORS:
@@ -26,7 +26,7 @@ def literal(text: str) -> Any:
 
 
 def closing(text: str, start: int, *, strings: bool = True) -> int | None:
-    """The index of the bracket that closes the one at `start`; with `strings`, quoted brackets do not count."""
+    """Return the index of the bracket that closes the one at `start`. With `strings`, skip quoted brackets."""
     opener, closer = text[start], CLOSERS[text[start]]
     brackets = f"[{re.escape(opener + closer)}]"
     depth = 0

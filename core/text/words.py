@@ -1,11 +1,9 @@
-"""The words by which a text is found. SQLite's tokenizers miss two-character Chinese words, so we make pairs."""
+"""Splitting text into words. Chinese has no spaces, so every pair of adjacent characters counts as a word."""
 
 import re
 import unicodedata
-from collections.abc import Sequence
 
 MAX_TEXT = 2000  # characters read of a request or a lesson
-MAX_QUERY_TERMS = 64
 
 # Words that any request or lesson may hold; sharing one says nothing about the topic.
 COMMON_ENGLISH = frozenset(
@@ -30,21 +28,24 @@ CHINESE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # with kana and hangul, whi
 WORD = re.compile(f"([{CHINESE}]+)|([^\\W_{CHINESE}]+)")
 
 
-def terms(text: str) -> list[str]:
-    return list(dict.fromkeys(word for word in words(text[:MAX_TEXT]) if not word.isdigit()))
+def normalize(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).lower()
 
 
-def any_of(wanted: Sequence[str]) -> str:
-    """An FTS5 query. People's text is not one, even as a bound parameter."""
-    return " OR ".join(f'"{term}"' for term in wanted[:MAX_QUERY_TERMS])
+def character_pairs(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
 def words(text: str) -> list[str]:
-    """In order, with repeats and numbers."""
-    plain = COMMON_CHINESE.sub(" ", unicodedata.normalize("NFKC", text).lower())
+    """Return the words in order, with repeats and numbers, but without the common ones."""
     found = []
-    for chinese, word in WORD.findall(plain):
-        found += [chinese[start : start + 2] for start in range(len(chinese) - 1)]
+    for chinese, word in WORD.findall(COMMON_CHINESE.sub(" ", normalize(text))):
+        found += character_pairs(chinese)
         if len(word) > 1 and word not in COMMON_ENGLISH:
             found.append(word)
     return found
+
+
+def terms(text: str) -> list[str]:
+    """Return the distinct words at the start of the text, without numbers."""
+    return list(dict.fromkeys(word for word in words(text[:MAX_TEXT]) if not word.isdigit()))

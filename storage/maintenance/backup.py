@@ -5,22 +5,20 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing, suppress
-from importlib.resources import files
 from pathlib import Path
 from typing import Literal
 
-from storage.db import BUSY_TIMEOUT
+from storage.database import BUSY_TIMEOUT, DATABASE, FILES, MIGRATIONS
 
-DATABASE, FILES = "thrice.db", "files"
 UNFINISHED = "unfinished.db"  # renamed last, so that not even a kill leaves half a copy that looks whole
 
-Trouble = Literal["missing", "damaged", "unreadable", "newer", "not_empty", "inside", "failed"]
+DataErrorCode = Literal["missing", "damaged", "unreadable", "newer", "not_empty", "inside", "failed"]
 
 
 class DataError(Exception):
-    def __init__(self, trouble: Trouble, path: Path, detail: object = "") -> None:
-        super().__init__(f"{trouble}: {path}: {detail}")
-        self.trouble, self.path, self.detail = trouble, path, " ".join(str(detail).split())[:200]
+    def __init__(self, code: DataErrorCode, path: Path, detail: object = "") -> None:
+        super().__init__(f"{code}: {path}: {detail}")
+        self.code, self.path, self.detail = code, path, " ".join(str(detail).split())[:200]
 
 
 def check_database(folder: Path) -> None:
@@ -29,7 +27,8 @@ def check_database(folder: Path) -> None:
         if not path.exists():
             raise DataError("missing", path)
         with closing(_read_only(path)) as db:
-            ((verdict,),), ((version,),) = db.execute("PRAGMA quick_check(1)"), db.execute("PRAGMA user_version")
+            ((verdict,),) = db.execute("PRAGMA quick_check(1)")
+            ((version,),) = db.execute("PRAGMA user_version")
     except (OSError, sqlite3.OperationalError) as error:
         raise DataError("unreadable", path, error) from error
     except sqlite3.DatabaseError as error:
@@ -38,12 +37,12 @@ def check_database(folder: Path) -> None:
         raise DataError("damaged", path, verdict)
     if version == 0:
         raise DataError("missing", path)
-    if version > len(list(files("storage").joinpath("migrations").iterdir())):
+    if version > len(MIGRATIONS):
         raise DataError("newer", path)
 
 
 def back_up(source: Path, target: Path) -> list[str]:
-    """Returns the names of the files that were gone before they could be copied."""
+    """Copy the data folder, and return the names of the files that were deleted before they could be copied."""
     check_database(source)
     try:
         if Path(os.path.realpath(target)).is_relative_to((source / FILES).resolve()):
@@ -87,7 +86,7 @@ def _copy_files(live: sqlite3.Connection, copy: sqlite3.Connection, source: Path
     copy.execute("DELETE FROM files WHERE NOT ready")
     gone = []
     for folder, name in copy.execute("SELECT folder, name FROM files").fetchall():
-        # A file's row is deleted before its folder, so a row that is still there vouches for what was just read.
+        # A file's row is deleted before its folder, so if the row is still there, the copy is complete.
         whole = _copy_folder(source / folder, target / folder) and (target / folder / name).exists()
         if not (whole and live.execute("SELECT 1 FROM files WHERE folder = ?", [folder]).fetchall()):
             copy.execute("DELETE FROM files WHERE folder = ?", [folder])
@@ -115,8 +114,8 @@ def _copy_folder(source: Path, target: Path) -> bool:
 
 def _read_only(path: Path) -> sqlite3.Connection:
     # Reading a WAL database takes side files, which cannot be made on read-only media.
-    frozen = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
-    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable={frozen:d}", BUSY_TIMEOUT, uri=True)
+    immutable = not os.access(path.parent, os.W_OK) and not Path(f"{path}-wal").exists()
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro&immutable={immutable:d}", BUSY_TIMEOUT, uri=True)
 
 
 def _flush(path: Path) -> None:

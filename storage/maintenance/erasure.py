@@ -1,16 +1,17 @@
-"""Deleting for good: a chat's data when it asks, and anyone's when it is old."""
+"""Permanent deletion: of one chat's data for /forget all, and of old data for RETENTION_DAYS."""
 
 import asyncio
 import time
 
-from storage.db import Database
+from storage.database import Database
 from storage.tables.files import FileTable
 
 DAY = 86_400
-AT_ONCE = 200  # runs, so that other chats get their turn at the database
+BATCH_SIZE = 200  # runs, so that other chats get their turn at the database
 SEARCHES_KEPT_FOR = 30 * DAY
-BY_CHAT = ("lessons", "schedules", "searches", "corrections", "conversations", "chat_settings", "outbox")
-OF_MANY_RUNS = "kind = 'made' AND run IS NULL"  # such as an export, which must not outlast its runs
+SPENDING_KEPT_FOR = 2 * DAY  # so that forgetting resets no daily cap
+CHAT_TABLES = ("lessons", "schedules", "searches", "corrections", "conversations", "chat_settings", "outbox")
+EXPORTS = "kind = 'made' AND run IS NULL"  # files made from many runs, which must not outlast them
 INDEXES = ("run_index", "passage_index")
 
 
@@ -20,50 +21,51 @@ class Erasure:
 
     async def forget(self, chat: str) -> None:
         await self._files.delete_where("chat = ?", chat)
-        await self._runs("chat = ?", chat)
-        for table in BY_CHAT:
+        await self._delete_runs("chat = ?", chat)
+        for table in CHAT_TABLES:
             await self._db.execute(f"DELETE FROM {table} WHERE chat = ?", chat)
-        await self._leave_no_trace()
+        await self._purge_remains()
 
     async def expire(self, days: float | None) -> None:
-        """With no retention, only the small tables that serve a moment are pruned."""
+        """Delete temporary data, and with `days`, also the runs, lessons and files that are older than that."""
         now = time.time()
         before = now - days * DAY if days else 0
-        await self._db.execute("DELETE FROM past_spending WHERE created < ?", now - 2 * DAY)
+        await self._db.execute("DELETE FROM past_spending WHERE created < ?", now - SPENDING_KEPT_FOR)
         await self._db.execute("DELETE FROM searches WHERE created < ?", max(before, now - SEARCHES_KEPT_FOR))
         await self._files.sweep()
-        await self._files.delete_where(f"{OF_MANY_RUNS} AND created < ?", now - DAY)
+        await self._files.delete_where(f"{EXPORTS} AND created < ?", now - DAY)
         if not days:
             return
         old_runs = "status = 'finished' AND created < ?1"
         files = await self._files.delete_where(f"created < ?1 OR run IN (SELECT id FROM runs WHERE {old_runs})", before)
         lessons = await self._db.execute("DELETE FROM lessons WHERE created < ? RETURNING 1", before)
-        # One that was learnt again since then outlives the run that it first came from.
+        # A lesson that was learnt again since then outlives the run that it first came from.
         sql = f"UPDATE lessons SET run = NULL, about = '' WHERE run IN (SELECT id FROM runs WHERE {old_runs})"
         await self._db.execute(sql, before)
         await self._db.execute("DELETE FROM outbox WHERE abandoned AND created < ?", before)
-        if await self._runs(old_runs, before) or files or lessons:
-            await self._files.delete_where(OF_MANY_RUNS)
-            await self._leave_no_trace()
+        if await self._delete_runs(old_runs, before) or files or lessons:
+            await self._files.delete_where(EXPORTS)
+            await self._purge_remains()
 
-    async def _runs(self, where: str, parameter: object) -> bool:
+    async def _delete_runs(self, where: str, parameter: object) -> bool:
         deleted = False
         while True:
             async with self._db.transaction() as execute:
                 rows = await execute(
-                    f"DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE {where} LIMIT {AT_ONCE})"
+                    f"DELETE FROM runs WHERE id IN (SELECT id FROM runs WHERE {where} LIMIT {BATCH_SIZE})"
                     " RETURNING user, created, tokens, cost",
                     parameter,
                 )
-                for row in (row for row in rows if row["created"] > time.time() - 2 * DAY):
-                    await execute("INSERT INTO past_spending VALUES (?, ?, ?, ?)", *row)
+                for row in rows:
+                    if row["created"] > time.time() - SPENDING_KEPT_FOR:
+                        await execute("INSERT INTO past_spending VALUES (?, ?, ?, ?)", *row)
             if not rows:
                 return deleted
             deleted = True
             await asyncio.sleep(0)
 
-    async def _leave_no_trace(self) -> None:
-        """An index keeps the words of deleted rows until it is merged, and the log keeps old pages until it is cut."""
+    async def _purge_remains(self) -> None:
+        """Remove what deleted rows leave behind: their effects, their words in the indexes, and pages in the log."""
         families = "SELECT coalesce(json_extract(request, '$.retry_of'), id) FROM runs"
         await self._db.execute(f"DELETE FROM effects WHERE family NOT IN ({families})")
         for index in INDEXES:

@@ -1,1 +1,1 @@
-"""Queries that search or total the stored runs and lessons."""
+"""Full-text search, and the queries that list and total past runs."""

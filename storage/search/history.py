@@ -1,17 +1,17 @@
-"""Looking through past runs."""
+"""Listing and searching past runs."""
 
 import time
 from dataclasses import dataclass
 
 from core.domain.records import RunRecord
-from storage.db import Database
-from storage.run_index import all_of, tags
+from storage.database import Database
+from storage.search.full_text import all_words_query, tags
 from storage.tables.runs import as_record
 
 
 @dataclass(frozen=True)
-class Among:
-    """Which runs. None means any."""
+class RunFilter:
+    """Which runs to select. A field that is None selects any."""
 
     chat: str | None = None
     user: str | None = None
@@ -21,7 +21,9 @@ class Among:
 
     def condition(self) -> tuple[str, list[object]]:
         given = {name: value for name, value in vars(self).items() if value is not None and name != "words"}
-        tests = [f"{name} = ?" for name in given] + ["status = 'finished'"] * (self.succeeded is not None)
+        tests = [f"{name} = ?" for name in given]
+        if self.succeeded is not None:
+            tests.append("status = 'finished'")
         return " AND ".join(tests) or "true", list(given.values())
 
 
@@ -29,13 +31,13 @@ class HistoryTable:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def find(self, among: Among, limit: int, offset: int = 0) -> list[RunRecord]:
-        """Newest first."""
-        where, given = among.condition()
-        if not among.words:
+    async def find(self, selection: RunFilter, limit: int, offset: int = 0) -> list[RunRecord]:
+        """Return the selected runs, newest first."""
+        where, given = selection.condition()
+        if not selection.words:
             sql = f"SELECT * FROM runs WHERE {where} ORDER BY id DESC"
-        elif wanted := all_of(among.words):
-            scope = [f"tags: {tag}" for tag in tags(among.chat, among.user, among.mode).split()]
+        elif wanted := all_words_query(selection.words):
+            scope = [f"tags: {tag}" for tag in tags(selection.chat, selection.user, selection.mode).split()]
             sql = (
                 "SELECT runs.* FROM run_index CROSS JOIN runs ON runs.id = run_index.rowid"
                 f" WHERE {where} AND run_index MATCH ? ORDER BY run_index.rowid DESC"
@@ -46,8 +48,8 @@ class HistoryTable:
         return [as_record(row) for row in await self._db.execute(f"{sql} LIMIT ? OFFSET ?", *given, limit, offset)]
 
     async def finished_after(self, chat: str | None, run: int, limit: int) -> list[RunRecord]:
-        """Oldest first."""
-        where, given = Among(chat).condition()
+        """Return the finished runs with a higher number than `run`, oldest first."""
+        where, given = RunFilter(chat).condition()
         sql = f"SELECT * FROM runs WHERE {where} AND id > ? AND status = 'finished' ORDER BY id LIMIT ?"
         return [as_record(row) for row in await self._db.execute(sql, *given, run, limit)]
 

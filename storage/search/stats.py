@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from storage.db import Database
-from storage.search.history import Among
+from storage.database import Database
+from storage.search.history import RunFilter
 
 MAX_LISTED = 5
 
@@ -20,7 +20,7 @@ class ModeTotals:
 
 
 @dataclass(frozen=True)
-class Trouble:
+class FailureCount:
     name: str
     total: int
     wrong: int  # runs that failed, or calls that the model got wrong
@@ -30,23 +30,23 @@ class Trouble:
 @dataclass(frozen=True)
 class Stats:
     modes: list[ModeTotals]
-    tasks: list[Trouble]
-    endings: list[Trouble]
-    tools: list[Trouble]
-    unverified: int  # answers with such a figure
+    tasks: list[FailureCount]
+    endings: list[FailureCount]
+    tools: list[FailureCount]
+    unverified: int  # answers with an unverified figure
 
 
-async def gather(db: Database, among: Among) -> Stats:
-    where, given = among.condition()
+async def run_stats(db: Database, selection: RunFilter) -> Stats:
+    where, given = selection.condition()
     where += " AND status = 'finished'"
 
-    async def troubles(name: str, wrong: str, broken: str = "0", beside: str = "") -> list[Trouble]:
+    async def failures(name: str, wrong: str, broken: str = "0", join: str = "") -> list[FailureCount]:
         rows = await db.execute(
-            f"SELECT {name} AS name, count(*), sum({wrong}) AS wrong, sum({broken}) AS broken FROM runs {beside}"
+            f"SELECT {name} AS name, count(*), sum({wrong}) AS wrong, sum({broken}) AS broken FROM runs {join}"
             f" WHERE {where} GROUP BY 1 HAVING wrong + broken > 0 ORDER BY wrong + broken DESC, 1 LIMIT ?",
             *(*given, MAX_LISTED),
         )
-        return [Trouble(*row) for row in rows]
+        return [FailureCount(*row) for row in rows]
 
     sums = ", ".join(f"sum({column})" for column in ("succeeded", "model_calls", "tokens", "cost", "seconds"))
     modes = await db.execute(
@@ -56,9 +56,9 @@ async def gather(db: Database, among: Among) -> Stats:
     tool, outcome = (f"json_extract(value, '$[{index}]')" for index in range(2))
     return Stats(
         modes=[ModeTotals(*row) for row in modes],
-        tasks=await troubles("task", "NOT succeeded"),
-        endings=await troubles("stop_reason", "NOT succeeded"),
-        tools=await troubles(
+        tasks=await failures("task", "NOT succeeded"),
+        endings=await failures("stop_reason", "NOT succeeded"),
+        tools=await failures(
             tool, f"{outcome} = 'invalid'", f"{outcome} IN ('failed', 'unknown')", ", json_each(tools)"
         ),
         unverified=unverified,

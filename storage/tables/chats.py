@@ -1,9 +1,9 @@
-"""Each chat's own settings, and where upgraded groups have gone."""
+"""Each chat's own settings, and the new ids of groups that Telegram has upgraded."""
 
 import json
 from dataclasses import dataclass
 
-from storage.db import Database
+from storage.database import Database
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class ChatTable:
         )
 
     async def move(self, chat: str, address: str) -> bool:
-        """False if this was known. Message numbers start again at the new address, so the old ones are forgotten."""
+        """Record the chat's new address, and forget its old message numbers. Return False if it was already known."""
         async with self._db.transaction() as execute:
             if not await execute("INSERT OR IGNORE INTO moved_chats VALUES (?, ?) RETURNING 1", chat, address):
                 return False
@@ -45,6 +45,6 @@ class ChatTable:
         rows = await self._db.execute("SELECT address FROM moved_chats WHERE chat = ?", chat)
         return str(rows[0][0]) if rows else chat
 
-    async def at(self, address: str) -> str:
+    async def by_address(self, address: str) -> str:
         rows = await self._db.execute("SELECT chat FROM moved_chats WHERE address = ?", address)
         return str(rows[0][0]) if rows else address

@@ -4,7 +4,7 @@ import json
 
 from core.domain.events import PastTurn
 from core.domain.records import Conversation, RunRecord
-from storage.db import Database
+from storage.database import Database
 from storage.tables.runs import as_record
 
 START = "SELECT coalesce(max(after_run), 0) FROM conversations WHERE chat = ?1 AND topic = ?2 AND after_run < ?3"
@@ -15,7 +15,7 @@ class ConversationTable:
         self._db = db
 
     async def before(self, run: RunRecord, turns: int) -> Conversation:
-        """A retry sees what the first try saw, and later replaces it."""
+        """Return the conversation that preceded the run's first try. Of a retried request, only the last try shows."""
         place = (run.request.chat, run.request.topic, run.family)
         summaries = await self._db.execute(
             f"SELECT text, since, up_to FROM summaries WHERE chat = ?1 AND topic = ?2 AND up_to < ?3"
@@ -32,7 +32,8 @@ class ConversationTable:
         for row in reversed(rows):
             past = as_record(row)
             request, unverified = past.request, tuple(json.loads(row["unverified"]))
-            text = "\n\n".join(filter(None, [request.quote and f"> {request.quote}", request.text]))
+            quote = f"> {request.quote}" if request.quote else ""
+            text = "\n\n".join(filter(None, [quote, request.text]))
             latest[past.family] = PastTurn(
                 text, row["answer"], past.mode, request.files, unverified, past.id, request.quote
             )

@@ -1,10 +1,10 @@
 """Who has been asked what was wrong with an answer."""
 
 from core.domain.records import FileOwner
-from storage.db import Database
+from storage.database import Database
 
-WHOSE = "chat = ? AND topic = ? AND user = ?"
-# Whichever was asked last gets the reply.
+OF_PERSON = "chat = ? AND topic = ? AND user = ?"
+# If a run has asked the same person something since, the reply goes to that run.
 LATER_QUESTION = (
     "SELECT 1 FROM waits CROSS JOIN runs ON runs.id = waits.run WHERE open AND waits.expires > asked.expires"
     " AND about != 'approval' AND (runs.chat, runs.topic, runs.user) = (asked.chat, asked.topic, asked.user)"
@@ -15,18 +15,19 @@ class CorrectionTable:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def ask(self, who: FileOwner, run: int, expires: float) -> None:
+    async def ask(self, person: FileOwner, run: int, expires: float) -> None:
         sql = "INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?, ?, NULL)"
-        await self._db.execute(sql, who.chat, who.topic, who.user, run, expires)
+        await self._db.execute(sql, person.chat, person.topic, person.user, run, expires)
 
-    async def awaited(self, who: FileOwner, origin: str | None, now: float) -> int | None:
-        """The run in question. A reply that is handled again after a crash finds it again."""
+    async def awaited(self, person: FileOwner, origin: str | None, now: float) -> int | None:
+        """Return the run that this person was asked about, also for a reply that is handled again after a crash."""
         sql = (
-            f"SELECT run FROM corrections AS asked WHERE {WHOSE} AND (origin IS NULL AND expires > ?"
+            f"SELECT run FROM corrections AS asked WHERE {OF_PERSON} AND (origin IS NULL AND expires > ?"
             f" AND NOT EXISTS ({LATER_QUESTION}) OR origin = ?)"
         )
-        return next((run for (run,) in await self._db.execute(sql, who.chat, who.topic, who.user, now, origin)), None)
+        rows = await self._db.execute(sql, person.chat, person.topic, person.user, now, origin)
+        return rows[0]["run"] if rows else None
 
-    async def close(self, who: FileOwner, origin: str | None = None, run: int | None = None) -> None:
-        sql = f"UPDATE corrections SET origin = ? WHERE {WHOSE} AND run = coalesce(?, run)"
-        await self._db.execute(sql, origin or "", who.chat, who.topic, who.user, run)
+    async def close(self, person: FileOwner, origin: str | None = None, run: int | None = None) -> None:
+        sql = f"UPDATE corrections SET origin = ? WHERE {OF_PERSON} AND run = coalesce(?, run)"
+        await self._db.execute(sql, origin or "", person.chat, person.topic, person.user, run)

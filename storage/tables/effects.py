@@ -1,7 +1,7 @@
 """The record that lets an effect run at most once."""
 
 from core.domain.records import ToolResult
-from storage.db import Database
+from storage.database import Database
 
 
 class EffectTable:

@@ -1,4 +1,4 @@
-"""A chat's files: their bytes in folders beside the database, and in it what they hold."""
+"""A chat's files. Their bytes are in folders beside the database; their descriptions and passages are in it."""
 
 import asyncio
 import json
@@ -15,8 +15,9 @@ from pydantic import TypeAdapter
 
 from core.domain.files import Passage
 from core.domain.records import Contents, FileOwner, StoredFile
-from core.text.words import any_of, words
-from storage.db import Database
+from core.text.words import words
+from storage.database import FILE_FOLDERS, Database
+from storage.search.full_text import any_word_query
 
 KEPT = {"picture": 20, "made": 100}  # the latest of a chat; tables and documents stay until they are deleted
 PASSAGES_AT_ONCE = 100  # so that other chats get their turn at the database
@@ -38,7 +39,7 @@ class FileTable:
         await asyncio.to_thread(shutil.rmtree, path.parent, ignore_errors=True)
 
     async def save(self, owner: FileOwner, name: str, data: bytes, run: int | None = None) -> StoredFile:
-        """A file of our own making."""
+        """Store a generated file, such as a chart or an export."""
         return await self.add(owner, await self.write(name, data), Contents("made"), (), run)
 
     async def add(
@@ -71,7 +72,7 @@ class FileTable:
         return [self._file(row) for row in await self._db.execute(sql, chat)]
 
     async def unused(self, owner: FileOwner) -> tuple[str, ...]:
-        """The names of the files that someone has sent in a topic since their last request there."""
+        """Return the names of the files that someone has sent in a topic since their last request there."""
         rows = await self._db.execute(
             "SELECT name FROM files WHERE chat = ?1 AND topic = ?2 AND user = ?3 AND kind != 'made' AND ready"
             " AND NOT EXISTS (SELECT 1 FROM runs WHERE chat = ?1 AND topic = ?2 AND +user = ?3 AND id > after_run)"
@@ -85,7 +86,8 @@ class FileTable:
         return [Passage(*row) for row in await self._db.execute(sql, file, limit)]
 
     async def search(self, files: Sequence[int], query: str, limit: int) -> list[tuple[int, Passage]]:
-        if not (wanted := any_of(list(dict.fromkeys(words(query))))):
+        wanted = any_word_query(query)
+        if not wanted:
             return []
         rows = await self._db.execute(
             "SELECT file, text, page, heading FROM passage_index JOIN passages ON passages.id = passage_index.rowid"
@@ -102,7 +104,7 @@ class FileTable:
         long_ago = time.time() - UNFINISHED_FOR
         await self.delete_where("NOT ready AND created < ?", long_ago)
         known = {folder for (folder,) in await self._db.execute("SELECT folder FROM files")}
-        await asyncio.to_thread(_remove_strays, self._root, known, long_ago)
+        await asyncio.to_thread(_remove_orphans, self._root, known, long_ago)
 
     async def delete_where(self, where: str, *parameters: object) -> int:
         rows = await self._db.execute(f"DELETE FROM files WHERE {where} RETURNING folder, name", *parameters)
@@ -112,8 +114,10 @@ class FileTable:
 
     async def _index(self, file: int, title: str, passages: Sequence[Passage]) -> None:
         def rows() -> str:
-            texts = (self._db.clean(f"{title}\n{p.heading}\n{p.text}") for p in passages)
-            listed = [[p.page, p.heading, p.text, " ".join(words(t))] for p, t in zip(passages, texts, strict=True)]
+            listed = []
+            for passage in passages:
+                terms = words(self._db.clean(f"{title}\n{passage.heading}\n{passage.text}"))
+                listed.append([passage.page, passage.heading, passage.text, " ".join(terms)])
             return json.dumps(listed, ensure_ascii=False).replace("\\u0000", "\\u0020")
 
         listed = await asyncio.to_thread(rows)
@@ -139,8 +143,8 @@ def _write(path: Path, data: bytes) -> None:
         os.fsync(file.fileno())
 
 
-def _remove_strays(root: Path, known: set[str], before: float) -> None:
-    for folder in root.glob("?" * 16):
+def _remove_orphans(root: Path, known: set[str], before: float) -> None:
+    for folder in root.glob(FILE_FOLDERS):
         with suppress(OSError):
             if folder.name not in known and folder.stat().st_mtime < before:
                 shutil.rmtree(folder)

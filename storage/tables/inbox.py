@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from storage.db import Database
+from storage.database import Database
 
 # Telegram redelivers for a day at most, and after a quiet week it may use an id again.
 REMEMBERED_FOR = 3 * 86_400
@@ -16,14 +16,12 @@ class InboxTable:
         self._db = db
 
     async def add(self, updates: Mapping[str, dict[str, Any]]) -> list[tuple[str, dict[str, Any]]]:
-        """Return those not seen before, each under a name that is never used again."""
+        """Store the updates, and return the new ones, each with an id that is never used again."""
         async with self._db.transaction(durable=True) as execute:
             sql = "INSERT OR IGNORE INTO inbox (key, payload, received) VALUES (?, ?, ?) RETURNING id, payload"
-            rows = [
-                row
-                for key, update in updates.items()
-                for row in await execute(sql, key, json.dumps(update, ensure_ascii=False), time.time())
-            ]
+            rows = []
+            for key, update in updates.items():
+                rows += await execute(sql, key, json.dumps(update, ensure_ascii=False), time.time())
         return [(str(name), json.loads(payload)) for name, payload in rows]
 
     async def pending(self) -> list[tuple[str, dict[str, Any]]]:
@@ -35,17 +33,17 @@ class InboxTable:
         await self._db.execute(sql, json.dumps([int(name) for name in names]))
 
     async def received(self, origin: str) -> float:
-        rows = await self._db.execute("SELECT received FROM inbox WHERE id = ?", _name(origin))
+        rows = await self._db.execute("SELECT received FROM inbox WHERE id = ?", _inbox_id(origin))
         return float(rows[0][0]) if rows else time.time()
 
     async def pin(self, origin: str, run: int) -> int:
-        """The run that this update was first aimed at: handled again after a crash, it must not hit another."""
+        """Return the run that this update first applied to, so that a replay after a crash affects no other."""
         sql = "UPDATE inbox SET run = coalesce(run, ?) WHERE id = ? RETURNING run"
-        return next((first for (first,) in await self._db.execute(sql, run, _name(origin))), run)
+        return next((first for (first,) in await self._db.execute(sql, run, _inbox_id(origin))), run)
 
     async def prune(self) -> None:
         await self._db.execute("DELETE FROM inbox WHERE payload IS NULL AND received < ?", time.time() - REMEMBERED_FOR)
 
 
-def _name(origin: str) -> str:
+def _inbox_id(origin: str) -> str:
     return origin.rpartition(":")[2]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Literal
 
-from storage.db import Database
+from storage.database import Database
 
 # A "message" is never dropped. A "step" may be, under pressure. A "card" is one message that keeps being edited.
 Kind = Literal["message", "step", "card"]
@@ -32,27 +32,27 @@ class OutboxTable:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    async def add(self, letters: Sequence[OutgoingMessage]) -> None:
-        """A card replaces its earlier text, which merges edits that were not sent yet."""
+    async def add(self, messages: Sequence[OutgoingMessage]) -> None:
+        """Queue the messages. A card replaces its earlier text, so only its latest edit is sent."""
         async with self._db.transaction() as execute:
-            for letter in letters:
+            for outgoing in messages:
                 await execute(
                     "INSERT INTO outbox (key, chat, topic, kind, run, message, payload, created)"
                     " VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE"
                     " SET payload = excluded.payload, revision = revision + 1 WHERE kind = 'card' AND NOT abandoned",
-                    *(letter.key, letter.chat, letter.topic, letter.kind, letter.run, letter.message),
-                    *(json.dumps(letter.payload, ensure_ascii=False), time.time()),
+                    *(outgoing.key, outgoing.chat, outgoing.topic, outgoing.kind, outgoing.run, outgoing.message),
+                    *(json.dumps(outgoing.payload, ensure_ascii=False), time.time()),
                 )
 
     async def next(self, chat: str, *, cards_last: bool) -> OutgoingMessage | None:
-        """The oldest letter that is due. Edits of a card always go last, and so does a card that a 429 held up."""
+        """Return the oldest message that is due. Edits of a card go last, and so does a card that a 429 held up."""
         rows = await self._db.execute(
             "SELECT key, chat, topic, kind, payload, run, message, revision FROM outbox"
             f" LEFT JOIN cooldowns USING (chat) WHERE {DUE} AND chat = ?"
             " ORDER BY kind = 'card' AND (? OR message IS NOT NULL OR created < coalesce(until, 0)), id LIMIT 1",
             *(chat, cards_last),
         )
-        return next((OutgoingMessage(**{**dict(row), "payload": json.loads(row["payload"])}) for row in rows), None)
+        return OutgoingMessage(**dict(rows[0], payload=json.loads(rows[0]["payload"]))) if rows else None
 
     async def merge_steps(self, first: OutgoingMessage, room: int) -> bool:
         """Join the steps that hold up their run's next message, as many of the latest as fit. False if none do."""
@@ -77,40 +77,40 @@ class OutboxTable:
         ((count,),) = await self._db.execute(f"SELECT count(*) FROM outbox WHERE {DUE} AND chat = ?", chat)
         return int(count)
 
-    async def chats_with_mail(self) -> list[str]:
+    async def chats_with_backlog(self) -> list[str]:
         return [chat for (chat,) in await self._db.execute(f"SELECT DISTINCT chat FROM outbox WHERE {DUE}")]
 
-    async def sent(self, letter: OutgoingMessage, message: int | None) -> None:
-        """A card that changed while it was on its way stays due."""
+    async def sent(self, outgoing: OutgoingMessage, message: int | None) -> None:
+        """Mark the message as sent. A card that changed in the meantime stays due."""
         sql = "UPDATE outbox SET message = ?, payload = iif(revision = ?, NULL, payload) WHERE key = ?"
-        await self._db.execute(sql, message, letter.revision, letter.key)
+        await self._db.execute(sql, message, outgoing.revision, outgoing.key)
 
-    async def amend(self, letter: OutgoingMessage) -> None:
+    async def amend(self, outgoing: OutgoingMessage) -> None:
         sql = "UPDATE outbox SET topic = ?, message = ?, payload = ? WHERE key = ? AND revision = ?"
-        payload = json.dumps(letter.payload, ensure_ascii=False)
-        await self._db.execute(sql, letter.topic, letter.message, payload, letter.key, letter.revision)
+        payload = json.dumps(outgoing.payload, ensure_ascii=False)
+        await self._db.execute(sql, outgoing.topic, outgoing.message, payload, outgoing.key, outgoing.revision)
 
-    async def abandon(self, letter: OutgoingMessage, *, hold: bool = False) -> None:
-        """A held letter keeps its text, and is due again after `release`."""
+    async def abandon(self, outgoing: OutgoingMessage, *, hold: bool = False) -> None:
+        """Give up on a message. With `hold` it keeps its text, and is due again after `release`."""
         sql = "UPDATE outbox SET payload = iif(?, payload, NULL), abandoned = 1 WHERE key = ?"
-        await self._db.execute(sql, hold, letter.key)
+        await self._db.execute(sql, hold, outgoing.key)
 
     async def release(self, chat: str) -> bool:
         sql = "UPDATE outbox SET abandoned = 0 WHERE payload IS NOT NULL AND abandoned AND chat = ? RETURNING 1"
         return bool(await self._db.execute(sql, chat))
 
     async def shown(self, key: str) -> tuple[str, int, int] | None:
-        """Chat, topic and message of the last part that was sent under this key."""
+        """Return the chat, topic and message of the last part that was sent under this key."""
         sql = f"SELECT chat, topic, message FROM outbox WHERE {PARTS_OF} ORDER BY +id DESC"
         rows = await self._db.execute(sql, key)
-        return next(((chat, topic, message) for chat, topic, message in rows[:1] if message), None)
+        return tuple(rows[0]) if rows and rows[0]["message"] else None
 
     async def withdraw(self, key: str) -> None:
         """Drop the parts under this key that are due or held."""
         await self._db.execute(f"UPDATE outbox SET payload = NULL WHERE {PARTS_OF}", key)
 
     async def may_have_arrived(self, key: str, by: float) -> bool:
-        """False only when that is certain: a message can be in the chat before we have recorded it."""
+        """Return whether the message could be in the chat at that time. It can arrive before that is recorded."""
         sql = (
             f"SELECT 1 FROM outbox LEFT JOIN cooldowns USING (chat) WHERE {PARTS_OF} AND created <= ?2"
             " AND (payload IS NULL OR coalesce(until, 0) <= ?2)"
@@ -118,7 +118,7 @@ class OutboxTable:
         return bool(await self._db.execute(sql, key, by))
 
     async def is_late(self, card: OutgoingMessage) -> bool:
-        """A card that was never shown would now appear below its own answer."""
+        """Return whether the card was never shown, and would now appear below its run's answer."""
         sql = "SELECT 1 FROM outbox WHERE key = ? AND payload IS NULL"
         return card.message is None and bool(await self._db.execute(sql, run_key(card.run, "answer:0")))
 
@@ -126,8 +126,8 @@ class OutboxTable:
         sql = "SELECT run FROM outbox WHERE chat = ? AND message = ? AND run IS NOT NULL"
         return next((run for (run,) in await self._db.execute(sql, chat, message)), None)
 
-    async def cool(self, chat: str, until: float) -> None:
-        """Leave the chat alone until then, restarts included, and drop the steps that were due."""
+    async def start_cooldown(self, chat: str, until: float) -> None:
+        """Send nothing to the chat until then, even after a restart, and drop the steps that were due."""
         async with self._db.transaction() as execute:
             await execute("INSERT OR REPLACE INTO cooldowns VALUES (?, ?)", chat, until)
             await execute(

@@ -1,4 +1,4 @@
-"""People let in by a link, and the links. Only a link's digest is kept."""
+"""Invitations, and the people who have accepted one. Only the digest of an invitation's code is stored."""
 
 import hashlib
 import secrets
@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from storage.db import Database
+from storage.database import Database
 
 PersonRole = Literal["owner", "colleague"]
 INVITATION_LIFETIME = 86_400

@@ -3,14 +3,14 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import cast
 
 from core.domain.events import Event, Finished, ModelCalled, Routed, ToolFinished, decode, encode
 from core.domain.records import Request, RunRecord, Status
-from storage.db import Database
-from storage.run_index import tags, tokens
+from storage.database import Database
+from storage.search.full_text import tags, tokens
 
 
 class RunTable:
@@ -37,10 +37,10 @@ class RunTable:
 
     async def unfinished(self, worker: str, chat: str | None = None) -> list[RunRecord]:
         sql = "SELECT * FROM runs WHERE status != 'finished' AND worker = ? AND chat = coalesce(?, chat) ORDER BY +id"
-        return _records(await self._db.execute(sql, worker, chat))
+        return [as_record(row) for row in await self._db.execute(sql, worker, chat)]
 
     async def take_over(self, worker: str) -> list[RunRecord]:
-        """What the last process of this name left. Only the holder of the name's lock may call this."""
+        """Requeue and return the runs that this worker's last process left. Call it only with the worker's lock."""
         await self._db.execute(
             "UPDATE runs SET crashes = crashes + 1, status = 'queued'"
             " WHERE status != 'finished' AND status = 'running' AND worker = ?",
@@ -56,7 +56,7 @@ class RunTable:
         await self._db.execute("UPDATE runs SET status = ? WHERE id = ? AND status != 'finished'", status, run)
 
     async def finish(self, run: RunRecord, events: Sequence[Event]) -> None:
-        """With the totals that review needs, so that it never has to read all events."""
+        """Mark the run as finished, index it, and store its totals so that statistics need not read its events."""
         finished = next(event for event in reversed(events) if isinstance(event, Finished))
         task = next((event.task for event in events if isinstance(event, Routed) and event.task), None)
         tools = json.dumps([(event.tool, event.outcome) for event in events if isinstance(event, ToolFinished)])
@@ -77,9 +77,10 @@ class RunTable:
         await self._db.execute("UPDATE runs SET rating = ? WHERE id = ?", rating, run)
 
     def encoded(self, event: Event) -> tuple[Event, str]:
-        """A prompt is stored without the opening that it shares with an earlier one."""
+        """Return the event as it is read back, and its JSON without the messages shared with an earlier prompt."""
         if not (isinstance(event, ModelCalled) and event.extends):
-            return decode(data := self._db.clean(encode(event))), data
+            data = self._db.clean(encode(event))
+            return decode(data), data
         data = self._db.clean(encode(replace(event, prompt=event.prompt[event.extends[1] :])))
         return replace(cast("ModelCalled", decode(data)), prompt=event.prompt), data
 
@@ -90,7 +91,8 @@ class RunTable:
     async def events(self, run: int) -> list[Event]:
         events, prompts = [], dict[str, tuple[str, ...]]()
         for (data,) in await self._db.execute("SELECT data FROM events WHERE run = ? ORDER BY id", run):
-            if isinstance(event := decode(data), ModelCalled):
+            event = decode(data)
+            if isinstance(event, ModelCalled):
                 earlier, shared = event.extends or ("", 0)
                 event = replace(event, prompt=prompts.get(earlier, ())[:shared] + event.prompt)
                 prompts[event.key] = event.prompt
@@ -98,10 +100,8 @@ class RunTable:
         return events
 
     async def spent(self, user: str, since: float) -> tuple[int, float]:
-        both = (
-            f"SELECT tokens, cost FROM {table} WHERE user = ?1 AND created >= ?2" for table in ("runs", "past_spending")
-        )
-        sql = f"SELECT total(tokens), total(cost) FROM ({' UNION ALL '.join(both)})"
+        recent = "SELECT tokens, cost FROM {} WHERE user = ?1 AND created >= ?2".format
+        sql = f"SELECT total(tokens), total(cost) FROM ({recent('runs')} UNION ALL {recent('past_spending')})"
         ((used, cost),) = await self._db.execute(sql, user, since)
         return int(used), cost
 
@@ -118,7 +118,3 @@ def as_request(stored: str) -> Request:
 def as_record(row: sqlite3.Row) -> RunRecord:
     columns = ("status", "worker", "created", "mode", "stop_reason", "rating", "crashes")
     return RunRecord(row["id"], as_request(row["request"]), **{name: row[name] for name in columns})
-
-
-def _records(rows: Iterable[sqlite3.Row]) -> list[RunRecord]:
-    return [as_record(row) for row in rows]

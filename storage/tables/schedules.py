@@ -7,14 +7,14 @@ from collections.abc import Callable
 from dataclasses import asdict
 
 from core.domain.records import Request, Schedule
-from storage.db import Database
+from storage.database import Database
 from storage.tables.runs import as_request
 
 
 class ScheduleTable:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self.on_due: Callable[[Schedule], None] = lambda _: None  # told of each new time
+        self.on_due: Callable[[Schedule], None] = lambda _: None  # called whenever a time is set
 
     async def add(self, request: Request, wording: str, spec: str, due: float, limit: int) -> Schedule | None:
         rows = await self._db.execute(
@@ -31,7 +31,7 @@ class ScheduleTable:
         return next(map(_schedule, await self._db.execute("SELECT * FROM schedules WHERE id = ?", schedule)), None)
 
     async def of(self, chat: str | None) -> list[Schedule]:
-        """None means any chat."""
+        """Return the schedules of a chat, or with None of all chats."""
         sql = "SELECT * FROM schedules WHERE chat = coalesce(?, chat) ORDER BY id"
         return [_schedule(row) for row in await self._db.execute(sql, chat)]
 
@@ -39,7 +39,7 @@ class ScheduleTable:
         self._changed(await self._db.execute("UPDATE schedules SET due = ? WHERE id = ? RETURNING *", due, schedule))
 
     async def advance(self, schedule: Schedule, due: float | None) -> None:
-        """Unless it was paused or moved meanwhile. With no further time it is deleted."""
+        """Set the next time, unless the schedule was paused or moved meanwhile. With no next time, delete it."""
         if due is None:
             await self.delete(schedule.id)
         else:

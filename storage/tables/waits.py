@@ -5,7 +5,7 @@ import time
 
 from core.domain.events import Answered, WaitKind, decode, encode
 from core.domain.records import Wait
-from storage.db import Database
+from storage.database import Database
 
 
 class WaitTable:
@@ -27,7 +27,7 @@ class WaitTable:
         return next(map(_wait, await self._db.execute("SELECT * FROM waits WHERE id = ?", wait)), None)
 
     async def pending(self, worker: str, chat: str, topic: int, user: str) -> list[Wait]:
-        """The open waits of one person's runs in one topic, newest first."""
+        """Return the open waits of one person's runs in one topic, newest first."""
         rows = await self._db.execute(
             "SELECT waits.* FROM waits CROSS JOIN runs ON runs.id = waits.run WHERE open AND expires > ?"
             " AND worker = ? AND chat = ? AND topic = ? AND user = ? ORDER BY +waits.id DESC",

@@ -4,7 +4,8 @@ from contextlib import closing
 from importlib.resources import files
 
 from core.domain.trajectory import Trajectory
-from storage.search.history import Among
+from core.memory.lesson_ranking import recall_lessons
+from storage.search.history import RunFilter
 from storage.store import open_store
 
 # As format 1 wrote them.
@@ -32,10 +33,10 @@ async def test_the_first_format_opens_whole_and_its_runs_are_searched_and_counte
         db.execute("INSERT INTO lessons VALUES (1, '1', 1, 'k', 'Mind the gap.', 1, 0)")
         db.execute("INSERT INTO lesson_index (rowid, terms) VALUES (1, 'mind gap platform sums')")
     async with open_store(tmp_path) as store:
-        (record,) = await store.history.find(Among("1", "7", "react", True, "退款 platform"), 5)
+        (record,) = await store.history.find(RunFilter("1", "7", "react", True, "退款 platform"), 5)
         assert Trajectory(record, await store.runs.events(1)).lessons[0].proven
-        (lesson,) = await store.lessons.recall("1", "Which platform?", 3)
+        (lesson,) = await recall_lessons(store.lessons, "1", "Which platform?", 3)
         assert (lesson.text, lesson.user, lesson.source) == ("Mind the gap.", "7", "reflection")
         await store.runs.rate(1, -1)
-        stats = await store.stats(Among())
+        stats = await store.stats(RunFilter())
         assert (stats.modes[0].seconds, stats.tasks[0].name, stats.tools[0].wrong) == (2.5, "arithmetic", 1)

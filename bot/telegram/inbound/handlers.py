@@ -137,7 +137,7 @@ class Handlers:
             await self.client.call("answerCallbackQuery", callback_query_id=query, text=text[:200] or None)
 
     async def _caller(self, name: str, sender: Sender, message: int) -> Caller:
-        chat = await self.app.store.chats.at(sender.address)
+        chat = await self.app.store.chats.by_address(sender.address)
         return Caller(
             chat=chat,
             topic=sender.topic,

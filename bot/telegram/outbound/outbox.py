@@ -42,7 +42,7 @@ class Outbox:
     async def start(self) -> None:
         for chat, until in (await self._store.outbox.cooldowns()).items():
             self.pacer.cool(chat, until - time.time())
-        for chat in await self._store.outbox.chats_with_mail():
+        for chat in await self._store.outbox.chats_with_backlog():
             self._wake(chat)
 
     async def post(
@@ -172,7 +172,7 @@ class Outbox:
             seconds = seconds_to_wait(error)
             log.warning("Telegram asks for %g s of quiet in chat %s; other chats go on", seconds, chat)
             self.pacer.cool(chat, seconds)
-            await self._store.outbox.cool(chat, time.time() + seconds)
+            await self._store.outbox.start_cooldown(chat, time.time() + seconds)
         except TelegramError:
             if letter:
                 raise

@@ -18,7 +18,7 @@ from bot.views.translator import Translator
 from core.domain.events import Answered, Asked, Event, Finished, ModelCalled, Prepared, Routed
 from core.domain.records import RunRecord
 from core.domain.trajectory import Trajectory
-from storage.search.history import Among
+from storage.search.history import RunFilter
 from storage.store import SqliteStore
 from storage.tables.outbox import Kind, prompt_name, run_key
 
@@ -114,7 +114,7 @@ class TelegramListener:
 
     async def _words(self, chat: str, record: RunRecord) -> Translator:
         """Another chat is written to in the language of its own latest request."""
-        theirs = [] if chat == record.request.chat else await self._store.history.find(Among(chat), 1)
+        theirs = [] if chat == record.request.chat else await self._store.history.find(RunFilter(chat), 1)
         return Translator((await self._store.chats.settings(chat)).language or (theirs or [record])[0].request.language)
 
     def close(self) -> None:

@@ -2,6 +2,7 @@
 
 from core.domain.errors import ToolError
 from core.domain.records import MAX_LESSON, NewLesson
+from core.memory.lesson_merging import add_lesson
 from core.routing.patterns import REMEMBER
 from core.tools.decorator import ToolContext, builtin
 
@@ -18,6 +19,7 @@ async def remember(context: ToolContext, text: str) -> str:
     if not 0 < len(text := text.strip()) <= MAX_LESSON:
         raise ToolError(f"Give a text of 1 to {MAX_LESSON} characters.")
     request = context.request
-    if await context.store.lessons.add(NewLesson(request.chat, request.user, "told", text, run=context.run)) is None:
+    lesson = NewLesson(request.chat, request.user, "told", text, run=context.run)
+    if await add_lesson(context.store.lessons, lesson) is None:
         raise ToolError("This chat holds too many lessons. The user can delete some with /forget.")
     return "Remembered."

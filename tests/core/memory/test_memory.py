@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from storage.search import lesson_recall
+from core.memory import lesson_retirement
+from core.memory.lesson_ranking import recall_lessons
 from tests.core.workbench import sent_to, text_of, verdict
 
 
@@ -15,7 +16,7 @@ async def teach(bench, ai, request, lesson, **fields):
 
 
 async def recalled(bench, text, chat="1"):
-    return [lesson.text for lesson in await bench.store.lessons.recall(chat, text, 3)]
+    return [lesson.text for lesson in await recall_lessons(bench.store.lessons, chat, text, 3)]
 
 
 async def test_a_lesson_reaches_any_mode_after_a_restart_in_its_own_chat_only(bench, ai):
@@ -60,7 +61,7 @@ async def test_any_text_is_a_safe_query(bench, ai):
 
 async def test_unproven_lessons_expire_and_any_can_be_deleted(bench, ai, monkeypatch):
     await teach(bench, ai, "request", "Mind the gap.")
-    monkeypatch.setattr(lesson_recall, "UNPROVEN_LIFETIME", -time.time())
+    monkeypatch.setattr(lesson_retirement, "UNPROVEN_LIFETIME", -time.time())
     assert await recalled(bench, "gap") == []
     await bench.store.lessons.prove(1)
     assert await recalled(bench, "gap") == ["Mind the gap."]

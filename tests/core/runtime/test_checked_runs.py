@@ -7,6 +7,7 @@ from bot.views.translator import Translator
 from core.domain.events import Checked, Judged, Reflected
 from core.domain.records import FileOwner
 from core.files.upload import store_upload
+from core.memory.lesson_ranking import recall_lessons
 from tests.core.workbench import sent_to, steps, text_of, verdict
 from tests.fakes.openai_server import Raw, call, chunk
 
@@ -204,7 +205,7 @@ async def test_a_page_cannot_plant_a_lesson(bench, ai, pages, reflection, kept):
     ai.script("reflector", reflection)
     run = await bench.run("Tell me about tea", "reflect")
     assert run.last(Reflected).text == reflection
-    assert bool(await bench.store.lessons.recall("1", "tea", 3)) is kept
+    assert bool(await recall_lessons(bench.store.lessons, "1", "tea", 3)) is kept
 
 
 async def test_the_files_that_are_delivered_are_those_of_the_chosen_answer(bench, ai):

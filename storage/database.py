@@ -11,10 +11,15 @@ from typing import Protocol
 import aiosqlite
 from filelock import AsyncFileLock
 
-from core.text.keywords import lesson_entries
-from storage.run_index import tags, tokens
+from core.memory.lesson_index import lesson_entries
+from core.memory.lesson_retirement import is_active
+from storage.search.full_text import tags, tokens
 
 Scrub = Callable[[str], str]
+DATABASE, FILES = "thrice.db", "files"  # in the data folder
+FILE_FOLDERS = "?" * 16  # matches the folder of each stored file
+MIGRATIONS = sorted(files("storage").joinpath("migrations").iterdir(), key=lambda script: script.name)
+SQL_FUNCTIONS = (tags, tokens, lesson_entries, is_active)  # migrations and queries call them by these names
 BUSY_TIMEOUT = 30  # seconds to wait for another process's write
 
 
@@ -33,11 +38,11 @@ class Database:
         self._lock = asyncio.Lock()  # tasks that share a connection would share its transaction
 
     def clean(self, text: str) -> str:
-        """Without secrets, or the lone surrogates that SQLite refuses."""
+        """Return the text without secrets, and without the lone surrogates that SQLite refuses."""
         return self._scrub(text).encode("utf-8", "replace").decode()
 
     async def verify(self) -> None:
-        """Writing to a damaged file could destroy what can still be saved."""
+        """Raise StorageError if the file is damaged: writing to it could destroy what can still be saved."""
         ((finding,),) = await self.execute("PRAGMA quick_check(1)")
         if finding != "ok":
             raise StorageError(f"thrice.db is damaged ({' '.join(finding.split())[:200]}). Restore a backup.")
@@ -78,12 +83,14 @@ async def open_database(path: Path, scrub: Scrub) -> AsyncIterator[Database]:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             connection = await aiosqlite.connect(path, isolation_level=None, timeout=BUSY_TIMEOUT)
             connection.row_factory = sqlite3.Row
+            for function in SQL_FUNCTIONS:
+                await connection.create_function(function.__name__, -1, function)
             async with AsyncFileLock(path.with_name("migration.lock")):
                 await connection.executescript(
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;"
                     " PRAGMA secure_delete = ON"
                 )
-                await _migrate(connection, is_new=not any(path.parent.glob("files/" + "?" * 16)))
+                await _migrate(connection, is_new=not any(path.parent.glob(f"{FILES}/{FILE_FOLDERS}")))
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"{path}: {error}") from error
         yield Database(connection, scrub)
@@ -93,14 +100,12 @@ async def open_database(path: Path, scrub: Scrub) -> AsyncIterator[Database]:
 
 
 async def _migrate(connection: aiosqlite.Connection, *, is_new: bool) -> None:
-    scripts = sorted(files("storage").joinpath("migrations").iterdir(), key=lambda script: script.name)
+    latest = len(MIGRATIONS)
     ((version,),) = await connection.execute_fetchall("PRAGMA user_version")
-    if version == 0 and not is_new:  # starting afresh would sweep those files away
+    if version == 0 and not is_new:  # starting afresh would delete those files as orphans
         raise sqlite3.DatabaseError("missing or empty, though `files` beside it is not. Restore it, or move both away")
-    if version > len(scripts):
-        raise sqlite3.DatabaseError(f"written by a newer Thrice (format {version}; this one reads {len(scripts)})")
-    for function in (tags, tokens, lesson_entries) if version < len(scripts) else ():
-        await connection.create_function(function.__name__, -1, function)
-    for number, script in enumerate(scripts[version:], version + 1):
+    if version > latest:
+        raise sqlite3.DatabaseError(f"written by a newer Thrice (format {version}; this one reads {latest})")
+    for number, script in enumerate(MIGRATIONS[version:], version + 1):
         sql = script.read_text(encoding="utf-8")
         await connection.executescript(f"BEGIN IMMEDIATE; {sql}; PRAGMA user_version = {number}; COMMIT")

@@ -6,9 +6,8 @@ import pytest
 
 from core.domain.events import Finished
 from core.domain.records import Request
-from storage.db import StorageError, open_database
+from storage.database import StorageError, open_database
 from storage.store import open_store
-from storage.worker_locks import AlreadyRunning, hold_worker
 
 
 async def test_a_cancelled_transaction_leaves_nothing_and_the_next_one_works(tmp_path):
@@ -61,16 +60,6 @@ async def test_several_first_starts_at_once_migrate_once(tmp_path):
             return (await store.runs.create(Request(text="hi", chat="1", user="1"), str(number))).id
 
     assert sorted(await asyncio.gather(*map(start, range(4)))) == [1, 2, 3, 4]
-
-
-def test_a_name_is_held_by_one_worker_and_then_free_again(tmp_path):
-    with hold_worker(tmp_path, "chat", only_one=False) as first:
-        with hold_worker(tmp_path, "chat", only_one=False) as second:
-            assert first != second
-        with pytest.raises(AlreadyRunning), hold_worker(tmp_path, "chat", only_one=True):
-            pass
-    with hold_worker(tmp_path, "chat", only_one=True) as again:
-        assert again == first
 
 
 async def test_a_lost_database_is_not_replaced_while_its_files_are_there(tmp_path):

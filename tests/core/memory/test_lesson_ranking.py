@@ -6,10 +6,11 @@ import pytest
 
 from benchmarks.recall import measure, read
 from core.domain.records import NewLesson, Request
+from core.memory import lesson_ranking
 from core.memory.embeddings import embed_request
+from core.memory.lesson_merging import add_lesson
+from core.memory.lesson_ranking import recall_lessons
 from core.models.speech_and_embeddings import SpeechAndEmbeddings
-from core.text.keywords import keywords
-from storage.search import lesson_index
 from storage.store import open_store
 
 
@@ -21,30 +22,11 @@ async def store(tmp_path):
 
 async def teach(store, *texts, about="", chat="1", run=None):
     for text in texts:
-        await store.lessons.add(NewLesson(chat, "7", "reflection", text, about, run))
+        await add_lesson(store.lessons, NewLesson(chat, "7", "reflection", text, about, run))
 
 
 async def recalled(store, text, meaning=None):
-    return [lesson.text for lesson in await store.lessons.recall("1", text, 3, meaning)]
-
-
-@pytest.mark.parametrize(
-    "forms",
-    [
-        "invoice invoices invoiced invoicing",
-        "ship ships shipped shipping shipment",
-        "policy policies",
-        "cancel cancelled canceled cancellation",
-        "translate translating translation",
-        "price prices pricing",
-        "status statuses",
-        "tax taxes",
-        "menu menus",
-        "meeting meetings",
-    ],
-)
-def test_the_forms_of_a_word_are_one_key_word(forms):
-    assert len(keywords(forms)) == 1
+    return [lesson.text for lesson in await recall_lessons(store.lessons, "1", text, 3, meaning)]
 
 
 @pytest.mark.parametrize(
@@ -85,7 +67,7 @@ async def test_of_equal_lessons_the_proven_comes_first_and_then_the_newer(store)
 
 
 async def test_an_old_lesson_is_found_by_its_rare_word_among_many_with_a_frequent_one(store, monkeypatch):
-    monkeypatch.setattr(lesson_index, "ENTRIES_READ", 50)
+    monkeypatch.setattr(lesson_ranking, "MAX_INDEX_ENTRIES", 50)
     await teach(store, "Invoice Northwind.", *(f"Invoice firm{number}." for number in range(50)))
     assert (await recalled(store, "Northwind invoices"))[0] == "Invoice Northwind."
 

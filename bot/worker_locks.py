@@ -1,4 +1,4 @@
-"""Which process owns which runs. A run belongs to a worker's name, and a name to whoever holds its lock."""
+"""Which process owns which runs. A run belongs to a worker name, and the name to the process holding its lock."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from storage.db import StorageError
+from storage.database import StorageError
 
 
 class AlreadyRunning(Exception):
