@@ -62,10 +62,23 @@ async def test_a_column_that_never_varies_is_not_offered_to_filter_on(ask, ai):
 
 
 async def test_an_empty_result_is_doubted_and_the_close_values_are_shown(ask, ai):
-    ai.script("executor", MISSPELT, RIGHT, "107 km.")
+    ai.script("executor", MISSPELT, RIGHT, RIGHT, "107 km.")
     assert (await ask("How far was the trip to Brazil?")).finished.answer == "107 km."
     doubt = ai.requests[1]["messages"][-1]["content"]
-    assert "No cell is 'sao paulo'. Close to it: \"city\" = 'São Paulo'" in doubt and "corrected query" in doubt
+    assert "No cell is 'sao paulo'. Close to it: \"city\" = 'São Paulo'" in doubt
+    assert MISSPELT not in text_of(ai.requests[1])
+
+
+async def test_one_retry_alone_does_not_overrule_a_zero(ask, ai):
+    none = "SELECT count(*) FROM trips WHERE km > 5000"
+    ai.script("executor", none, "SELECT count(*) FROM trips", none, "There were 0 such trips.")
+    assert (await ask("How many trips were over 5000 km?")).finished.answer == "There were 0 such trips."
+
+
+async def test_queries_that_all_fail_end_the_run_as_a_tool_failure(ask, ai):
+    ai.respond = lambda body: "SELECT miles FROM trips"
+    run = await ask()
+    assert (run.finished.stop_reason, run.model_calls) == ("tool_failure", 3)
 
 
 async def test_code_corrects_the_spelling_of_a_value_that_the_question_mentions(ask, ai):
