@@ -5,10 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import unquote
 
 from core.checks.prose import CODE, blanked
+from core.text.language import CJK
 
 # Chinese is part of an address after a separator (/wiki/北京), and the sentence going on after a letter or digit.
 _ADDRESS = re.compile(
-    r"(?<=\]\()https?://[^\s<>\"\0，。]++|https?://(?:[!#-&'-;=?-\[\]_a-z~À-ɏЀ-ӿ]|(?<=[/=#_(+-])[\u3040-\u9fff]++\w*+)++",
+    r"(?<=\]\()https?://[^\s<>\"\0，。]++"
+    rf"|https?://(?:[!#-&'-;=?-\[\]_a-z~À-ɏЀ-ӿ]|(?<=[/=#_(+-])[{CJK}]++\w*+)++",
     re.IGNORECASE,
 )
 _FILE = r"\.(?:pdf|docx?|md|txt|[ct]sv|xlsx?|pptx?|html?|json|rtf|epub|odt)(?![a-z0-9])"

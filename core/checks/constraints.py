@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from core.checks.numbers import WORD, plain, spelled
 from core.checks.prose import CODE, figures
+from core.text.numbers import NUMBER_WORD, normalize_digits, parse_number
 from core.tools.builtin.word_count import count_text
 
 Measure = Literal["words", "characters", "sentences", "lines", "items", "decimals"]
@@ -24,7 +24,8 @@ _MEASURES: dict[Measure, str] = {
     r"|[个条](?:要点|建议|理由|原因|步骤|例子)|点(?:建议|理由|原因)",
 }
 _COUNT = (
-    rf"(?:\d{{1,3}},\d{{3}}|\d{{1,6}}|\b(?:{WORD})(?:[ -](?:{WORD}|hundred))?\b|[一二两三四五六七八九十百千]{{1,6}})"
+    rf"(?:\d{{1,3}},\d{{3}}|\d{{1,6}}|\b(?:{NUMBER_WORD})(?:[ -](?:{NUMBER_WORD}|hundred))?\b"
+    r"|[一二两三四五六七八九十百千]{1,6})"
 )
 _LIMIT = re.compile(
     r"(?:(?P<most>(?:no|not|n't|never)(?: \w+){0,2}? (?:(?:more|longer) than|over|exceed(?:ing)?)|at most|up to|within|"
@@ -125,7 +126,7 @@ def broken(request: str, answer: str) -> list[Breach]:
 
 
 def _instructions(request: str) -> str:
-    text = _QUOTED.sub("…", CODE.sub("…", plain(request).lower()))
+    text = _QUOTED.sub("…", CODE.sub("…", normalize_digits(request).lower()))
     text = re.sub(rf"小数点后 ?({_COUNT}) ?位", r"\1位小数", text).replace("a single ", "one ")
     text = re.sub(r"字数[^\d，。]{0,6}\d+(?:[-~～到至]\d+)?+(?![\d字个])", r"\g<0>字", text)
     if material := _MATERIAL.search(text):
@@ -159,7 +160,7 @@ def _limits(request: str) -> Iterator[tuple[Measure, int | None, int | None]]:
 
 
 def _bounds(limit: re.Match[str], measure: Measure, before: str, after: str) -> tuple[int | None, int | None] | None:
-    count, start = (int(spelled((limit[name] or "0").replace(",", ""))) for name in ("count", "start"))
+    count, start = (int(parse_number(limit[name] or "0")) for name in ("count", "start"))
     is_length = measure in ("words", "characters")
     is_about = limit["about"] or limit["or_so"]
     if re.fullmatch("[一二两三四五六七八九]{2}.*", limit["count"]):  # 两三句 is vague on purpose

@@ -9,8 +9,9 @@ from decimal import Decimal
 from functools import cached_property
 from operator import attrgetter
 
-from core.checks.numbers import BARE, SCALES, UNITS, Number, Unit, plain, read
 from core.checks.prose import STAMP, blanked
+from core.text.language import HAN
+from core.text.numbers import BARE, SCALES, UNITS, Number, Unit, find_numbers, normalize_digits
 
 CROWD = 100  # numbers in a source, from which a loose match may be luck
 MAX_LUCK = 0.04
@@ -29,7 +30,7 @@ _DECLARED = re.compile(
     r"(?:s\b|(?=[)）]|[美欧]?[元人件吨台]| ?[|,\n]| usd))",
     re.IGNORECASE | re.ASCII,
 )
-_WORD = re.compile(r"(?=([\u4e00-\u9fff]{2}))|([a-z]+|\d+(?:[-.]\d+)*)")
+_WORD = re.compile(rf"(?=([{HAN}]{{2}}))|([a-z]+|\d+(?:[-.]\d+)*)")
 _QUERY = re.compile(r"""(?:^|")[ (]{0,20}(?=(?:select|with)\b)""", re.IGNORECASE | re.MULTILINE)
 _TOKEN = re.compile(r"""--.*|'[^']*+'|"[^"\n]*+"|\d*+\.\d++|\w++|\S""")
 _CLAUSES = {"select", "from", "join", "where", "having", "values", "group", "order", "limit", "union", "on"}
@@ -52,7 +53,7 @@ def words(text: str) -> set[str]:
 
 class Evidence:
     def __init__(self, text: str, arguments: str) -> None:
-        self.text = plain(text)
+        self.text = normalize_digits(text)
         self.arguments, conditions = _echoes_and_conditions(_unescaped(arguments))
         given = _numbers(self.arguments)
         self.operands = {number.value for number in given}
@@ -111,7 +112,7 @@ class Evidence:
 
 def _numbers(text: str) -> list[Number]:
     text = blanked(STAMP, text)
-    numbers = list(read(text, generous=True))
+    numbers = list(find_numbers(text, generous=True))
     for found in _SPACED.finditer(text):  # "1 234,5" may be one number or two
         joined = found[0].replace(" ", "").replace(",", ".")
         numbers.append(Number(*found.span(), Decimal(joined), BARE, 0))
@@ -180,7 +181,7 @@ def _literal(item: list[str]) -> list[str]:
 def _unescaped(arguments: str) -> str:
     """As the tool saw them, if they come as JSON."""
     text = re.sub(r"\\u([0-9a-f]{4})", lambda code: chr(int(code[1], 16)), arguments)
-    return plain(re.sub(r"(?<=\d)_(?=\d)|\\(?=\")", "", re.sub(r"\\[nt]", "\n", text)))
+    return normalize_digits(re.sub(r"(?<=\d)_(?=\d)|\\(?=\")", "", re.sub(r"\\[nt]", "\n", text)))
 
 
 def _rounded_operands(arguments: str) -> list[Decimal]:

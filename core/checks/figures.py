@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from decimal import MAX_EMAX, MIN_EMIN, Decimal, localcontext
 
 from core.checks.evidence import Evidence, declared_scales, last_place
-from core.checks.numbers import BARE, MONEY, Number, Unit
 from core.checks.prose import figures
+from core.text.numbers import BARE, MONEY, Number, Unit
 
 MAX_CHARACTERS = 2_000_000  # of all sources; beyond it the longest are read only in part
 CONTEXT = 200  # characters

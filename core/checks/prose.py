@@ -6,7 +6,8 @@ from contextlib import suppress
 from datetime import date
 from itertools import groupby
 
-from core.checks.numbers import BARE, UNITS, Number, plain, read
+from core.text.language import HAN
+from core.text.numbers import BARE, UNITS, Number, find_numbers, normalize_digits
 
 SMALL_COUNT = 12
 
@@ -62,7 +63,7 @@ _NO_FIGURES = (
     r"(?:过去|近|未来) ?\d{1,3} ?(?:天|周|个月|年|小时)|\b(?:24[ -]hour|(?:14|28|30|60|90|365)-day|365 days)",
     r"24小时|\b52[ -]week|\b\d{1,3}-(?:day|week|month) (?=average|moving|rolling|trend|forecast|total|high|low)",
     r"(?:每|\bper|\bevery) ?[$€£¥]?1(?![\d万亿]|[.,]\d| ?[a-z]illion|[kmb]\b)",
-    r"(?<![\d.,])1(?= ?(?:[a-z]{1,9}|[\u4e00-\u9fff]{1,3}?)?\** ?(?:[=≈]"
+    rf"(?<![\d.,])1(?= ?(?:[a-z]{{1,9}}|[{HAN}]{{1,3}}?)?\** ?(?:[=≈]"
     r"|约?[可能]?兑|约?等于|约合|buys|equals|is worth))",
     rf"(?:[×*/÷x]|\\times|out of|\bper|乘以|满分|每) ?(?:100,000|1,?000|100)%?{_END}|\b100% (?:sure|certain)",
     r"(?:百分之百|十万火急|十万八千里|一五一十|三百六十行|[几数][十百千万亿]+)",
@@ -103,7 +104,7 @@ _SHORT_DATE = re.compile(  # 12.15 is a decimal, unless it stands where a date w
     re.IGNORECASE | re.ASCII | re.MULTILINE,
 )
 _PROPOSAL = re.compile(
-    r"(?:建议|争取|力争|(?:(?<![\u4e00-\u9fff])|下[周月]|下季度|明年)目标|目标[设定]"
+    rf"(?:建议|争取|力争|(?:(?<![{HAN}])|下[周月]|下季度|明年)目标|目标[设定]"
     r"|\b(?:aim(?:ing)? (?:for|to)|suggest|recommend"
     r"|propose|consider|set a (?:target|goal)|(?:target|goal) for next)\b)(?:[^\n。！？!?;；.]|\.(?=\d)){0,100}",
     re.IGNORECASE,
@@ -135,11 +136,11 @@ def blanked(pattern: re.Pattern[str], text: str) -> str:
 
 def figures(answer: str, sources: Iterable[str] = ()) -> Iterator[list[Number]]:
     """The readings of each figure, in order. The dates in the sources tell 12-15 from a range."""
-    text = _without_short_dates(CODE.sub(_without_code, plain(answer)), sources)
+    text = _without_short_dates(CODE.sub(_without_code, normalize_digits(answer)), sources)
     text = _TOTAL_SHARE.sub(lambda found: found[1] + "\0" * len(found[2]), _PROPOSAL.sub(_without_targets, text))
     text = re.sub(r"\[\d[\d.,]*+\]", lambda cells: cells[0].replace(",", ";"), blanked(_NO_FIGURE, text))
     alone = text.strip(" \n*-.!。！")
-    for _, group in groupby(read(text), lambda number: number.start):
+    for _, group in groupby(find_numbers(text), lambda number: number.start):
         readings = list(group)
         if _is_figure(readings[0], text, alone):
             yield readings
@@ -182,7 +183,7 @@ def _without_short_dates(text: str, sources: Iterable[str]) -> str:
         else:
             is_date = first in known and ("." not in first or bool(found["cue"]) or found["lead"] is not None)
         after = text[found.end() : found.end() + 16]
-        is_amount = _COUNTED.match(after) or next(read(f"1{after}")).unit is not BARE
+        is_amount = _COUNTED.match(after) or next(find_numbers(f"1{after}")).unit is not BARE
         return "\0" * len(found[0]) if is_date and not is_amount else found[0]
 
     return _SHORT_DATE.sub(hide, text)

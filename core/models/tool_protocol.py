@@ -11,6 +11,7 @@ from core.models.parsing.react import Action, Final, answer_so_far, read_native,
 from core.models.tokens import estimate_prompt
 from core.models.window import fit
 from core.prompts import examples, prompt_text, tool_signatures
+from core.text.language import has_chinese
 
 MAX_CALLS_PER_TURN = 16
 CUT_MARK = " […]"
@@ -44,7 +45,7 @@ def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: in
 
 def with_plain_examples(messages: Sequence[Message], tools: Collection[str], request: str = "") -> list[Message]:
     system, *rest = messages
-    language = "chinese" if any("\u4e00" <= character <= "\u9fff" for character in request) else "english"
+    language = "chinese" if has_chinese(request) else "english"
     return [system, *examples("executor", [*tools, language], "plain_examples"), *rest]
 
 

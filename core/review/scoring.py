@@ -7,8 +7,9 @@ from decimal import Decimal
 from math import sqrt
 
 from core.domain.trajectory import Trajectory
+from core.text.numbers import WITH_THOUSANDS, parse_number
 
-NUMBER = r"(?:(?<![\w)%])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
+NUMBER = rf"(?:(?<![\w)%])-)?(?:{WITH_THOUSANDS}(?!\d)|\d+)(?:\.\d+)?"
 FIGURE = re.compile(rf"({NUMBER})\s*(万|亿|thousand|million|billion)?", re.ASCII)
 RESULT = re.compile(rf"(?:=|answer is|答案[是为]):?\W{{0,4}}{NUMBER}\D*$", re.ASCII)
 CITATION = re.compile(r"(?<=\S) ?\[(?:\d{1,2}|[^\]]{1,100}, p\. \d+)\](?=[.。]?\s*$)")
@@ -25,7 +26,6 @@ CONCLUDES = re.compile(
 FIRST_STEP = re.compile(r"\b(?:step|first|before)\b|先|步", re.ASCII)
 SENTENCE_END = re.compile(r"[.!](?!\d)|[。\n]")
 Z95 = 1.96
-UNITS = {"": 1, "thousand": 10**3, "万": 10**4, "million": 10**6, "亿": 10**8, "billion": 10**9}
 
 
 def is_correct(question: str, answer: str, expected: str) -> bool:
@@ -87,7 +87,7 @@ def _plain(text: str) -> str:
 
 
 def _figures(text: str) -> list[Decimal]:
-    return [Decimal(digits.replace(",", "")) * UNITS[unit] for digits, unit in FIGURE.findall(text)]
+    return [parse_number(digits + scale) for digits, scale in FIGURE.findall(text)]
 
 
 def interval(share: float, questions: int) -> tuple[float, float]:

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from core.routing import patterns as p
+from core.text.language import HAN
 
 # People put the request before or after what they paste, so the middle of a huge message is never read.
 HEAD_CHARS = 1500
@@ -66,7 +67,7 @@ def read(text: str, *, has_files: bool = False) -> Instruction:
 
 def word_count(text: str) -> int:
     """Count the words, taking two Chinese characters as one."""
-    return len(re.findall(r"[a-z0-9']+|[\u4e00-\u9fff]{1,2}", text))
+    return len(re.findall(f"[a-z0-9']+|[{HAN}]{{1,2}}", text))
 
 
 def _head_and_tail(text: str) -> str:

@@ -5,6 +5,8 @@ Patterns run on normalised text. Every gap in them has an upper bound, which kee
 
 import re
 
+from core.text.language import HAN
+
 _NOT_MID_WORD = r"(?:(?<![a-z_])|(?![a-z_]))"
 
 
@@ -17,9 +19,9 @@ def any_of(alternatives: str) -> re.Pattern[str]:
 # The form of a sentence.
 ASK = any_of(r"""(?:^|(?<=[,.?;] )|(?<=and ))(?:what|which|who|where|when|why|how)
     什么|啥|哪|谁|多[少久]|几(?!乎)|怎[么样]|如何|有没有""")
-QUESTION = any_of(r"""^(?:is|are|am|was|were|do|does|did|can|could|will|would|should|has|have)
+QUESTION = any_of(rf"""^(?:is|are|am|was|were|do|does|did|can|could|will|would|should|has|have)
     (?:^|(?<=[,.] ))(?:what|which|who|where|when|why|how)s?|whether
-    \?|[吗呢]|什么|啥|哪|谁|多少|怎[么样]|咋|如何|为何|有何|是否|还是|(?P<verb>[\u4e00-\u9fff])[不没](?P=verb)
+    \?|[吗呢]|什么|啥|哪|谁|多少|怎[么样]|咋|如何|为何|有何|是否|还是|(?P<verb>[{HAN}])[不没](?P=verb)
     [不没么]$""")
 FIRST_PERSON = any_of(r"i|we|^my|me up|(?<![帮给替为])我|咱")
 SPOKEN = any_of(r"""^(?:well|oh|ugh|hmm+|nah|nope|yeah|yay|oops|omg|what an?|that(?:'s| was| is))|lol

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable
 
+from core.text.language import HAN
+from core.text.numbers import NUMBER_WORD, NUMBER_WORDS, parse_number
+
 WEEKDAYS = "sun mon tue wed thu fri sat".split()
 MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 
 _SIMPLIFIED = str.maketrans("週點個時鐘後兩號禮這現〇–—~、。’", "周点个时钟后两号礼这现零---, '")
-_DIGITS = str.maketrans("零一二两三四五六七八九", "01223456789")
 _DAY_NAMES = dict(zip("日一二三四五六天1234567", WEEKDAYS * 3, strict=False))
 _UNITS = dict(zip("秒 分 小时 钟头 天 周 月 年".split(), "sec min hour hour day week month year".split(), strict=True))
 _HAN_WORDS = """大后天:today+3|后天:today+2|今天:today|今日:today|今:today|明天:today+1|明日:today+1
@@ -16,16 +18,14 @@ _HAN_WORDS = """大后天:today+3|后天:today+2|今天:today|今日:today|今:t
 午夜:night|工作日:weekday|周末:weekend|每天:daily|每日:daily|天天:daily|每周末:every weekend|每周:weekly
 每月:monthly|每年:yearly|每:every|下周:next week|本周:this week|下月:next month|最后1天:last day|和:and|的:of|在:at"""
 _HAN = dict(pair.split(":") for pair in re.split(r"[|\n]", _HAN_WORDS))
-_COUNTS = "one two three four five six seven eight nine ten eleven twelve".split()
-_NUMBERS = {word: n for n, word in enumerate(_COUNTS, 1)} | {"fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40}
+_DIGIT = "[零一二两三四五六七八九]"
+# A year digit by digit, or a number under 1000 in full. 两三 is vague, and 一百二 may be 102 or 120.
+_CLEAR_NUMERAL = re.compile(f"{_DIGIT}{{4}}|(?:{_DIGIT}百)?(?:{_DIGIT}?十|零(?={_DIGIT}))?{_DIGIT}?(?<!百{_DIGIT})")
 _UNIT = "sec|min|hour|day|week|month|year"
 
 
 def _number(found: re.Match[str]) -> str:
-    digits = found[0].translate(_DIGITS)
-    if parts := re.fullmatch(r"(?:(\d)百)?(?:(\d?)(十)|0(?=\d))?(\d?)(?<!百\d)", digits):
-        return str(int(parts[1] or 0) * 100 + int(parts[2] or bool(parts[3])) * 10 + int(parts[4] or 0))
-    return digits if len(digits) == 4 and digits.isdigit() else found[0]  # a year; 两三 is vague
+    return str(int(parse_number(found[0]))) if _CLEAR_NUMERAL.fullmatch(found[0]) else found[0]
 
 
 def _weekdays(found: re.Match[str]) -> str:
@@ -46,7 +46,7 @@ _STEPS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         _weekdays,
     ),
     (r"(?<!\d)[零一二两三四五六七八九十百]+(?!\d)", _number),
-    (r"(?<=[一-鿿]) +| +(?=[一-鿿])", ""),
+    (f"(?<=[{HAN}]) +| +(?=[{HAN}])", ""),
     (r"(\d+)个?半(?=小时|钟头)", r"\1.5"),
     (r"(?<![\d点])半个?(?=小时|钟头|分)", "0.5"),
     (r"(\d{4})年(\d+)月(\d+)[日号]?", r" \1-\2-\3 "),
@@ -68,7 +68,7 @@ _STEPS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|tues|weds|thurs?)\b", lambda m: m[0][:3]),
     (r"\b(?:january|february|march|april|june|july|august|sept|october|(?:sept|nov|dec)ember)\b", lambda m: m[0][:3]),
     (r"\b(?:work(?:ing)?|business) ?days?\b", "weekday"),
-    (rf"\b(?:{'|'.join(_NUMBERS)})\b", lambda m: str(_NUMBERS[m[0]])),
+    (rf"\b(?:{NUMBER_WORD})\b", lambda m: str(NUMBER_WORDS[m[0]])),
     (r"\b(?:(sec)(?:ond)?|(min)(?:ute)?|(hour|day|week|month|year))s?\b", lambda m: m[1] or m[2] or m[3]),
     (r"(?<=\d )(?:hrs?|[smhdw])\b", lambda m: next(unit for unit in _UNIT.split("|") if unit[0] == m[0][0])),
     (r"\bhalf(?: an? | |-)(?=hour|min)", "0.5 "),

@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 
+from core.text.numbers import CHINESE_NUMERALS
 from core.text.words import MAX_TEXT, WORD, character_pairs, normalize
 
 MAX_KEYWORDS = 150
 OVERLAP_FACTOR = 0.5  # for each character of a Chinese pair that belongs to a listed word beside it
 
-NUMBER = re.compile(r"\d+(?:st|nd|rd|th|am|pm)?|[零一二两三四五六七八九十百千万亿]+|百分")
+NUMBER = re.compile(rf"\d+(?:st|nd|rd|th|am|pm)?|[{CHINESE_NUMERALS}]+|百分")
 PLURAL = re.compile(r"(?<=\w\w[^s])s$")
 TENSE = re.compile(r"(\w*[aeiouy]\w*?)(?:(?<!e)ed|ing)")
 SHORT = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]")  # such a stem needs its final e: "plan" is not "plane"

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from core.text.language import CJK
+
 MAX_TEXT = 2000  # characters read of a request or a lesson
 
 # Words that any request or lesson may hold; sharing one says nothing about the topic.
@@ -24,8 +26,7 @@ COMMON_CHINESE = re.compile(
     "可以|应该|需要|必须|不要|务必|记得|注意|确保|避免|没有|还是|或者|以及|但是|如果|因为|所以|然后|已经|时候|下次|以后|今天|现在|"
     "我们|你们|他们|你好|您好|谢谢|请问|帮忙|麻烦|告诉|知道|问题|回答|答案|用户|使用|进行|给出|等于|[的了是吗呢吧啊呀我你您他她它请帮把被这那就也很]"
 )
-CHINESE = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # with kana and hangul, which are also written without spaces
-WORD = re.compile(f"([{CHINESE}]+)|([^\\W_{CHINESE}]+)")
+WORD = re.compile(f"([{CJK}]+)|([^\\W_{CJK}]+)")
 
 
 def normalize(text: str) -> str:

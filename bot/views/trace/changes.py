@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Literal
 
+from core.text.language import HAN
+
 Change = tuple[Literal["same", "del", "ins"], str]
 
 # Matching is worse than quadratic, so beyond these limits a passage is shown as replaced whole.
 MAX_SENTENCES = 1000
 MAX_WORD_PAIRS = 1_000_000
 
-_HAN = "\u3400-\u9fff"
 _SENTENCE = re.compile(r".+?(?:[\n。！？]|[.!?](?= )|\Z)", re.DOTALL)
-_WORD = re.compile(rf" ?(?:[^\W{_HAN}]+(?:[.,]\d+)*|.)", re.DOTALL)  # a figure is one word, and so is each 字
+_WORD = re.compile(rf" ?(?:[^\W{HAN}]+(?:[.,]\d+)*|.)", re.DOTALL)  # a figure is one word, and so is each 字
 
 
 def text_changes(old: str, new: str) -> list[Change]:

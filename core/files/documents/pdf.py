@@ -9,8 +9,9 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
-from core.files.documents.splitting import CHINESE, MAX_HEADING, Paragraph, width
+from core.files.documents.splitting import MAX_HEADING, Paragraph, width
 from core.files.remarks import UnreadableFile, remark
+from core.text.language import HAN_AND_PUNCTUATION
 
 if TYPE_CHECKING:
     from pypdf import PdfReader
@@ -19,9 +20,9 @@ MAX_PAGES = 2000
 
 # Fonts map to ligatures, and to radicals that only look like the characters that people search for.
 _LOOK_ALIKES = re.compile("[\u2f00-\u2fdf\ufb00-\ufb06]")
-_ENDS_IN_CHINESE = re.compile(f"[{CHINESE}](?<![。！？：；])$")
+_ENDS_IN_CHINESE = re.compile(f"[{HAN_AND_PUNCTUATION}](?<![。！？：；])$")
 _ENDS_IN_A_CLAUSE = re.compile(r"[，。、].*[\w%]$")  # a table's row ends in a figure too, but has no such marks
-_STARTS_IN_CHINESE = re.compile(f"[{CHINESE}]")
+_STARTS_IN_CHINESE = re.compile(f"[{HAN_AND_PUNCTUATION}]")
 
 
 def pdf_blocks(data: bytes) -> Iterator[Paragraph]:

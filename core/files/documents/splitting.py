@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from core.domain.files import Passage
+from core.text.language import HAN_AND_PUNCTUATION
 
 LONGEST = 900
 CHINESE_WEIGHT = 2.25  # a character says about as much as this many letters
 MAX_HEADING = 200
 
-CHINESE = "\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U000323af"  # with its punctuation
 
-_IS_CHINESE = re.compile(f"[{CHINESE}]")
+_IS_CHINESE = re.compile(f"[{HAN_AND_PUNCTUATION}]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 _PARAGRAPH = re.compile(r"\n\s*\n|[.!?。！？|] *\n")
 _SENTENCE = re.compile(r"""[。！？]+[”’」』）]*|(?<!\n\d)[.!?]["'”’)]*\s(?![a-z])""")

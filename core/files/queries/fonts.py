@@ -5,6 +5,8 @@ from pathlib import Path
 
 from matplotlib import font_manager, ft2font
 
+from core.text.language import HAN_AND_PUNCTUATION
+
 BUNDLED = "DejaVu Sans"
 # Parts of file names, best first. Any other font that has the characters comes after these.
 PREFERRED = (
@@ -26,7 +28,7 @@ def fonts_for(text: str) -> tuple[list[str], str]:
                 missing = rest
     if not missing:
         return families, ""
-    if re.search("[\u3000-\u9fff]", "".join(missing)):
+    if re.search(f"[{HAN_AND_PUNCTUATION}]", "".join(missing)):
         fix = "The owner can install one: apt install fonts-wqy-microhei"
         return families, f"Chinese text shows as boxes, because no installed font has it. {fix}"
     return (

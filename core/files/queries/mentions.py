@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from core.domain.files import Mention
 from core.files.queries.identifiers import quote_name, quote_text
+from core.text.language import HAN
 
 MAX_TEXT = 2000  # characters of the text that are looked at
 MAX_MENTIONS = 6
@@ -44,10 +45,10 @@ def terms(text: str) -> set[str]:
     decomposed = unicodedata.normalize("NFKD", text[:MAX_TEXT]).casefold()
     folded = unicodedata.normalize("NFC", "".join(c for c in decomposed if not unicodedata.combining(c)))
     found = {number.lstrip("0") or "0" for number in re.findall(r"\d+", folded)}
-    for word in set(re.findall(r"[^\W\d_\u4e00-\u9fff]+", folded)) - STOP_WORDS:
+    for word in set(re.findall(rf"[^\W\d_{HAN}]+", folded)) - STOP_WORDS:
         singular = word.removesuffix("s") if len(word) > 3 else word
         found.add(singular[:STEM])
-    for run in re.findall(r"[\u4e00-\u9fff]+", folded):
+    for run in re.findall(f"[{HAN}]+", folded):
         found.update(run[start : start + 2] for start in range(max(1, len(run) - 1)))
     return found
 

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -11,6 +10,7 @@ from itertools import chain
 
 from core.domain.errors import ToolError
 from core.files.queries.result_text import Number, Rows, is_number, plain
+from core.text.language import display_width
 
 FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b-\u200f\u2060\ufeff]*[-=+@＝＋－＠﹦﹢﹣﹫]")
 EXCEL_DIGITS = 15
@@ -68,4 +68,4 @@ def _fits(number: Number) -> bool:
 
 
 def _width(cell: object) -> int:
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in plain(cell)[:60])
+    return display_width(plain(cell)[:60])

@@ -5,13 +5,13 @@ import io
 import re
 from contextlib import suppress
 from datetime import date, datetime
-from decimal import Decimal
 
 from core.domain.errors import ToolError
 from core.files.queries.engine import QueryResult
+from core.text.numbers import WITH_THOUSANDS, parse_number
 
 RULE = re.compile(r"\|?\s*:?-+:?\s*(\|\s*:?-+:?\s*)*\|?")
-NUMBER = re.compile(r"-?(0|[1-9]\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?", re.ASCII)
+NUMBER = re.compile(rf"-?(0|[1-9]\d*|{WITH_THOUSANDS})(\.\d+)?", re.ASCII)
 ID = re.compile(r"0\d+|\d{16,}")  # a spreadsheet would drop the leading zeros, or the last digits
 DATE = re.compile(r"\d{4}-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?")
 
@@ -58,7 +58,7 @@ def _typed(cells: list[str]) -> list[object]:
 def _value(cell: str) -> object:
     bare = cell.strip()
     if NUMBER.fullmatch(bare):
-        return Decimal(bare.replace(",", ""))
+        return parse_number(bare)
     if found := DATE.fullmatch(bare):
         with suppress(ValueError):
             return datetime.fromisoformat(bare) if found[1] else date.fromisoformat(bare)

@@ -1,12 +1,12 @@
 """Lays out a breakdown as a Markdown table that fits a phone."""
 
-import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 
 from core.files.reports import formats
 from core.files.reports.totals import Breakdown, Group, Total
 from core.files.reports.wording import Wording, as_text
+from core.text.language import display_width
 
 PHONE_WIDTH = 36  # Telegram's layout turns a wider table into a list
 GAP = 2
@@ -59,7 +59,7 @@ def _in_full(amounts: list[Decimal]) -> list[str]:
 
 def _amount_column(cells: list[str], total: Total, t: Wording) -> list[str]:
     name = as_text(total.measure.name)
-    fits = _width(name) <= max(_widest(cells), 8)
+    fits = display_width(name) <= max(_widest(cells), 8)
     return [name if fits else t("total"), *cells]
 
 
@@ -82,7 +82,7 @@ def _fitted(labels: list[str], room: int) -> list[str]:
     if room < SHORTEST_LABEL and _widest(labels[1:]) > room:
         return labels
     for cut in (_cut_end, _cut_middle):
-        short = [cut(label, room) if _width(label) > room else label for label in labels]
+        short = [cut(label, room) if display_width(label) > room else label for label in labels]
         if len(set(short)) == len(set(labels)):
             return short
     return labels
@@ -94,18 +94,14 @@ def _cut_end(label: str, room: int) -> str:
 
 def _cut_middle(label: str, room: int) -> str:
     start = _cut_end(label, room // 2)
-    return start + _start(label[::-1], room - _width(start))[::-1].lstrip()
+    return start + _start(label[::-1], room - display_width(start))[::-1].lstrip()
 
 
 def _start(text: str, room: int) -> str:
-    while text and _width(text) > room:
+    while text and display_width(text) > room:
         text = text[:-1]
     return text
 
 
 def _widest(cells: Iterable[str]) -> int:
-    return max(map(_width, cells))
-
-
-def _width(text: str) -> int:
-    return sum(2 if unicodedata.east_asian_width(character) in ("W", "F") else 1 for character in text)
+    return max(map(display_width, cells))

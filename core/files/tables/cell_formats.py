@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from core.text.numbers import SCALES, parse_number
+
 CURRENCIES = {
     "¥": "¥ ￥ 元 块 圆 RMB CNY CN¥ 人民币",
     "$": "$ ＄ US$ USD 美元",
@@ -15,8 +17,10 @@ SGD INR KRW RUB BRL MXN SEK NOK DKK PLN CZK ZAR 个 件 台 人 次 吨 公斤 k
 UNITS = {unit: unit for unit in OTHER_UNITS.split()} | {
     name: sign for sign, names in CURRENCIES.items() for name in names.split()
 }
-POWERS = {"%": -2, "‰": -3, "千": 3, "万": 4, "萬": 4, "百万": 6, "千万": 7, "亿": 8, "億": 8, "万亿": 12}
-MONEY_POWERS = {"k": 3, "K": 3, "m": 6, "M": 6, "B": 9, "bn": 9}  # without a currency, 4K and 5m are something else
+POWERS = {"%": -2, "‰": -3}
+POWERS |= {name: parse_number(name).adjusted() for name in "千 万 萬 百万 千万 亿 億 万亿".split()}
+# Without a currency, 4K and 5m are something else.
+MONEY_POWERS = {name: SCALES[name.lower()] for name in "k K m M B bn".split()}
 MINUS = "−–-"
 _UNIT = "|".join(map(re.escape, sorted(UNITS, key=len, reverse=True)))
 NUMBER = re.compile(

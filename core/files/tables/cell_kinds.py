@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from typing import Literal
 
 from core.files.tables.cell_formats import moment, number
+from core.text.numbers import full_width
 
 Kind = Literal["empty", "number", "date", "text"]
 
 LONGEST_VALUE = 60
-WIDE, NARROW = "０１２３４５６７８９．，－＋％（）／：", "0123456789.,-+%()/:"
+NARROW = "0123456789.,-+%()/:"
+WIDE = full_width(NARROW)
 TO_SHAPE = str.maketrans(WIDE + "012345678", NARROW.translate(str.maketrans("012345678", "9" * 9)) + "9" * 9)
 # These patterns are for both Python and DuckDB.
 NOTHING = (

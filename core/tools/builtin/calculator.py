@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any
 
 from core.domain.errors import ToolError
+from core.text.numbers import SCALE_WORDS, SUPERSCRIPTS, WITH_THOUSANDS, half_width
 from core.tools.decorator import builtin
 
 MAX_LENGTH = 2000
@@ -23,12 +24,8 @@ _OUT_OF_RANGE = f"A number is too large or too small. Stay within {MAX_DIGITS} d
 _HELP = "Use only numbers, + - * / ^ % ( ) and round, sqrt, abs, min, max, sum, floor, ceil, pi, as in (2+3)*4."
 _LARGEST = 10**MAX_DIGITS
 _PI = Fraction("3.14159265358979323846264338327950288419716939937510582097494459230781640628620899863")
-_PLAIN_SIGNS = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | str.maketrans(
-    "×✕⋅÷−–$€£¥￥＄￡₹元", "***/--         "
-)
-_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
-_SCALES = {"百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8, "thousand": 3, "million": 6, "billion": 9}
-_THOUSANDS = re.compile(r"(?<![\d.])[1-9]\d{0,2}(?:,\d{3})+(?!\d)")
+_PLAIN_SIGNS = str.maketrans("×✕⋅÷−–", "***/--") | dict.fromkeys(map(ord, "$€£¥￥￡₹元"), " ")
+_THOUSANDS = re.compile(rf"(?<![\d.]){WITH_THOUSANDS}(?!\d)")
 # "%" is a remainder where an operand follows it, and otherwise a percentage.
 _REMAINDER = r"%(?=\s*(?!x|of)[\w.(])|(?<=\s)%(?=\s*-[\d.(])"
 _OPERATIONS: dict[str, Callable[[Fraction, Fraction], Any]] = {
@@ -42,8 +39,8 @@ def calculator(expression: str) -> str:
     """Work out an arithmetic expression exactly, such as (12.5+3)*4."""
     if len(expression) > MAX_LENGTH:
         raise ToolError(f"The expression is too long. Split it into parts of under {MAX_LENGTH} characters.")
-    text = re.sub("[⁰¹²³⁴-⁹⁻]+", lambda power: "^" + power[0].translate(_SUPERSCRIPTS), expression)
-    text = " ".join(text.translate(_PLAIN_SIGNS).lower().split()).rstrip("=? ").lstrip("= ")
+    text = re.sub("[⁰¹²³⁴-⁹⁻]+", lambda power: "^" + power[0].translate(SUPERSCRIPTS), expression)
+    text = " ".join(half_width(text).translate(_PLAIN_SIGNS).lower().split()).rstrip("=? ").lstrip("= ")
     text = re.sub(r"\( ?\[([^][]*)\] ?\)", r"(\1)", text).replace("[", "(").replace("]", ")")  # sum([1, 2])
     try:
         return _Calculation(_resolve_commas(text)).result()
@@ -149,8 +146,8 @@ class _Calculation:
             if abs(int(number.partition("e")[2] or 0)) > MAX_DIGITS:
                 raise ToolError(_OUT_OF_RANGE)
             value = Fraction(Decimal(number))
-        while scale := self._take("|".join(_SCALES)):
-            value *= 10 ** _SCALES[scale]
+        while scale := self._take("|".join(SCALE_WORDS)):
+            value *= 10 ** SCALE_WORDS[scale]
         return value
 
     def _arguments(self) -> list[Fraction]:

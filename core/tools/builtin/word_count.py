@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from core.text.language import CHINESE
 from core.tools.decorator import builtin
 
-_CHINESE = re.compile("[〇\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af]")
 _BETWEEN_WORDS = re.compile(r"[\s—–…，。、；：！？]+")
 
 
@@ -17,7 +17,7 @@ class Counts:
 
 
 def count_text(text: str) -> Counts:
-    rest, chinese = _CHINESE.subn(" ", text)
+    rest, chinese = CHINESE.subn(" ", text)
     words = sum(any(map(str.isalnum, piece)) for piece in _BETWEEN_WORDS.split(rest))
     return Counts(words, chinese, len(text))
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from core.text.language import HAN
 from core.tools.web.http import fetch_json
 
-_CHINESE = re.compile("[\u4e00-\u9fff]+")
+_CHINESE = re.compile(f"[{HAN}]+")
 _UNIT = re.compile("(?<=..)(?:特别行政区|自治区|[省市区县])$")
 _REGION_THEN_NAME = re.compile("(?:.{2,}?(?:省|自治区))??(.{2,}?(?:省|自治区|市))(.{2,4})")
 
@@ -50,7 +51,7 @@ async def find_places(url: str, text: str) -> list[Place]:
 
 def _readings(text: str) -> Iterator[tuple[str, str]]:
     """Ways to take the text as a name and the region that it lies in."""
-    parts = [part.strip() for part in re.split(r"[,，、]|(?<=[\u4e00-\u9fff]) ", text) if part.strip()]
+    parts = [part.strip() for part in re.split(f"[,，、]|(?<=[{HAN}]) ", text) if part.strip()]
     if len(parts) > 1:
         yield parts[0], parts[1]
         yield parts[-1], parts[-2]  # Chinese goes from large to small

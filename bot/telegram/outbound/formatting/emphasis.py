@@ -5,10 +5,11 @@ asterisk to a lost one, and never read underscores, which nearly always belong t
 """
 
 import re
-import unicodedata
 
 from markdown_it.rules_inline import StateInline
 from markdown_it.rules_inline.state_inline import Delimiter
+
+from core.text.language import display_width
 
 _RUN = re.compile(r"\*+|~+")
 _GLOB = re.compile(r"(?<!\w)\*\*/(?:[^\s*]*/)?\*+")
@@ -57,4 +58,4 @@ def _in_spaced_word(character: str) -> bool:
 
 
 def _is_wide(character: str) -> bool:
-    return unicodedata.east_asian_width(character) in ("W", "F")
+    return display_width(character) == 2

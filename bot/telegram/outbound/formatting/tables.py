@@ -5,6 +5,7 @@ import unicodedata
 
 from bot.telegram.outbound.formatting.inline import parse_inline
 from bot.telegram.outbound.formatting.styled import Styled, join
+from core.text.language import display_width
 
 PHONE_COLUMNS = 36
 MAX_GROWTH = 20  # labels repeat on every row, so a freak table could otherwise fill thousands of messages
@@ -71,4 +72,4 @@ def _labelled(header: list[Styled], body: list[list[Styled]]) -> Styled:
 
 def _width(text: str) -> int:
     visible = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))
-    return sum(2 if unicodedata.east_asian_width(character) in ("W", "F") else 1 for character in visible)
+    return display_width("".join(visible))

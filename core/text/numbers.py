@@ -1,9 +1,29 @@
-"""Reading numbers as English and Chinese write them. Signs are ignored: a change of -12 is "a fall of 12"."""
+"""Reading numbers as English and Chinese write them.
+
+`parse_number` gives the value of one number, and `find_numbers` finds those of a text, with their units. Code that has
+a grammar of its own, such as the calculator, builds it from the constants here.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import NamedTuple
+
+CHINESE_NUMERALS = "零一二两三四五六七八九十百千万亿"
+WITH_THOUSANDS = r"[1-9]\d{0,2}(?:,\d{3})+"  # a pattern for 12,345
+SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
+FULL_WIDTH_OFFSET = 0xFEE0  # from an ASCII character to its full-width form
+
+# Powers of ten.
+SCALE_WORDS = {"十": 1, "百": 2, "千": 3, "万": 4, "萬": 4, "亿": 8, "億": 8}
+SCALE_WORDS |= {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+SCALES = SCALE_WORDS | {"k": 3, "w": 4, "m": 6, "mn": 6, "b": 9, "bn": 9, "t": 12, "tn": 12}
+
+_UP_TO_TWELVE = "one two three four five six seven eight nine ten eleven twelve".split()
+_TEENS = "thirteen fourteen fifteen sixteen seventeen eighteen nineteen".split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+NUMBER_WORDS = {word: n for n, word in enumerate(_UP_TO_TWELVE + _TEENS, 1)}
+NUMBER_WORDS |= {word: 10 * n for n, word in enumerate(_TENS, 2)}
 
 
 class Unit(NamedTuple):
@@ -41,21 +61,15 @@ UNITS = {
     for name in names
 }
 BARE, PERCENT, MONEY = Unit("", Decimal(1)), UNITS["%"], UNITS["元"]
-SCALES = {"十": 1, "百": 2, "千": 3, "万": 4, "亿": 8, "hundred": 2, "thousand": 3, "million": 6, "billion": 9}
-SCALES |= {"trillion": 12, "k": 3, "w": 4, "m": 6, "mn": 6, "b": 9, "bn": 9, "t": 12, "tn": 12}
-_UP_TO_TWENTY = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
-_WORDS = {word: n for n, word in enumerate(f"{_UP_TO_TWENTY} seventeen eighteen nineteen".split(), 1)}
-_WORDS |= {word: 10 * n for n, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)}
 _CHINESE_DIGITS = str.maketrans("零一二两三四五六七八九点", "01223456789.")
 _PLAIN = str.maketrans("０１２３４５６７８９．％＄￥萬億兩\xa0\u2009", "0123456789.%$¥万亿两\u202f\u202f")
-_SUPERSCRIPTS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻−", "0123456789--")
 
 
 def _any_of(words: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
 
 
-WORD = _any_of(_WORDS)
+NUMBER_WORD = _any_of(NUMBER_WORDS)
 _GAP = r"\*{0,2}[ \u202f]?"
 _BIG = "(?:hundred|thousand|[mb]illion|trillion)"
 _HAN_SCALE = "(?:[万亿]|百(?!分)|千(?![克米瓦卡]))"
@@ -71,25 +85,36 @@ _NUMBER = re.compile(
             |(?:{_GAP}|-)(?:{_BIG}|[mbt]n)\b|(?:[kmb]|(?-i:w))\b|(?(currency)(?:\ ?[kmb]|t)\b|(?!)))?
         |(?P<spelled>(?:{_HAN_DIGIT}|十|零(?=点)|(?<=之)百)(?:{_HAN_DIGIT}|[零十]|[点多余](?=[零万亿]|{_HAN_DIGIT})
                 |{_HAN_SCALE}){{0,24}}
-            |\b(?:{WORD})\b(?:(?:[ -]|(?<=dred)\ and\ )(?:{WORD}|{_BIG})\b){{0,12}})))
+            |\b(?:{NUMBER_WORD})\b(?:(?:[ -]|(?<=dred)\ and\ )(?:{NUMBER_WORD}|{_BIG})\b){{0,12}})))
     (?:(?:{_GAP}[多余]?|-)(?![\d\s|,.\"]|周[一二三四五六日末报环同]|年[度同均])
         (?P<unit>{_any_of(UNITS)})(?:(?<![a-z])|(?:(?<=[a-z]{{2}})s)?\b))?""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _PART = re.compile(rf"\.?\d+(?:\.\d+)?|[a-z]+|[{''.join(scale for scale in SCALES if not scale.isascii())}]")
-_GROUPED = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})?(?:\.\d+)?")
+_GROUPED = re.compile(rf"(?:\d+|{WITH_THOUSANDS}|[1-9]\d?(?:,\d\d)+,\d{{3}})?(?:\.\d+)?")
 _CONTINENTAL = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d+|[1-9]\d{0,2}(?:\.\d{3})+")
 _RANGE = re.compile(r" ?(?:[-–—~～至到]|to|and) ?")
 
 
-def plain(text: str) -> str:
-    """With ordinary digits and signs, at the same offsets."""
+def full_width(text: str) -> str:
+    """Return ASCII text in its full-width form, as a Chinese keyboard types it."""
+    return "".join(chr(ord(character) + FULL_WIDTH_OFFSET) for character in text)
+
+
+def half_width(text: str) -> str:
+    """Return the text with every full-width letter, digit and sign in ASCII."""
+    return re.sub("[！-～]", lambda found: chr(ord(found[0]) - FULL_WIDTH_OFFSET), text)
+
+
+def normalize_digits(text: str) -> str:
+    """Return the text with its numbers in ordinary digits and signs. Offsets and other punctuation stay."""
     return text if text.isascii() else re.sub("(?<=[０-９])，(?=[０-９]{3})", ",", text).translate(_PLAIN)
 
 
-def read(text: str, generous: bool = False) -> Iterator[Number]:
-    """The numbers of a plain text. One that can be read in several ways comes once for each, the likeliest first.
+def find_numbers(text: str, generous: bool = False) -> Iterator[Number]:
+    """Yield the numbers of a text from `normalize_digits`, without signs: a change of -12 is "a fall of 12".
 
+    One that can be read in several ways comes once for each, the likeliest first.
     Generous reading is for data, where "120,450" may be two cells.
     """
     last = None
@@ -106,21 +131,21 @@ def read(text: str, generous: bool = False) -> Iterator[Number]:
             unit = MONEY
         suffix = (found["scale"] or "").lower()
         scale = SCALES.get(suffix.strip("*- \u202f多余"), 0)
-        power = int((found["power"] or "0").translate(_SUPERSCRIPTS))
+        power = int((found["power"] or "0").translate(SUPERSCRIPTS))
         if last and last.unit is BARE and not last.scale and _RANGE.fullmatch(text, last.end, found.start()):
             yield last._replace(value=last.value.scaleb(scale), unit=unit)  # the 3 of "3-5 million"
-        for value in _readings(found, generous) if digits else [spelled(found["spelled"])]:
-            whole = spelled(f"{value:f}{suffix}") if suffix and value.is_finite() else value
+        for value in _readings(found, generous) if digits else [parse_number(found["spelled"])]:
+            whole = parse_number(f"{value:f}{suffix}") if suffix and value.is_finite() else value
             yield (last := Number(start, end, whole.scaleb(power) if power else whole, unit, scale))
             if found["scale"] == "m" and unit is BARE:
                 yield Number(start, end, value, UNITS["m"], 0)
 
 
-def spelled(words: str) -> Decimal:
-    """The value of "twenty-five", 三千五百万, 两万五 or 1亿2000万."""
+def parse_number(text: str) -> Decimal:
+    """Return the value of one well-formed number, such as -1,250.5, "twenty-five", 两万五 or 1亿2000万."""
     parts: list[Decimal] = []
     previous = ""
-    tokens = _PART.findall(words.lower().translate(_CHINESE_DIGITS))
+    tokens = _PART.findall(text.lower().replace(",", "").translate(_CHINESE_DIGITS))
     for at, token in enumerate(tokens, 1):
         if power := SCALES.get(token):
             smaller = [parts.pop()] if parts and previous not in SCALES else []
@@ -128,10 +153,13 @@ def spelled(words: str) -> Decimal:
                 smaller.append(parts.pop())
             parts.append((sum(smaller[1:], smaller[0]) if smaller else Decimal(1)).scaleb(power))
         elif token != "and":
-            is_short_for_more = at == len(tokens) and len(token) == 1 and previous in SCALES
-            parts.append(Decimal(_WORDS.get(token, token)).scaleb(SCALES[previous] - 1 if is_short_for_more else 0))
+            part = Decimal(NUMBER_WORDS.get(token, token))
+            if at == len(tokens) and len(token) == 1 and previous in SCALES:
+                part = part.scaleb(SCALES[previous] - 1)  # the 五 of 两万五 is 5000
+            parts.append(part)
         previous = token
-    return sum(parts[1:], parts[0])
+    value = sum(parts[1:], parts[0])
+    return value.copy_negate() if text.startswith("-") else value
 
 
 def _readings(found: re.Match[str], generous: bool) -> list[Decimal]:
