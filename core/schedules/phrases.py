@@ -33,32 +33,42 @@ _PART = re.compile(
 
 
 def read_parts(text: str) -> tuple[dict[str, str], list[int]]:
-    """The phrases about days, by kind, and the times of day in minutes."""
-    rest, parts = plain(text), dict[str, str]()
-    clocks: list[tuple[str, str]] = []
+    """Return the phrases about days, by kind, and the times of day in minutes after midnight."""
+    rest = plain(text)
+    parts: dict[str, str] = {}
+    times: list[str] = []
+    periods: list[str] = []
+    period_first = False
     while rest:
-        if not (found := _PART.match(rest)):
+        found = _PART.match(rest)
+        if not found:
             raise BadWhen("unreadable")
-        rest, kind = rest[found.end() :], found.lastgroup
-        if kind in ("time", "period"):
-            clocks.append((kind, found[kind]))
+        rest = rest[found.end() :]
+        kind = found.lastgroup
+        if kind == "time":
+            times.append(found[kind])
+        elif kind == "period":
+            periods.append(found[kind])
+            period_first = not times
         elif kind:
             require(kind not in parts)
             parts[kind] = found[kind]
-    times, periods = ([words for kind, words in clocks if kind == wanted] for wanted in ("time", "period"))
     if not times:
         return parts, [_PERIODS[period][2] * 60 for period in periods]
     if not periods:
-        # In "3 and 5pm" the first could be either.
-        unmarked = any(re.fullmatch(r"(?:[1-9]|1[0-2]):\d\d", time) for time in times)
-        require(not (unmarked and any(time.endswith("pm") for time in times)))
-        # Midnight ends a single day, but starts a repeating one as it does in a crontab.
-        ends_day = not repeats(parts)
-        return parts, [_minutes(time, "night" if time == "midnight" and ends_day else "") for time in times]
-    if len(periods) == 1 and clocks[0][0] == "period":
+        return parts, _times_without_period(times, repeats(parts))
+    if len(periods) == 1 and period_first:  # as in "evening 6:00 and 8:00"
         periods *= len(times)
     require(len(periods) == len(times))
     return parts, list(map(_minutes, times, periods))
+
+
+def _times_without_period(times: list[str], repeating: bool) -> list[int]:
+    # In "3 and 5pm" the first could be either.
+    unmarked = any(re.fullmatch(r"(?:[1-9]|1[0-2]):\d\d", time) for time in times)
+    require(not (unmarked and any(time.endswith("pm") for time in times)))
+    # Midnight ends a single day, but starts a repeating one as it does in a crontab.
+    return [_minutes(time, "night" if time == "midnight" and not repeating else "") for time in times]
 
 
 def repeats(parts: dict[str, str]) -> bool:

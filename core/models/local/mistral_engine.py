@@ -8,7 +8,7 @@ from core.domain.errors import INTERRUPTS
 from core.domain.messages import Prompt, Reply
 from core.models.backend import ModelError, OnText
 from core.models.local.memory import require_memory
-from core.models.local.mistral_generator import Generator
+from core.models.local.mistral_generator import MistralGenerator
 from core.models.local.server_options import DEFAULT_WINDOW
 from core.models.profile import ModelInfo
 from core.support.threads import in_thread
@@ -19,7 +19,7 @@ BYTES_PER_PARAMETER = 2  # nearly all models are published at 16 bits
 class MistralEngine:
     is_running = True  # it has no process of its own that could end
 
-    def __init__(self, generator: Generator, info: ModelInfo) -> None:
+    def __init__(self, generator: MistralGenerator, info: ModelInfo) -> None:
         self._generator = generator
         self._info = info
 
@@ -29,7 +29,7 @@ class MistralEngine:
         parameters = _count_parameters(folder)
         require_memory(parameters)  # at the least: each is loaded as one byte
         try:
-            generator = await in_thread(Generator, folder, temperature)
+            generator = await in_thread(MistralGenerator, folder, temperature)
         except INTERRUPTS:
             raise
         except BaseException as error:  # a panic in Rust is no Exception
@@ -64,5 +64,4 @@ class MistralEngine:
 
 
 def _count_parameters(folder: Path) -> int:
-    """Estimate the number from the size of the weights."""
     return sum(file.stat().st_size for file in folder.glob("*.safetensors")) // BYTES_PER_PARAMETER

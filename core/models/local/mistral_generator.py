@@ -8,7 +8,7 @@ to write past its end, and abandoned there. When too much is kept all the same, 
 import json
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
@@ -16,8 +16,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from core.domain.messages import Prompt, Reply
+from core.models.backend import OnText
 from core.models.parsing.repetition import LoopDetector, without_loop
-from core.models.parsing.thinking import visible
+from core.models.parsing.thinking import before_stop, visible
 
 MAX_OUTPUT_TOKENS = 1024
 MAX_KEPT_TOKENS = 16_000  # about 3 GB for a 1.7B model
@@ -25,7 +26,7 @@ WORTH_KEEPING = 500  # tokens that would otherwise be read again by the next cal
 UNUSED_TOOL = json.dumps({"type": "function", "function": {"name": "unused", "parameters": {}}})
 
 
-class Generator:
+class MistralGenerator:
     def __init__(self, folder: Path, temperature: float) -> None:
         self._folder, self._temperature = folder, temperature
         self.trained_window: int | None = _config(folder, "config").get("max_position_embeddings")
@@ -33,18 +34,17 @@ class Generator:
         self._runner: Any = None  # mistralrs is optional, and its type stubs do not match it
         self._load()
 
-    def generate(self, prompt: Prompt, on_text: Callable[[str], None], abandoned: threading.Event) -> Reply:
+    def generate(self, prompt: Prompt, on_text: OnText, abandoned: threading.Event) -> Reply:
         with self._lock:
             if self._runner is None or self._kept_tokens > MAX_KEPT_TOKENS:
                 self._load()
             messages = [{"role": message.role, "content": message.text} for message in prompt.messages]
             whole = "".join(f"\n{message.role}\n{message.text}\n" for message in prompt.messages)
             tokens = self._runner.tokenize_text(whole, False, None)
-            unread = len(tokens) - max((_shared(tokens, kept) for kept in self._kept), default=0)
-            if not unread:  # mistralrs would pass over a kept sequence that holds the whole prompt
+            uncached = len(tokens) - max((_common_prefix_length(tokens, kept) for kept in self._kept), default=0)
+            if not uncached:  # mistralrs would pass over a kept sequence that holds the whole prompt
                 messages[-1]["content"] += " "
-            keep = not self._end_marks or unread > min(WORTH_KEEPING, len(tokens) * 3 // 4)
-            stops = [*prompt.stop, *self._end_marks]
+            keep = not self._end_marks or uncached > min(WORTH_KEEPING, len(tokens) * 3 // 4)
             choices = self._stream(
                 messages,
                 endless=not keep,
@@ -52,23 +52,28 @@ class Generator:
                 stop_seqs=list(prompt.stop) if keep else None,
                 temperature=self._temperature if prompt.temperature is None else prompt.temperature,
             )
-            loops = LoopDetector(prompt.max_tokens)
-            text = ""
-            written = 0
-            complete = False
-            for choice in choices:
-                piece = choice.delta.content or ""
-                text += piece
-                written += 1
-                cut = min((text.index(stop) for stop in stops if stop in text), default=None)
-                text = text[:cut]
-                complete = cut is not None or choice.finish_reason == "stop"
-                if choice.finish_reason:
-                    self._kept.append(tokens)
-                    self._kept_tokens += len(tokens) + written
-                if complete or abandoned.is_set() or loops.add(piece):
-                    break
-                on_text(visible(text, partial=True))
+            return self._read(choices, prompt, tokens, on_text, abandoned)
+
+    def _read(
+        self, choices: Iterator[Any], prompt: Prompt, tokens: list[int], on_text: OnText, abandoned: threading.Event
+    ) -> Reply:
+        """Read a stream until it ends, falls into a loop or is abandoned."""
+        loops = LoopDetector(prompt.max_tokens)
+        text = ""
+        written = 0
+        complete = False
+        for choice in choices:
+            piece = choice.delta.content or ""
+            written += 1
+            uncut = text + piece
+            text = before_stop(uncut, [*prompt.stop, *self._end_marks])
+            complete = text != uncut or choice.finish_reason == "stop"
+            if choice.finish_reason:
+                self._kept.append(tokens)
+                self._kept_tokens += len(tokens) + written
+            if complete or abandoned.is_set() or loops.add(piece):
+                break
+            on_text(visible(text, partial=True))
         if not complete:
             text = without_loop(text, loops.min_bytes)
         return Reply(visible(text).strip(), input_tokens=len(tokens), output_tokens=written, cut_off=not complete)
@@ -121,13 +126,11 @@ def _chat_template(folder: Path) -> str:
 
 def _end_tokens(folder: Path) -> dict[int, str]:
     numbers = _config(folder, "generation_config").get("eos_token_id")
-    ends = [
-        _config(folder, "tokenizer_config").get("eos_token"),
-        *(numbers if isinstance(numbers, list) else [numbers]),
-    ]
+    ends = numbers if isinstance(numbers, list) else [numbers]
+    ends.append(_config(folder, "tokenizer_config").get("eos_token"))
     added = _config(folder, "tokenizer").get("added_tokens", [])
     return {token["id"]: token["content"] for token in added if token["id"] in ends or token["content"] in ends}
 
 
-def _shared(first: list[int], second: list[int]) -> int:
-    return sum(1 for _ in takewhile(bool, map(eq, first, second)))
+def _common_prefix_length(first: list[int], second: list[int]) -> int:
+    return sum(takewhile(bool, map(eq, first, second)))

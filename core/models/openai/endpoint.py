@@ -15,11 +15,12 @@ import openai
 from core.domain.messages import Json, Prompt, Reply
 from core.models.backend import Fault, ModelError, OnText
 from core.models.openai.address import CHAT_PATH, Address, locate
-from core.models.openai.errors import EndpointError, classify, extension_guesses, may_be_about_extensions, remedy
+from core.models.openai.errors import EndpointError, classify, next_guess, remedy
 from core.models.openai.listing import from_loaded_models, from_models
 from core.models.openai.request_body import Quirks, Rule, encode, request_body
 from core.models.openai.stream import ReplyAssembler
 from core.models.profile import ModelInfo
+from core.support.retry import backoff
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +33,7 @@ MAX_DETAIL = 300
 DESCRIBE_TIMEOUT = 3
 MAX_LISTING_BYTES = 8_000_000
 BUSY_STATUSES = (408, 429, 500, 502, 503, 504)
-PASSING: tuple[Fault, ...] = ("rate", "unreachable", "timeout", "server")
+TRANSIENT: tuple[Fault, ...] = ("rate", "unreachable", "timeout", "server")
 
 
 @dataclass
@@ -66,16 +67,46 @@ class Endpoint:
         self._listings: dict[str, object] = {}  # by URL; None where the endpoint has no such page
 
     async def ready(self) -> None:
-        """Loading certificates takes a moment that the first request should not wait for."""
+        """Create the client now, so that the first request does not wait for the certificates to load."""
         with suppress(ModelError):
             self._connect()
 
     async def complete(self, model: str, prompt: Prompt, on_text: OnText | None = None) -> Reply:
+        """Send the prompt, adapting the request to what the model refuses and retrying transient errors."""
         address, _ = self._connect()
-        outcome = await self._persist(address, model, prompt, _Preview(on_text))
-        if isinstance(outcome, Reply):
-            return outcome
-        raise _error(address, outcome)
+        preview = _Preview(on_text)
+        urls = self._urls(address)
+        # These stay within this call until it succeeds, so that a wrong guess misleads no other call.
+        learnt: Quirks = {}
+        tried: set[tuple[str, Rule]] = set()
+        guessed: list[Quirks] = [{}]  # the last one is in use
+        faults: list[Fault] = []
+        pauses = backoff(self._backoff)
+        while True:
+            full_body = request_body(model, prompt, self._temperature, self._quirks[model] | learnt)
+            body = {name: value for name, value in full_body.items() if name not in guessed[-1]}
+            outcome = await self._attempt(urls[0], body, prompt, preview)
+            if isinstance(outcome, Reply):
+                self._working_url = urls[0]
+                self._quirks[model] |= learnt | guessed[-1]
+                preview.show(outcome.text)
+                return outcome
+            changes = remedy(outcome, body).items() - tried
+            guess = next_guess(outcome, full_body, guessed)
+            if changes:
+                tried |= changes
+                learnt.update(changes)
+            elif guess and (faults or outcome.fault != "server"):  # a first server error may be transient
+                guessed.append(guess)
+            elif outcome.fault == "url" and len(urls) > 1:
+                del urls[0]
+            elif not guess and "stream" not in body and outcome.fault in ("refused", "server", "timeout"):
+                learnt["stream"] = "require"  # some models only stream, and gateways cut a silent connection
+            else:
+                faults.append(outcome.fault)
+                if not _may_retry(outcome, faults):
+                    raise _error(address, outcome)
+                await asyncio.sleep(max(next(pauses) * random.uniform(1, 1.5), outcome.wait))
 
     async def describe(self, model: str) -> ModelInfo:
         """Look the model up in the endpoint's lists. Raises ModelError if the endpoint is down."""
@@ -84,8 +115,8 @@ class Endpoint:
             async with asyncio.timeout(DESCRIBE_TIMEOUT):
                 return await self._look_up(address, model)
         except Exception as error:
-            refusal = self._explain(error)
-        raise _error(address, refusal)
+            failure = self._explain(error)
+        raise _error(address, failure)
 
     async def _look_up(self, address: Address, model: str) -> ModelInfo:
         listing = None
@@ -108,7 +139,7 @@ class Endpoint:
         return ModelInfo(listed.parameters or loaded.parameters, loaded.window)
 
     async def _get(self, url: str) -> object:
-        """The JSON at a URL, or None if there is none."""
+        """Return the JSON at a URL, or None if there is none."""
         address, _ = self._connect()
         assert self._http
         headers = {"Authorization": address.authorization} if address.authorization else {}
@@ -130,7 +161,7 @@ class Endpoint:
         return None if is_error else listing
 
     async def post(self, path: str, body: Json, file: tuple[str, bytes] | None = None) -> object:
-        """One try at another of the endpoint's services. Raises ModelError."""
+        """Call another of the endpoint's paths, such as /embeddings, with no retry. Raises ModelError."""
         address, client = self._connect()
         form = {"Content-Type": "multipart/form-data"} if file else {}
         options: openai.RequestOptions = {"headers": {"Authorization": address.authorization or openai.omit, **form}}
@@ -146,10 +177,10 @@ class Endpoint:
                     )
                 return response.json()
             except Exception as error:
-                refusal = self._explain(error)
-            if refusal.fault != "url":
+                failure = self._explain(error)
+            if failure.fault != "url":
                 break
-        raise _error(address, refusal)
+        raise _error(address, failure)
 
     async def close(self) -> None:
         self._closed = True
@@ -157,7 +188,7 @@ class Endpoint:
             await self._connection[1].close()
 
     def _connect(self) -> tuple[Address, openai.AsyncOpenAI]:
-        """Put off until the first call, so that a bad setting is reported like any other fault."""
+        """Create the client on first use, so that a bad setting is reported like any other fault."""
         if self._closed:
             raise ModelError("unreachable", "the connection has been closed")
         if self._connection is None:
@@ -172,68 +203,29 @@ class Endpoint:
     def _urls(self, address: Address) -> list[str]:
         return sorted(address.urls, key=lambda url: url != self._working_url)
 
-    async def _persist(self, address: Address, model: str, prompt: Prompt, preview: _Preview) -> Reply | EndpointError:
-        """Guesses stay within this call until one works, so a wrong one misleads no other call."""
-        urls = self._urls(address)
-        learnt: Quirks = {}
-        tried: set[tuple[str, Rule]] = set()
-        faults: list[Fault] = []
-        guess: Quirks = {}
-        guessed: list[Quirks] = []
-        while True:
-            unguessed = request_body(model, prompt, self._temperature, self._quirks[model] | learnt)
-            body = {name: value for name, value in unguessed.items() if name not in guess}
-            outcome = await self._attempt(urls[0], body, prompt, preview)
-            if isinstance(outcome, Reply):
-                self._working_url = urls[0]
-                self._quirks[model] |= learnt | guess
-                preview.show(outcome.text)
-                return outcome
-            changes = remedy(outcome, body).items() - tried
-            guesses = [each for each in extension_guesses(unguessed) if each not in guessed]
-            if changes:
-                tried |= changes
-                learnt.update(changes)
-            elif guesses and may_be_about_extensions(outcome, body):
-                if outcome.fault == "server" and not faults:
-                    faults.append(outcome.fault)  # repeat it once, or a passing error would be blamed on a field
-                    await asyncio.sleep(self._backoff)
-                else:
-                    guess = guesses[0]
-                    guessed.append(guess)
-            elif outcome.fault == "url" and len(urls) > 1:
-                del urls[0]
-            elif "stream" not in body and outcome.fault in ("refused", "server", "timeout"):
-                learnt["stream"] = "require"  # some models only stream, and gateways cut a silent connection
-            else:
-                faults.append(outcome.fault)
-                spent = len(faults) >= ATTEMPTS or faults.count("timeout") >= TIMED_OUT_ATTEMPTS
-                if spent or outcome.fault not in PASSING or outcome.wait > MAX_RETRY_AFTER:
-                    return outcome
-                pause = self._backoff * 2 ** (len(faults) - 1) * random.uniform(1, 1.5)
-                await asyncio.sleep(max(pause, outcome.wait))
-
     async def _attempt(self, url: str, body: Json, prompt: Prompt, preview: _Preview) -> Reply | EndpointError:
         model = body["model"]
         timeout = prompt.timeout or self._timeout
-        assembly = ReplyAssembler(prompt, starts_thinking=model in self._starts_thinking)
+        assembler = ReplyAssembler(prompt, starts_thinking=model in self._starts_thinking)
         try:
-            await self._receive(url, body, assembly, preview, timeout)
-            reply = assembly.reply()
+            await self._receive(url, body, assembler, preview, timeout)
+            reply = assembler.reply()
         except ModelError:
             raise
         except TimeoutError:
-            return self._explain(EndpointError("timeout", f"the model was silent for {timeout:g} s"))
+            return EndpointError("timeout", f"the model was silent for {timeout:g} s")
         except Exception as error:
             return self._explain(error)
-        if assembly.lone_closing_tag:
+        if assembler.lone_closing_tag:
             self._starts_thinking.add(model)
             self._quirks[model]["stop"] = "omit"  # thinking cut short of its tag would pass for the answer
-        if "stop" in body and assembly.only_thought:
+        if "stop" in body and assembler.only_thought:
             return EndpointError("refused", "a stop sequence ended the model's thinking", words="stop")
         return reply
 
-    async def _receive(self, url: str, body: Json, assembly: ReplyAssembler, preview: _Preview, timeout: float) -> None:
+    async def _receive(
+        self, url: str, body: Json, assembler: ReplyAssembler, preview: _Preview, timeout: float
+    ) -> None:
         """Read one response. `timeout` is the longest time in which the model may write nothing."""
         now = asyncio.get_running_loop().time
         address, client = self._connect()
@@ -245,21 +237,21 @@ class Endpoint:
                     url, cast_to=httpx2.Response, content=encode(body), options=options, stream=True
                 )
                 async for data in response.aiter_bytes():
-                    if assembly.ended:
+                    if assembler.ended:
                         continue
-                    size = assembly.size
-                    assembly.feed(data)
-                    if assembly.full:
+                    size = assembler.size
+                    assembler.feed(data)
+                    if assembler.full:
                         return
-                    if assembly.size > size:
+                    if assembler.size > size:
                         deadline.reschedule(now() + timeout)
-                    if assembly.ended:
+                    if assembler.ended:
                         deadline.reschedule(now() + LINGER)
-                    elif preview.on_text and (text := assembly.preview()) is not None:
+                    elif preview.on_text and (text := assembler.preview()) is not None:
                         preview.show(text)
-            assembly.end_of_body()
+            assembler.end_of_body()
         except (TimeoutError, httpx2.TransportError):
-            if not (assembly.finished or assembly.ended):  # past the finish, only the usage can be lost
+            if not (assembler.finished or assembler.ended):  # past the finish, only the usage can be lost
                 raise
         finally:
             if response is not None:
@@ -283,9 +275,14 @@ class Endpoint:
         return EndpointError("server", f"unreadable reply: {type(error).__name__}: {error}")
 
 
-def _error(address: Address, refusal: EndpointError) -> ModelError:
-    """To be raised outside any handler: the SDK's exceptions hold the request, and so the key."""
-    return ModelError(refusal.fault, " ".join(address.redact(refusal.detail).split())[:MAX_DETAIL])
+def _may_retry(error: EndpointError, faults: list[Fault]) -> bool:
+    has_attempts_left = len(faults) < ATTEMPTS and faults.count("timeout") < TIMED_OUT_ATTEMPTS
+    return has_attempts_left and error.fault in TRANSIENT and error.wait <= MAX_RETRY_AFTER
+
+
+def _error(address: Address, failure: EndpointError) -> ModelError:
+    """Return the error with secrets hidden. Raise it outside `except`, as the SDK's exceptions hold the key."""
+    return ModelError(failure.fault, " ".join(address.redact(failure.detail).split())[:MAX_DETAIL])
 
 
 def _http_client(address: Address) -> httpx2.AsyncClient:

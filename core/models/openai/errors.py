@@ -1,18 +1,20 @@
-"""Reads an endpoint's errors. Providers agree on neither status nor code, so their wording decides much."""
+"""Classifies an endpoint's errors, mostly by their wording: providers agree on neither statuses nor codes."""
 
 import json
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from itertools import combinations
+from typing import NamedTuple
 
 from core.domain.messages import Json
 from core.models.backend import Fault
 from core.models.openai.request_body import CAP_FIELDS, EXTENSIONS, OPTIONAL_PARAMETERS, RETURNED_FIELDS, Quirks
 
 MAX_WORDS = 20_000  # characters of an error that are looked at
+WEB_PAGE = "a web page, not an API reply"
 MIN_OUTPUT_LIMIT = 512  # a smaller number in an error is a status code or the lower end of a range
 
 _CREDIT = re.compile(
@@ -45,7 +47,6 @@ _UNKNOWN_MODEL = re.compile(
     r"model_?not_?found|deploymentnotfound|(invalid|unknown|no such|not a valid) model|no endpoints found for"
     r"|(?<![/\w])models?\b.{0,120}(not found|not exist|decommissioned)|模型不存在"
 )
-_RATE = re.compile(r"rate[ _-]?limit|too many requests")
 _UNSUPPORTED = re.compile(r"unsupported|not support")
 _DEMAND = re.compile(r"must be passed back|missing|is required|must be preserved")
 _ALIASES = {
@@ -58,8 +59,37 @@ _ALIASES = {
 _RETRY_IN = re.compile(r"(?:retry|try again) in (\d+(?:\.\d+)?)s")
 
 
+class _Case(NamedTuple):
+    fault: Fault
+    statuses: Container[int] = range(1000)
+    wording: str | re.Pattern[str] = ""
+
+
+# The first case whose statuses and wording both match decides. Any other error is "refused".
+_CASES = (
+    _Case("credit", {402}),
+    _Case("credit", wording=_CREDIT),
+    _Case("rate", {429}),
+    _Case("rate", {200}, r"rate[ _-]?limit|too many requests"),
+    _Case("key", {401}),
+    _Case("key", wording=_KEY),
+    _Case("overflow", {413}),
+    _Case("overflow", wording=_OVERFLOW),
+    _Case("no_tools", wording=_NO_TOOLS),
+    _Case("unknown_model", wording=_UNKNOWN_MODEL),
+    _Case("unreachable", {407}),
+    _Case("timeout", {408}),
+    _Case("server", {409, *range(500, 1000)}),
+    _Case("url", {*range(300, 400), 404, 405}),
+    _Case("url", wording=WEB_PAGE.lower()),
+    _Case("url", wording="unexpected endpoint"),  # LM Studio's answer to a wrong path, with the status 200
+    _Case("key", {403}, r"\b(key|token)\b|authenticat|authoriz"),
+    _Case("server", range(300)),
+)
+
+
 class EndpointError(Exception):
-    """A failed attempt. Its words can quote a secret, so it is never raised beyond the backend."""
+    """A failed attempt. Its text can quote a secret, so it is never raised beyond the backend."""
 
     def __init__(self, fault: Fault, detail: str, *, words: str = "", wait: float = 0, status: int = 0) -> None:
         super().__init__(fault)
@@ -71,8 +101,7 @@ class EndpointError(Exception):
 
 
 def classify(status: int, text: str, headers: Mapping[str, str] | None = None) -> EndpointError:
-    page = text.lstrip().startswith("<")
-    body: object = "a web page, not an API reply" if page else text
+    body: object = WEB_PAGE if text.lstrip().startswith("<") else text
     with suppress(ValueError, RecursionError):
         body = json.loads(text)
     if status == 200:
@@ -84,22 +113,22 @@ def classify(status: int, text: str, headers: Mapping[str, str] | None = None) -
     words = " ".join(dict.fromkeys(said + labels))[:MAX_WORDS].lower()
     detail = ": ".join(said) or text.strip() or "no explanation"
     return EndpointError(
-        _fault(status, words, page),
+        _fault(status, words),
         detail if status == 200 else f"{detail} (HTTP {status})",
         words=words,
-        wait=_wait(headers or {}, words),
+        wait=_retry_after(headers or {}, words),
         status=status,
     )
 
 
-def remedy(refusal: EndpointError, body: Json) -> Quirks:
-    """The changes to a request that its refusal asks for, if any."""
-    words = refusal.words
-    if refusal.fault in ("refused", "server") and _OUTPUT_CAP.search(words):
-        cap_changes = _cap_remedy(refusal, body)
+def remedy(error: EndpointError, body: Json) -> Quirks:
+    """Return the changes to the request that the error asks for, if any."""
+    words = error.words
+    if error.fault in ("refused", "server") and _OUTPUT_CAP.search(words):
+        cap_changes = _cap_remedy(error, body)
         if cap_changes:
             return cap_changes
-    if refusal.fault not in ("refused", "no_tools") and not (refusal.fault == "server" and _UNSUPPORTED.search(words)):
+    if error.fault not in ("refused", "no_tools") and not (error.fault == "server" and _UNSUPPORTED.search(words)):
         return {}
     named = {_ALIASES.get(word, word) for word in re.findall(r"[a-z_]+", words)}
     changes: Quirks = {name: "omit" for name in OPTIONAL_PARAMETERS if name in named and name in body}
@@ -110,72 +139,51 @@ def remedy(refusal: EndpointError, body: Json) -> Quirks:
     return changes
 
 
-def _cap_remedy(refusal: EndpointError, body: Json) -> Quirks:
+def _cap_remedy(error: EndpointError, body: Json) -> Quirks:
     """Lower the output cap if it is too large. Otherwise give up the field, so that the next one is tried."""
     name = next((name for name in CAP_FIELDS if name in body), None)
     if name is None:
         return {}
-    if not _TOO_LARGE.search(refusal.words):
-        is_refused = refusal.fault == "refused" or _UNSUPPORTED.search(refusal.words)
+    if not _TOO_LARGE.search(error.words):
+        is_refused = error.fault == "refused" or _UNSUPPORTED.search(error.words)
         return {name: "omit"} if is_refused else {}
-    numbers = map(int, re.findall(r"\d{1,9}", re.sub(r"(?<=\d),(?=\d{3}\b)", "", refusal.words)))
+    numbers = map(int, re.findall(r"\d{1,9}", re.sub(r"(?<=\d),(?=\d{3}\b)", "", error.words)))
     limit = max((number for number in numbers if MIN_OUTPUT_LIMIT <= number < body[name]), default=body[name] // 2)
     return {name: limit} if limit >= MIN_OUTPUT_LIMIT else {}
 
 
-def may_be_about_extensions(refusal: EndpointError, body: Json) -> bool:
-    """Whether a refusal that names no field could go away without the request's extensions."""
-    if refusal.fault in ("key", "credit", "rate", "overflow"):
-        return False
-    if refusal.fault == "no_tools" and "tools" in body:
-        return False
-    return refusal.status in (200, 400, 422, 500, 501)
-
-
-def extension_guesses(body: Json) -> list[Quirks]:
-    """Each way to leave out some of the request's extensions, the fewest first."""
-    sent = [name for name in EXTENSIONS if name in body]
-    choices = (names for count in range(1, len(sent) + 1) for names in combinations(sent, count))
-    return [dict.fromkeys(names, "omit") for names in choices]
+def next_guess(error: EndpointError, full_body: Json, guessed: list[Quirks]) -> Quirks:
+    """Return extensions to leave out after an error that names no field, the fewest first. Empty if none can help."""
+    if error.fault in ("key", "credit", "rate", "overflow") or error.status not in (200, 400, 422, 500, 501):
+        return {}
+    if error.fault == "no_tools" and "tools" in full_body:
+        return {}
+    sent = [name for name in EXTENSIONS if name in full_body]
+    for count in range(1, len(sent) + 1):
+        for names in combinations(sent, count):
+            guess: Quirks = dict.fromkeys(names, "omit")
+            if guess not in guessed:
+                return guess
+    return {}
 
 
 def stated_window(detail: str) -> int | None:
-    """The window that an overflow error names, if it does."""
+    """Return the window that an overflow error names, if it does."""
     found = _STATED_WINDOW.search(detail.lower())
     if found is None:
         return None
     return int("".join(found.groups("")).replace(",", ""))
 
 
-def _fault(status: int, words: str, page: bool) -> Fault:
-    if status == 402 or _CREDIT.search(words):
-        return "credit"
-    if status == 429 or (status == 200 and _RATE.search(words)):
-        return "rate"
-    if status == 401 or _KEY.search(words):
-        return "key"
-    if status == 413 or _OVERFLOW.search(words):
-        return "overflow"
-    if _NO_TOOLS.search(words):
-        return "no_tools"
-    if _UNKNOWN_MODEL.search(words):
-        return "unknown_model"
-    if status == 407:
-        return "unreachable"
-    if status == 408:
-        return "timeout"
-    if status == 409 or status >= 500:
-        return "server"
-    # LM Studio answers a wrong path with a 200 and these words.
-    if page or status in (404, 405) or 300 <= status < 400 or "unexpected endpoint" in words:
-        return "url"
-    if status == 403 and re.search(r"\b(key|token)\b|authenticat|authoriz", words):
-        return "key"
-    return "server" if status < 300 else "refused"
+def _fault(status: int, words: str) -> Fault:
+    for case in _CASES:
+        if status in case.statuses and re.search(case.wording, words):
+            return case.fault
+    return "refused"
 
 
 def _values(body: object, keys: tuple[str, ...], depth: int = 8) -> Iterator[object]:
-    """Only the named keys are followed, because some errors quote the whole request beside them."""
+    """Yield the values nested under these keys. Other keys are skipped, as they may quote the whole request."""
     if isinstance(body, dict | list):
         children = body if isinstance(body, list) else [body.get(key) for key in keys]
         for child in children if depth else ():
@@ -184,10 +192,11 @@ def _values(body: object, keys: tuple[str, ...], depth: int = 8) -> Iterator[obj
         yield body
 
 
-def _wait(headers: Mapping[str, str], words: str) -> float:
+def _retry_after(headers: Mapping[str, str], words: str) -> float:
     asked = headers.get("retry-after", "")
     if re.fullmatch(r"\d+(\.\d+)?", asked):
         return float(asked)
     with suppress(ValueError, OverflowError):
         return parsedate_to_datetime(asked).timestamp() - time.time()
-    return float(found[1]) if (found := _RETRY_IN.search(words)) else 0
+    found = _RETRY_IN.search(words)
+    return float(found[1]) if found else 0

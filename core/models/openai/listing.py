@@ -47,5 +47,5 @@ def _object(entry: Json, key: str) -> Json:
 
 
 def _count(least: int, *values: object) -> int | None:
-    """The first value that is a whole number of at least `least`."""
+    """Return the first value that is a whole number of at least `least`."""
     return next((value for value in values if type(value) is int and value >= least), None)

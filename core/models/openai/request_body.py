@@ -22,7 +22,7 @@ UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
 def well_formed(text: str) -> str:
-    """Joins the halves of a surrogate pair, and replaces lone ones, which cannot be sent or stored."""
+    """Join the halves of surrogate pairs, and replace lone ones, which cannot be sent or stored."""
     return text if text.isascii() else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 

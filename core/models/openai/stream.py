@@ -11,7 +11,7 @@ from core.models.openai.errors import EndpointError, classify
 from core.models.openai.request_body import well_formed
 from core.models.openai.tool_call_deltas import ToolCallDeltas, storable
 from core.models.parsing.repetition import SHORT_LOOP, LoopDetector, without_loop
-from core.models.parsing.thinking import has_lone_closing_tag, visible, without_start_of
+from core.models.parsing.thinking import before_stop, has_lone_closing_tag, visible, without_start_of
 from core.models.tokens import estimate, estimate_prompt
 
 MAX_REPLY_CHARS = 500_000  # text, thinking and arguments together
@@ -32,35 +32,30 @@ class ReplyAssembler:
         self._streamed = False
         self._texts: defaultdict[str, list[str]] = defaultdict(list)
         self._provider: Json = {}
-        self._fragments = ToolCallDeltas()
+        self._calls = ToolCallDeltas()
         self._usage: Json = {}
         self._finish = ""
-        self._size = 0
+        self.size = 0  # the characters that the model has written so far
         self._next_preview = 1.0
         self._loops = {name: LoopDetector(prompt.max_tokens) for name in _TEXT_FIELDS}
         self._looping = False
         self._extra_bytes = 0  # of the text in UTF-8, beyond one for each character
 
     @property
-    def size(self) -> int:
-        """The characters that the model has written so far."""
-        return self._size
-
-    @property
     def full(self) -> bool:
         """Whether the reply is to be ended here, whatever else the server sends."""
-        return self._looping or self._over_cap() or self._size > MAX_REPLY_CHARS or len(self._fragments) >= MAX_CALLS
+        return self._looping or self._over_cap() or self.size > MAX_REPLY_CHARS or len(self._calls) >= MAX_CALLS
 
     def _over_cap(self) -> bool:
         cap = self._prompt.max_tokens
         if cap is None or self._finish:
             return False
-        return self._size + self._extra_bytes > cap * MAX_BYTES_PER_TOKEN
+        return self.size + self._extra_bytes > cap * MAX_BYTES_PER_TOKEN
 
     @property
     def finished(self) -> bool:
-        """Some servers give no finish reason; the last marker then counts if anything came before it."""
-        return bool(self._finish) or self.full or (self.ended and self._size > 0)
+        """Whether the reply is complete. Some servers give no finish reason, and only send the last marker."""
+        return bool(self._finish) or self.full or (self.ended and self.size > 0)
 
     @property
     def lone_closing_tag(self) -> bool:
@@ -68,7 +63,7 @@ class ReplyAssembler:
 
     @property
     def only_thought(self) -> bool:
-        said = visible(self._text("content")).strip() or self._fragments
+        said = visible(self._text("content")).strip() or self._calls
         thought = any(self._text(name).strip() for name in _TEXT_FIELDS)
         return self._finish == "stop" and thought and not said
 
@@ -90,12 +85,12 @@ class ReplyAssembler:
             self._read_event(self._unread.decode("utf-8-sig", "replace"), whole=True)
 
     def preview(self) -> str | None:
-        """The text to show so far, or None while too little has been added."""
-        if self._size < self._next_preview:
+        """Return the text to show so far, or None while too little has been added."""
+        if self.size < self._next_preview:
             return None
-        self._next_preview = self._size * PREVIEW_GROWTH
+        self._next_preview = self.size * PREVIEW_GROWTH
         text = self._answer(partial=True)
-        shown = self._before_stop(text)
+        shown = before_stop(text, self._stops)
         return without_start_of(shown, *self._stops) if shown == text else shown
 
     def reply(self) -> Reply:
@@ -107,11 +102,11 @@ class ReplyAssembler:
             raise EndpointError("server", "the reply broke off")
         cut_off = self.full or self._finish in ("length", "max_tokens", "model_length")
         answer = "" if cut_off and self._still_thinking() else self._answer(partial=False)
-        text = self._before_stop(answer)
+        text = before_stop(answer, self._stops)
         # A reply that did not end by itself gets less benefit of the doubt.
         kept = without_loop(text, SHORT_LOOP if cut_off else self._loops["content"].min_bytes)
         taken_ids = {call.id for message in self._prompt.messages for call in message.calls}
-        calls = self._fragments.calls(taken_ids, cut_off=cut_off)
+        calls = self._calls.calls(taken_ids, cut_off=cut_off)
         thinking = {name: self._text(name) for name in self._texts if name != "content"}
         written = "".join([*map(self._text, _TEXT_FIELDS), *(f"{call.name}{call.arguments}" for call in calls)])
         return Reply(
@@ -134,21 +129,11 @@ class ReplyAssembler:
             self._read_event(payload, whole=False)
 
     def _read_event(self, text: str, *, whole: bool) -> None:
-        try:
-            event = json.loads(text)
-        except ValueError:
-            raise classify(200, text) if whole else EndpointError("server", "the stream held broken JSON") from None
-        if not isinstance(event, dict) or event.get("error") or "error" in (event.get("object"), event.get("type")):
-            raise classify(200, text)
-        if whole and not event.get("choices"):
-            raise classify(200, text)
-        choice = (event.get("choices") or [{}])[0]
-        if choice.get("error"):
-            raise classify(200, json.dumps(choice["error"]))
+        event, choice = _parse_event(text, whole)
         self._usage = event.get("usage") or choice.get("usage") or self._usage
         self._finish = str(choice.get("finish_reason") or self._finish or ("stop" if whole else "")).lower()
         delta = choice.get("delta") or {}
-        if not delta and not self._size:  # later on, a whole message only repeats the deltas
+        if not delta and not self.size:  # later on, a whole message only repeats the deltas
             delta = choice.get("message") or {}
             delta["tool_calls"] = [call | {"index": n} for n, call in enumerate(delta.get("tool_calls") or ())]
         self._read_delta(delta)
@@ -166,22 +151,22 @@ class ReplyAssembler:
             self._add_detail(detail)
         for fragment in delta.get("tool_calls") or ():
             if not self.full:
-                self._size += self._fragments.add(fragment)
+                self.size += self._calls.add(fragment)
 
     def _add_text(self, name: str, text: str) -> None:
-        kept = text[: max(0, MAX_REPLY_CHARS - self._size)]
+        kept = text[: max(0, MAX_REPLY_CHARS - self.size)]
         self._texts[name].append(kept)
-        self._size += len(text)
+        self.size += len(text)
         self._extra_bytes += len(text.encode("utf-8", "replace")) - len(text)
         if not self._finish and self._loops[name].add(kept):
             self._looping = True
 
     def _add_detail(self, detail: Json) -> None:
-        """A signature covers a whole block of thinking, so the block's pieces are joined again."""
+        """Join the pieces of a block of thinking, because its signature covers the whole block."""
         details = self._provider.setdefault("reasoning_details", [])
         last = details[-1] if details else {}
         key = "summary" if detail.get("type") == "reasoning.summary" else "text"
-        self._size += len(str(detail.get(key) or detail.get("data") or ""))
+        self.size += len(str(detail.get(key) or detail.get("data") or ""))
         same_block = all(last.get(label) == detail.get(label) for label in ("type", "index"))
         if same_block and key in last and not last.get("signature"):
             joined = (last[key] or "") + (detail.get(key) or "")
@@ -204,9 +189,22 @@ class ReplyAssembler:
             text = text[:-1]  # the other half of the pair is on its way
         return visible(well_formed(text), partial=partial)
 
-    def _before_stop(self, text: str) -> str:
-        return text[: min((text.find(stop) for stop in self._stops if stop in text), default=None)]
-
     def _count(self, name: str) -> int:
         count = self._usage.get(name) if isinstance(self._usage, dict) else None
         return int(count) if isinstance(count, int | float) and 0 < count < 2**31 else 0
+
+
+def _parse_event(text: str, whole: bool) -> tuple[Json, Json]:
+    """Return an event and its first choice. Raises EndpointError if either reports an error."""
+    try:
+        event = json.loads(text)
+    except ValueError:
+        raise classify(200, text) if whole else EndpointError("server", "the stream held broken JSON") from None
+    if not isinstance(event, dict) or event.get("error") or "error" in (event.get("object"), event.get("type")):
+        raise classify(200, text)
+    if whole and not event.get("choices"):
+        raise classify(200, text)
+    choice = (event.get("choices") or [{}])[0]
+    if choice.get("error"):
+        raise classify(200, json.dumps(choice["error"]))
+    return event, choice

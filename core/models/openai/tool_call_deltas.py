@@ -25,6 +25,23 @@ class _Call:
     def is_whole(self) -> bool:
         return bool(self.parts) and isinstance(_arguments(self.text), dict)
 
+    def accepts(self, id_: str, index: object, name: str, text: str) -> bool:
+        """Whether a fragment continues this call rather than starting another."""
+        if id_ and self.id and id_ != self.id:
+            # Some gateways make up a fresh id for every fragment.
+            return bool(text) and not name and not self.is_whole()
+        is_other_name = name and self.name and name != self.name
+        return not (is_other_name and (self.parts or index is None))
+
+    def extend(self, id_: str, name: str, text: str, fragment: Json) -> None:
+        self.id = self.id or id_
+        self.named_again = bool(name) and name == self.name
+        # A name comes in pieces, or whole each time.
+        self.name = name if name.startswith(self.name) else self.name + name
+        if text:
+            self.parts.append(text)
+        self.provider |= {key: fragment[key] for key in RETURNED_FIELDS if fragment.get(key)}
+
 
 class ToolCallDeltas:
     def __init__(self) -> None:
@@ -34,26 +51,20 @@ class ToolCallDeltas:
         return len(self._calls)
 
     def add(self, fragment: Json) -> int:
-        """Returns the number of characters that the fragment adds."""
-        function = fragment.get("function") or {}
-        id_, index, name = str(fragment.get("id") or ""), fragment.get("index"), str(function.get("name") or "")
-        text = function.get("arguments")
-        if not isinstance(text, str):
-            text = "" if text in (None, {}) else json.dumps(text, ensure_ascii=False)
-        call = self._continued(id_, index, name, text)
+        """Add a fragment to its call, and return the number of characters that it adds."""
+        id_, index, name, text = _fields(fragment)
+        call = self._latest(id_, index, name)
+        if call and not call.accepts(id_, index, name, text):
+            call = None
         if call and (name or call.named_again) and text.startswith("{") and call.is_whole():
             if id_ and text == call.text:
                 return 0  # a closing summary of the call, which must not run twice
-            name, call = name or call.name, None
+            name = name or call.name  # another call of the same tool
+            call = None
         if call is None:
-            self._calls.append(call := _Call(id_, index))
-        call.id = call.id or id_
-        call.named_again = name == call.name != ""
-        if name != call.name:
-            call.name = name if name.startswith(call.name) else call.name + name
-        if text:
-            call.parts.append(text)
-        call.provider |= {key: fragment[key] for key in RETURNED_FIELDS if fragment.get(key)}
+            call = _Call(id_, index)
+            self._calls.append(call)
+        call.extend(id_, name, text, fragment)
         return len(name) + len(text)
 
     def calls(self, taken_ids: set[str], *, cut_off: bool) -> tuple[ToolCall, ...]:
@@ -69,24 +80,26 @@ class ToolCallDeltas:
             calls.append(ToolCall(well_formed(call.name), _arguments(call.text), id_, storable(call.provider)))
         return tuple(calls)
 
-    def _continued(self, id_: str, index: object, name: str, text: str) -> _Call | None:
-        """The call that a fragment belongs to: by id, else by index, else the latest."""
-        placed = [call for call in self._calls if index in (None, call.index)]
-        if not placed and not (id_ or name):
-            placed = self._calls
-        if not placed:
-            return None
-        call = next((call for call in reversed(placed) if id_ and call.id == id_), placed[-1])
-        if id_ and call.id and id_ != call.id:
-            # Some gateways make up a fresh id for every fragment.
-            return call if text and not name and not call.is_whole() else None
-        if name and call.name and name != call.name and (call.parts or index is None):
-            return None
-        return call
+    def _latest(self, id_: str, index: object, name: str) -> _Call | None:
+        """Return the call that a fragment may belong to: by id, else by index, else the latest."""
+        candidates = [call for call in self._calls if index in (None, call.index)]
+        if not (candidates or id_ or name):
+            candidates = self._calls
+        candidates = [call for call in candidates if id_ and call.id == id_] or candidates
+        return candidates[-1] if candidates else None
+
+
+def _fields(fragment: Json) -> tuple[str, object, str, str]:
+    """Return a fragment's id, index, name and the text of its arguments."""
+    function = fragment.get("function") or {}
+    text = function.get("arguments")
+    if not isinstance(text, str):
+        text = "" if text in (None, {}) else json.dumps(text, ensure_ascii=False)
+    return str(fragment.get("id") or ""), fragment.get("index"), str(function.get("name") or ""), text
 
 
 def storable(fields: Json) -> Json:
-    """A copy that holds no lone surrogate. Raises ValueError for a number that JSON does not have."""
+    """Return a copy that holds no lone surrogate. Raises ValueError for a number that JSON does not have."""
     copy: Json = json.loads(well_formed(json.dumps(fields, ensure_ascii=False, allow_nan=False)))
     return copy
 

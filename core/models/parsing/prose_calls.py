@@ -41,32 +41,32 @@ class ProseCalls:
 
 
 @dataclass(frozen=True)
-class _Found:
+class _Candidate:
     start: int
     call: ToolCall | None  # None if it cannot be read
 
 
 def find_calls(text: str, tools: Collection[str]) -> ProseCalls | None:
-    """The calls written in a text, or None if the text is an answer."""
+    """Return the calls written in a text, or None if the text is an answer."""
     known = {name.casefold() for name in tools}
     tag = _TAG.search(text)
     found = list(_json_calls(text, known, tag.start() if tag else len(text))) or list(_function_calls(text, known))
     if tag and not found and not _is_fenced(text, tag.start()):
-        found = [_Found(tag.start(), None)]
+        found = [_Candidate(tag.start(), None)]
     if not found:
         return None
     start = min(found[0].start, tag.start()) if tag else found[0].start
     calls: list[ToolCall] = []
     for each in found:
         if each.call is None:
-            return ProseCalls(_lead_in(text, start), ())
+            return ProseCalls(_text_before(text, start), ())
         if each.call not in calls:  # models often state a call and then make it
             calls.append(each.call)
-    return ProseCalls(_lead_in(text, start), tuple(calls))
+    return ProseCalls(_text_before(text, start), tuple(calls))
 
 
 def before_calls(text: str, tools: Collection[str]) -> str:
-    """The part of a reply so far that comes before any call, or anything that could still become one."""
+    """Return the part of a reply so far that comes before any call, or anything that could still become one."""
     starts = [found.start() for found in (_TAG.search(text), _CALL_OPENING.search(text)) if found]
     starts += [found.start() for found in _FUNCTION.finditer(text) if found["name"] in tools]
     brace = text.find("{", max(len(text) - UNDECIDED, text.rfind("}"), 0))
@@ -76,12 +76,12 @@ def before_calls(text: str, tools: Collection[str]) -> str:
     if last_line and any(name.startswith(last_line) for name in tools):
         starts.append(len(text) - len(last_line))
     if starts:
-        return _lead_in(text, min(starts))
+        return _text_before(text, min(starts))
     return without_start_of(text, "<tool_call>")
 
 
-def _json_calls(text: str, known: set[str], tag_start: int) -> Iterator[_Found]:
-    """Objects such as {"name": "sql", "arguments": {…}}, alone or inside a list or another object."""
+def _json_calls(text: str, known: set[str], tag_start: int) -> Iterator[_Candidate]:
+    """Yield objects such as {"name": "sql", "arguments": {…}}, alone or inside a list or another object."""
     done = 0
     for opening in islice(_OBJECT.finditer(text), MAX_CANDIDATES):
         start = opening.start()
@@ -103,7 +103,7 @@ def _json_calls(text: str, known: set[str], tag_start: int) -> Iterator[_Found]:
             is_call = bool(known) and _means_unknown_tool(before, text[start:end], after)
         if is_call:
             done = end
-            yield _Found(start, call)
+            yield _Candidate(start, call)
 
 
 def _as_call(value: Json) -> ToolCall | None:
@@ -120,7 +120,7 @@ def _as_call(value: Json) -> ToolCall | None:
 
 
 def _name_in_broken_call(written: str, value: object, known: set[str]) -> str | None:
-    """The tool that an object names, if it starts like a call and is cut off or malformed."""
+    """Return the tool that an object names, if it starts like a call and is cut off or malformed."""
     named = _NAMED.search(written) if value is None else None
     if named is None:
         return None
@@ -135,13 +135,13 @@ def _name_in_broken_call(written: str, value: object, known: set[str]) -> str | 
 
 def _is_example(before: str, after: str) -> bool:
     """Whether a call is introduced as an example, and the explanation goes on after it."""
-    introduction = _lead_in(before, len(before)).rpartition("\n")[2]
+    introduction = _text_before(before, len(before)).rpartition("\n")[2]
     return bool(_EXAMPLE.search(introduction)) and not _WRAPPING.fullmatch(after)
 
 
 def _means_unknown_tool(before: str, written: str, after: str) -> bool:
     """Whether an object that names no known tool is meant as a call, and not shown as data."""
-    introduction = _lead_in(before, len(before))
+    introduction = _text_before(before, len(before))
     if not _WRAPPING.fullmatch(after) or _EXAMPLE.search(introduction):
         return False
     if _INTENTION.search(introduction):
@@ -151,8 +151,8 @@ def _means_unknown_tool(before: str, written: str, after: str) -> bool:
     return '"arguments"' in written and not is_shown
 
 
-def _function_calls(text: str, known: set[str]) -> Iterator[_Found]:
-    """Calls of known tools such as sql(query="…"), each ending its line and not part of a program."""
+def _function_calls(text: str, known: set[str]) -> Iterator[_Candidate]:
+    """Yield calls of known tools such as sql(query="…"), each ending its line and not part of a program."""
     candidates = (found for found in _FUNCTION.finditer(text) if found["name"].casefold() in known)
     done = 0
     for found in islice(candidates, MAX_CANDIDATES):
@@ -168,16 +168,16 @@ def _function_calls(text: str, known: set[str]) -> Iterator[_Found]:
             continue
         if closer is None:
             if _LITERAL_ARGUMENT.match(text, bracket + 1):
-                yield _Found(found.start(), None)
+                yield _Candidate(found.start(), None)
             return
         arguments = _arguments(text[bracket + 1 : closer])
         if arguments is not None:
             done = end
-            yield _Found(found.start(), ToolCall(name, arguments))
+            yield _Candidate(found.start(), ToolCall(name, arguments))
 
 
 def _arguments(written: str) -> Json | str | None:
-    """Keyword arguments as an object and a bare input as it is. None if they use a program's variables."""
+    """Return keyword arguments as an object and a bare input as it is, or None if they use a program's variables."""
     try:
         call = ast.parse(f"tool({written})", mode="eval").body
     except PARSE_ERRORS:
@@ -206,7 +206,7 @@ def _fills_code_block(before: str, after: str) -> bool:
     return not code_before.strip() and not code_after.strip(" \r\n];`")
 
 
-def _lead_in(text: str, start: int) -> str:
-    """The text before a call, without the bracket or code fence that the call opens with."""
+def _text_before(text: str, start: int) -> str:
+    """Return the text before a call, without the bracket or code fence that the call opens with."""
     wrapping = _OPENING_WRAPPING.search(text, max(start - 100, 0), start)
     return text[: wrapping.start() if wrapping else start].rstrip()

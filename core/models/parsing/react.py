@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Literal
 
 from core.domain.messages import Json
@@ -29,21 +29,25 @@ class Unreadable:
     problem: Literal["empty", "no_action", "cut_off"]
 
 
-Turn = Action | Final | Unreadable
+ParsedTurn = Action | Final | Unreadable
 
 MAX_LABELS = 400  # bounds the work on a runaway reply
 
-# One letter for each kind of label, so that a sequence of labels can be matched as a string.
-# There, C stands for an action that comes with an input.
 _KINDS = {
-    "T": "thought|思考|想法",
-    "I": "action[ _]?input|(?:行动|动作|工具)(?:输入|参数)",
-    "A": "action|行动|动作",
-    "F": "final[ _]?answer|最终答案|最终回答",
-    "W": "answer|答案|回答",  # weak: ordinary text has this one too
-    "O": "observation|观察(?:结果)?",
-    "Q": "question|问题",
+    "thought": "thought|思考|想法",
+    "input": "action[ _]?input|(?:行动|动作|工具)(?:输入|参数)",
+    "action": "action|行动|动作",
+    "final": "final[ _]?answer|最终答案|最终回答",
+    "answer": "answer|答案|回答",  # ordinary text has this label too
+    "observation": "observation|观察(?:结果)?",
+    "question": "question|问题",
 }
+_PROSE_KINDS = ("question", "answer")
+# Label sequences that show a model inventing the next round. A "call" is an action that comes with an input.
+_INVENTED_ROUND = re.compile(
+    r"(observation )?(question )?((thought )?call|thought final)"
+    r"|observation (final|thought)|question thought( answer|$)"
+)
 _NAMES = "|".join(f"(?P<{kind}>{names})" for kind, names in _KINDS.items())
 _LABEL_OR_FENCE = re.compile(
     r"^[ \t]*+```(?P<language>[^`\n]*+)$|(?P<tag><tool_call>)(?=\s*+\{)"
@@ -61,72 +65,73 @@ _SUBSCRIPT = re.compile(r"(?:[a-zA-Z]{1,2}|(?i:list|dict|set|tuple|optional))\[.
 
 @dataclass(frozen=True)
 class _Label:
+    """A heading of the ReAct protocol, such as `Thought:`."""
+
     kind: str
     start: int
     end: int
-    fenced: bool
+    fenced: bool  # inside a code block
     lower_case: bool
+    opens_text: bool
 
 
-def read_turn(text: str, tools: Collection[str] = ()) -> Turn:
-    """Read the text protocol. Only knowing the `tools` tells a bare `search(x)` from code such as `print(x)`."""
-    if not (text := _shown(text)):
+def read_turn(text: str, tools: Collection[str] = ()) -> ParsedTurn:
+    """Parse a reply in the text protocol. `tools` tells a bare `search(x)` from code such as `print(x)`."""
+    text = _shown(text)
+    if not text:
         return Unreadable("empty")
     labels = _labels(text)
-    thought, in_protocol = "", False
+    thought = ""
+    in_protocol = False
     for index, label in enumerate(labels):
         later = labels[index + 1 :]
-        opens = index == 0 and _opens(text, label)
-        turn: Turn | None = None
-        if label.kind == "T" and (opens or not label.lower_case):
+        in_protocol = in_protocol or _starts_protocol(label, labels[:index], later)
+        turn = None
+        if _is_thought(label):
             body = text[label.end : later[0].start if later else None].strip()
             rest, _, last_line = body.rpartition("\n")
-            turn = _bare_action(last_line.strip(), tools, rest.strip()) if rest else None
+            if rest:
+                turn = _bare_action(last_line.strip(), tools, rest.strip())
             thought = thought or _FENCE.split(body)[0].strip()
-            in_round = (later and later[0].kind in "AFW") or (index == 1 and labels[0].kind in "QO")
-            in_protocol = in_protocol or opens or bool(in_round)
-        elif label.kind == "A":
-            turn = _labelled_action(text, label, later, thought, expected=in_protocol or opens)
-            in_protocol = in_protocol or opens
-        elif label.kind == "F" and (in_protocol or opens or not label.fenced):
+        elif label.kind == "action":
+            turn = _labelled_action(text, label, later, thought, in_protocol)
+        elif _is_final_answer(label, later, in_protocol):
             turn = _final(_answer(text, label, later))
-        elif label.kind == "W":
-            is_draft = "".join(each.kind for each in later).lstrip("QW").startswith(("F", "AI"))
-            if not is_draft and (in_protocol or (opens and not later and not label.lower_case)):
-                turn = _final(_answer(text, label, later))
         if turn:
             return turn
-    return Unreadable("no_action") if in_protocol else _bare_action(text, tools) or Final(text)
+    if in_protocol:
+        return Unreadable("no_action")
+    return _bare_action(text, tools) or Final(text)
 
 
-def read_native(text: str, tools: Collection[str]) -> Turn:
-    """Read content that came with no native tool call: it is the answer, unless it is clearly the text protocol."""
-    turn, text = read_turn(text, tools), _shown(text)
+def read_native(text: str, tools: Collection[str]) -> ParsedTurn:
+    """Parse a reply that has no native tool call. It is the answer, unless it is clearly in the text protocol."""
+    turn = read_turn(text, tools)
+    text = _shown(text)
     if not text:
         return turn
-    if isinstance(turn, Action) and _is_among(turn.tool, tools):
-        return Final(text) if _quotes_protocol(text) else turn
     labels = _labels(text)
+    actions = [label for label in labels if label.kind == "action"]
+    if isinstance(turn, Action) and _is_among(turn.tool, tools):
+        return Final(text) if _quotes_protocol(text, actions) else turn
     if not labels:
         return turn if isinstance(turn, Final) else Final(text)
-    first = labels[0]
-    # Minutes can open with "Action:" too, but they give it no input.
-    opens = _opens(text, first) and (
-        first.kind in "TF" or (first.kind == "A" and (_is_call(text, first, labels[1:]) or _declines(text, first)))
-    )
-    names = [_NAME.match(text[label.end : label.end + 200].strip()) for label in labels if label.kind == "A"]
-    broke_off = turn == Unreadable("cut_off") and any(name and _is_among(name[1], tools) for name in names)
-    return turn if opens or broke_off else Final(text)
+    if _opens_with_protocol(text, labels):
+        return turn
+    names = filter(None, (_NAME.match(_peek(text, action).strip()) for action in actions))
+    if turn == Unreadable("cut_off") and any(_is_among(name[1], tools) for name in names):
+        return turn
+    return Final(text)
 
 
 def answer_so_far(text: str) -> str:
-    """The part of a final answer that has streamed in."""
+    """Return the part of a final answer that has streamed in."""
     text = visible(text, partial=True)
     labels = _labels(text)
     for index, label in enumerate(labels):
-        if label.kind == "A" and not _declines(text, label):
+        if label.kind == "action" and not _declines(text, label):
             break
-        if label.kind == "F":
+        if label.kind == "final":
             return _answer(text, label, labels[index + 1 :])
     return ""
 
@@ -143,23 +148,63 @@ def _labels(text: str) -> list[_Label]:
         if found["language"] is not None:
             language = found["language"].strip().lower() if language is None else None
         elif language is None or language in _PLAIN_FENCES:
-            kind = next((kind for kind in _KINDS if found[kind]), "A")
-            # In mid-line, a label counts only as the end of a thought.
-            if found["inline"] is None or (kind in "AF" and labels and labels[-1].kind == "T"):
+            kind = next((kind for kind in _KINDS if found[kind]), "action")
+            ends_thought = kind in ("action", "final") and _starts_with(labels[-1:], "thought")
+            if found["inline"] is None or ends_thought:  # no other label counts in the middle of a line
+                fenced = language is not None
                 lower_case = (found[kind] or "").islower()
-                labels.append(_Label(kind, found.start(), found.end(), language is not None, lower_case))
+                opens_text = not labels and _is_opening(text[: found.start()].strip(), fenced, lower_case)
+                labels.append(_Label(kind, found.start(), found.end(), fenced, lower_case, opens_text))
     return labels
 
 
-def _opens(text: str, label: _Label) -> bool:
-    before = text[: label.start].strip()
-    return not before or (label.fenced and not label.lower_case and re.fullmatch(r"```\w*", before) is not None)
+def _is_opening(before: str, fenced: bool, lower_case: bool) -> bool:
+    return not before or (fenced and not lower_case and re.fullmatch(r"```\w*", before) is not None)
 
 
-def _quotes_protocol(text: str) -> bool:
-    """Whether every action stands in a code block with prose on both sides, as in an explanation of ReAct."""
-    actions = [label for label in _labels(text) if label.kind == "A"]
-    return bool(actions) and all(a.fenced for a in actions) and not text.startswith("```") and not text.endswith("```")
+def _starts_with(labels: list[_Label], *kinds: str) -> bool:
+    return bool(labels) and labels[0].kind in kinds
+
+
+def _peek(text: str, label: _Label) -> str:
+    return text[label.end : label.end + 200]
+
+
+def _is_thought(label: _Label) -> bool:
+    return label.kind == "thought" and (label.opens_text or not label.lower_case)
+
+
+def _starts_protocol(label: _Label, earlier: list[_Label], later: list[_Label]) -> bool:
+    """Whether this label shows that the reply is in the protocol, rather than prose that has such a word."""
+    if not _is_thought(label):
+        return label.kind == "action" and label.opens_text
+    follows_prompt = len(earlier) == 1 and _starts_with(earlier, "question", "observation")
+    return label.opens_text or follows_prompt or _starts_with(later, "action", "final", "answer")
+
+
+def _is_final_answer(label: _Label, later: list[_Label], in_protocol: bool) -> bool:
+    if label.kind == "final":
+        return in_protocol or label.opens_text or not label.fenced
+    if label.kind != "answer":
+        return False
+    kinds = list(dropwhile(lambda kind: kind in _PROSE_KINDS, (each.kind for each in later)))
+    is_draft = kinds[:1] == ["final"] or kinds[:2] == ["action", "input"]
+    stands_alone = label.opens_text and not later and not label.lower_case
+    return not is_draft and (in_protocol or stands_alone)
+
+
+def _opens_with_protocol(text: str, labels: list[_Label]) -> bool:
+    first, *later = labels
+    if first.kind == "action":  # the minutes of a meeting can open with "Action:" too, but give it no input
+        return first.opens_text and (_is_call(text, first, later) or _declines(text, first))
+    return first.opens_text and first.kind in ("thought", "final")
+
+
+def _quotes_protocol(text: str, actions: list[_Label]) -> bool:
+    """Whether every action is in a code block with prose on both sides, as in an explanation of ReAct."""
+    if not actions or text.startswith("```") or text.endswith("```"):
+        return False
+    return all(action.fenced for action in actions)
 
 
 def _is_among(name: str, tools: Collection[str]) -> bool:
@@ -167,27 +212,27 @@ def _is_among(name: str, tools: Collection[str]) -> bool:
 
 
 def _declines(text: str, action: _Label) -> bool:
-    line = text[action.end : action.end + 200].partition("\n")[0]
+    line = _peek(text, action).partition("\n")[0]
     return bool(line.strip() and _NO_TOOL.match(line))
 
 
 def _is_call(text: str, action: _Label, later: list[_Label]) -> bool:
     """Whether an action comes with an input, as a line of ordinary text does not."""
-    head = text[action.end : action.end + 200].strip()
+    head = _peek(text, action).strip()
     inline = re.match(r"""`?\w[\w.-]*(?:[\[(]| ?\(?\{| Action Input)|(?:```\w*\s*)?\{\s*["']""", head)
-    return bool(inline or (later and later[0].kind == "I"))
+    return bool(inline) or _starts_with(later, "input")
 
 
 def _answer(text: str, label: _Label, later: list[_Label]) -> str:
-    """What follows a label, up to an invented next round."""
+    """Return what follows a label, up to any next round that the model invented."""
     later = [each for each in later if each.fenced == label.fenced]
-    kinds = "".join(
-        "C" if each.kind == "A" and _is_call(text, each, later[index + 1 : index + 2]) else each.kind
+    kinds = " ".join(
+        "call" if each.kind == "action" and _is_call(text, each, later[index + 1 : index + 2]) else each.kind
         for index, each in enumerate(later)
     )
-    invented = re.search(r"O?Q?T?C|O?Q?TF|OF|OT|QTW|QT$", kinds)
-    end = later[invented.start()].start if invented else len(text)
-    if kinds.startswith("F") and "\n" not in text[label.end : later[0].start].strip():
+    invented = _INVENTED_ROUND.search(kinds)
+    end = later[kinds.count(" ", 0, invented.start())].start if invented else len(text)
+    if _starts_with(later, "final") and "\n" not in text[label.end : later[0].start].strip():
         end = later[0].start  # the model is repeating itself
     answer = text[label.end : end]
     if text.count("**", label.start, label.end) == 1:  # **Final Answer: 42**
@@ -198,42 +243,54 @@ def _answer(text: str, label: _Label, later: list[_Label]) -> str:
     return answer.strip()
 
 
-def _final(answer: str) -> Turn:
+def _final(answer: str) -> ParsedTurn:
     return Final(answer) if answer else Unreadable("empty")
 
 
-def _labelled_action(text: str, label: _Label, later: list[_Label], thought: str, expected: bool) -> Turn | None:
-    def body(of: _Label) -> str:
-        ends = (
-            each.start
-            for each in later
-            if each.start > of.start and each.kind not in "QW" and each.fenced <= of.fenced
-            if of is label or label.lower_case or not each.lower_case  # `action: str` may be a line of code
-        )
-        return text[of.end : next(ends, None)].strip()
+def _body(text: str, label: _Label, later: list[_Label]) -> str:
+    """Return the text from a label to the next one that can end it."""
+    ends = (each.start for each in later if each.kind not in _PROSE_KINDS and (label.fenced or not each.fenced))
+    return text[label.end : next(ends, None)].strip()
 
-    head = body(label)
+
+def _labelled_action(
+    text: str, label: _Label, later: list[_Label], thought: str, in_protocol: bool
+) -> ParsedTurn | None:
+    head = _body(text, label, later)
+    if _NO_TOOL.match(head) or not (in_protocol or _is_action_in_prose(text, label, later)):
+        return None
     name = _NAME.match(head)
-    if _NO_TOOL.match(head):
-        return None
-    if not expected and not _is_call(text, label, later) and not (name and name[0] == head and head.islower()):
-        return None
-    if not expected and label.lower_case and not (later and later[0].kind == "I"):
-        return None
-    if later and later[0].kind == "I":
+    if _starts_with(later, "input"):
         tool = name[1] if name and head[name.end() : name.end() + 1] in "([（\n\r" else head.partition("\n")[0]
-        if _FINISH.fullmatch(tool):
-            return _action(tool, _answer(text, later[0], later[1:]), thought)
-        return _action(tool.strip(), body(later[0]), thought)
+        return _action(tool.strip(), _labelled_input(text, tool, label, later), thought)
     if head.startswith(("{", "```")):
         return _json_action(_input(head), thought)
     turn = _call(head, thought)
-    # An answer, unlike an input, runs on past lines that look like labels.
-    return _call(_answer(text, label, later), thought) if turn and name and _FINISH.fullmatch(name[1]) else turn
+    if turn and name and _FINISH.fullmatch(name[1]):
+        return _call(_answer(text, label, later), thought)
+    return turn
 
 
-def _bare_action(text: str, tools: Collection[str], thought: str = "") -> Turn | None:
-    """An action that is the whole of a text with no label."""
+def _is_action_in_prose(text: str, action: _Label, later: list[_Label]) -> bool:
+    """Whether an `Action:` is meant as one although nothing before it was in the protocol."""
+    if action.lower_case:
+        return _starts_with(later, "input")
+    head = _body(text, action, later)
+    name = _NAME.match(head)
+    return _is_call(text, action, later) or bool(name and name[0] == head and head.islower())
+
+
+def _labelled_input(text: str, tool: str, action: _Label, later: list[_Label]) -> str:
+    label, *rest = later
+    if _FINISH.fullmatch(tool):
+        return _answer(text, label, rest)  # an answer runs on past lines that look like labels
+    if not action.lower_case:
+        rest = [each for each in rest if not each.lower_case]  # `action: str` may be a line of code
+    return _body(text, label, rest)
+
+
+def _bare_action(text: str, tools: Collection[str], thought: str = "") -> ParsedTurn | None:
+    """Parse a text that consists of one action with no label."""
     if text.startswith(("{", "```")):
         value = literal(text.strip("`").removeprefix("json"))
         is_call = isinstance(value, dict) and value.keys() & {"action_input", "arguments", "tool_input"}
@@ -247,7 +304,7 @@ def _bare_action(text: str, tools: Collection[str], thought: str = "") -> Turn |
     return _call(text, thought) if known or (text.endswith("]") and not _SUBSCRIPT.fullmatch(text)) else None
 
 
-def _call(head: str, thought: str) -> Turn | None:
+def _call(head: str, thought: str) -> ParsedTurn | None:
     """Read `tool[input]`, `tool(input)`, `tool {…}` or a name alone."""
     if not (name := _NAME.match(head)):
         return None
@@ -270,7 +327,7 @@ def _call(head: str, thought: str) -> Turn | None:
     return _action(tool, rest[1:end], thought)
 
 
-def _json_action(value: Json | str | None, thought: str) -> Turn | None:
+def _json_action(value: Json | str | None, thought: str) -> ParsedTurn | None:
     if not isinstance(value, dict):
         return Unreadable("cut_off") if value is None else None
     tool = value.get("action") or value.get("name") or value.get("tool")
@@ -283,7 +340,7 @@ def _json_action(value: Json | str | None, thought: str) -> Turn | None:
     return Action(tool, given if isinstance(given, dict | str) else _as_answer(given), thought)
 
 
-def _action(tool: str, written: str, thought: str) -> Turn:
+def _action(tool: str, written: str, thought: str) -> ParsedTurn:
     written = written.strip()
     if _FINISH.fullmatch(tool):
         value = literal(written) if written.startswith(('"', "{")) else None
@@ -300,7 +357,7 @@ def _as_answer(value: object) -> str:
 
 
 def _input(text: str) -> Json | str | None:
-    """An input without its wrapping, and never repaired. None if it is cut off."""
+    """Return a tool's input without its quotes or code fence, or None if it is cut off. It is never repaired."""
     if text.startswith("```"):
         if not (fenced := re.match(r"```(?:\w*+[ \t\r]*+\n|json)?(.*?)```", text, re.S)):
             return None

@@ -19,7 +19,7 @@ _TABLE_OR_CODE = re.compile(r"[|\t={}]|\w\(")
 
 
 def without_loop(text: str, min_bytes: int = SHORT_LOOP) -> str:
-    """The text up to the first copy of the loop that it ends in, or all of it if it ends in none.
+    """Return the text up to the first copy of the loop that it ends in, or all of it if it ends in none.
 
     A loop is at least four copies of a passage, `min_bytes` long together. Copies of prose that differ
     only in a counter are a loop at twice that length. Where long loops are allowed, these and filler
@@ -48,7 +48,7 @@ class LoopDetector:
         self._next_check = float(self.min_bytes)
 
     def add(self, piece: str) -> bool:
-        """Whether a loop has been found with this piece."""
+        """Append a piece of the text, and return whether a loop has been found."""
         self._pieces.append(piece)
         self._size += _bytes(piece)
         if self._size < self._next_check:
@@ -75,7 +75,7 @@ def _without_counted_loop(text: str, min_bytes: int) -> str:
 
 
 def _with_counters_masked(pieces: Sequence[str]) -> list[str]:
-    """Replaces each number that is one more than a recent number."""
+    """Mask each number that is one more than a recent number."""
     recent: deque[int] = deque(maxlen=RECENT_NUMBERS)
     masked = list(pieces)
     for index, piece in enumerate(pieces):
@@ -87,7 +87,7 @@ def _with_counters_masked(pieces: Sequence[str]) -> list[str]:
 
 
 def _repeating_end(items: Sequence[str]) -> tuple[int, int]:
-    """The start and period of the longest ending with enough copies of one passage. The period is 0 if none has."""
+    """Return the start and period of the longest ending that repeats one passage. The period is 0 if none does."""
     # This is the Knuth-Morris-Pratt failure function of the reversed items.
     backwards = items[::-1]
     borders = [0] * len(backwards)

@@ -31,6 +31,7 @@ _LABELLED_SCORE = re.compile(
 )
 # "9/10 of the claims are false" is no score.
 _FRACTION = re.compile(rf"(?<![\w./-]){_SCORE}(?(scale)(?!/| (?!because|since|overall)[a-z])|分?$)", re.I | re.M)
+_ROUTE_ALIASES = {"combined": "deep"}
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,12 @@ def read_decision(text: str) -> Decision | None:
 
 
 def read_verdict(text: str) -> tuple[float, str] | None:
-    """A score from 0 to 10, and its reason."""
+    """Return a score from 0 to 10 and its reason."""
     return _read(text, _verdict)
 
 
-def read_route(text: str, modes: Collection[str]) -> str | None:
-    routes = {mode: mode for mode in modes} | {"combined": "deep"}
+def read_route(text: str, routes: Collection[str]) -> str | None:
+    """Return the one of `routes` that the text names, if any."""
     return _read(text, lambda values, shown: _route(values, shown, routes))
 
 
@@ -108,13 +109,13 @@ def _repaired(text: str) -> object:
 
 
 def _get(value: object, *keys: str) -> Any:
-    """The first of these keys that an object has, in any case."""
+    """Return the value of the first of these keys that an object has, ignoring case."""
     fields = {key.lower(): field for key, field in value.items()} if isinstance(value, dict) else {}
     return next((fields[key] for key in keys if fields.get(key) is not None), None)
 
 
-def _holder(value: object, *keys: str) -> object:
-    """The object with one of these keys, which may be wrapped in a list or another object."""
+def _object_with(value: object, *keys: str) -> object:
+    """Return the object with one of these keys, which may be wrapped in a list or another object."""
     inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
     return next((each for each in (value, *inner) if _get(each, *keys) is not None), None)
 
@@ -130,7 +131,7 @@ def _id(value: object) -> str | None:
 
 
 def _word(text: str, label: str) -> str:
-    """The single word that a text consists of, with or without a label."""
+    """Return the single word that a text consists of, with or without a label."""
     found = re.fullmatch(rf"\W*+(?:(?:{label})\W++)?([a-z]++|继续|调整|停止)\W*+", text.lower())
     return found[1] if found else ""
 
@@ -139,22 +140,26 @@ def _step(item: object, repaired: bool) -> RawStep | None:
     if isinstance(item, str):
         return RawStep(None, item.strip(), "", None, None)
     texts = [_get(item, key) for key in ("step", "description", "task", "步骤")]
-    if not (said := [text for text in texts if isinstance(text, str)]):
+    strings = [text for text in texts if isinstance(text, str)]
+    if not strings:
         return None
+    description = next((text for text in strings if not text.isdigit()), strings[0])
     number = texts[0] if isinstance(texts[0], int) else None  # {"step": 1, "description": …}
-    needs = _get(item, "depends_on", "dependencies")
-    if needs is not None and not isinstance(needs, list):
-        needs = [each for each in re.split("[,，]", _id(needs) or "") if each.strip().lower() != "none"]
-    arguments = _get(item, "arguments", "args")
+    step_id = _id(_get(item, "id")) or _id(number)
+    arguments = _get(item, "arguments", "args") or None
     # Repair can change a value (2*3 becomes 2), so the executor writes these arguments afresh.
-    usable = not repaired and isinstance(arguments, dict | str) and arguments
-    return RawStep(
-        _id(_get(item, "id")) or _id(number),
-        next((text for text in said if not text.isdigit()), said[0]).strip(),
-        _text(_get(item, "tool_hint", "tool")),
-        None if needs is None else tuple(filter(None, map(_id, needs))),
-        arguments if usable else None,
-    )
+    if repaired or not isinstance(arguments, dict | str):
+        arguments = None
+    return RawStep(step_id, description.strip(), _text(_get(item, "tool_hint", "tool")), _dependencies(item), arguments)
+
+
+def _dependencies(item: object) -> tuple[str, ...] | None:
+    ids = _get(item, "depends_on", "dependencies")
+    if ids is None:
+        return None
+    if not isinstance(ids, list):
+        ids = [each for each in re.split("[,，]", _id(ids) or "") if each.strip().lower() != "none"]
+    return tuple(filter(None, map(_id, ids)))
 
 
 def _steps(items: object, repaired: bool) -> list[RawStep] | None:
@@ -182,7 +187,7 @@ def _plan(values: list[_JsonValue], text: str) -> list[RawStep] | None:
     singles: list[RawStep] = []
     strings: list[list[RawStep]] = []
     for found in values:
-        wrapped = _get(_holder(found.value, "steps"), "steps") if isinstance(found.value, dict) else None
+        wrapped = _get(_object_with(found.value, "steps"), "steps") if isinstance(found.value, dict) else None
         items = _get(found.value, "plan", "计划") or found.value if wrapped is None else wrapped
         if isinstance(items, dict):
             singles += _steps([items], found.repaired) or []
@@ -196,7 +201,7 @@ def _plan(values: list[_JsonValue], text: str) -> list[RawStep] | None:
 
 def _decision(values: list[_JsonValue], text: str) -> Decision | None:
     for found in [*values, _JsonValue({"action": text}, repaired=False)]:
-        fields = _holder(found.value, "action", "decision")
+        fields = _object_with(found.value, "action", "decision")
         action = _word(_text(_get(fields, "action", "decision")), "action|decision")
         reason = _text(_get(fields, "reason"))
         if action in ("continue", "继续"):
@@ -209,7 +214,7 @@ def _decision(values: list[_JsonValue], text: str) -> Decision | None:
 
 
 def _verdict(values: list[_JsonValue], text: str) -> tuple[float, str] | None:
-    verdicts = [fields for found in values if (fields := _holder(found.value, "score", "评分", "分数"))]
+    verdicts = [fields for found in values if (fields := _object_with(found.value, "score", "评分", "分数"))]
     for fields in reversed(verdicts):  # an earlier one may be quoted from the answer under review
         written = _id(_get(fields, "score", "评分", "分数")) or ""
         if (score := _score(re.fullmatch(f"{_SCORE}分?", written))) is not None:
@@ -229,6 +234,11 @@ def _score(found: re.Match[str] | None) -> float | None:
     return None
 
 
-def _route(values: list[_JsonValue], text: str, routes: dict[str, str]) -> str | None:
-    named = [_text(_get(_holder(found.value, "route", "mode"), "route", "mode")) for found in values]
-    return next(filter(None, (routes.get(_word(name, "route|mode")) for name in [*named, text])), None)
+def _route(values: list[_JsonValue], text: str, routes: Collection[str]) -> str | None:
+    named = [_text(_get(_object_with(found.value, "route", "mode"), "route", "mode")) for found in values]
+    for name in [*named, text]:
+        word = _word(name, "route|mode")
+        route = _ROUTE_ALIASES.get(word, word)
+        if route in routes:
+            return route
+    return None

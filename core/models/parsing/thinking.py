@@ -1,6 +1,7 @@
 """Separates what a model says from the thinking that some servers leave in its text."""
 
 import re
+from collections.abc import Sequence
 
 _TAG = re.compile(r"<(/?)think(?:ing)?>", re.IGNORECASE)
 _CLOSING = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
@@ -17,7 +18,7 @@ _CODE_OR_TAG = re.compile(
 
 
 def visible(text: str, *, partial: bool = False) -> str:
-    """The text without its thinking. `partial` marks a stream so far, whose undecided end is held back."""
+    """Return the text without its thinking. If `partial`, also hold back an ending that could become a tag."""
     shown, _ = _scan(text, partial)
     return shown
 
@@ -29,7 +30,7 @@ def has_lone_closing_tag(text: str) -> bool:
 
 
 def without_start_of(text: str, *markers: str) -> str:
-    """Drops an ending that more text could turn into one of the markers."""
+    """Drop an ending that more text could turn into one of the markers."""
     for size in range(min(len(text), max(map(len, markers), default=0)), 0, -1):
         ending = text[-size:].lower()
         if any(len(marker) > size and marker.lower().startswith(ending) for marker in markers):
@@ -37,7 +38,13 @@ def without_start_of(text: str, *markers: str) -> str:
     return text
 
 
+def before_stop(text: str, stops: Sequence[str]) -> str:
+    """Return the text up to the first stop sequence, or all of it."""
+    return text[: min((text.index(stop) for stop in stops if stop in text), default=None)]
+
+
 def _scan(text: str, partial: bool) -> tuple[str, bool]:
+    """Return the visible text, and whether a closing tag came with no opening one."""
     if "<" not in text:
         return text, False
     kept: list[str] = []
@@ -69,7 +76,7 @@ def _scan(text: str, partial: bool) -> tuple[str, bool]:
 
 
 def _end_of_block(text: str, start: int) -> int:
-    """Markup in thinking is often unbalanced, so only a tag that ends an inline code span is passed over."""
+    """Return where the thinking ends. Its markup is often unbalanced, so only a tag in inline code is skipped."""
     for tag in _CLOSING.finditer(text, start):
         line = max(start, text.rfind("\n", start, tag.start()))
         if not (text.startswith("`", tag.end()) and text.count("`", line, tag.start()) % 2):
