@@ -1,15 +1,15 @@
-"""Time one request on the local model in this release and in another, from the start of the command to its answer.
+"""Time three requests on the local model in this release and in another, from the command's start to its answer.
 
-    python benchmarks/local_engine.py OTHER [--model NAME] [--rounds N] [--paragraphs N]
+    python benchmarks/local_engine.py OTHER [--model NAME]
 
-OTHER is the other release's `thrice` executable, or a Python that has it installed. The releases take turns, each with
-an empty data folder. An untimed first request downloads and converts the model. Run it on an idle machine.
+OTHER is the other release's `thrice` executable, or a Python that has it installed. Each request is a new process with
+an empty data folder. This release runs each twice, and the second time counts: the first may download and convert the
+model, and saves the prompt's fixed prefix, which holds nothing of the request. Run it on an idle machine.
 """
 
 import argparse
 import json
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -44,6 +44,12 @@ PARAGRAPHS = (
     "For now, the staff are glad to be home. They spent the winter lending books from a van in the market square, "
     "and say that they will miss the company of the traders but not the cold.",
 )
+ARTICLE = "\n\n".join(PARAGRAPHS)
+REQUESTS = {
+    "greeting": ("auto", "Good morning!"),
+    "sum": ("auto", "A hall has 38 rows of 24 seats. How many seats does it have?"),
+    "article": ("direct", f"{ARTICLE}\n\nIn one short sentence: on which day did the library reopen?"),
+}
 
 
 @dataclass(frozen=True)
@@ -69,14 +75,14 @@ def tree_memory(root: psutil.Process) -> int:
     return total
 
 
-def measure(command: list[str], model: str, request: str) -> Measurement:
+def measure(command: list[str], model: str, mode: str, request: str) -> Measurement:
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as output:
         environment = {name: value for name, value in os.environ.items() if name not in ENDPOINT_SETTINGS}
         environment |= {"DATA_DIR": scratch, "LOCAL_MODEL": model, "TEMPERATURE": "0"}
         started = time.perf_counter()
         # The scratch folder has no .env file, and no checkout that `python -m bot` would find first.
         process = psutil.Popen(
-            [*command, "ask", "--json", "--mode", "direct", request], cwd=scratch, env=environment, stdout=output
+            [*command, "ask", "--json", "--mode", mode, request], cwd=scratch, env=environment, stdout=output
         )
         peak = 0
         while process.poll() is None:
@@ -93,27 +99,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("other")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-1.7B-Instruct")
-    parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--paragraphs", type=int, default=len(PARAGRAPHS), help="fewer make the prompt shorter")
     options = parser.parse_args()
 
-    article = "\n\n".join(PARAGRAPHS[: options.paragraphs])
-    request = f"{article}\n\nIn one short sentence: on which day did the library reopen?"
-    commands = {"this": command_for(sys.executable), "other": command_for(options.other)}
-    measure(commands["this"], options.model, "Hello!")
-
-    seconds: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(options.rounds):
-        for name, command in commands.items():
-            result = measure(command, options.model, request)
-            seconds[name].append(result.seconds)
+    this, other = command_for(sys.executable), command_for(options.other)
+    totals = {"first": 0.0, "this": 0.0, "other": 0.0}
+    for kind, (mode, request) in REQUESTS.items():
+        for name, command in (("first", this), ("this", this), ("other", other)):
+            result = measure(command, options.model, mode, request)
+            totals[name] += result.seconds
             print(
-                f"{name:5}  {result.seconds:6.1f} s  {result.peak_bytes / 1e9:.2f} GB  {result.run['tokens']} tokens  "
-                f"{result.run['model_calls']} calls  {result.run['answer'][:60]!r}",
+                f"{kind:8}  {name:5}  {result.seconds:6.1f} s  {result.peak_bytes / 1e9:.2f} GB  "
+                f"{result.run['tokens']} tokens  {result.run['model_calls']} calls  {result.run['answer'][:60]!r}",
                 flush=True,
             )
-    ratio = statistics.median(seconds["other"]) / statistics.median(seconds["this"])
-    print(f"This release is {ratio:.1f} times as fast.")
+    print(f"In all, this release is {totals['other'] / totals['this']:.1f} times as fast.")
 
 
 if __name__ == "__main__":

@@ -16,6 +16,10 @@ def cache_folder() -> Path:
     return user_cache_path("thrice").absolute() / "models"
 
 
+def prefix_folder() -> Path:
+    return user_cache_path("thrice").absolute() / "prefixes"
+
+
 def converted_path(origin: str, folder: Path) -> Path:
     """Return the path for the GGUF made from `folder`. It changes when any of the model's files does.
 

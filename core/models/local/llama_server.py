@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from core.domain.messages import Prompt, Reply
 from core.models.backend import ModelError, OnText
+from core.models.local.cache import prefix_folder
 from core.models.local.gguf_header import read_gguf
 from core.models.local.memory import out_of_memory, require_memory
 from core.models.local.process import KILLED, WorkerProcess
@@ -15,13 +16,15 @@ from core.models.profile import ModelInfo
 from core.support.threads import in_thread
 
 if TYPE_CHECKING:
+    from core.models.local.saved_prefixes import SavedPrefixes
     from core.models.openai.endpoint import Endpoint
 
 MODEL_ID = "local"
 
 
 class LlamaServer:
-    def __init__(self, worker: WorkerProcess, endpoint: "Endpoint", window: int) -> None:
+    def __init__(self, worker: WorkerProcess, endpoint: "Endpoint", prefixes: "SavedPrefixes", window: int) -> None:
+        self._prefixes = prefixes
         self._window = window
         self._worker = worker
         self._endpoint = endpoint
@@ -34,9 +37,11 @@ class LlamaServer:
         require_memory(options.memory_needed)
         key = secrets.token_urlsafe(32)
         job = {"job": "serve", "path": str(model.path), "alias": MODEL_ID, "key": key, **vars(options)}
-        worker = await WorkerProcess.start(job)
+        worker = await WorkerProcess.start(job | {"prefix_folder": str(prefix_folder())})
         try:
-            from core.models.openai.endpoint import Endpoint  # a slow import, done while the worker loads the model
+            # These imports are slow, so they are done while the worker loads the model.
+            from core.models.local.saved_prefixes import SavedPrefixes
+            from core.models.openai.endpoint import Endpoint
 
             report = await worker.next_report()
         except ModelError as error:
@@ -51,7 +56,8 @@ class LlamaServer:
             await worker.stop()
             raise
         endpoint = Endpoint(f"{report['address']}/v1", key, temperature=temperature, timeout=timeout)
-        return cls(worker, endpoint, options.window)
+        version = f"{model.path.resolve()} {model.path.stat().st_mtime_ns} {model.size} {options.key_type}"
+        return cls(worker, endpoint, SavedPrefixes(report["address"], key, version), options.window)
 
     @property
     def is_running(self) -> bool:
@@ -64,6 +70,7 @@ class LlamaServer:
     async def complete(self, prompt: Prompt, on_text: OnText | None) -> Reply:
         # Streaming lets the client end a reply that repeats itself.
         prompt = replace(prompt, streamed=True, pictures={})
+        await self._prefixes.load(prompt)
         try:
             return await self._endpoint.complete(MODEL_ID, prompt, on_text)
         except ModelError as error:
@@ -76,4 +83,5 @@ class LlamaServer:
 
     async def close(self) -> None:
         await self._worker.stop()
+        await self._prefixes.close()
         await self._endpoint.close()

@@ -76,6 +76,7 @@ def _serve(job: dict[str, Any], report: Report) -> None:
     params.n_batch = BATCH_TOKENS
     params.n_ubatch = BATCH_TOKENS
 
+    params.slot_save_path = job["prefix_folder"] + os.sep
     params.cache_ram_mib = job["prompt_cache_mib"]
     params.cache_type_k = xllamacpp.ggml_type[f"GGML_TYPE_{job['key_type']}"]
     params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED  # slower on a CPU
