@@ -14,8 +14,9 @@ from bot.views.translator import brief
 from core.domain.records import Schedule
 from core.paradigms.registry import MODES
 from core.runtime.engine import Declined
-from core.schedules import BadWhen, following
 from core.schedules.create import MAX_SCHEDULES, MAX_TASK, create
+from core.schedules.limits import ScheduleError
+from core.schedules.spec import next_firing
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +30,7 @@ async def schedule(app: AppContext, caller: Caller, said: UserMessage) -> ChatMe
     request = await build_request(app, caller, UserMessage(task, said.quote), None)
     try:
         made = await create(app.store.schedules, when, request)
-    except BadWhen as bad:
+    except ScheduleError as bad:
         return ChatMessage.of(caller.t(f"when.{bad.code}", when=brief(when), count=MAX_SCHEDULES, size=MAX_TASK))
     return view.created(made, request.zone, caller.t)
 
@@ -82,7 +83,7 @@ async def fire(app: AppContext, chosen: Schedule, origin: str | None, missed: fl
 
 
 async def next_due(app: AppContext, chosen: Schedule) -> float | None:
-    later = following(chosen.spec, await zone_of(app, chosen.request.chat), datetime.now(UTC))
+    later = next_firing(chosen.spec, await zone_of(app, chosen.request.chat), datetime.now(UTC))
     return later.timestamp() if later else None
 
 

@@ -6,7 +6,7 @@ from bot.app import has_model
 from bot.settings import Settings
 from bot.setup.findings import Finding
 from core.models.backend import ModelError
-from core.models.local.gguf_header import read_gguf
+from core.models.local.gguf_files import read_gguf
 from core.models.local.source import parse_source
 
 

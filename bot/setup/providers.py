@@ -5,7 +5,7 @@ import asyncio
 import httpx2
 
 from core.models.backend import ModelError
-from core.models.openai.address import CHAT_PATH, OPENAI_URL, locate
+from core.models.openai.address import CHAT_PATH, OPENAI_URL, parse_address
 
 PROVIDERS = {
     "OpenAI": OPENAI_URL,
@@ -22,7 +22,7 @@ LIST_SECONDS = 10
 async def list_models(base_url: str, key: str) -> list[str]:
     """Empty if it will not say. The check that follows explains any fault."""
     try:
-        address = locate(base_url, key)
+        address = parse_address(base_url, key)
         headers = {"Authorization": address.authorization} if address.authorization else {}
         async with (
             asyncio.timeout(LIST_SECONDS),

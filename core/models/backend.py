@@ -43,7 +43,7 @@ class Backend(Protocol):
         """Raise nothing but ModelError."""
 
     async def describe(self, model: str) -> ModelInfo:
-        """What is known of a model. Raise ModelError if that cannot be found out just now."""
+        """Return a model's size and window. Raise ModelError if that cannot be found out just now."""
 
     async def ready(self) -> None: ...
     async def close(self) -> None: ...

@@ -35,13 +35,15 @@ class ModelName:
 
 @dataclass(frozen=True)
 class Exchange:
+    """A prompt as it was sent, with its reply or its problem."""
+
     model: str
     prompt: Prompt
     text_protocol: bool
     reply: Reply | None = None
     problem: Problem | None = None
     cost: float = 0
-    blind: str = ""
+    blind: str = ""  # the model's setting, if it refused the pictures
 
 
 @dataclass
@@ -64,7 +66,7 @@ class Gateway:
         self._refuse_tools: set[str] = set()
 
     def profile(self, role: Role) -> ModelProfile:
-        """The profile of the role's model, or of the executor's for a role with none. Final only after `ready`."""
+        """Return the profile of the role's model, or else the executor's. It can change until `ready` returns."""
         model = self.roles.get(role) or self.roles.get("executor")
         return self.profile_of(model.name if model else "")
 
@@ -85,7 +87,7 @@ class Gateway:
         if self.backend:
             await self.backend.ready()
         if isinstance(self.backend, LocalModel):
-            # It may have loaded a stand-in, and the record must name the model that answered.
+            # It may have loaded a fallback, and the record must name the model that answered.
             self.roles = {role: replace(model, name=self.backend.name) for role, model in self.roles.items()}
         await self._describe_models()
 
@@ -111,7 +113,7 @@ class Gateway:
         blind = ""
         while True:
             as_text = bool(wanted.tools) and self._uses_text_protocol(model.name, profile)
-            prompt = self._prompt(model.name, profile, wanted, as_text)
+            prompt = self._prompt(profile, wanted, as_text)
             preview = on_text and previewed(on_text, as_text, [tool.name for tool in wanted.tools])
             try:
                 reply = await self._complete(backend, model.name, profile, prompt, preview)
@@ -141,12 +143,11 @@ class Gateway:
             return profile.is_small or model in self._refuse_tools
         return self.tool_calls == "text"
 
-    def _prompt(self, model: str, profile: ModelProfile, wanted: Prompt, as_text: bool) -> Prompt:
-        """The wanted prompt in the model's protocol, fitted to its window."""
+    def _prompt(self, profile: ModelProfile, wanted: Prompt, as_text: bool) -> Prompt:
+        """Return the prompt in the model's protocol, fitted to its window."""
         build = text_prompt if as_text else native_prompt
         room = profile.window * 4 // 5  # the rest is for the reply
-        fitted = build(wanted.messages, wanted.tools, room, profile.is_small)
-        prompt = replace(wanted, messages=fitted.messages, tools=fitted.tools, stop=fitted.stop)
+        prompt = build(wanted, room, profile.is_small)
         if profile.is_small:
             # Only a stream can be ended when it falls into a loop.
             return replace(prompt, streamed=True, thinking=False, timeout=self.small_model_timeout)
@@ -181,7 +182,7 @@ class Gateway:
 
 
 def _window_after_overflow(window: int, prompt: Prompt, stated: int | None) -> int:
-    """The window that the error states if that is news, or else one that holds half of the prompt."""
+    """Return the window that the error states if it is smaller, or else one that holds half of the prompt."""
     if stated is not None and stated < window:
         return stated
     halved = estimate_prompt(prompt.messages, prompt.tools) * 5 // 8  # a prompt gets four fifths of a window

@@ -13,7 +13,7 @@ class OutputCaps:
         self._thinkers: set[str] = set()
 
     def cap(self, model: str, profile: ModelProfile, wanted: int | None) -> int:
-        """The cap for a call, which `wanted` can lower for a small model."""
+        """Return the cap for a call, which `wanted` can lower for a small model."""
         default = DEFAULT_CAPS[profile.size]
         if model in self._thinkers:
             return self._setting or default * THINKING_FACTOR

@@ -7,12 +7,9 @@ from collections.abc import Iterable
 from typing import Literal
 
 from core.models.backend import Backend, ModelError
-from core.models.profile import ModelInfo, ModelProfile, WindowSource
-from core.models.size import is_small, parameters_in
+from core.models.profile import ModelInfo, ModelProfile, Size, WindowSource, is_small, parameters_in
 
 log = logging.getLogger(__name__)
-
-Size = Literal["small", "large"]
 
 MAX_WINDOW = 128_000
 DEFAULT_WINDOWS: dict[Size, int] = {"small": 8000, "large": 64_000}
@@ -71,7 +68,7 @@ class Profiler:
         return "small" if is_small(info.parameters or parameters_in(model)) else "large"
 
     async def _ask(self, backend: Backend, model: str) -> bool:
-        """Whether the backend answered."""
+        """Record the backend's description of a model, and return whether it answered."""
         if self._size != "auto" and self._window is not None:
             return True  # the settings leave nothing to ask
         began = time.monotonic()

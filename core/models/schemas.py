@@ -1,4 +1,4 @@
-"""JSON schemas for replies that code reads. An endpoint that takes one can give nothing else."""
+"""JSON schemas for replies that code reads. An endpoint that supports them holds the reply to the schema."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ TEXT: Json = {"type": "string"}
 
 
 def json_object(required: Json, optional: Json | None = None) -> Json:
-    """A model writes the properties in this order."""
+    """Return the schema of an object. A model writes its properties in the order given."""
     properties = required | (optional or {})
     return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
 
@@ -35,7 +35,7 @@ def route_schema(modes: Sequence[str]) -> Json:
 
 
 def call_schema(tools: Sequence[ToolSpec]) -> Json:
-    """One call of a tool, or the final answer."""
+    """Return the schema of one tool call or the final answer."""
     calls = [json_object({"name": one_of([tool.name]), "arguments": _arguments(tool)}) for tool in tools]
     answer = json_object({"name": one_of(["final_answer"]), "arguments": json_object({"answer": TEXT})})
     return {"anyOf": [*calls, answer]}

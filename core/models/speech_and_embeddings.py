@@ -1,4 +1,4 @@
-"""The endpoint's services besides chat."""
+"""Transcribes speech and embeds texts at the endpoint."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Token counts without a tokenizer, which no endpoint shares."""
+"""Estimates token counts, since endpoints do not share their tokenizers."""
 
 import json
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ PICTURE_TOKENS = 1000
 
 
 def estimate(text: str) -> int:
-    """Errs high for most tokenizers: three UTF-8 bytes a token, so one a Chinese character."""
+    """Count a token for three UTF-8 bytes, or one Chinese character. This is too high for most tokenizers."""
     return -(-len(text.encode("utf-8", "replace")) // 3)
 
 

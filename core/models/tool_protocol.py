@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from core.domain.messages import Message, Prompt, Reply, ToolCall, ToolSpec
+from core.domain.messages import Message, Prompt, Reply, ToolCall
 from core.models.backend import OnText
 from core.models.parsing.prose_calls import ProseCalls, before_calls, find_calls
 from core.models.parsing.react import Action, Final, answer_so_far, read_native, read_turn
@@ -15,7 +15,7 @@ from core.text.language import has_chinese
 
 MAX_CALLS_PER_TURN = 16
 CUT_MARK = " […]"
-SCAFFOLDING = ("thought", "action", "final answer", "思考", "行动", "最终答案", "<tool_call")
+PROTOCOL_LABELS = ("thought", "action", "final answer", "思考", "行动", "最终答案", "<tool_call")
 
 
 @dataclass(frozen=True)
@@ -26,21 +26,22 @@ class Turn:
     answer: str = ""
 
 
-def native_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int, small_model: bool) -> Prompt:
-    kept = fit(messages, room - estimate_prompt((), tools), small_model=small_model)
-    return Prompt(_merged(kept), tuple(tools))
+def native_prompt(prompt: Prompt, room: int, small_model: bool) -> Prompt:
+    """Fit the messages into `room` tokens beside the tools."""
+    kept = fit(prompt.messages, room - estimate_prompt((), prompt.tools), small_model=small_model)
+    return replace(prompt, messages=_merged(kept), stop=())
 
 
-def text_prompt(messages: Sequence[Message], tools: Sequence[ToolSpec], room: int, small_model: bool) -> Prompt:
+def text_prompt(prompt: Prompt, room: int, small_model: bool) -> Prompt:
     """Describe the tools in the system message. Only a small model is shown worked examples too."""
-    system, *rest = messages
-    protocol = prompt_text("executor", "text_protocol", tools=tool_signatures(tools))
-    at_hand = [*(tool.name for tool in tools), *(message.purpose for message in rest)]
+    system, *rest = prompt.messages
+    protocol = prompt_text("executor", "text_protocol", tools=tool_signatures(prompt.tools))
+    topics = [*(tool.name for tool in prompt.tools), *(message.purpose for message in rest)]
     opening = [replace(system, text=f"{system.text}\n\n{protocol}")]
     if small_model:
-        opening += examples("executor", at_hand)
+        opening += examples("executor", topics)
     kept = fit([*opening, *map(_as_text, rest)], room, small_model=small_model)
-    return Prompt(_merged(history_as_text(kept)), stop=("Observation:",))
+    return replace(prompt, messages=_merged(history_as_text(kept)), tools=(), stop=("Observation:",))
 
 
 def with_plain_examples(messages: Sequence[Message], tools: Collection[str], request: str = "") -> list[Message]:
@@ -55,7 +56,7 @@ def without_pictures(messages: Sequence[Message]) -> list[Message]:
 
 
 def history_as_text(messages: Sequence[Message]) -> list[Message]:
-    """As turns, past answers would pass for examples of answering with no tool."""
+    """Put the conversation into one message. As turns, past answers would look like examples of using no tool."""
     history = [message for message in messages if message.purpose == "history"]
     if not history:
         return list(messages)
@@ -78,7 +79,7 @@ def _as_text(message: Message) -> Message:
 
 
 def _merged(messages: Sequence[Message]) -> tuple[Message, ...]:
-    """Many chat templates refuse two user messages in a row."""
+    """Join consecutive user messages, which many chat templates refuse."""
     merged: list[Message] = []
     for message in messages:
         if merged and message.role == merged[-1].role == "user":
@@ -120,18 +121,18 @@ def _read_text(text: str, text_protocol: bool, tools: Collection[str]) -> Final 
 
 
 def _with_ids(calls: Sequence[ToolCall], first_id: str) -> tuple[ToolCall, ...]:
-    """Later ids keep the length of the first, because Mistral accepts only nine characters."""
+    """Number the calls. All ids are as long as the first, because Mistral accepts only nine characters."""
     ids = [first_id, *(f"{first_id[:-2]}x{number:x}" for number in range(1, len(calls)))]
     return tuple(replace(call, id=id_) for call, id_ in zip(calls, ids, strict=True))
 
 
 def previewed(on_text: OnText, text_protocol: bool, tools: Collection[str] = ()) -> OnText:
-    """Pass on only what is meant for the user."""
+    """Wrap `on_text` so that it gets only the part of a streamed reply that is meant for the user."""
 
     def preview(text: str) -> None:
         opening = text[:20].lstrip(" \n*#`").lower()
-        scaffolded = any(label.startswith(opening[: len(label)]) for label in SCAFFOLDING)
-        answer = answer_so_far(text) if text_protocol or scaffolded else text
+        is_labelled = any(label.startswith(opening[: len(label)]) for label in PROTOCOL_LABELS)
+        answer = answer_so_far(text) if text_protocol or is_labelled else text
         shown = before_calls(answer, tools)
         if shown:
             on_text(shown)

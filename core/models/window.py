@@ -12,7 +12,7 @@ DIGITS = "0123456789.,"
 
 
 def excerpt(text: str, tokens: int) -> str:
-    """The start and the end of a text, with a note of what is left out."""
+    """Return the start and the end of a text, with a note of what is left out."""
     if estimate(text) <= tokens:
         return text
     data, kept = text.encode("utf-8", "replace"), max(tokens * 3 - 45, 40)
@@ -23,7 +23,7 @@ def excerpt(text: str, tokens: int) -> str:
 
 
 def fit(messages: Sequence[Message], tokens: int, *, small_model: bool = False) -> list[Message]:
-    """Give up, in turn: old conversation, the middle of results and material, examples, the oldest steps."""
+    """Fit the messages by dropping, in turn: old conversation, the middle of long texts, examples, the oldest steps."""
     one_result = min(tokens // 4, SHORT_RESULT) if small_model else tokens // 3
     one_result, allowance = max(one_result, SMALLEST_EXCERPT), tokens
     kept = _shortened(messages, one_result, allowance)

@@ -22,7 +22,7 @@ def exported(trajectory: Trajectory, form: str, good_only: bool) -> Json | None:
 
 
 def is_good(trajectory: Trajectory) -> bool:
-    """It ended as done, with every figure backed, and no person, evaluator or expected answer is against it."""
+    """Whether the run finished with verified figures, and no rating, verdict or expected answer counts against it."""
     finished, verdict = trajectory.finished, trajectory.last(Judged)
     if finished is None or finished.stop_reason != "done" or finished.unverified or trajectory.failures():
         return False
@@ -39,7 +39,7 @@ def as_events(trajectory: Trajectory) -> Json:
 
 
 def as_chat(trajectory: Trajectory) -> Json | None:
-    """One straight line from the request to the answer: no plans, verdicts, earlier drafts or mistaken calls."""
+    """Return the request, the tool calls and the answer, without plans, verdicts, drafts or invalid calls."""
     context, finished = trajectory.last(Prepared), trajectory.finished
     if not (context and finished and finished.answer):
         return None
@@ -80,7 +80,7 @@ def _tool_turns(trajectory: Trajectory) -> Iterator[Message]:
 
 
 def _tools(calls: list[Json]) -> list[Json]:
-    """From the calls themselves: a tool may have changed or gone since the run."""
+    """Derive the tools' schemas from the calls, because a tool may have changed or gone since the run."""
     types = {str: "string", bool: "boolean", int: "number", float: "number", dict: "object"}
     properties: dict[str, Json] = {}
     for call in calls:

@@ -1,4 +1,4 @@
-"""Scoring answers against expected ones. No model has a say in it."""
+"""Scores answers against expected ones by fixed rules, with no model."""
 
 import re
 import unicodedata
@@ -50,7 +50,7 @@ class _Opening:
 
 
 def _opening_result(answer: str, given: list[Decimal]) -> _Opening | None:
-    """The only new number of the answer's first statement, unless the rest goes on to another conclusion."""
+    """Return the only new number of the answer's first statement, unless the rest goes on to another conclusion."""
     new = [found for found in FIGURE.finditer(answer) if _figures(found[0])[0] not in given]
     end = OPENING_END.search(answer, new[0].end(1)) if len(new) > 1 else None
     if end is None or new[1].start() < end.start():
@@ -82,7 +82,7 @@ def _says(answer: str, expected: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    """Without currency signs, so that -$5 keeps its minus."""
+    """Normalize a text and drop its currency signs, so that -$5 keeps its minus."""
     return re.sub("[$€£¥]", "", unicodedata.normalize("NFKC", text)).replace("−", "-").casefold().strip()
 
 
@@ -91,7 +91,7 @@ def _figures(text: str) -> list[Decimal]:
 
 
 def interval(share: float, questions: int) -> tuple[float, float]:
-    """Wilson's, at 95%. Repeats of a question are not independent, so they sharpen the share but add no questions."""
+    """Return the 95% Wilson interval. `questions` excludes repeats, which are not independent."""
     spread = Z95**2 / questions
     centre, reach = share + spread / 2, Z95 * sqrt(share * (1 - share) / questions + spread / questions / 4)
     return max((centre - reach) / (1 + spread), 0), min((centre + reach) / (1 + spread), 1)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
-from core.schedules.limits import BadWhen, require
+from core.schedules.limits import ScheduleError, require
 
 _RANGE = re.compile(r"(?:\*|(\d+)(?:-(\d+))?)(?:/(0*[1-9]\d*))?", re.ASCII)
 _LONGEST_WAIT = 41 * 366  # days between two Sundays that are 29 February
@@ -12,13 +12,13 @@ _CLOCK_CHANGE = timedelta(hours=3)  # none is larger
 
 
 def instants(wall: datetime, zone: tzinfo) -> list[datetime]:
-    """When clocks in the zone show this time: once, twice or never. In UTC, since one zone's times compare by face."""
+    """Return the UTC instants at which the zone's clocks show this time: one, two or none."""
     first, second = (wall.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     return sorted({first, second}) if first <= second else []
 
 
-def reached(wall: datetime, zone: tzinfo) -> datetime:
-    """When clocks in the zone first show this time or jump past it."""
+def first_instant(wall: datetime, zone: tzinfo) -> datetime:
+    """Return the instant at which the zone's clocks first show this time or jump past it."""
     while not (found := instants(wall, zone)):
         wall = wall.replace(second=0) + timedelta(minutes=1)
     return found[0]
@@ -28,9 +28,10 @@ def _values(field: str, low: int, high: int) -> list[int]:
     values: set[int] = set()
     for part in field.split(","):
         if not (found := _RANGE.fullmatch(part)):
-            raise BadWhen("unreadable")
+            raise ScheduleError("unreadable")
         first = int(found[1] or low)
-        last = int(found[2]) if found[2] else first if found[1] and not found[3] else high
+        is_single = found[1] and not (found[2] or found[3])
+        last = first if is_single else int(found[2] or high)
         if high == 7 and last == 0 < first:  # sat-sun
             last = 7
         require(low <= first <= last <= high)
@@ -57,15 +58,15 @@ class Crontab:
                 if self.combine((dated, day.isoweekday() % 7 in self.weekdays)):
                     yield day
 
-    def following(self, after: datetime, zone: tzinfo) -> datetime | None:
-        # Where clocks go back, an earlier face can be a later instant, so look a little to either side.
+    def next_firing(self, after: datetime, zone: tzinfo) -> datetime | None:
+        # Where clocks go back, an earlier clock time can be a later instant, so look a little to either side.
         start, end = after.astimezone(zone).replace(tzinfo=None) - _CLOCK_CHANGE, datetime.max
         firings: list[datetime] = []
         for wall in (datetime.combine(day, at) for day in self.days(start.date()) for at in self.times):
             if wall > end:
                 break
             if wall >= start:
-                found = instants(wall, zone) if self.keeps_real_time else [reached(wall, zone)]
+                found = instants(wall, zone) if self.keeps_real_time else [first_instant(wall, zone)]
                 firings += [instant for instant in found if instant > after]
                 end = min(end, wall + _CLOCK_CHANGE) if firings else end
         return min(firings, default=None)

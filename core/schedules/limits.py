@@ -1,20 +1,20 @@
-"""What a schedule may not be."""
+"""The limits of a schedule, and the error for one that cannot be made."""
 
 from typing import Literal
 
-MIN_GAP = 60
-MAX_AHEAD = (5 * 365 + 2) * 86400
-MAX_LENGTH = 200
+MIN_GAP = 60  # seconds
+MAX_AHEAD = (5 * 365 + 2) * 86400  # seconds
+MAX_LENGTH = 200  # characters
 
-Code = Literal["unreadable", "never", "past", "too_often", "too_far", "too_long", "long_task", "too_many"]
+ErrorCode = Literal["unreadable", "never", "past", "too_often", "too_far", "too_long", "long_task", "too_many"]
 
 
-class BadWhen(ValueError):
-    def __init__(self, code: Code) -> None:
+class ScheduleError(ValueError):
+    def __init__(self, code: ErrorCode) -> None:
         super().__init__(code)
         self.code = code
 
 
-def require(condition: object, code: Code = "unreadable") -> None:
+def require(condition: object, code: ErrorCode = "unreadable") -> None:
     if not condition:
-        raise BadWhen(code)
+        raise ScheduleError(code)

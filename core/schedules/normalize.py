@@ -95,7 +95,7 @@ _STEPS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
 ]
 
 
-def plain(text: str) -> str:
+def normalize(text: str) -> str:
     text = text.translate(_SIMPLIFIED)
     for pattern, replacement in _STEPS:
         text = re.sub(pattern, replacement, text, flags=re.ASCII)

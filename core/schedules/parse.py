@@ -1,36 +1,36 @@
-"""From what someone typed to a spec. Each kind of schedule names the parts it uses and refuses any other."""
+"""Parses what someone typed into a spec. Each kind of schedule names the parts it uses and refuses any other."""
 
 import re
 import unicodedata
 from calendar import monthrange
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
-from core.schedules.crontab import Crontab, reached
-from core.schedules.limits import MAX_AHEAD, MAX_LENGTH, MIN_GAP, BadWhen, require
+from core.schedules.crontab import Crontab, first_instant
+from core.schedules.limits import MAX_AHEAD, MAX_LENGTH, MIN_GAP, ScheduleError, require
 from core.schedules.normalize import MONTHS, WEEKDAYS
-from core.schedules.phrases import date_numbers, read_parts, repeats, span, weekday_numbers
-from core.schedules.spec import following_in, stamp
+from core.schedules.phrases import date_numbers, duration, read_parts, repeats, weekday_numbers
+from core.schedules.spec import format_utc, next_firing_utc
 
 _NICKNAMES = {"@hourly": "0 * * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 _NICKNAMES |= dict.fromkeys(("@daily", "@midnight"), "0 0 * * *") | dict.fromkeys(("@yearly", "@annually"), "0 0 1 1 *")
 _CRONTAB = re.compile(r"(?:[\d*][\d*/,-]* ){2}[\d*l][\d*l/,-]* \S+ \S+")
 _DAY = 24 * 60
-_NINE = 9 * 60
+_DEFAULT_TIME = 9 * 60  # minutes after midnight
 
 
-def read_when(text: str, now: datetime) -> str:
-    """The spec for a crontab line or plain words, said at `now` in its zone. Raises BadWhen."""
+def parse_when(text: str, now: datetime) -> str:
+    """Return the spec for a crontab line or a phrase, read at `now` and in its zone. Raises ScheduleError."""
     require(len(text) <= MAX_LENGTH, "too_long")
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split()).strip("`\"'“” ")
     text, zone = _NICKNAMES.get(text, text), now.tzinfo or UTC
-    spec = _crontab(text) if _CRONTAB.fullmatch(text) else _words(text, now.replace(microsecond=0), zone)
-    if not (first := following_in(spec, zone, now.astimezone(UTC))):
-        raise BadWhen("past" if spec.startswith("at") else "never")
+    spec = _crontab_spec(text) if _CRONTAB.fullmatch(text) else _phrase_spec(text, now.replace(microsecond=0), zone)
+    if not (first := next_firing_utc(spec, zone, now.astimezone(UTC))):
+        raise ScheduleError("past" if spec.startswith("at") else "never")
     require((first - now).total_seconds() <= MAX_AHEAD, "too_far")
     return spec
 
 
-def _crontab(line: str) -> str:
+def _crontab_spec(line: str) -> str:
     minute, hour, day, month, weekday = line.split()
     month = re.sub(rf"\b({'|'.join(MONTHS)})\b", lambda name: str(MONTHS.index(name[0]) + 1), month)
     weekday = re.sub(rf"\b({'|'.join(WEEKDAYS)})\b", lambda name: str(WEEKDAYS.index(name[0])), weekday)
@@ -38,59 +38,60 @@ def _crontab(line: str) -> str:
     return f"cron {minute} {hour} {day.upper()} {month} {weekday}"
 
 
-def _words(text: str, now: datetime, zone: tzinfo) -> str:
+def _phrase_spec(text: str, now: datetime, zone: tzinfo) -> str:
     parts, times = read_parts(text)
     require(parts.keys() - {"every"} or times)
     if "delay" in parts:
-        return _delayed(parts, times, now, zone)
+        return _delay_spec(parts, times, now, zone)
     if "gap" in parts:
-        return _spaced(parts, times, now, zone)
+        return _interval_spec(parts, times, now, zone)
     if parts == {"cycle": "hourly"} and not times:
         return "cron 0 * * * *"
     if repeats(parts):
-        return _repeating(parts, times or [_NINE])
-    return f"at {stamp(reached(_once(parts, times, now, zone), zone))}"
+        return _calendar_spec(parts, times or [_DEFAULT_TIME])
+    return f"at {format_utc(first_instant(_first_time(parts, times, now, zone), zone))}"
 
 
-def _on(day: date, times: list[int]) -> datetime:
+def _datetime_on(day: date, times: list[int]) -> datetime:
     require(len(times) <= 1)
-    return datetime.combine(day, time()) + timedelta(minutes=times[0] if times else _NINE)
+    return datetime.combine(day, time()) + timedelta(minutes=times[0] if times else _DEFAULT_TIME)
 
 
-def _length(words: str) -> tuple[int, int, int]:
-    months, days, seconds = span(words)
+def _checked_duration(words: str) -> tuple[int, int, int]:
+    months, days, seconds = duration(words)
     require((months * 30 + days) * 86400 + seconds <= MAX_AHEAD, "too_far")
     require(months.is_integer())
     return int(months), int(days), round(seconds + days % 1 * 86400)
 
 
-def _months_on(day: date, months: int) -> date:
+def _add_months(day: date, months: int) -> date:
     year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
     return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
 
 
-def _delayed(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> str:
-    months, days, seconds = _length(parts["delay"])
+def _delay_spec(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> str:
+    months, days, seconds = _checked_duration(parts["delay"])
     require(len(parts) == 1 and not (times and seconds))
-    day = _months_on(now.date(), months) + timedelta(days)
-    wall = _on(day, times) if times else datetime.combine(day, now.time())
-    start = reached(wall, zone) if months or days or times else now.astimezone(UTC)
-    return f"at {stamp(start + timedelta(seconds=seconds))}"
+    day = _add_months(now.date(), months) + timedelta(days)
+    wall = _datetime_on(day, times) if times else datetime.combine(day, now.time())
+    start = first_instant(wall, zone) if months or days or times else now.astimezone(UTC)
+    return f"at {format_utc(start + timedelta(seconds=seconds))}"
 
 
-def _spaced(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> str:
-    months, days, seconds = _length(parts.pop("gap"))
+def _interval_spec(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> str:
+    months, days, seconds = _checked_duration(parts.pop("gap"))
     require(not months)
     if seconds or not days:
         require(not parts and not times)
-        require((seconds := days * 86400 + seconds) >= MIN_GAP, "too_often")
-        return f"every {seconds} from {stamp(now.astimezone(UTC) + timedelta(seconds=seconds))}"
+        seconds += days * 86400
+        require(seconds >= MIN_GAP, "too_often")
+        return f"every {seconds} from {format_utc(now.astimezone(UTC) + timedelta(seconds=seconds))}"
     require(not parts or (parts.keys() == {"weekdays"} and days % 7 == 0))
-    return f"days {days} from {_once(parts, times, now, zone).isoformat()}"
+    return f"days {days} from {_first_time(parts, times, now, zone).isoformat()}"
 
 
 def _day_fields(parts: dict[str, str]) -> tuple[list[str], str, list[int]]:
-    """Days of the month, month and weekdays."""
+    """Return the days of the month, the month and the weekdays."""
     require(len(parts.keys() & {"date", "monthdays", "weekdays"}) <= 1)
     monthdays = [day.lstrip("0") for day in re.findall(r"\d+|L", parts.get("monthdays", "").replace("last", "L"))]
     require(all(monthdays))
@@ -100,7 +101,7 @@ def _day_fields(parts: dict[str, str]) -> tuple[list[str], str, list[int]]:
     return monthdays, "*", weekday_numbers(parts.get("weekdays", ""))
 
 
-def _repeating(parts: dict[str, str], times: list[int]) -> str:
+def _calendar_spec(parts: dict[str, str], times: list[int]) -> str:
     require("relative" not in parts and not re.search(r"next|this|\d{4}", " ".join(parts.values())))
     cycle = parts.get("cycle", "")
     # Without a day, a week, month or year is taken at its start.
@@ -121,8 +122,8 @@ def _repeating(parts: dict[str, str], times: list[int]) -> str:
     return f"cron {'; '.join(lines)}"
 
 
-def _window(parts: dict[str, str], today: date) -> tuple[date, date] | None:
-    """The first and last date that the words allow, if they fix any."""
+def _date_range(parts: dict[str, str], today: date) -> tuple[date, date] | None:
+    """Return the first and last date that the words allow, if they fix any."""
     relative = parts.get("relative", "")
     year = date_numbers(parts["date"])[0] if "date" in parts else None
     if year is not None:
@@ -134,7 +135,7 @@ def _window(parts: dict[str, str], today: date) -> tuple[date, date] | None:
         return date(year or today.year + 1, 1, 1), date(year or today.year + 1, 12, 31)
     if relative == "next month":
         require(parts.keys() <= {"relative", "monthdays"})
-        return _months_on(today.replace(day=1), 1), _months_on(today.replace(day=1), 2) - timedelta(1)
+        return _add_months(today.replace(day=1), 1), _add_months(today.replace(day=1), 2) - timedelta(1)
     if relative.endswith("week"):
         require(parts.keys() <= {"relative", "weekdays"})
         monday = today + timedelta(7 * (relative == "next week") - today.weekday())
@@ -145,19 +146,21 @@ def _window(parts: dict[str, str], today: date) -> tuple[date, date] | None:
     return None
 
 
-def _once(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> datetime:
+def _first_time(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> datetime:
     # The weekday in "Friday Jan 8" only confirms the date.
     confirming = weekday_numbers(parts.pop("weekdays")) if {"weekdays", "date"} <= parts.keys() else []
     monthdays, month, weekdays = _day_fields(parts)
     require(len(monthdays + weekdays) <= 1)
     calendar = Crontab(f"0 0 {''.join(monthdays) or '*'} {month} {weekdays[0] if weekdays else '*'}")
-    if window := _window(parts, now.date()):
+    if window := _date_range(parts, now.date()):
         days = (day for day in calendar.days(window[0]) if day <= window[1])
     else:
         # From yesterday, whose night may not be over.
         start = now.date() + timedelta(1 if parts.get("weekdays", "").startswith("next") else -1)
-        days = (day for day in calendar.days(start) if reached(_on(day, times), zone) > now.astimezone(UTC))
+        days = (
+            day for day in calendar.days(start) if first_instant(_datetime_on(day, times), zone) > now.astimezone(UTC)
+        )
     if not (day := next(days, None)):
-        raise BadWhen("never")
+        raise ScheduleError("never")
     require(confirming in ([], [day.isoweekday() % 7]))
-    return _on(day, times)
+    return _datetime_on(day, times)

@@ -2,8 +2,8 @@
 
 import re
 
-from core.schedules.limits import BadWhen, require
-from core.schedules.normalize import MONTHS, WEEKDAYS, plain
+from core.schedules.limits import ScheduleError, require
+from core.schedules.normalize import MONTHS, WEEKDAYS, normalize
 
 # The hours that each part of the day spans, past 24 where it runs into the next date, and its usual hour.
 _PERIODS = {
@@ -34,7 +34,7 @@ _PART = re.compile(
 
 def read_parts(text: str) -> tuple[dict[str, str], list[int]]:
     """Return the phrases about days, by kind, and the times of day in minutes after midnight."""
-    rest = plain(text)
+    rest = normalize(text)
     parts: dict[str, str] = {}
     times: list[str] = []
     periods: list[str] = []
@@ -42,7 +42,7 @@ def read_parts(text: str) -> tuple[dict[str, str], list[int]]:
     while rest:
         found = _PART.match(rest)
         if not found:
-            raise BadWhen("unreadable")
+            raise ScheduleError("unreadable")
         rest = rest[found.end() :]
         kind = found.lastgroup
         if kind == "time":
@@ -89,7 +89,7 @@ def _minutes(time: str, period: str) -> int:
 
 
 def weekday_numbers(words: str) -> list[int]:
-    """Counted from Sunday, as in a crontab."""
+    """Return the weekdays named, counted from Sunday, as in a crontab."""
     words = words.replace("weekday", "mon-fri").replace("weekend", "sat-sun")
     days: set[int] = set()
     require(not re.search(f"{_TO}{_DAY}{_TO}", words))
@@ -100,15 +100,15 @@ def weekday_numbers(words: str) -> list[int]:
 
 
 def date_numbers(words: str) -> tuple[int | None, int, int]:
-    """Year if given, month and day."""
+    """Return the year if it is given, the month and the day."""
     numbers = [int(digits) for digits in re.findall(r"\d+", words)]
     if name := re.search(_MONTH, words):
         return numbers[1] if numbers[1:] else None, MONTHS.index(name[0]) + 1, numbers[0]
     return numbers[0], numbers[1], numbers[2]
 
 
-def span(words: str) -> tuple[float, float, float]:
-    """Months, days and seconds, kept apart because the first two follow the calendar."""
+def duration(words: str) -> tuple[float, float, float]:
+    """Return months, days and seconds, kept apart because the first two follow the calendar."""
     total = dict.fromkeys(("sec", "min", "hour", "day", "week", "month", "year"), 0.0)
     for amount, unit in re.findall(rf"([\d.]*) ({'|'.join(total)})", words):
         total[unit] += float(amount or 1)

@@ -10,25 +10,25 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import count
 from zoneinfo import ZoneInfo
 
-from core.schedules.crontab import Crontab, reached
-from core.schedules.limits import BadWhen
+from core.schedules.crontab import Crontab, first_instant
+from core.schedules.limits import ScheduleError
 
 
-def stamp(instant: datetime) -> str:
+def format_utc(instant: datetime) -> str:
     return f"{instant.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
-def following(spec: str, zone: str, after: datetime) -> datetime | None:
-    """The first firing strictly after that instant, in the zone; None when there is no more."""
-    found = following_in(spec, ZoneInfo(zone), after.astimezone(UTC))
+def next_firing(spec: str, zone: str, after: datetime) -> datetime | None:
+    """Return the first firing strictly after that instant, in the zone, or None if there is no more."""
+    found = next_firing_utc(spec, ZoneInfo(zone), after.astimezone(UTC))
     return found.astimezone(ZoneInfo(zone)) if found else None
 
 
-def following_in(spec: str, zone: tzinfo, after: datetime) -> datetime | None:
+def next_firing_utc(spec: str, zone: tzinfo, after: datetime) -> datetime | None:
     match spec.split():
         case ["cron", *_]:
             lines = spec.removeprefix("cron").split(";")
-            return min(filter(None, (Crontab(line).following(after, zone) for line in lines)), default=None)
+            return min(filter(None, (Crontab(line).next_firing(after, zone) for line in lines)), default=None)
         case ["at", instant]:
             return once if (once := datetime.fromisoformat(instant)) > after else None
         case ["every", seconds, "from", instant]:
@@ -37,5 +37,5 @@ def following_in(spec: str, zone: tzinfo, after: datetime) -> datetime | None:
         case ["days", days, "from", wall]:
             first, gap = datetime.fromisoformat(wall), timedelta(int(days))
             done = max(0, (after.astimezone(zone).replace(tzinfo=None) - first) // gap)
-            return next(firing for n in count(done) if (firing := reached(first + gap * n, zone)) > after)
-    raise BadWhen("unreadable")
+            return next(firing for n in count(done) if (firing := first_instant(first + gap * n, zone)) > after)
+    raise ScheduleError("unreadable")

@@ -14,14 +14,15 @@ from weakref import WeakKeyDictionary
 
 T = TypeVar("T")
 
-AT_ONCE = 2
+PACKAGE_ROOT = Path(__file__).parents[2]
+MAX_PROCESSES = 2
 # No secret is among these.
 INHERITED = (
     *("PATH", "HOME", "LANG", "TZ", "TMPDIR", "TEMP", "SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA", "WINDIR"),
     *("MPLCONFIGDIR", "XDG_CACHE_HOME", "XDG_DATA_HOME"),  # where fonts and their cache are
 )
 
-_turns: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
+_semaphores: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Semaphore] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -36,20 +37,25 @@ class OverLimit(Exception):
         self.cap = cap
 
 
-async def run_limited(caps: ProcessLimits, function: Callable[..., T], *arguments: object) -> T:
+def child_environment(*also_inherited: str) -> dict[str, str]:
+    """Return the environment for a Python child process, without the user's keys."""
+    inherited = {name: os.environ[name] for name in (*INHERITED, *also_inherited) if name in os.environ}
+    return inherited | {"PYTHONPATH": str(PACKAGE_ROOT), "OPENBLAS_NUM_THREADS": "1"}
+
+
+async def run_limited(limits: ProcessLimits, function: Callable[..., T], *arguments: object) -> T:
     """Call a module-level function, and return or raise what it does. Cancelling kills the process."""
-    async with _turns.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(AT_ONCE)):
-        environment = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    async with _semaphores.setdefault(asyncio.get_running_loop(), asyncio.Semaphore(MAX_PROCESSES)):
         process = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-c", "from core.support.limited_process import serve; serve()"),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,
-            env={**environment, "PYTHONPATH": str(Path(__file__).parents[2]), "OPENBLAS_NUM_THREADS": "1"},
+            env=child_environment(),
         )
         try:
-            async with asyncio.timeout(caps.seconds):
-                output, _ = await process.communicate(pickle.dumps((caps, function, arguments)))
+            async with asyncio.timeout(limits.seconds):
+                output, _ = await process.communicate(pickle.dumps((limits, function, arguments)))
         except TimeoutError:
             raise OverLimit("time") from None
         finally:
@@ -65,10 +71,11 @@ async def run_limited(caps: ProcessLimits, function: Callable[..., T], *argument
 
 
 def serve() -> None:
-    caps, function, arguments = pickle.load(sys.stdin.buffer)
+    """Run the call that the parent sends. This is the child process's entry point."""
+    limits, function, arguments = pickle.load(sys.stdin.buffer)
     answer = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints is no part of the answer
-    _limit(caps)
+    _set_limits(limits)
     outcome: tuple[Any, BaseException | None]
     try:
         outcome = function(*arguments), None
@@ -82,9 +89,9 @@ def serve() -> None:
     os._exit(0)
 
 
-def _limit(caps: ProcessLimits) -> None:
-    """Linux holds the process to both. The cap on CPU time ends one whose parent was killed."""
+def _set_limits(limits: ProcessLimits) -> None:
+    """Cap the memory and the CPU time, where the system can. The latter ends a process whose parent was killed."""
     with suppress(ImportError, ValueError, OSError):
         resource = import_module("resource")
-        for kind, most in (("CORE", 0), ("CPU", int(caps.seconds) * 2 + 2), ("DATA", caps.megabytes * 2**20)):
+        for kind, most in (("CORE", 0), ("CPU", int(limits.seconds) * 2 + 2), ("DATA", limits.megabytes * 2**20)):
             resource.setrlimit(getattr(resource, f"RLIMIT_{kind}"), (most, most))

@@ -1,4 +1,4 @@
-"""HTTP clients send even this machine's addresses through HTTP_PROXY, where they mean another machine."""
+"""Recognises this machine's own addresses, which must not be sent through a proxy."""
 
 import ipaddress
 

@@ -17,7 +17,7 @@ _idle: deque[SimpleQueue[Job]] = deque()  # starting a thread costs more than mo
 
 
 async def in_thread(function: Callable[..., T], *args: object) -> T:
-    """Call on a daemon thread that is free: in a fixed pool, a stuck call would hold up other calls and the exit."""
+    """Run a function on a free daemon thread. In a fixed pool, a stuck call would hold up other calls and the exit."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
     try:
@@ -32,13 +32,13 @@ async def in_thread(function: Callable[..., T], *args: object) -> T:
 
 def _work(jobs: SimpleQueue[Job]) -> None:
     while True:
-        _settle(*jobs.get())
+        _run_job(*jobs.get())
         if len(_idle) >= MAX_IDLE:
             return
         _idle.append(jobs)
 
 
-def _settle(outcome: Future[Any], function: Callable[..., Any], args: tuple[object, ...]) -> None:
+def _run_job(outcome: Future[Any], function: Callable[..., Any], args: tuple[object, ...]) -> None:
     try:
         outcome.set_result(function(*args))
     except StopIteration:  # asyncio cannot carry this one, and would wait for ever

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from core.domain.messages import Prompt, Reply
 from core.models.backend import ModelError, OnText
 from core.models.local.cache import prefix_folder
-from core.models.local.gguf_header import read_gguf
+from core.models.local.gguf_files import read_gguf
 from core.models.local.memory import out_of_memory, require_memory
 from core.models.local.process import KILLED, WorkerProcess
 from core.models.local.server_options import choose_options

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from core.models.backend import ModelError
 from core.models.local.cache import cache_folder, entry_name
-from core.models.local.download import download, find_cached
-from core.models.local.source import parse_source
+from core.models.local.source import HubModel, download, find_cached, parse_source
 
 log = logging.getLogger(__name__)
 
@@ -53,15 +52,12 @@ def _on_disk(name: str) -> ModelFiles | None:
     if isinstance(source, Path):
         return ModelFiles(name, source, origin=str(source.resolve()))
     path = find_cached(source)
-    if path is None:
-        return None
-    return ModelFiles(name, path, origin=name)
+    return ModelFiles(name, path, origin=name) if path else None
 
 
 def _fetch(name: str) -> ModelFiles:
     source = parse_source(name)
-    if isinstance(source, Path):
-        return ModelFiles(name, source, origin=str(source.resolve()))
+    assert isinstance(source, HubModel)  # a path is always on disk
     return ModelFiles(name, download(source), origin=name)
 
 

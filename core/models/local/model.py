@@ -7,10 +7,11 @@ from pathlib import Path
 
 from core.domain.messages import Prompt, Reply
 from core.models.backend import ModelError, OnText
-from core.models.local.conversion import converted_gguf
+from core.models.local.cache import converted_path
 from core.models.local.llama_server import LlamaServer
-from core.models.local.locate import locate_model
+from core.models.local.locate import ModelFiles, locate_model
 from core.models.local.mistral_engine import MistralEngine
+from core.models.local.process import WorkerProcess
 from core.models.profile import ModelInfo
 from core.support.threads import in_thread
 
@@ -82,9 +83,7 @@ class LocalModel:
     async def _start_engine(self) -> LlamaServer | MistralEngine:
         files = await in_thread(locate_model, self._wanted, self._fallbacks)
         self.name = files.name
-        gguf: Path | None = files.path
-        if files.path.is_dir():
-            gguf = await converted_gguf(files)
+        gguf = await _converted_gguf(files) if files.path.is_dir() else files.path
         if gguf is None:
             log.warning("Loading %s on mistralrs. A GGUF version of it would be several times as fast…", self.name)
             return await MistralEngine.start(files.path, window=self._window, temperature=self._temperature)
@@ -98,3 +97,26 @@ class LocalModel:
         engine, self._engine = self._engine, None
         if engine:
             await engine.close()
+
+
+async def _converted_gguf(files: ModelFiles) -> Path | None:
+    """Return the GGUF for a folder of safetensors, converting it once. Return None for an unknown family."""
+    target = converted_path(files.origin, files.path)
+    if target.exists():
+        return target
+    from core.models.local.progress import Progress
+
+    worker = await WorkerProcess.start({"job": "convert", "folder": str(files.path), "target": str(target)})
+    try:
+        report = await worker.next_report()
+        if "total" in report:
+            log.warning("Converting %s to GGUF. This is done once…", files.name)
+            with Progress(desc="Converting", total=report["total"]) as progress:
+                while "total" in report:
+                    progress.update(report["done"] - progress.n)
+                    report = await worker.next_report()
+    except ModelError as error:
+        raise ModelError(error.fault, f"{files.path}: {error.detail}") from None
+    finally:
+        await worker.stop()
+    return target if report["converted"] else None

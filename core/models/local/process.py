@@ -2,28 +2,21 @@
 
 import asyncio
 import json
-import os
 import re
 import signal
 import sys
 from collections import deque
 from contextlib import suppress
-from pathlib import Path
 
 from core.domain.messages import Json
 from core.models.backend import ModelError
-from core.support.limited_process import INHERITED
+from core.support.limited_process import child_environment
 
-PACKAGE_ROOT = Path(__file__).parents[3]
 COMMAND = (sys.executable, "-P", "-c", "from core.models.local.worker import main; main()")
 ALSO_INHERITED = ("LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "GOMP_SPINCOUNT")
-WORKER_SETTINGS = {
-    "PYTHONPATH": str(PACKAGE_ROOT),
-    "OPENBLAS_NUM_THREADS": "1",
-    # By default llama.cpp's threads spin for milliseconds as they wait for each other. That makes the model many
-    # times slower whenever another program uses one of the cores.
-    "GOMP_SPINCOUNT": "10000",
-}
+# By default llama.cpp's threads spin for milliseconds as they wait for each other. That makes the model many
+# times slower whenever another program uses one of the cores.
+WORKER_DEFAULTS = {"GOMP_SPINCOUNT": "10000"}
 ILLEGAL_INSTRUCTION = (-signal.SIGILL, 0xC000001D)  # exit codes, on POSIX and on Windows
 KILLED = -9  # how Linux ends a process when memory runs out
 LLAMA_ERROR_LINE = re.compile(r"^[\d.]+ E (.+)", re.MULTILINE)
@@ -38,13 +31,12 @@ class WorkerProcess:
 
     @classmethod
     async def start(cls, job: Json) -> "WorkerProcess":
-        environment = {name: os.environ[name] for name in (*INHERITED, *ALSO_INHERITED) if name in os.environ}
         process = await asyncio.create_subprocess_exec(
             *COMMAND,
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.PIPE,
-            env=WORKER_SETTINGS | environment,
+            env=WORKER_DEFAULTS | child_environment(*ALSO_INHERITED),
             start_new_session=True,  # so that Ctrl-C in the terminal does not reach it
         )
         assert process.stdin

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.models.local.gguf_header import GgufModel
+from core.models.local.gguf_files import GgufModel
 
 MIB = 2**20
 DEFAULT_WINDOW = 8192  # tokens

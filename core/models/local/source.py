@@ -1,13 +1,21 @@
-"""Parses LOCAL_MODEL: a folder, a GGUF file, a hub repository, or `owner/repo:QUANT`."""
+"""Parses LOCAL_MODEL, and gets a model from the Hugging Face hub or, with no network, from the hub client's cache."""
 
+import json
+import logging
 import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from core.models.backend import ModelError
+from core.models.local.gguf_files import files_of_quantization
+
+log = logging.getLogger(__name__)
 
 HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*(/[\w.-]+)?)(:(?P<quantization>[\w.-]+))?")
+HUB_TIMEOUT = 10  # seconds to wait for the list of files; where the hub is blocked, no answer ever comes
+SAFETENSORS_SUFFIXES = (".json", ".safetensors", ".txt", ".jinja", "tokenizer.model")
+REQUIRED_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 
 
 @dataclass(frozen=True)
@@ -32,3 +40,72 @@ def parse_source(name: str) -> Path | HubModel:
     if match is None:
         raise ModelError("local_missing", f"{name}: not a folder, a .gguf file or a hub name")
     return HubModel(match["repo"], match["quantization"])
+
+
+def find_cached(model: HubModel) -> Path | None:
+    """Return the model's folder or first GGUF file, if all of it has been downloaded."""
+    for snapshot in _snapshots(model.repo):
+        if model.quantization is None:
+            if _has_all_safetensors_files(snapshot):
+                return snapshot
+            continue
+        names = [path.relative_to(snapshot).as_posix() for path in snapshot.rglob("*.gguf")]
+        parts = [snapshot / name for name in files_of_quantization(names, model.quantization)]
+        if parts and all(part.exists() for part in parts):
+            return parts[0]
+    return None
+
+
+def download(model: HubModel) -> Path:
+    """Download the model and return its folder or first GGUF file. Raises ModelError."""
+    from huggingface_hub import hf_hub_download, model_info
+
+    from core.models.local.progress import Progress
+
+    try:
+        listing = model_info(model.repo, timeout=HUB_TIMEOUT)
+        names = _files_to_download(model, [file.rfilename for file in listing.siblings])
+        log.warning("Downloading %s…", model.repo)
+        for name in names:
+            hf_hub_download(model.repo, name, tqdm_class=Progress)
+    except Exception as error:  # the hub's errors share no base class
+        reason = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError("local_missing", f"{model.repo}: {reason[:200]}") from None
+    path = find_cached(model)
+    if path is None:
+        raise ModelError("local_missing", f"{model.repo}: some of its files could not be downloaded")
+    return path
+
+
+def _files_to_download(model: HubModel, names: list[str]) -> list[str]:
+    if model.quantization:
+        parts = files_of_quantization(names, model.quantization)
+        if not parts:
+            raise LookupError(f"it has no {model.quantization} GGUF file")
+        return parts
+    top_level = [name for name in names if "/" not in name]  # subfolders hold the same weights in other formats
+    if any(name.endswith(".safetensors") for name in top_level):
+        wanted = [name for name in top_level if name.endswith(SAFETENSORS_SUFFIXES)]
+        # A required file comes last, so that an interrupted download never looks complete.
+        return sorted(wanted, key=lambda name: name in REQUIRED_FILES)
+    if any(name.endswith(".gguf") for name in names):
+        raise LookupError(f"it holds GGUF files, so name a quantization, as in {model.repo}:Q4_K_M")
+    raise LookupError("it has no safetensors or GGUF weights")
+
+
+def _snapshots(repo: str) -> list[Path]:
+    """Return the cached revisions of a repository, with the last one seen on its main branch first."""
+    from huggingface_hub import constants
+
+    folder = Path(constants.HF_HUB_CACHE, "models--" + repo.replace("/", "--")).absolute()
+    main = folder / "refs" / "main"
+    revision = main.read_text().strip() if main.exists() else ""
+    return sorted(folder.glob("snapshots/*"), key=lambda snapshot: snapshot.name != revision)
+
+
+def _has_all_safetensors_files(folder: Path) -> bool:
+    index = folder / "model.safetensors.index.json"
+    weights = {"model.safetensors"}
+    if index.exists():
+        weights = set(json.loads(index.read_bytes())["weight_map"].values())
+    return all((folder / name).exists() for name in (*REQUIRED_FILES, *weights))

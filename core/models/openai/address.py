@@ -28,7 +28,7 @@ class Address:
         return well_formed(text)
 
 
-def locate(base_url: str | None, api_key: str) -> Address:
+def parse_address(base_url: str | None, api_key: str) -> Address:
     key = api_key.strip()
     if not (key.isascii() and key.isprintable()):
         raise ModelError("key", "the key holds a character that cannot be sent")

@@ -14,7 +14,7 @@ import openai
 
 from core.domain.messages import Json, Prompt, Reply
 from core.models.backend import Fault, ModelError, OnText
-from core.models.openai.address import CHAT_PATH, Address, locate
+from core.models.openai.address import CHAT_PATH, Address, parse_address
 from core.models.openai.errors import EndpointError, classify, next_guess, remedy
 from core.models.openai.listing import from_loaded_models, from_models
 from core.models.openai.request_body import Quirks, Rule, encode, request_body
@@ -192,7 +192,7 @@ class Endpoint:
         if self._closed:
             raise ModelError("unreachable", "the connection has been closed")
         if self._connection is None:
-            address = locate(self._base_url, self._api_key)
+            address = parse_address(self._base_url, self._api_key)
             with suppress(ValueError, ImportError, OSError, httpx2.InvalidURL):  # these can quote a proxy's password
                 self._http = _http_client(address)
                 self._connection = address, _client(self._http)

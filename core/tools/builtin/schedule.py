@@ -8,8 +8,9 @@ from zoneinfo import ZoneInfo
 from core.domain.errors import ToolError
 from core.domain.step_keys import StepKey
 from core.routing.patterns import LATER
-from core.schedules import BadWhen, read_when
 from core.schedules.create import create, upcoming
+from core.schedules.limits import ScheduleError
+from core.schedules.parse import parse_when
 from core.tools.decorator import ToolContext, builtin
 
 FORMS = 'Give "when" as a crontab line, or as in "every Monday 9:00", "tomorrow 15:00" or "in 20 minutes".'
@@ -33,7 +34,7 @@ async def schedule(context: ToolContext, when: str, task: str) -> str:
     origin = f"{attempt}{crc32(ascii((when, task)).encode())}" if family else None
     try:
         # A later attempt, a retry or an edit words the task anew, and takes the place of the earlier one.
-        spec = read_when(when, datetime.now(ZoneInfo(request.zone)))
+        spec = parse_when(when, datetime.now(ZoneInfo(request.zone)))
         earlier = (
             one
             for one in await schedules.of(request.chat)
@@ -43,7 +44,7 @@ async def schedule(context: ToolContext, when: str, task: str) -> str:
         if origin and (known := next(earlier, None)):
             await schedules.delete(known.id)
         made = await create(schedules, when, replace(request, text=task.strip(), quote="", origin=origin))
-    except BadWhen as bad:
+    except ScheduleError as bad:
         raise ToolError(f"Not scheduled: {bad.code.replace('_', ' ')}. {FORMS}") from None
     times = "; ".join(f"{time:%A %Y-%m-%d %H:%M}" for time in upcoming(made, request.zone, 3))
     return f"Schedule {made.id} is set. Next: {times} ({request.zone}). The user can change it with /schedules."

@@ -9,8 +9,7 @@ from bot.app import build_models
 from bot.settings import load_settings
 from core.domain.messages import Message, Prompt, ToolSpec
 from core.models.openai import endpoint
-from core.models.profile import ModelProfile
-from core.models.size import is_small, parameters_in
+from core.models.profile import ModelProfile, is_small, parameters_in
 from tests.command import thrice
 from tests.fakes.openai_server import Body, Fail, Raw, chunk, text_in
 

@@ -4,7 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from core.schedules import following, read_when
+from core.schedules.parse import parse_when
+from core.schedules.spec import next_firing
 
 NEW_YORK, LONDON, LORD_HOWE = "America/New_York", "Europe/London", "Australia/Lord_Howe"
 SAO_PAULO, SANTIAGO, HAVANA = "America/Sao_Paulo", "America/Santiago", "America/Havana"
@@ -50,21 +51,21 @@ CHANGES = [
 def test_firings(case):
     text, zone, start, firings = case.split(" | ")
     at = datetime.fromisoformat(start).replace(tzinfo=ZoneInfo(zone))
-    spec = read_when(text, at)
+    spec = parse_when(text, at)
     for expected in firings.split(", "):
-        at = following(spec, zone, at)
+        at = next_firing(spec, zone, at)
         assert f"{at:%d %H:%M%z}" == expected
 
 
 def test_a_delay_counts_from_the_second_pass_of_a_repeated_hour():
     now = datetime(2026, 11, 1, 1, 30, tzinfo=ZoneInfo(NEW_YORK), fold=1)
-    assert read_when("in 10 minutes", now) == "at 2026-11-01T06:40:00Z"
+    assert parse_when("in 10 minutes", now) == "at 2026-11-01T06:40:00Z"
 
 
 def test_intervals_keep_their_beat_after_a_long_pause():
     after = datetime(2030, 1, 1, 0, 0, 1, tzinfo=UTC)
-    assert following("every 60 from 2026-01-01T00:00:30Z", "UTC", after) == after.replace(second=30)
-    assert following("days 2 from 2026-01-01T09:00:00", "UTC", after) == datetime(2030, 1, 2, 9, tzinfo=UTC)
+    assert next_firing("every 60 from 2026-01-01T00:00:30Z", "UTC", after) == after.replace(second=30)
+    assert next_firing("days 2 from 2026-01-01T09:00:00", "UTC", after) == datetime(2030, 1, 2, 9, tzinfo=UTC)
 
 
 def random_field(rng, low, high, likely):
@@ -119,6 +120,6 @@ def test_crontabs_agree_with_a_daemon(zone, change):
         firings = list(cron_daemon(fields, ticks))
         for after in [instants[0], *rng.sample(instants[1900:2250], 8), *rng.sample(firings, min(4, len(firings)))]:
             after += timedelta(seconds=rng.choice([0, 59]))
-            found = following(spec, zone, after.astimezone(middle.tzinfo))
+            found = next_firing(spec, zone, after.astimezone(middle.tzinfo))
             found = found.astimezone(UTC) if found and found <= instants[-1] else None
             assert found == next((at for at in firings if at > after), None), (spec, after)

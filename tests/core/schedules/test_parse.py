@@ -4,7 +4,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from core.schedules import BadWhen, following, read_when
+from core.schedules.limits import ScheduleError
+from core.schedules.parse import parse_when
+from core.schedules.spec import next_firing
 
 ZONE = "Asia/Shanghai"
 NOW = datetime(2026, 12, 23, 14, 10, 20, 500, ZoneInfo(ZONE))  # a Wednesday
@@ -91,29 +93,29 @@ def cases(table):
 
 @pytest.mark.parametrize(("text", "spec"), cases(REPEATS))
 def test_repeats(text, spec):
-    assert read_when(text, NOW) == spec
+    assert parse_when(text, NOW) == spec
 
 
 @pytest.mark.parametrize(("text", "wall"), cases(ONE_OFFS))
 def test_one_offs_fire_once(text, wall):
-    spec = read_when(text, NOW)
-    first = following(spec, ZONE, NOW)
+    spec = parse_when(text, NOW)
+    first = next_firing(spec, ZONE, NOW)
     assert first.replace(tzinfo=None) == datetime.fromisoformat(wall)
-    assert following(spec, ZONE, first) is None
+    assert next_firing(spec, ZONE, first) is None
 
 
 @pytest.mark.parametrize(("text", "code"), [*cases(REFUSALS), ("daily" + " " * 200, "too_long")])
 def test_refusals(text, code):
-    with pytest.raises(BadWhen) as refusal:
-        read_when(text, NOW)
+    with pytest.raises(ScheduleError) as refusal:
+        parse_when(text, NOW)
     assert refusal.value.code == code
 
 
 def test_no_unknown_word_is_dropped():
     for text, _ in cases(REPEATS + ONE_OFFS.lstrip()):
         for longer in (f"not {text}", f"{text} unless", f"除了{text}", f"{text}以外"):
-            with pytest.raises(BadWhen):
-                read_when(longer, NOW)
+            with pytest.raises(ScheduleError):
+                parse_when(longer, NOW)
 
 
 def test_any_text_is_refused_or_fires_within_five_years():
@@ -128,7 +130,7 @@ def test_any_text_is_refused_or_fires_within_five_years():
         zone = rng.choice([ZONE, "America/Santiago"])
         now = (NOW + timedelta(hours=rng.randrange(20000))).astimezone(ZoneInfo(zone))
         try:
-            spec = read_when(text, now)
-        except BadWhen:
+            spec = parse_when(text, now)
+        except ScheduleError:
             continue
-        assert timedelta() < following(spec, zone, now).astimezone(UTC) - now < timedelta(1828), text
+        assert timedelta() < next_firing(spec, zone, now).astimezone(UTC) - now < timedelta(1828), text

@@ -12,8 +12,9 @@ from core.domain.events import ModelCalled
 from core.domain.messages import Message, Prompt
 from core.models.backend import ModelError
 from core.models.local import memory, process
-from core.models.local.gguf_header import GgufModel
+from core.models.local.gguf_files import GgufModel
 from core.models.local.server_options import choose_options
+from core.support.limited_process import PACKAGE_ROOT
 from tests.core.models.local.tiny_model import write_model
 
 SHORT = Prompt((Message("user", "hi"),), max_tokens=5)
@@ -145,7 +146,7 @@ async def test_the_server_outlives_ctrl_c_and_ends_when_closed(gguf_file, start)
 
 async def test_the_server_ends_when_the_bot_is_killed(gguf_file):
     bot = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", BOT, gguf_file, stdout=asyncio.subprocess.PIPE, cwd=process.PACKAGE_ROOT
+        sys.executable, "-c", BOT, gguf_file, stdout=asyncio.subprocess.PIPE, cwd=PACKAGE_ROOT
     )
     try:
         await bot.stdout.readline()

@@ -10,7 +10,7 @@ import pytest
 
 from core.domain.events import ModelCalled
 from core.domain.messages import Message, Prompt
-from core.models.local import mistral_generator
+from core.models.local import mistral_engine
 from tests.core.models.local.tiny_model import write_model
 
 END = "<|im_end|>"
@@ -86,7 +86,7 @@ async def test_calls_that_share_their_opening_keep_one_sequence_between_them(ben
 
 async def test_where_every_sequence_is_kept_the_model_is_loaded_afresh(bench, engine, monkeypatch):
     engine.shows_the_end = False
-    monkeypatch.setattr(mistral_generator, "MAX_KEPT_TOKENS", 1)
+    monkeypatch.setattr(mistral_engine, "MAX_KEPT_TOKENS", 1)
     answers = {(await bench.run(f"hi {n}", "react", chat=str(n))).finished.answer for n in range(3)}
     assert (answers, engine.kept, engine.loads) == ({"Hello"}, 1, 3)
 

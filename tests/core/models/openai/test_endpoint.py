@@ -12,7 +12,7 @@ import pytest
 from core.domain.messages import Message, Prompt, Reply, ToolCall, ToolSpec
 from core.models.backend import ModelError
 from core.models.openai import stream
-from core.models.openai.address import locate
+from core.models.openai.address import parse_address
 from core.models.openai.endpoint import MAX_DETAIL, Endpoint
 from tests.fakes.openai_server import Body, Call, Fail, FakeOpenAI, Raw, call, chunk
 
@@ -548,7 +548,7 @@ async def test_a_malformed_address_is_named_but_not_quoted(connect, url):
 
 def test_no_address_means_openai_whatever_the_environment_says(monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:1")
-    assert locate(None, "key").urls[0] == "https://api.openai.com/v1/chat/completions"
+    assert parse_address(None, "key").urls[0] == "https://api.openai.com/v1/chat/completions"
 
 
 async def test_an_empty_key_sends_no_authorization(ai, connect, monkeypatch):
