@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from bot.setup.cli import register
+from core.paradigms.registry import MODES
 
 if TYPE_CHECKING:
     from bot.settings import Settings
@@ -17,14 +17,8 @@ if TYPE_CHECKING:
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 _owns_process = False  # true under `main`; a program that calls `app` itself is never made to exit
 
-
-class Mode(StrEnum):
-    auto = "auto"
-    direct = "direct"
-    react = "react"
-    plan = "plan"
-    reflect = "reflect"
-    deep = "deep"
+Mode = StrEnum("Mode", MODES)  # type: ignore[misc]  # mypy wants the members spelt out
+AUTO = Mode("auto")
 
 
 class Switch(StrEnum):
@@ -87,7 +81,7 @@ def chat(files: Files = None) -> None:
 @app.command()
 def ask(
     text: Annotated[list[str], typer.Argument(help="The request.")],
-    mode: Annotated[Mode, typer.Option(case_sensitive=False)] = Mode.auto,
+    mode: Annotated[Mode, typer.Option(case_sensitive=False)] = AUTO,
     as_json: AsJson = False,
     files: Files = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model for every role.")] = None,
@@ -122,7 +116,7 @@ def evaluate(
 
     memories = sorted({one is Switch.on for one in memory or [Switch.off]})
     models = list(dict.fromkeys(map(_model_name, model or ())))
-    trial = evaluation.Trial([one.value for one in mode or [Mode.auto]], memories, repeats, models)
+    trial = evaluation.Trial([one.value for one in mode or [AUTO]], memories, repeats, models)
     _run(lambda settings: evaluation.evaluate(settings, file, limit, trial, as_json))
 
 
@@ -195,7 +189,36 @@ def export(
     _run(lambda settings: listings.export(settings, form.value, good))
 
 
-register(app, _run)
+@app.command()
+def init() -> None:
+    """Ask for the main settings, check them, and write .env."""
+    from bot.setup.init import init
+
+    raise typer.Exit(init())  # `_run` would refuse the bad settings that this command can correct
+
+
+@app.command()
+def doctor() -> None:
+    """Check the key, URL, model, network, token and data."""
+    from bot.setup.doctor import doctor
+
+    _run(doctor)
+
+
+@app.command()
+def backup(path: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+    """Copy the data to a folder that serves as a DATA_DIR."""
+    from bot.setup.backup import backup
+
+    _run(lambda settings: backup(settings, path))
+
+
+@app.command()
+def health() -> None:
+    """Exit with 0 if the bot has heard from Telegram lately."""
+    from bot.setup.health import health
+
+    _run(health)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""/compare: one request in three modes, with memory frozen and effects off."""
+"""/compare: run one request in several modes, with no learning and no side effects."""
 
 import re
 import secrets
@@ -9,10 +9,10 @@ from bot.commands.runs import build_request
 from bot.views.answer import problem_text
 from bot.views.chat_message import ChatMessage
 from core.domain.trajectory import Trajectory
+from core.paradigms.registry import COMPARED
 from core.runtime.engine import Declined
 from storage.store import SqliteStore
 
-MODES = ("react", "plan", "reflect")
 EXPECTED = re.compile(r"(?:(?<![a-z])expected|预期答案|标准答案)\s*[:：]([^\n]{1,200})\Z", re.IGNORECASE)
 
 
@@ -27,9 +27,9 @@ async def compare(app: AppContext, caller: Caller, said: UserMessage) -> ChatMes
     name, files = caller.origin or secrets.token_hex(8), said.files or await app.store.files.unused(caller.file_owner)
     request = await build_request(app, replace(caller, message=None), replace(said, text=text, files=files), None)
     alike = replace(request, comparison=name, expected=expected, attended=False, learn=False, approve_plan=False)
-    alike = replace(alike, memory_of=f"{name}:{MODES[0]}")
+    alike = replace(alike, memory_of=f"{name}:{COMPARED[0]}")
     try:
-        await app.engine.submit_all([replace(alike, mode=mode, origin=f"{name}:{mode}") for mode in MODES])
+        await app.engine.submit_all([replace(alike, mode=mode, origin=f"{name}:{mode}") for mode in COMPARED])
     except Declined as declined:
         return ChatMessage.of(problem_text(declined.problem, caller.t))
     return None
@@ -37,6 +37,6 @@ async def compare(app: AppContext, caller: Caller, said: UserMessage) -> ChatMes
 
 async def compared(store: SqliteStore, name: str) -> list[Trajectory]:
     """The runs of a comparison. Empty until all have ended."""
-    records = [record for mode in MODES if (record := await store.runs.by_origin(f"{name}:{mode}"))]
+    records = [record for mode in COMPARED if (record := await store.runs.by_origin(f"{name}:{mode}"))]
     runs = [Trajectory(record, await store.runs.events(record.id)) for record in records]
-    return runs if len(runs) == len(MODES) and all(run.finished for run in runs) else []
+    return runs if len(runs) == len(COMPARED) and all(run.finished for run in runs) else []

@@ -5,10 +5,11 @@ from bot.views import history as view
 from bot.views.chat_message import ChatMessage
 from bot.views.history import OUTCOMES, Filter
 from bot.views.lists import PAGE_SIZE
-from core.paradigms.registry import MODES
+from core.paradigms.registry import MODES, PARADIGMS
 from storage.search.history import RunFilter
 
 MAX_SEARCH = 200  # characters
+FILTERS = {"mode": PARADIGMS, "outcome": tuple(OUTCOMES)}
 
 
 async def history(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
@@ -17,10 +18,10 @@ async def history(app: AppContext, caller: Caller, said: UserMessage) -> ChatMes
         name, _, value = word.lower().replace("：", ":").partition(":")
         if name not in chosen or not value:
             words.append(word)
-        elif value in (MODES[1:] if name == "mode" else OUTCOMES):
+        elif value in FILTERS[name]:
             chosen[name] = value
         else:
-            return ChatMessage.of(caller.t("history.bad_filter"))
+            return ChatMessage.of(caller.t("history.bad_filter", modes=", ".join(PARADIGMS)))
     search = await app.store.history.save_search(caller.chat, " ".join(words)) if words else 0
     return await _page(app, caller, Filter(chosen["mode"], chosen["outcome"], search), 1)
 

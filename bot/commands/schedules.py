@@ -20,7 +20,7 @@ from core.schedules.spec import next_firing
 
 log = logging.getLogger(__name__)
 
-IN_MODE = re.compile(rf"/({'|'.join(MODES)})(?![a-z])\s*(.+)", re.DOTALL)
+IN_MODE = re.compile(rf"/({'|'.join(MODES)})(?![a-z_])\s*(.+)", re.DOTALL)
 
 
 async def schedule(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:

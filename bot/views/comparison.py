@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.views.answer import notices
-from bot.views.chat_message import Button, ChatMessage, Span
+from bot.views.chat_message import Button, ChatMessage, Span, in_rows
 from bot.views.checks import footnotes
 from bot.views.progress import totals
 from bot.views.translator import Translator
@@ -19,7 +19,7 @@ def comparison(runs: Sequence[Trajectory], t: Translator) -> ChatMessage:
         remarks = "".join(f"\n{line}" for line in (*notices(run, t), *footnotes(run, t)))
         pieces += ["\n\n", Span(_name(run, t), "bold"), "\n", Span(_answer(run), "markdown"), remarks]
     traces = [Button(f"{t('button.trace')} #{run.record.id}", f"trace:{run.record.id}") for run in runs]
-    return ChatMessage.of(*pieces, buttons=[traces])
+    return ChatMessage.of(*pieces, buttons=in_rows(traces, 4))
 
 
 def _name(run: Trajectory, t: Translator) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from bot.views.chat_message import Button, ChatMessage, Span
+from bot.views.chat_message import Button, ChatMessage, Span, in_rows
 from bot.views.lists import PAGE_SIZE, page_buttons, request_line, run_summary
 from bot.views.translator import Translator
 from core.domain.records import RunRecord
-from core.paradigms.registry import MODES
+from core.paradigms.registry import PARADIGMS
 
 OUTCOMES = {"done": True, "failed": False}
 
@@ -33,13 +33,14 @@ def page(
     lines = "".join(f"\n\n{run_summary(record, zone, t)}\n{request_line(record)}" for record in shown)
     opening = [Button(f"#{record.id}", f"trace:{record.id}") for record in shown]
     modes = [
-        _switch(t(f"mode.{mode}"), wanted, replace(wanted, mode=mode), replace(wanted, mode="")) for mode in MODES[1:]
+        _switch(t(f"mode.{mode}"), wanted, replace(wanted, mode=mode), replace(wanted, mode="")) for mode in PARADIGMS
     ]
     outcomes = [
         _switch(t(f"history.{outcome}"), wanted, replace(wanted, outcome=outcome), replace(wanted, outcome=""))
         for outcome in OUTCOMES
     ]
-    buttons = [opening[:4], opening[4:], modes, outcomes, page_buttons(wanted.action, number, len(records) > PAGE_SIZE)]
+    paging = page_buttons(wanted.action, number, len(records) > PAGE_SIZE)
+    buttons = [*in_rows(opening, 4), *in_rows(modes, 5), outcomes, paging]
     heading = Span(t("history.search", words=words) if words else t("list.history"), "bold")
     return ChatMessage.of(heading, lines or f"\n\n{t('history.no_match')}", buttons=buttons)
 

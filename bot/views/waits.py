@@ -3,12 +3,12 @@
 import json
 import unicodedata
 
-from bot.views.chat_message import Button, ChatMessage, Span
+from bot.views.chat_message import Button, ChatMessage, Span, in_rows
 from bot.views.translator import Translator, brief
 from core.domain.events import Answered, Asked, Planned
 from core.domain.records import RunRecord
 from core.domain.trajectory import Trajectory
-from core.paradigms.registry import MODES
+from core.paradigms.registry import PARADIGMS
 
 
 def prompt(trajectory: Trajectory, asked: Asked, t: Translator) -> ChatMessage:
@@ -46,9 +46,9 @@ def hand_over(record: RunRecord, summary: str, t: Translator) -> ChatMessage:
 
 
 def retry_menu(record: RunRecord, t: Translator) -> ChatMessage:
-    modes = sorted(MODES[1:], key=lambda mode: mode == record.mode)  # the other modes first
+    modes = sorted(PARADIGMS, key=lambda mode: mode == record.mode)  # the other modes first
     buttons = [Button(t(f"mode.{mode}"), f"rerun:{record.id}:{mode}") for mode in modes]
-    return ChatMessage.of(t("ask.retry", run=record.id), buttons=[buttons[:3], buttons[3:]])
+    return ChatMessage.of(t("ask.retry", run=record.id), buttons=in_rows(buttons, 3))
 
 
 def who(record: RunRecord) -> str:

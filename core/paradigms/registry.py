@@ -15,18 +15,22 @@ class Paradigm:
     uses_tools: bool = True
     plans: bool = False  # it calls the planner, which is shown a similar past plan and the `report` tool
     checks_answer: bool = False  # it checks and scores its own answer, so that is not done for it afterwards
+    compared: bool = False  # /compare runs it
+    shows_progress: bool = True  # Telegram shows its steps while it works
 
 
 # Each name is a module of this folder, with an async function of the same name.
 PARADIGMS = {
-    "direct": Paradigm("chat, translation or explanation, with no tool", uses_tools=False),
-    "react": Paradigm("one or two tool uses, such as a sum or a look-up"),
-    "plan": Paradigm("three or more steps, or several look-ups to combine", plans=True),
-    "reflect": Paradigm("writing, code or exact output that is worth revising", checks_answer=True),
+    "direct": Paradigm("chat, translation or explanation, with no tool", uses_tools=False, shows_progress=False),
+    "react": Paradigm("one or two tool uses, such as a sum or a look-up", compared=True),
+    "plan": Paradigm("three or more steps, or several look-ups to combine", plans=True, compared=True),
+    "reflect": Paradigm("writing, code or exact output that is worth revising", checks_answer=True, compared=True),
     "deep": Paradigm("research followed by a polished piece", plans=True, checks_answer=True),
 }
 MODES = ("auto", *PARADIGMS)
 PLANNING_MODES = tuple(name for name, paradigm in PARADIGMS.items() if paradigm.plans)
+COMPARED = tuple(name for name, paradigm in PARADIGMS.items() if paradigm.compared)
+WITH_PROGRESS = tuple(name for name, paradigm in PARADIGMS.items() if paradigm.shows_progress)
 
 
 def load_paradigm(name: str) -> Callable[["Run"], Awaitable["Outcome"]]:

@@ -18,6 +18,7 @@ from bot.views.translator import Translator
 from core.domain.events import Answered, Asked, Event, Finished, ModelCalled, Prepared, Routed
 from core.domain.records import RunRecord
 from core.domain.trajectory import Trajectory
+from core.paradigms.registry import WITH_PROGRESS
 from storage.search.history import RunFilter
 from storage.store import SqliteStore
 from storage.tables.outbox import Kind, prompt_name, run_key
@@ -53,7 +54,7 @@ class TelegramListener:
             return
         if isinstance(event, Routed | Answered):
             self._keep_typing(record)
-        stepwise = record.request.progress == "messages" and trajectory.route.mode != "direct"
+        stepwise = record.request.progress == "messages" and trajectory.route.mode in WITH_PROGRESS
         if stepwise and (line := announcement(trajectory, event, t)):
             await self._post(record, f"{event.key}:{event.kind}", ChatMessage.of(line), "step")
 
@@ -161,4 +162,4 @@ class TelegramListener:
 
 def _has_card(trajectory: Trajectory) -> bool:
     routed = trajectory.last(Routed)
-    return trajectory.record.request.progress == "card" and routed is not None and routed.mode != "direct"
+    return trajectory.record.request.progress == "card" and routed is not None and routed.mode in WITH_PROGRESS
