@@ -1,4 +1,4 @@
-"""Wiring: from settings to a running engine, and back down again."""
+"""Builds the store, models, tools and engine from the settings, and closes them afterwards."""
 
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
@@ -28,7 +28,7 @@ from storage.store import SqliteStore, open_store
 
 # If the default local model cannot be downloaded: the first of these that is on disk, or else the last.
 FALLBACK_LOCAL_MODELS = ("Qwen/Qwen3-1.7B", "HuggingFaceTB/SmolLM2-1.7B-Instruct")
-LOCAL_PATIENCE = 5  # times the time limits, for a model on a CPU
+CPU_TIMEOUT_FACTOR = 5  # times the time limits, for a model on a CPU
 MAX_INSTRUCTIONS = 64_000  # bytes
 
 # For each role, the settings that may name its model; the first that is set wins.
@@ -58,7 +58,7 @@ async def open_engine(
     models = build_models(settings)
     if settings.instructions_file:
         await _check_instructions(settings.instructions_file, models)
-    patient_timeout = _patient(settings, "run_timeout")
+    cpu_timeout = _cpu_timeout(settings, "run_timeout")
     policy = Policy(
         Limits(
             settings.max_steps,
@@ -67,8 +67,8 @@ async def open_engine(
             settings.max_model_calls,
             models.profile("executor").window,
         ),
-        run_timeout=settings.run_timeout if settings.endpoint else patient_timeout,
-        small_model_run_timeout=patient_timeout,
+        run_timeout=settings.run_timeout if settings.endpoint else cpu_timeout,
+        small_model_run_timeout=cpu_timeout,
         tool_timeout=settings.tool_timeout,
         wait_timeout=settings.wait_timeout,
         daily_tokens=settings.daily_tokens,
@@ -95,7 +95,7 @@ def build_tools(settings: Settings) -> Toolbox:
         raise SettingsError(f"TOOL_FILES: {error}") from None
     tool_settings = ToolSettings(settings.searxng_url, settings.tavily_api_key.get_secret_value())
     word = ",".join(settings.tools or []).lower()
-    allowed = None if word == "all" else [] if word == "none" else settings.tools
+    allowed = {"all": None, "none": []}.get(word, settings.tools)
     tools = Toolbox(own, allowed, tool_settings)
     if settings.mcp_servers:
         tools.servers = McpServers(settings.mcp_servers, reserved=tools.names)
@@ -125,30 +125,31 @@ def build_models(settings: Settings) -> Gateway:
         context_tokens=settings.context_tokens,
         model_profile=settings.model_profile,
         max_output_tokens=settings.max_output_tokens,
-        small_model_timeout=_patient(settings, "model_timeout") if settings.endpoint else None,
+        small_model_timeout=_cpu_timeout(settings, "model_timeout") if settings.endpoint else None,
     )
 
 
-def _patient(settings: Settings, name: str) -> float:
-    """A time limit for a model that may run on a CPU: as it is set, or several times the default."""
+def _cpu_timeout(settings: Settings, name: str) -> float:
+    """Return a time limit for a model that may run on a CPU: the user's setting, or several times the default."""
     seconds: float = getattr(settings, name)
-    return seconds if name in settings.model_fields_set else seconds * LOCAL_PATIENCE
+    return seconds if name in settings.model_fields_set else seconds * CPU_TIMEOUT_FACTOR
 
 
 def _endpoint_models(settings: Settings, url: str | None, key: str) -> Gateway:
     from core.models.openai.endpoint import Endpoint
 
     def named(*names: str) -> ModelName | None:
-        return next(
-            (ModelName(getattr(settings, name), name.upper()) for name in names if getattr(settings, name)), None
-        )
+        for name in names:
+            if model := getattr(settings, name):
+                return ModelName(model, name.upper())
+        return None
 
     roles = {role: model for role, names in ROLE_SETTINGS.items() if (model := named(*names))}
     if "executor" not in roles:
         raise SettingsError("MODEL: an endpoint or key is set, so name the model to use there.")
     backend = Endpoint(url, key, temperature=settings.temperature, timeout=settings.model_timeout)
     fallback = named("model_fallback")
-    prefix = "TAOTOKEN" if settings.taotoken_base_url and not settings.openai_base_url else "OPENAI"
+    prefix = settings.endpoint_prefix
     extras = SpeechAndEmbeddings(backend.post, settings.model_transcribe, settings.model_embedding)
     return Gateway(
         backend, roles, settings.context_tokens, settings.tool_calls, fallback, settings.model_prices, prefix, extras
@@ -161,7 +162,7 @@ def _local_models(settings: Settings) -> Gateway:
         fallbacks=FALLBACK_LOCAL_MODELS if settings.local_model == DEFAULT_LOCAL_MODEL else (),
         window=settings.context_tokens,
         temperature=settings.temperature,
-        timeout=settings.model_timeout * LOCAL_PATIENCE,
+        timeout=settings.model_timeout * CPU_TIMEOUT_FACTOR,
     )
     model = ModelName(settings.local_model, "LOCAL_MODEL")
     roles = {role: model for role in ROLE_SETTINGS if role != "router" or settings.model_router}
@@ -189,7 +190,7 @@ async def _check_instructions(path: Path, models: Gateway) -> None:
 
 
 def _current_instructions(path: Path | None, models: Gateway) -> str:
-    """Read for each run, so that an edit needs no restart. No run goes ahead without the house rules."""
+    """Read the instructions for a run, so that an edit needs no restart. Halt the run if they cannot be read."""
     try:
         return read_instructions(path, models.profile("executor").window)
     except SettingsError as error:

@@ -2,10 +2,9 @@
 
 import io
 import sys
-from collections.abc import Awaitable, Callable, Sequence
-from enum import StrEnum
+from collections.abc import Callable, Coroutine, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 import typer
 
@@ -17,31 +16,14 @@ if TYPE_CHECKING:
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 _owns_process = False  # true under `main`; a program that calls `app` itself is never made to exit
 
-Mode = StrEnum("Mode", MODES)  # type: ignore[misc]  # mypy wants the members spelt out
-AUTO = Mode("auto")
-
-
-class Switch(StrEnum):
-    on = "on"
-    off = "off"
-
-
-class OutcomeFilter(StrEnum):
-    done = "done"
-    failed = "failed"
-
-
-class Format(StrEnum):
-    events = "events"
-    chat = "chat"
-
-
+Mode = Literal[MODES]  # type: ignore[valid-type]  # mypy wants the values spelt out
+Switch = Literal["on", "off"]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Files = Annotated[list[Path] | None, typer.Option("--file", help="A table, document or picture; may be repeated.")]
 Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many to show, newest first.")]
 
 
-def _run(command: Callable[["Settings"], Awaitable[int | None]]) -> NoReturn:
+def _run(command: Callable[["Settings"], Coroutine[None, None, int | None]]) -> NoReturn:
     from bot.launch import launch
 
     raise typer.Exit(launch(command, owns_process=_owns_process))
@@ -51,7 +33,7 @@ def _run(command: Callable[["Settings"], Awaitable[int | None]]) -> NoReturn:
 def default(context: typer.Context) -> None:
     """Thrice (三思). With no command: `run` if TELEGRAM_BOT_TOKEN is set, else `chat`."""
     if context.invoked_subcommand is None:
-        _run(lambda settings: (_serve if settings.telegram_bot_token.get_secret_value() else _chat)(settings))
+        _run(lambda settings: _serve(settings) if settings.telegram_bot_token.get_secret_value() else _chat(settings))
 
 
 async def _serve(settings: "Settings") -> None:
@@ -81,7 +63,7 @@ def chat(files: Files = None) -> None:
 @app.command()
 def ask(
     text: Annotated[list[str], typer.Argument(help="The request.")],
-    mode: Annotated[Mode, typer.Option(case_sensitive=False)] = AUTO,
+    mode: Annotated[Mode, typer.Option(case_sensitive=False)] = "auto",
     as_json: AsJson = False,
     files: Files = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model for every role.")] = None,
@@ -92,7 +74,7 @@ def ask(
     if not (request := " ".join(text).strip()):
         raise typer.BadParameter("the request is empty")
     name = None if model is None else _model_name(model)
-    _run(lambda settings: oneshot.ask(settings, request, mode.value, as_json, files or (), name))
+    _run(lambda settings: oneshot.ask(settings, request, mode, as_json, files or (), name))
 
 
 def _model_name(given: str) -> str:
@@ -114,10 +96,10 @@ def evaluate(
     """Score modes and models against expected answers."""
     from bot.terminal import evaluation
 
-    memories = sorted({one is Switch.on for one in memory or [Switch.off]})
+    memories = sorted({one == "on" for one in memory or ["off"]})
     models = list(dict.fromkeys(map(_model_name, model or ())))
-    trial = evaluation.Trial([one.value for one in mode or [AUTO]], memories, repeats, models)
-    _run(lambda settings: evaluation.evaluate(settings, file, limit, trial, as_json))
+    options = evaluation.EvalOptions(mode or ["auto"], memories, repeats, models)
+    _run(lambda settings: evaluation.evaluate(settings, file, limit, options, as_json))
 
 
 @app.command()
@@ -141,13 +123,13 @@ def history(
     words: Annotated[list[str] | None, typer.Argument(help="Only runs whose request or answer holds these.")] = None,
     limit: Limit = 50,
     mode: Annotated[Mode | None, typer.Option(case_sensitive=False)] = None,
-    outcome: OutcomeFilter | None = None,
+    outcome: Literal["done", "failed"] | None = None,
 ) -> None:
     """List the runs of all chats."""
     from bot.terminal import listings
 
-    done = None if outcome is None else outcome is OutcomeFilter.done
-    _run(lambda settings: listings.history(settings, limit, " ".join(words or ()), mode and mode.value, done))
+    done = None if outcome is None else outcome == "done"
+    _run(lambda settings: listings.history(settings, limit, " ".join(words or ()), mode, done))
 
 
 @app.command()
@@ -172,7 +154,7 @@ def lessons(limit: Limit = 200) -> None:
 
 @app.command()
 def stats(as_json: AsJson = False, chart: Annotated[Path | None, typer.Option(help="Save a PNG here.")] = None) -> None:
-    """Success, cost and time by mode, and what goes wrong, over all chats."""
+    """Show success, cost and time by mode, and frequent failures, for all chats."""
     from bot.terminal import listings
 
     _run(lambda settings: listings.stats(settings, as_json, chart))
@@ -180,13 +162,13 @@ def stats(as_json: AsJson = False, chart: Annotated[Path | None, typer.Option(he
 
 @app.command()
 def export(
-    form: Annotated[Format, typer.Option("--format", help="`chat` is for fine-tuning.")] = Format.events,
-    good: Annotated[bool, typer.Option("--good", help="Only runs that nobody found fault with.")] = False,
+    form: Annotated[Literal["events", "chat"], typer.Option("--format", help="`chat` is for fine-tuning.")] = "events",
+    good: Annotated[bool, typer.Option("--good", help="Only runs with no failure or bad rating.")] = False,
 ) -> None:
     """Print the runs of all chats as JSON lines."""
     from bot.terminal import listings
 
-    _run(lambda settings: listings.export(settings, form.value, good))
+    _run(lambda settings: listings.export(settings, form, good))
 
 
 @app.command()

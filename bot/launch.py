@@ -6,7 +6,7 @@ import os
 import sqlite3
 import sys
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 
 from bot.secrets import scrubber, start_logging
 from bot.settings import Settings, SettingsError, load_settings
@@ -18,10 +18,10 @@ log = logging.getLogger(__name__)
 FAILURE, BAD_USAGE, INTERRUPTED = 1, 2, 130
 GRACE_SECONDS = 2
 
-Command = Callable[[Settings], Awaitable[int | None]]
+CommandFunction = Callable[[Settings], Coroutine[None, None, int | None]]
 
 
-def launch(command: Command, *, owns_process: bool) -> int:
+def launch(command: CommandFunction, *, owns_process: bool) -> int:
     with asyncio.Runner() as runner:
         code = _exit_code(command, runner)
         sys.stdout.flush()
@@ -33,17 +33,13 @@ def launch(command: Command, *, owns_process: bool) -> int:
     return code
 
 
-def _exit_code(command: Command, runner: asyncio.Runner) -> int:
+def _exit_code(command: CommandFunction, runner: asyncio.Runner) -> int:
     scrub: Callable[[str], str] = str
-
-    async def run(settings: Settings) -> int:
-        return await command(settings) or 0
-
     try:
         settings = load_settings()
         scrub = scrubber(settings.secrets)
         start_logging(scrub)
-        return runner.run(run(settings))
+        return runner.run(command(settings)) or 0
     except (SettingsError, BadFile) as error:
         print(scrub(str(error)), file=sys.stderr)
         return BAD_USAGE

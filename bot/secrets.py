@@ -11,7 +11,7 @@ PLACEHOLDER = re.compile(r"[a-z_]+|\d+|lm-studio|not-needed")
 
 
 def scrubber(secrets: Iterable[str]) -> Callable[[str], str]:
-    """The mask is as long as the secret, so positions in formatted text still hold."""
+    """Return a function that masks the secrets in a text. It keeps the length, so formatting offsets still hold."""
     real = sorted(filter(_worth_hiding, secrets), key=len, reverse=True)
 
     def scrub(text: str) -> str:
@@ -23,7 +23,7 @@ def scrubber(secrets: Iterable[str]) -> Callable[[str], str]:
 
 
 def _worth_hiding(secret: str) -> bool:
-    """Local servers take placeholder keys such as "ollama"; hiding those would garble ordinary words."""
+    """Whether it is a real secret. Masking a placeholder key such as "ollama" would garble ordinary words."""
     return len(secret) >= 16 or (len(secret) >= 8 and not PLACEHOLDER.fullmatch(secret))
 
 

@@ -59,22 +59,22 @@ def _zone(name: str) -> str:
     raise ValueError("not a time zone; use a name such as Asia/Shanghai")
 
 
-def _bare(value: str) -> str:
-    """`docker run --env-file` and Windows' `set` leave the quotes on, and chat programs curl them."""
+def _unquoted(value: str) -> str:
+    """Strip blanks and quotes, which `docker run --env-file` and Windows' `set` leave on. Curly ones too."""
     value = value.strip(BLANKS)
     return value[1:-1].strip(BLANKS) if value[:1] + value[1:][-1:] in QUOTES else value
 
 
-def _listed(value: Any) -> Any:
+def _split_list(value: Any) -> Any:
     return [item.strip() for item in re.split("[,，]", value) if item.strip()] if isinstance(value, str) else value
 
 
 def _ids(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    if not all(re.fullmatch(r"-?\d+", item) for item in _listed(value)):
+    if not all(re.fullmatch(r"-?\d+", item) for item in _split_list(value)):
         raise ValueError("write numeric ids with commas between them, as in 1234,5678; @names do not work")
-    return [int(item) for item in _listed(value)]
+    return [int(item) for item in _split_list(value)]
 
 
 def _path(path: Path) -> Path:
@@ -97,7 +97,7 @@ def _prices(value: Any) -> Any:
         return value
     if value.startswith("{"):
         return json.loads(value)
-    entries = [re.fullmatch(r"(.+?)\s*=\s*([\d.]+)\s*/\s*([\d.]+)", entry) for entry in _listed(value)]
+    entries = [re.fullmatch(r"(.+?)\s*=\s*([\d.]+)\s*/\s*([\d.]+)", entry) for entry in _split_list(value)]
     if not all(entries):
         raise ValueError("write model=input/output for each model, as in my-model=0.15/0.6")
     return {entry[1]: (entry[2], entry[3]) for entry in entries if entry}
@@ -161,8 +161,8 @@ class Settings(BaseSettings):
     daily_cost: PositiveFloat | None = None
     model_prices: Prices = {}
 
-    tools: Annotated[list[str] | None, NoDecode, BeforeValidator(_listed)] = None
-    tool_files: Annotated[list[File], NoDecode, BeforeValidator(_listed)] = []
+    tools: Annotated[list[str] | None, NoDecode, BeforeValidator(_split_list)] = None
+    tool_files: Annotated[list[File], NoDecode, BeforeValidator(_split_list)] = []
     mcp_config: File | None = None
     searxng_url: Url = ""
     tavily_api_key: SecretStr = SecretStr("")
@@ -176,14 +176,14 @@ class Settings(BaseSettings):
     @model_validator(mode="before")
     @classmethod
     def _trim(cls, values: dict[str, Any]) -> dict[str, Any]:
-        trimmed = {name: _bare(value) if isinstance(value, str) else value for name, value in values.items()}
+        trimmed = {name: _unquoted(value) if isinstance(value, str) else value for name, value in values.items()}
         given = {name: value for name, value in trimmed.items() if value != ""}
         # Other programs call it so, and ignoring it would send the key to OpenAI.
         return {"openai_base_url": given["openai_api_base"], **given} if "openai_api_base" in given else given
 
     @field_validator("daily_tokens", "context_tokens", "max_output_tokens", mode="before")
     @classmethod
-    def _grouped(cls, value: object) -> object:
+    def _without_thousands_separators(cls, value: object) -> object:
         grouped = isinstance(value, str) and re.fullmatch(r"\d{1,3}([,. ]\d{3})+", value)
         return re.sub(r"\D", "", str(value)) if grouped else value
 
@@ -194,13 +194,18 @@ class Settings(BaseSettings):
 
     @property
     def endpoint(self) -> tuple[str | None, str] | None:
-        """Address and key. Each address takes its own key first; no address means OpenAI's."""
+        """The endpoint's URL and key, or None for a local model. A URL of None means OpenAI's."""
         openai_key, taotoken_key = self.openai_api_key.get_secret_value(), self.taotoken_api_key.get_secret_value()
         if self.openai_base_url:
             return self.openai_base_url, openai_key or taotoken_key
         if self.taotoken_base_url:
             return self.taotoken_base_url, taotoken_key or openai_key
         return (None, openai_key) if openai_key else None
+
+    @property
+    def endpoint_prefix(self) -> str:
+        """How the names of the endpoint's settings begin."""
+        return "TAOTOKEN" if self.taotoken_base_url and not self.openai_base_url else "OPENAI"
 
     @property
     def secrets(self) -> list[str]:
@@ -221,7 +226,7 @@ class Settings(BaseSettings):
             raise SettingsError(f"MCP_CONFIG: {error}") from None
 
     def with_model(self, name: str) -> "Settings":
-        """These settings with one model in every role: the endpoint's, or else a local one."""
+        """Return these settings with one model in every role: the endpoint's, or else a local one."""
         changes = {f"model_{role}": "" for role in ("planner", "replanner", "executor", "evaluator", "reflector")}
         changes["model" if self.endpoint else "local_model"] = name
         if self.model_router:
@@ -234,15 +239,15 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
-    """The environment wins over `.env`, except where it is blank."""
+    """Read the settings. The environment overrides `.env`, except where it is blank."""
     from_file: dict[str, Any] = {}
     for name, value in ((name.lower(), value) for name, value in read_env_file(ENV_FILE).items()):
-        if _bare(os.environ.get(name.upper(), "")):
+        if _unquoted(os.environ.get(name.upper(), "")):
             continue
         if name in Settings.model_fields:
             from_file[name] = value
         elif name in PROXIES:  # the HTTP libraries look for these in the environment
-            os.environ[name.upper()] = _bare(value)
+            os.environ[name.upper()] = _unquoted(value)
         elif meant := get_close_matches(name, Settings.model_fields, 1, 0.9):
             print(f"{ENV_FILE}: {name.upper()} is no setting. Did you mean {meant[0].upper()}?", file=sys.stderr)
     try:

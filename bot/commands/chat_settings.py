@@ -6,7 +6,7 @@ from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage
 from bot.commands.schedules import follow_zone
 from bot.settings import known_zone
 from bot.views.chat_message import Button, ChatMessage, Span, in_rows
-from bot.views.translator import Translator, brief
+from bot.views.translator import Translator, shorten
 from core.languages import languages
 from core.paradigms.registry import MODES
 
@@ -23,20 +23,20 @@ def _choices() -> dict[str, tuple[str, ...]]:
     }
 
 
-async def settings(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    if not caller.rules_the_chat:
-        return ChatMessage.of(caller.t("reply.owner_only"))
-    name, _, value = " ".join(said.text.split()).partition(" ")
+async def settings(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
+    if not caller.manages_chat:
+        return caller.reply("reply.owner_only")
+    name, _, value = " ".join(message.text.split()).partition(" ")
     if name and not await _change(app, caller, name.lower(), value):
-        return ChatMessage.of(caller.t("settings.bad", name=brief(name, 40), value=brief(value, 40)))
-    return await _screen(app, caller)
+        return caller.reply("settings.bad", name=shorten(name, 40), value=shorten(value, 40))
+    return await _menu(app, caller)
 
 
 async def press(app: AppContext, caller: Caller, name: str, value: str) -> ButtonResult:
-    if not caller.rules_the_chat:
+    if not caller.manages_chat:
         return ButtonResult(caller.t("reply.owner_only"))
     await _change(app, caller, name, value)
-    return ButtonResult(replace=await _screen(app, caller))
+    return ButtonResult(replace=await _menu(app, caller))
 
 
 async def _change(app: AppContext, caller: Caller, name: str, value: str) -> bool:
@@ -52,7 +52,7 @@ async def _change(app: AppContext, caller: Caller, name: str, value: str) -> boo
     return True
 
 
-async def _screen(app: AppContext, caller: Caller) -> ChatMessage:
+async def _menu(app: AppContext, caller: Caller) -> ChatMessage:
     chat = await app.store.chats.settings(caller.chat)
     t = Translator(chat.language or caller.language)
     current = replace(

@@ -16,27 +16,30 @@ from storage.store import SqliteStore
 EXPECTED = re.compile(r"(?:(?<![a-z])expected|预期答案|标准答案)\s*[:：]([^\n]{1,200})\Z", re.IGNORECASE)
 
 
-async def compare(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage | None:
-    if not said.text and (record := await own_run(app, caller, said.replied_run)):
-        said = UserMessage(record.request.text, record.request.quote, files=record.request.files)
-    elif not said.text:
-        said = UserMessage(said.quote)
-    text, expected, *_ = [*(part.strip() for part in EXPECTED.split(said.text)), ""]
+async def compare(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage | None:
+    if not message.text and (record := await own_run(app, caller, message.replied_run)):
+        message = UserMessage(record.request.text, record.request.quote, files=record.request.files)
+    elif not message.text:
+        message = UserMessage(message.quote)
+    text, expected, *_ = [*(part.strip() for part in EXPECTED.split(message.text)), ""]
     if not text:
-        return ChatMessage.of(caller.t("compare.usage"))
-    name, files = caller.origin or secrets.token_hex(8), said.files or await app.store.files.unused(caller.file_owner)
-    request = await build_request(app, replace(caller, message=None), replace(said, text=text, files=files), None)
-    alike = replace(request, comparison=name, expected=expected, attended=False, learn=False, approve_plan=False)
-    alike = replace(alike, memory_of=f"{name}:{COMPARED[0]}")
+        return caller.reply("compare.usage")
+    name, files = (
+        caller.origin or secrets.token_hex(8),
+        message.files or await app.store.files.unused(caller.file_owner),
+    )
+    request = await build_request(app, replace(caller, message=None), replace(message, text=text, files=files), None)
+    shared = replace(request, comparison=name, expected=expected, attended=False, learn=False, approve_plan=False)
+    shared = replace(shared, memory_of=f"{name}:{COMPARED[0]}")
     try:
-        await app.engine.submit_all([replace(alike, mode=mode, origin=f"{name}:{mode}") for mode in COMPARED])
+        await app.engine.submit_all([replace(shared, mode=mode, origin=f"{name}:{mode}") for mode in COMPARED])
     except Declined as declined:
         return ChatMessage.of(problem_text(declined.problem, caller.t))
     return None
 
 
 async def compared(store: SqliteStore, name: str) -> list[Trajectory]:
-    """The runs of a comparison. Empty until all have ended."""
+    """Return the runs of a comparison, or none until all have ended."""
     records = [record for mode in COMPARED if (record := await store.runs.by_origin(f"{name}:{mode}"))]
     runs = [Trajectory(record, await store.runs.events(record.id)) for record in records]
     return runs if len(runs) == len(COMPARED) and all(run.finished for run in runs) else []

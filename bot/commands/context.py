@@ -1,4 +1,4 @@
-"""What every command is given: who is calling, what they sent, and the services behind the desk."""
+"""What a command is given (the services, the caller, their message), and what a button press returns."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,7 @@ from core.domain.records import FileOwner, RunRecord
 from core.runtime.engine import Engine
 from storage.store import SqliteStore
 
-TERMINAL = "terminal"  # the name of its one chat, and of the person in it
+TERMINAL = "terminal"  # the id of the terminal's one chat, and of its user
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,12 @@ class Caller:
     def t(self) -> Translator:
         return Translator(self.language)
 
+    def reply(self, key: str, /, **values: object) -> ChatMessage:
+        """Return a message of one string, in the caller's language."""
+        return ChatMessage.of(self.t(key, **values))
+
     @property
-    def rules_the_chat(self) -> bool:
+    def manages_chat(self) -> bool:
         return self.is_owner or not self.in_group
 
     @property
@@ -46,13 +50,13 @@ class Caller:
         return FileOwner(self.chat, self.topic, self.user)
 
     @property
-    def reviews(self) -> str | None:
-        """Whose runs in the chat they may look at. None means everyone's."""
-        return None if self.rules_the_chat else self.user
+    def visible_user(self) -> str | None:
+        """The user whose runs the caller may see, or None for everyone in the chat."""
+        return None if self.manages_chat else self.user
 
     def owns(self, chat: str, user: str) -> bool:
-        """Nothing reaches across chats, and in a group other people's things are the owner's alone."""
-        return chat == self.chat and (self.rules_the_chat or user == self.user)
+        """Whether the caller may manage a user's data in a chat. In a group, only the owner may for others."""
+        return chat == self.chat and (self.manages_chat or user == self.user)
 
     def may_handle(self, run: RunRecord) -> bool:
         return self.owns(run.request.chat, run.request.user)
@@ -76,11 +80,11 @@ class ButtonResult:
     toast: str = ""
     send: ChatMessage | None = None
     replace: ChatMessage | None = None  # the message that holds the button
-    key: str = ""  # names the replacement, where something besides this press may make it
+    key: str = ""  # the replacement's outbox key, if the run may post the same edit
     hand_over: tuple[RunRecord, str] | None = None  # with its summary
 
 
-def number(text: str) -> int | None:
+def parse_id(text: str) -> int | None:
     digits = text.strip().lstrip("#")
     return int(digits) if digits.isdecimal() and len(digits) < 18 else None
 

@@ -1,4 +1,4 @@
-"""From a message or a button press to the code that handles it, the same for every front end."""
+"""Routes a message or a button press to its handler, for every front end."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -18,7 +18,7 @@ from bot.commands import (
     schedules,
     waits,
 )
-from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, number, own_run
+from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, own_run, parse_id
 from bot.views.chat_message import ChatMessage
 from core.domain.records import RunRecord
 from core.paradigms.registry import MODES
@@ -39,11 +39,11 @@ def parse_command(text: str) -> Command | None:
     return Command(found[1].lower(), found[2] or "", found[3].strip()) if found else None
 
 
-async def _start(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    return ChatMessage.of(caller.t("reply.start"))
+async def _start(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
+    return caller.reply("reply.start")
 
 
-async def _help(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
+async def _help(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
     listed = "\n".join(f"/{name} – {caller.t(f'command.{name}')}" for name in COMMANDS)
     return ChatMessage.of(caller.t("reply.help"), "\n\n", listed)
 
@@ -55,14 +55,14 @@ COMMANDS: dict[str, Callable[[AppContext, Caller, UserMessage], Awaitable[ChatMe
     "new": runs.new,
     "history": history.history,
     "trace": review.show_trace,
-    "lessons": lessons.lessons,
+    "lessons": lambda app, caller, _: lessons.lessons_page(app, caller, 1),
     "remember": lessons.remember,
     "forget": lessons.forget,
     "stats": review.stats,
     "export": review.export,
     "schedule": schedules.schedule,
-    "schedules": schedules.schedules,
-    "files": files.files,
+    "schedules": lambda app, caller, _: schedules.schedules_page(app, caller, 1),
+    "files": lambda app, caller, _: files.files_page(app, caller, 1),
     "settings": chat_settings.settings,
     "invite": people.invite,
     "revoke": people.revoke,
@@ -94,46 +94,46 @@ BUTTONS = {
 }
 
 
-async def handle_message(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage | None:
+async def handle_message(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage | None:
     """Return the reply, if there is one besides what a run will say."""
-    if command := parse_command(said.text):
+    if command := parse_command(message.text):
         if command.name not in COMMANDS:
-            return ChatMessage.of(caller.t("reply.unknown_command", name=command.name))
-        return await COMMANDS[command.name](app, caller, replace(said, text=command.text))
-    if noted := await lessons.take_as_correction(app, caller, said):
+            return caller.reply("reply.unknown_command", name=command.name)
+        return await COMMANDS[command.name](app, caller, replace(message, text=command.text))
+    if noted := await lessons.take_as_correction(app, caller, message):
         return noted
-    if await waits.take_as_answer(app, caller, said):
+    if await waits.take_as_answer(app, caller, message):
         return None
-    if said.text or said.files or (said.quote and (said.forwarded or not said.attachment)):
-        return await runs.start(app, caller, said, None)
-    return ChatMessage.of(caller.t("reply.unsupported" if said.attachment else "reply.start"))
+    if message.text or message.files or (message.quote and (message.forwarded or not message.attachment)):
+        return await runs.start(app, caller, message, None)
+    return caller.reply("reply.unsupported" if message.attachment else "reply.start")
 
 
-async def handle_edit(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage | None:
-    """A corrected request replaces its run. Any other edit is left alone."""
+async def handle_edit(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage | None:
+    """If the edited message is a request, stop its run and start one with the new text."""
     record = caller.message and await app.store.runs.by_message(caller.chat, caller.message)
-    command = parse_command(said.text)
+    command = parse_command(message.text)
     if not record or record.request.user != caller.user or (command and command.name not in MODES):
         return None
-    text, mode = (command.text, command.name) if command else (said.text, None)
+    text, mode = (command.text, command.name) if command else (message.text, None)
     if not text or (text == record.request.text and mode in (None, record.request.mode)):
         return None  # Telegram also reports changes that a bot cannot see
-    if said.may_be_cut:
-        return None if record.request.text.startswith(text) else ChatMessage.of(caller.t("reply.long_edit"))
+    if message.may_be_cut:
+        return None if record.request.text.startswith(text) else caller.reply("reply.long_edit")
     await app.engine.stop(record.id)
-    edited = replace(said, text=text, quote=record.request.quote, files=record.request.files)
+    edited = replace(message, text=text, quote=record.request.quote, files=record.request.files)
     return await runs.start(app, caller, edited, mode, after=record)
 
 
 async def handle_press(app: AppContext, caller: Caller, action: str) -> ButtonResult:
-    """A client can send any action, so none is trusted."""
+    """Run a button's action. A client can send any action, so each one checks the caller's rights."""
     verb, subject, argument, *_ = [*action.split(":", 2), "", ""]
     if verb in waits.DECISIONS:
-        return await waits.press(app, caller, verb, number(subject) or 0, argument)
-    if verb in RUN_BUTTONS and (record := await own_run(app, caller, number(subject))):
+        return await waits.press(app, caller, verb, parse_id(subject) or 0, argument)
+    if verb in RUN_BUTTONS and (record := await own_run(app, caller, parse_id(subject))):
         return await RUN_BUTTONS[verb](app, caller, record, argument)
     if verb in PAGES:
-        return ButtonResult(replace=await PAGES[verb](app, caller, number(subject) or 1))
+        return ButtonResult(replace=await PAGES[verb](app, caller, parse_id(subject) or 1))
     if verb in BUTTONS:
         return await BUTTONS[verb](app, caller, subject, argument)
     if verb == "revoke":

@@ -1,10 +1,10 @@
-"""Teaching and unteaching: /lessons, /remember, /forget, and what 👍 and 👎 set off."""
+"""/lessons, /remember and /forget, the 👍 and 👎 buttons, and the correction that follows a 👎."""
 
 import time
 from dataclasses import replace
 
 from bot.commands import erasure, runs
-from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, number
+from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, parse_id
 from bot.views import lists
 from bot.views.chat_message import Button, ChatMessage
 from bot.views.lists import PAGE_SIZE
@@ -14,31 +14,27 @@ from core.memory.feedback import learn_from
 from core.memory.lesson_merging import add_lesson
 
 
-async def lessons(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    return await lessons_page(app, caller, 1)
-
-
 async def lessons_page(app: AppContext, caller: Caller, page: int) -> ChatMessage:
     found = await app.store.lessons.recent(caller.chat, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
     return lists.lessons(found, page, caller.t)
 
 
-async def remember(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    text = said.text or said.quote
+async def remember(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
+    text = message.text or message.quote
     if not 0 < len(text) <= MAX_LESSON:
-        return ChatMessage.of(caller.t("lesson.too_long" if text else "lesson.usage", size=MAX_LESSON))
+        return caller.reply("lesson.too_long" if text else "lesson.usage", size=MAX_LESSON)
     lesson = await add_lesson(app.store.lessons, NewLesson(caller.chat, caller.user, "told", text))
-    return ChatMessage.of(caller.t("lesson.kept" if lesson else "lesson.full", lesson=lesson))
+    return caller.reply("lesson.kept" if lesson else "lesson.full", lesson=lesson)
 
 
-async def forget(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    if said.text.lower() in ("all", "全部", "所有"):
+async def forget(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
+    if message.text.lower() in ("all", "全部", "所有"):
         return erasure.confirmation(caller)
-    lesson = await _own_lesson(app, caller, said.text)
+    lesson = await _own_lesson(app, caller, message.text)
     if lesson is None:
-        return ChatMessage.of(caller.t("reply.no_such_lesson"))
+        return caller.reply("reply.no_such_lesson")
     await app.store.lessons.delete(lesson.id)
-    return ChatMessage.of(caller.t("reply.forgotten", lesson=lesson.id))
+    return caller.reply("reply.forgotten", lesson=lesson.id)
 
 
 async def press_rate(app: AppContext, caller: Caller, record: RunRecord, argument: str) -> ButtonResult:
@@ -50,30 +46,35 @@ async def press_rate(app: AppContext, caller: Caller, record: RunRecord, argumen
         return ButtonResult(caller.t("reply.rated"))
     await app.store.corrections.ask(caller.file_owner, record.id, time.time() + app.settings.wait_timeout)
     skip = Button(caller.t("lesson.skip"), f"skip:{record.id}")
-    return ButtonResult(
-        caller.t("reply.rated"), send=ChatMessage.of(caller.t("lesson.what_was_wrong", run=record.id), buttons=[[skip]])
-    )
+    question = ChatMessage.of(caller.t("lesson.what_was_wrong", run=record.id), buttons=[[skip]])
+    return ButtonResult(caller.t("reply.rated"), send=question)
 
 
 async def press_skip(app: AppContext, caller: Caller, record: RunRecord, argument: str) -> ButtonResult:
     await app.store.corrections.close(caller.file_owner, run=record.id)
-    return ButtonResult(replace=ChatMessage.of(caller.t("reply.rated")))
+    return ButtonResult(replace=caller.reply("reply.rated"))
 
 
-async def take_as_correction(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage | None:
-    """None if the sender was not asked what was wrong, or this is no reply to that."""
+async def take_as_correction(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage | None:
+    """Store the reply to "What was wrong?" as a lesson. Return None if the message is no such reply."""
     run = await app.store.corrections.awaited(caller.file_owner, caller.origin, time.time())
     record = await app.store.runs.get(run) if run else None
-    if record is None or not said.text or said.forwarded or said.files or said.replied_run not in (None, run):
+    if (
+        record is None
+        or not message.text
+        or message.forwarded
+        or message.files
+        or message.replied_run not in (None, run)
+    ):
         return None
-    if len(said.text) > MAX_LESSON:
-        return ChatMessage.of(caller.t("lesson.too_long", size=MAX_LESSON))
-    lesson = await add_lesson(
-        app.store.lessons, NewLesson(caller.chat, caller.user, "correction", said.text, record.request.text, run)
+    if len(message.text) > MAX_LESSON:
+        return caller.reply("lesson.too_long", size=MAX_LESSON)
+    lesson = await add_lesson(app.store.lessons,
+        NewLesson(caller.chat, caller.user, "correction", message.text, record.request.text, run)
     )
     await app.store.corrections.close(caller.file_owner, caller.origin)
     if lesson is None:
-        return ChatMessage.of(caller.t("lesson.full"))
+        return caller.reply("lesson.full")
     choices = [
         [Button(caller.t("button.retry"), f"rerun:{record.id}:{record.request.mode}")],
         [Button(caller.t("lesson.was_a_request"), f"unlearn:{lesson}:{record.id}")],
@@ -82,20 +83,17 @@ async def take_as_correction(app: AppContext, caller: Caller, said: UserMessage)
 
 
 async def press_unlearn(app: AppContext, caller: Caller, subject: str, run: str) -> ButtonResult:
-    """Someone who overlooked the question has sent their next request instead."""
+    """Delete a correction that was really a new request, and run it."""
     lesson = await _own_lesson(app, caller, subject)
     if lesson is None or lesson.source != "correction":
         return ButtonResult(caller.t("reply.closed"))
-    declined = await runs.start(app, caller, UserMessage(lesson.text), None)
-    if not declined and lesson.run == number(run):  # or it was merged into an older one, which stays
+    if declined := await runs.start(app, caller, UserMessage(lesson.text), None):
+        return ButtonResult(send=declined)
+    if lesson.run == parse_id(run):  # otherwise it was merged into an older lesson, which stays
         await app.store.lessons.delete(lesson.id)
-    return (
-        ButtonResult(send=declined)
-        if declined
-        else ButtonResult(replace=ChatMessage.of(caller.t("lesson.asked_instead")))
-    )
+    return ButtonResult(replace=caller.reply("lesson.asked_instead"))
 
 
 async def _own_lesson(app: AppContext, caller: Caller, text: str) -> Lesson | None:
-    lesson = await app.store.lessons.get(number(text) or 0)
+    lesson = await app.store.lessons.get(parse_id(text) or 0)
     return lesson if lesson and caller.owns(lesson.chat, lesson.user) else None

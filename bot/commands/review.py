@@ -4,11 +4,11 @@ import json
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
-from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, number, own_run
+from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, own_run, parse_id
 from bot.views import stats as stats_view
 from bot.views import trace
 from bot.views.chat_message import ChatMessage
-from bot.views.translator import brief
+from bot.views.translator import shorten
 from core.domain.messages import Json
 from core.domain.records import RunRecord
 from core.domain.trajectory import Trajectory
@@ -21,14 +21,14 @@ MAX_MEGABYTES = 45  # Telegram takes 50
 RUNS_AT_ONCE = 200
 
 
-async def show_trace(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    words = said.text.lower().split()
+async def show_trace(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
+    words = message.text.lower().split()
     given = " ".join(word for word in words if word != "html")
-    if given or said.replied_run:
-        record = await own_run(app, caller, number(given) if given else said.replied_run)
-        missing = caller.t("reply.no_such_run", run=brief(given, 20) or said.replied_run)
+    if given or message.replied_run:
+        record = await own_run(app, caller, parse_id(given) if given else message.replied_run)
+        missing = caller.t("reply.no_such_run", run=shorten(given, 20) or message.replied_run)
     else:
-        latest = await app.store.history.find(RunFilter(caller.chat, caller.reviews), 1)
+        latest = await app.store.history.find(RunFilter(caller.chat, caller.visible_user), 1)
         record, missing = next(iter(latest), None), caller.t("list.no_runs")
     if record is None:
         return ChatMessage.of(missing)
@@ -40,37 +40,36 @@ async def press_trace(app: AppContext, caller: Caller, record: RunRecord, argume
 
 
 async def press_trace_page(app: AppContext, caller: Caller, record: RunRecord, page: str) -> ButtonResult:
-    return ButtonResult(replace=await _page(app, caller, record, number(page) or 1))
+    return ButtonResult(replace=await _page(app, caller, record, parse_id(page) or 1))
 
 
 async def press_trace_html(app: AppContext, caller: Caller, record: RunRecord, argument: str) -> ButtonResult:
     return ButtonResult(send=await _as_html(app, caller, record))
 
 
-async def stats(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    totals = await app.store.stats(RunFilter(caller.chat, caller.reviews))
-    screen, picture = stats_view.summary(totals, caller.t), await stats_view.chart(totals, caller.t)
-    return (
-        replace(screen, files=(await app.store.files.save(caller.file_owner, "stats.png", picture),))
-        if picture
-        else screen
-    )
+async def stats(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
+    totals = await app.store.stats(RunFilter(caller.chat, caller.visible_user))
+    summary, picture = stats_view.summary(totals, caller.t), await stats_view.chart(totals, caller.t)
+    if not picture:
+        return summary
+    return replace(summary, files=(await app.store.files.save(caller.file_owner, "stats.png", picture),))
 
 
-async def export(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    words = set(said.text.lower().split())
-    if not caller.rules_the_chat:
-        return ChatMessage.of(caller.t("reply.owner_only"))
+async def export(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
+    words = set(message.text.lower().split())
+    if not caller.manages_chat:
+        return caller.reply("reply.owner_only")
     if not words <= {*FORMATS, "good"} or words >= set(FORMATS):
-        return ChatMessage.of(caller.t("export.usage"))
-    form, data, count = "chat" if "chat" in words else "events", bytearray(), 0
+        return caller.reply("export.usage")
+    form = "chat" if "chat" in words else "events"
+    data, count = bytearray(), 0
     async for line in export_lines(app.store, caller.chat, form, "good" in words):
         data += json.dumps(line, ensure_ascii=False).encode() + b"\n"
         count += 1
         if len(data) > MAX_MEGABYTES * 2**20:
-            return ChatMessage.of(caller.t("export.too_large", megabytes=MAX_MEGABYTES))
+            return caller.reply("export.too_large", megabytes=MAX_MEGABYTES)
     if not count:
-        return ChatMessage.of(caller.t("export.nothing"))
+        return caller.reply("export.nothing")
     file = await app.store.files.save(caller.file_owner, f"thrice-{form}.jsonl", bytes(data))
     return replace(ChatMessage.of(caller.t("export.done", count=count), "\n", caller.t("export.usage")), files=(file,))
 
@@ -91,7 +90,6 @@ async def _page(app: AppContext, caller: Caller, record: RunRecord, page: int) -
 async def _as_html(app: AppContext, caller: Caller, record: RunRecord) -> ChatMessage:
     page = (await in_thread(trace.html, await app.engine.trajectory(record), caller.t)).encode()
     if len(page) > MAX_MEGABYTES * 2**20:
-        return ChatMessage.of(caller.t("export.large_trace", run=record.id))
-    return ChatMessage(
-        (), files=(await app.store.files.save(caller.file_owner, f"run-{record.id}.html", page, record.id),)
-    )
+        return caller.reply("export.large_trace", run=record.id)
+    file = await app.store.files.save(caller.file_owner, f"run-{record.id}.html", page, record.id)
+    return ChatMessage((), files=(file,))

@@ -6,7 +6,7 @@ from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, 
 from bot.views import waits
 from bot.views.answer import critique, problem_text
 from bot.views.chat_message import ChatMessage
-from bot.views.translator import brief
+from bot.views.translator import shorten
 from core.domain.events import Answered
 from core.domain.records import Request, RunRecord
 from core.memory.precedents import drop_precedents
@@ -16,13 +16,13 @@ from core.runtime.engine import Declined
 OUTAGES = ("model_error", "tool_failure", "timeout", "budget", "stale")  # a retry after these says nothing of the mode
 
 
-async def build_request(app: AppContext, caller: Caller, said: UserMessage, mode: str | None) -> Request:
+async def build_request(app: AppContext, caller: Caller, message: UserMessage, mode: str | None) -> Request:
     chat = await app.store.chats.settings(caller.chat)
     return Request(
-        text=said.text,
-        quote=said.quote,
-        unread_attachment=said.attachment,
-        files=said.files,
+        text=message.text,
+        quote=message.quote,
+        unread_attachment=message.attachment,
+        files=message.files,
         chat=caller.chat,
         topic=caller.topic,
         user=caller.user,
@@ -41,60 +41,62 @@ async def build_request(app: AppContext, caller: Caller, said: UserMessage, mode
 async def start(
     app: AppContext,
     caller: Caller,
-    said: UserMessage,
+    message: UserMessage,
     mode: str | None,
     after: RunRecord | None = None,
     switched: bool = False,
 ) -> ChatMessage | None:
-    """A run that follows `after` shares its effects, so none of them happens twice."""
+    """Submit a run. If it retries the run `after`, it shares that run's effects, so none happens twice."""
     waiting = () if after else await app.store.files.unused(caller.file_owner)
-    request = await build_request(app, caller, replace(said, files=tuple(dict.fromkeys(waiting + said.files))), mode)
+    request = await build_request(
+        app, caller, replace(message, files=tuple(dict.fromkeys(waiting + message.files))), mode
+    )
     try:
         await app.engine.submit(replace(request, retry_of=after.family if after else None, switched=switched))
     except Declined as declined:
         return ChatMessage.of(problem_text(declined.problem, caller.t))
-    return ChatMessage.of(caller.t("reply.caption_only")) if said.attachment else None
+    return caller.reply("reply.caption_only") if message.attachment else None
 
 
-async def in_mode(mode: str, app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage | None:
-    if said.text or said.forwarded or said.files:
-        return await start(app, caller, said, mode)
-    if record := await own_run(app, caller, said.replied_run):
-        return await _again(app, caller, record, mode)
-    if said.quote:
-        return await start(app, caller, UserMessage(said.quote), mode)
-    if said.attachment:
-        return ChatMessage.of(caller.t("reply.unsupported"))
-    if not caller.rules_the_chat:
-        return ChatMessage.of(caller.t("reply.owner_only"))
+async def in_mode(mode: str, app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage | None:
+    if message.text or message.forwarded or message.files:
+        return await start(app, caller, message, mode)
+    if record := await own_run(app, caller, message.replied_run):
+        return await _retry(app, caller, record, mode)
+    if message.quote:
+        return await start(app, caller, UserMessage(message.quote), mode)
+    if message.attachment:
+        return caller.reply("reply.unsupported")
+    if not caller.manages_chat:
+        return caller.reply("reply.owner_only")
     await app.store.chats.change(caller.chat, "mode", mode)
-    return ChatMessage.of(caller.t("reply.default_mode", mode=caller.t(f"mode.{mode}")))
+    return caller.reply("reply.default_mode", mode=caller.t(f"mode.{mode}"))
 
 
-async def stop(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage | None:
-    """The run replied to, else the one at work, else the latest that waits. The stopped run itself says so."""
+async def stop(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage | None:
+    """Stop the run replied to, else the running one, else the latest that waits. The run posts its own ending."""
     runs = [run for run in await app.engine.unfinished(caller.chat) if caller.may_handle(run)]
     here = [run for run in runs if run.request.topic == caller.topic]
     choices = [
-        *(run for run in runs if run.id == said.replied_run),
+        *(run for run in runs if run.id == message.replied_run),
         *(run for status in ("running", "queued") for run in here if run.status == status),
         *reversed(here),
     ]
     if not choices:
-        return ChatMessage.of(caller.t("reply.nothing_to_stop"))
+        return caller.reply("reply.nothing_to_stop")
     chosen = choices[0].id
     await _stop(app, await app.store.inbox.pin(caller.origin, chosen) if caller.origin else chosen)
     return None
 
 
-async def new(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
+async def new(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
     # An open question would take the first message of the new conversation for its answer.
     for wait in await app.store.waits.pending(app.engine.worker, caller.chat, caller.topic, caller.user):
         if wait.about != "approval":
             await app.engine.stop(wait.run)
     await app.store.corrections.close(caller.file_owner)
     await app.store.conversations.restart(caller.chat, caller.topic)
-    return ChatMessage.of(caller.t("reply.new"))
+    return caller.reply("reply.new")
 
 
 async def press_stop(app: AppContext, caller: Caller, record: RunRecord, argument: str) -> ButtonResult:
@@ -113,7 +115,7 @@ async def press_rerun(app: AppContext, caller: Caller, record: RunRecord, mode: 
         return ButtonResult(caller.t("reply.closed"))
     # Named after the menu, not the press, so that a double tap starts one run.
     origin = caller.message and f"menu:{caller.chat}:{caller.message}:{mode}"
-    declined = await _again(app, replace(caller, origin=origin or None, topic=record.request.topic), record, mode)
+    declined = await _retry(app, replace(caller, origin=origin or None, topic=record.request.topic), record, mode)
     note = caller.t("reply.retrying", run=record.id, mode=caller.t(f"mode.{mode}"))
     return ButtonResult(send=declined) if declined else ButtonResult(note, replace=ChatMessage.of(note))
 
@@ -121,7 +123,7 @@ async def press_rerun(app: AppContext, caller: Caller, record: RunRecord, mode: 
 async def press_hand_over(app: AppContext, caller: Caller, record: RunRecord, argument: str) -> ButtonResult:
     if record.stop_reason != "not_passed":
         return ButtonResult(caller.t("reply.closed"))
-    request = brief(record.request.text or record.request.quote, 300)
+    request = shorten(record.request.text or record.request.quote, 300)
     summary = f"{request}\n{critique(await app.engine.trajectory(record), caller.t)}"
     return ButtonResult(caller.t("reply.handed_over"), hand_over=(record, summary))
 
@@ -132,22 +134,21 @@ async def _stop(app: AppContext, run: int) -> None:
     await app.engine.stop(run)
 
 
-async def _again(app: AppContext, caller: Caller, record: RunRecord, mode: str) -> ChatMessage | None:
+async def _retry(app: AppContext, caller: Caller, record: RunRecord, mode: str) -> ChatMessage | None:
     request = record.request
     await app.store.corrections.close(caller.file_owner, run=record.id)  # trying again is their reply
     if switched := mode not in ("auto", record.mode) and record.stop_reason not in OUTAGES:
         await drop_precedents(app.store.precedents, await app.engine.trajectory(record))
-    return await start(
-        app, caller, UserMessage(request.text, request.quote, files=request.files), mode, record, switched
-    )
+    same_request = UserMessage(request.text, request.quote, files=request.files)
+    return await start(app, caller, same_request, mode, record, switched)
 
 
-async def again_with(app: AppContext, caller: Caller, run: int, said: UserMessage) -> ChatMessage | None:
-    """A run's files and tools are fixed when it begins, so one that has asked for a file begins anew."""
+async def restart_with_files(app: AppContext, caller: Caller, run: int, message: UserMessage) -> ChatMessage | None:
+    """Restart a run with the files that it asked for. A run's files and tools are fixed when it begins."""
     record = await app.store.runs.get(run)
     assert record
     await app.engine.stop(run)
     first, replies = record.request, (await app.engine.trajectory(record)).all(Answered)
-    text = "\n\n".join(filter(None, [first.text, *(one.text for one in replies if not one.forwarded), said.text]))
-    quote = "\n\n".join(filter(None, [first.quote, *(one.text for one in replies if one.forwarded), said.quote]))
-    return await start(app, caller, UserMessage(text, quote, files=(*first.files, *said.files)), first.mode, record)
+    text = "\n\n".join(filter(None, [first.text, *(one.text for one in replies if not one.forwarded), message.text]))
+    quote = "\n\n".join(filter(None, [first.quote, *(one.text for one in replies if one.forwarded), message.quote]))
+    return await start(app, caller, UserMessage(text, quote, files=(*first.files, *message.files)), first.mode, record)

@@ -5,12 +5,12 @@ import re
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, number, zone_of
+from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, parse_id, zone_of
 from bot.commands.runs import build_request
 from bot.views import schedules as view
 from bot.views.answer import problem_text
 from bot.views.chat_message import ChatMessage
-from bot.views.translator import brief
+from bot.views.translator import shorten
 from core.domain.records import Schedule
 from core.paradigms.registry import MODES
 from core.runtime.engine import Declined
@@ -23,20 +23,16 @@ log = logging.getLogger(__name__)
 IN_MODE = re.compile(rf"/({'|'.join(MODES)})(?![a-z_])\s*(.+)", re.DOTALL)
 
 
-async def schedule(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    when, task, *_ = [*(part.strip() for part in re.split("[|｜]", said.text, maxsplit=1)), ""]
+async def schedule(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
+    when, task, *_ = [*(part.strip() for part in re.split("[|｜]", message.text, maxsplit=1)), ""]
     if not (when and task):
-        return ChatMessage.of(caller.t("schedule.usage"))
-    request = await build_request(app, caller, UserMessage(task, said.quote), None)
+        return caller.reply("schedule.usage")
+    request = await build_request(app, caller, UserMessage(task, message.quote), None)
     try:
         made = await create(app.store.schedules, when, request)
     except ScheduleError as bad:
-        return ChatMessage.of(caller.t(f"when.{bad.code}", when=brief(when), count=MAX_SCHEDULES, size=MAX_TASK))
+        return caller.reply(f"when.{bad.code}", when=shorten(when), count=MAX_SCHEDULES, size=MAX_TASK)
     return view.created(made, request.zone, caller.t)
-
-
-async def schedules(app: AppContext, caller: Caller, said: UserMessage) -> ChatMessage:
-    return await schedules_page(app, caller, 1)
 
 
 async def schedules_page(app: AppContext, caller: Caller, page: int) -> ChatMessage:
@@ -45,13 +41,14 @@ async def schedules_page(app: AppContext, caller: Caller, page: int) -> ChatMess
 
 
 async def press(app: AppContext, caller: Caller, subject: str, argument: str) -> ButtonResult:
-    (action, _, page), table = argument.partition(":"), app.store.schedules
-    chosen = await table.get(number(subject) or 0)
+    action, _, page = argument.partition(":")
+    table = app.store.schedules
+    chosen = await table.get(parse_id(subject) or 0)
     if chosen is None or not caller.owns(chosen.request.chat, chosen.request.user):
         return ButtonResult(caller.t("reply.closed"))
     if action == "run":
         try:
-            started = await fire(app, chosen, caller.origin)
+            started = await start_scheduled(app, chosen, caller.origin)
         except Declined as declined:
             return ButtonResult(send=ChatMessage.of(problem_text(declined.problem, caller.t)))
         return ButtonResult(caller.t("schedule.started" if started else "schedule.still_running"))
@@ -61,11 +58,11 @@ async def press(app: AppContext, caller: Caller, subject: str, argument: str) ->
         await table.set_due(chosen.id, None)
     elif chosen.due is None:  # a one-off whose time has gone by is due now
         await table.set_due(chosen.id, await next_due(app, chosen) or datetime.now(UTC).timestamp())
-    return ButtonResult(replace=await schedules_page(app, caller, number(page) or 1))
+    return ButtonResult(replace=await schedules_page(app, caller, parse_id(page) or 1))
 
 
-async def fire(app: AppContext, chosen: Schedule, origin: str | None, missed: float | None = None) -> bool:
-    """False while its last run is still at work, or slow runs would pile up. Raises Declined."""
+async def start_scheduled(app: AppContext, chosen: Schedule, origin: str | None, missed: float | None = None) -> bool:
+    """Start a schedule's run, or return False if its last run is still going. Raises Declined."""
     task = chosen.request
     for run in await app.engine.unfinished(task.chat):
         if run.request.schedule != chosen.id or (origin and run.request.origin == origin):
@@ -88,7 +85,7 @@ async def next_due(app: AppContext, chosen: Schedule) -> float | None:
 
 
 async def follow_zone(app: AppContext, chat: str) -> None:
-    """Nine o'clock stays nine o'clock when the chat's zone changes."""
+    """Recompute the due times after a change of zone, so that 9:00 stays 9:00 local time."""
     for one in await app.store.schedules.of(chat):
         if one.due and (due := await next_due(app, one)):
             await app.store.schedules.set_due(one.id, due)

@@ -1,8 +1,8 @@
-"""Answering a waiting run, by button or by message, and who may."""
+"""Answers to a run's questions and approvals, by button or by message."""
 
 from dataclasses import replace
 
-from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, number
+from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, parse_id
 from bot.views import waits as asking
 from core.domain.events import Answered, Asked, Decision
 from core.domain.records import Request, Wait
@@ -12,7 +12,7 @@ DECISIONS: dict[str, Decision] = {"approve": "approved", "reject": "rejected", "
 
 
 def goes_to_owner(request: Request, asked: Asked) -> bool:
-    """Anonymous admins never approve: nobody can tell which of them asked."""
+    """Whether the owner decides. Anonymous admins never approve, since nobody can tell which of them asked."""
     return asked.of_owner or (request.anonymous and asked.about != "question")
 
 
@@ -20,7 +20,7 @@ def settled_key(asked: Asked) -> str:
     return f"settled:{asked.wait}"
 
 
-async def take_as_answer(app: AppContext, caller: Caller, said: UserMessage, *, overheard: bool = False) -> bool:
+async def take_as_answer(app: AppContext, caller: Caller, message: UserMessage, *, overheard: bool = False) -> bool:
     """Give a plain message to the sender's run that waits for one. An approval takes only its buttons."""
     # Talk in a group that is not addressed to us may answer a question, but must not rewrite a plan.
     kinds = ("question",) if overheard else ("question", "plan")
@@ -29,9 +29,9 @@ async def take_as_answer(app: AppContext, caller: Caller, said: UserMessage, *, 
     if caller.origin and await app.store.runs.by_origin(caller.origin):
         return False  # handled again after a crash: it is the request, and not the answer to its own question
     waits = await seen_waits(app, caller, kinds)
-    waits.sort(key=lambda wait: wait.run != said.replied_run)
-    text = "\n\n".join(filter(None, [said.text, said.quote if said.forwarded else ""]))
-    answer = replace(_answer(caller, "replied", text), forwarded=said.forwarded)
+    waits.sort(key=lambda wait: wait.run != message.replied_run)
+    text = "\n\n".join(filter(None, [message.text, message.quote if message.forwarded else ""]))
+    answer = replace(_answer(caller, "replied", text), forwarded=message.forwarded)
     return bool(waits and text) and await app.engine.answer(waits[0].id, answer, caller.origin)
 
 
@@ -42,23 +42,25 @@ async def seen_waits(app: AppContext, caller: Caller, kinds: tuple[str, ...]) ->
 
 async def press(app: AppContext, caller: Caller, verb: str, wait_id: int, argument: str) -> ButtonResult:
     wait = await app.store.waits.get(wait_id)
-    record = wait and await app.store.runs.get(wait.run)
-    trajectory = record and await app.engine.trajectory(record)
-    asked = trajectory and next((event for event in trajectory.all(Asked) if event.wait == wait_id), None)
-    if not trajectory or not asked or not _may_decide(caller, trajectory.record.request, asked):
+    record = await app.store.runs.get(wait.run) if wait else None
+    if record is None:
         return ButtonResult(caller.t("reply.not_yours"))
-    option = number(argument)
+    trajectory = await app.engine.trajectory(record)
+    asked = next((event for event in trajectory.all(Asked) if event.wait == wait_id), None)
+    if asked is None or not _may_decide(caller, record.request, asked):
+        return ButtonResult(caller.t("reply.not_yours"))
+    option = parse_id(argument)
     text = asked.options[option] if option is not None and option < len(asked.options) else ""
     answer = _answer(caller, DECISIONS[verb], text)
     fits = bool(text) if verb == "option" else asked.about != "question"
-    if not fits or trajectory.record.worker != app.engine.worker or not await app.engine.answer(wait_id, answer):
+    if not fits or record.worker != app.engine.worker or not await app.engine.answer(wait_id, answer):
         return ButtonResult(caller.t("reply.closed"))
     settled = asking.settled(trajectory, asked, answer, caller.t)
     return ButtonResult(caller.t(f"decision.{answer.decision}"), replace=settled, key=settled_key(asked))
 
 
 async def _could_see(app: AppContext, caller: Caller, wait: Wait) -> bool:
-    """A message that was written before the question arrived is a request of its own."""
+    """Whether the question may have reached the chat before this message was sent."""
     if caller.origin is None:
         return True
     received = await app.store.inbox.received(caller.origin)

@@ -1,4 +1,4 @@
-"""`thrice backup`."""
+"""`thrice backup`: copies DATA_DIR to another folder."""
 
 import os.path
 import sys
@@ -10,7 +10,7 @@ from storage.maintenance.backup import DataError, back_up
 
 
 async def backup(settings: Settings, path: Path) -> int:
-    t, target = Translator(settings.terminal_language), _in_full(path)
+    t, target = Translator(settings.terminal_language), _absolute(path)
     try:
         gone = back_up(settings.data_dir, target)  # not on a thread, which an exit would cut off before it tidied up
     except DataError as error:
@@ -22,5 +22,5 @@ async def backup(settings: Settings, path: Path) -> int:
     return 0
 
 
-def _in_full(path: Path) -> Path:
+def _absolute(path: Path) -> Path:
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - Path's own raises on a name such as ~old

@@ -16,7 +16,7 @@ LITTLE_SPACE = 200  # megabytes
 
 
 def check_data(folder: Path) -> list[Finding]:
-    """Creates nothing: a folder made by another user than the bot's would lock the bot out."""
+    """Check DATA_DIR without creating it: a folder made by another user would lock the bot out."""
     folder = folder.absolute()
     try:
         nearest = next(path for path in (folder, *folder.parents) if path.exists())

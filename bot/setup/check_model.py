@@ -7,15 +7,17 @@ import re
 import wave
 from collections.abc import Awaitable
 from dataclasses import replace
+from pathlib import Path
 
-from bot.app import build_models
+from bot.app import build_models, has_model
 from bot.settings import Settings, SettingsError
-from bot.setup.check_local_model import check_local_model
 from bot.setup.findings import Finding, Level, Topic
-from bot.setup.network import blame, host_of, system_proxy
+from bot.setup.network import diagnose_connection, host_of, system_proxy
 from core.domain.messages import Message, Prompt, ToolSpec
 from core.models.backend import ModelError
 from core.models.gateway import Gateway, ModelName
+from core.models.local.gguf_header import read_gguf
+from core.models.local.source import parse_source
 from core.models.openai.address import OPENAI_URL
 from core.models.openai.endpoint import Endpoint
 from core.models.openai.errors import EndpointError
@@ -28,7 +30,7 @@ TOOL_REQUEST = Prompt((Message("user", 'Call the tool ping with the text "OK".')
 
 
 class _OneTry(Endpoint):
-    """Adapts to what a model accepts, as in a run, but sits out no outage."""
+    """An endpoint that adapts to what a model accepts, as in a run, but does not wait and retry."""
 
     def __init__(self, url: str, key: str, settings: Settings) -> None:
         super().__init__(url, key, temperature=settings.temperature, timeout=min(settings.model_timeout, REPLY_SECONDS))
@@ -47,11 +49,11 @@ class _OneTry(Endpoint):
 
 async def check_model(settings: Settings) -> list[Finding]:
     if settings.endpoint is None:
-        return [check_local_model(settings)]
+        return [_local_model(settings)]
     try:
         models = build_models(settings)
     except SettingsError:
-        return _among_skipped(Finding("model", "failure", "model_unnamed", "MODEL"))
+        return _with_skipped_checks(Finding("model", "failure", "model_unnamed", "MODEL"))
     url, key = settings.endpoint[0] or OPENAI_URL, settings.endpoint[1]
     executor = models.roles["executor"]
     async with _OneTry(url, key, settings) as endpoint:
@@ -61,13 +63,27 @@ async def check_model(settings: Settings) -> list[Finding]:
             findings = await _executor(endpoint, executor, settings, models.profile("executor").is_small)
         except ModelError as error:
             if fault := await _endpoint_fault(error, url, key, settings, models.endpoint_prefix):
-                return _among_skipped(fault)
+                return _with_skipped_checks(fault)
             findings = [_model_fault(error, executor, "failure")]
             if error.fault in ("timeout", "server"):  # this proves nothing about the key or the address
-                return _among_skipped(*findings)
+                return _with_skipped_checks(*findings)
         findings += await asyncio.gather(*_other_models(endpoint, models, settings))
     reached = Finding("network", "ok", "reached", subject=host_of(url))
     return [Finding("key", "ok", "key_ok"), Finding("url", "ok", "url_ok", subject=host_of(url)), *findings, reached]
+
+
+def _local_model(settings: Settings) -> Finding:
+    """Check LOCAL_MODEL without downloading or loading it."""
+    name = settings.local_model
+    if not has_model(settings):
+        return Finding("model", "failure", "no_model")
+    try:
+        source = parse_source(name)
+        if isinstance(source, Path) and source.is_file():
+            read_gguf(source)
+    except (ModelError, OSError):
+        return Finding("model", "failure", "local_missing", "LOCAL_MODEL", name)
+    return Finding("model", "ok", "local", "LOCAL_MODEL", name)
 
 
 async def _executor(endpoint: Endpoint, model: ModelName, settings: Settings, is_small: bool) -> list[Finding]:
@@ -88,7 +104,7 @@ async def _executor(endpoint: Endpoint, model: ModelName, settings: Settings, is
 
 
 async def _endpoint_fault(error: ModelError, url: str, key: str, settings: Settings, prefix: str) -> Finding | None:
-    """A fault that every model would share."""
+    """Return the finding for a fault of the key, URL or network, or None if only this model is at fault."""
     keys = {"OPENAI": settings.openai_api_key, "TAOTOKEN": settings.taotoken_api_key}
     # An address with no key of its own borrows the other one.
     source = next(name for name in (prefix, *keys) if keys[name].get_secret_value() == key)
@@ -100,7 +116,7 @@ async def _endpoint_fault(error: ModelError, url: str, key: str, settings: Setti
         return None
     proxy = system_proxy(url)
     if error.fault == "unreachable" or (proxy and re.search(r"HTTP 50[24]", error.detail)):
-        return await blame(url, f"{prefix}_BASE_URL", proxy, error.detail)
+        return await diagnose_connection(url, f"{prefix}_BASE_URL", proxy, error.detail)
     return None
 
 
@@ -136,7 +152,7 @@ def _model_fault(error: ModelError, model: ModelName, level: Level) -> Finding:
     return Finding("model", "warning" if code == "rate" else level, code, model.setting, model.name, error.detail)
 
 
-def _among_skipped(fault: Finding) -> list[Finding]:
+def _with_skipped_checks(fault: Finding) -> list[Finding]:
     topics: tuple[Topic, ...] = ("key", "url", "model")
     return [fault, *(Finding(topic, "skipped", "skipped") for topic in topics if topic != fault.topic)]
 

@@ -10,7 +10,7 @@ from core.models.profiler import MAX_WINDOW
 
 
 async def check_profiles(settings: Settings) -> tuple[list[Finding], int]:
-    """A finding for each model with the roles that use it, and the executor's window."""
+    """Return a finding for each model with the roles that use it, and the executor's window."""
     try:
         models = build_models(settings)
     except SettingsError:  # the check of the model reports it

@@ -1,4 +1,4 @@
-"""Checking the way to Telegram and the token. `getMe` is the only call, so a running bot notices nothing."""
+"""Checks the connection to Telegram and the token. `getMe` is the only call, so a running bot notices nothing."""
 
 import asyncio
 import logging
@@ -9,7 +9,7 @@ from telegram.error import InvalidToken, NetworkError, RetryAfter, TelegramError
 
 from bot.settings import Settings, SettingsError
 from bot.setup.findings import Finding
-from bot.setup.network import Proxy, blame, host_of, system_proxy
+from bot.setup.network import Proxy, diagnose_connection, host_of, system_proxy
 from bot.telegram.client import Client
 
 REPLY_SECONDS = 10
@@ -60,4 +60,4 @@ async def _unreachable(settings: Settings, detail: str) -> Finding:
     proxy = Proxy(PROXY, own) if own else system_proxy(url)
     # Telegram's own address is not wrong; where it is blocked, the cure is a proxy.
     setting = (proxy.setting if proxy else PROXY) if _official(settings) else API_URL
-    return await blame(url, setting, proxy, " ".join(detail.split())[:200])
+    return await diagnose_connection(url, setting, proxy, " ".join(detail.split())[:200])

@@ -23,7 +23,9 @@ async def doctor(settings: Settings) -> int:
     machine = [*check_data(settings.data_dir), *await check_tools(settings)]
     machine += [*check_rules(settings, window), *check_font()]
     show(machine, settings)
-    levels = [found.level for found in (*model, *telegram, *machine)]
-    verdict = "broken" if "failure" in levels else "usable" if "warning" in levels else "well"
-    print(t(f"doctor.{verdict}"))
-    return int(verdict == "broken")
+    levels = {found.level for found in (*model, *telegram, *machine)}
+    if "failure" in levels:
+        print(t("doctor.broken"))
+        return 1
+    print(t("doctor.usable" if "warning" in levels else "doctor.well"))
+    return 0

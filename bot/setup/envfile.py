@@ -24,7 +24,7 @@ def readable_values(text: str) -> dict[str, str]:
 
 
 def with_changes(text: str, changes: Mapping[str, str]) -> str:
-    """An empty value turns its line into a comment, so that a key which is set aside is not lost."""
+    """Return the file's text with new values. An empty value comments its line out, so an old key is not lost."""
     pieces, placed = [], set()
     for piece in _statements(text if text.endswith("\n") or not text else text + "\n"):
         found = ASSIGNMENT.fullmatch(piece)

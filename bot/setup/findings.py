@@ -1,4 +1,4 @@
-"""What a check finds, and how that is shown."""
+"""The result of a setup check, and how it is printed."""
 
 from dataclasses import dataclass
 from typing import Literal, get_args

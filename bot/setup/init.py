@@ -1,4 +1,4 @@
-"""`thrice init`: questions, checks of the answers, and only then `.env`."""
+"""`thrice init`: asks for the main settings, checks them, and then writes `.env`."""
 
 import asyncio
 import getpass
@@ -30,73 +30,71 @@ MODELS_SHOWN = 30
 
 
 def init() -> int:
-    t = Translator(_usable({})[0].terminal_language)
+    t = Translator(_parse_settings({})[0].terminal_language)
     try:
-        interview = Interview(readable_values(_env_text(t)))
-        t = interview.t
-        interview.begin()
-        interview.telegram()
-        interview.model()
-        write_private(ENV_FILE, with_changes(_env_text(t), interview.changes))
-    except (EOFError, KeyboardInterrupt) as ending:
+        wizard = SetupWizard(readable_values(_env_text(t)))
+        t = wizard.t
+        wizard.begin()
+        wizard.telegram()
+        wizard.model()
+        write_private(ENV_FILE, with_changes(_env_text(t), wizard.changes))
+    except (EOFError, KeyboardInterrupt) as error:
         print("\n" + t("init.abandoned"), file=sys.stderr)
-        return FAILURE if isinstance(ending, EOFError) else INTERRUPTED
+        return FAILURE if isinstance(error, EOFError) else INTERRUPTED
     except BadFile as error:
         print(error, file=sys.stderr)
         return BAD_USAGE
     except OSError as error:
         print(t("init.unwritable", path=ENV_FILE.absolute(), detail=error.strerror), file=sys.stderr)
         return FAILURE
-    interview.conclude()
+    wizard.conclude()
     return 0
 
 
-class Interview:
+class SetupWizard:
     def __init__(self, saved: Mapping[str, str]) -> None:
         self._saved = {name: value for name, value in saved.items() if not os.environ.get(name, "").strip()}
         self.changes: dict[str, str] = {}
         self.t = Translator(self._settings.terminal_language)
-        self._unsettled = False  # a value that failed its check was kept
+        self._has_failure = False  # a value that failed its check was kept
 
     @property
     def _settings(self) -> Settings:
-        return _usable({**self._saved, **self.changes})[0]
+        return _parse_settings({**self._saved, **self.changes})[0]
 
     def begin(self) -> None:
-        """Other bad settings can wait, but in place of a bad address the checks would send a secret to the default."""
+        """Greet, and have invalid URLs corrected first: otherwise the checks would send a secret to the default URL."""
         self._say(self.t("init.welcome", path=ENV_FILE.absolute()))
-        for name, problem in _usable(self._saved)[1].items():
+        for name, problem in _parse_settings(self._saved)[1].items():
             while name in (API_URL, URL, "TAOTOKEN_BASE_URL") and name not in self.changes:
                 self._ask_for(name, self.t("init.bad_address", setting=name, detail=problem))
 
     def telegram(self) -> None:
         self._ask_for(TOKEN, self.t("init.token_again" if self._has_token else "init.token"))
         if self._has_token:
-            self._settle(check_telegram)
+            self._check_and_correct(check_telegram)
 
     def model(self) -> None:
-        before = self._settings.endpoint
-        old_url, old_key = (before[0] or OPENAI_URL, before[1]) if before else ("", "")
-        options = [*PROVIDERS, self.t("init.other"), self.t("init.local")]
-        self._say("\n" + _numbered(options))
-        question = self.t("init.provider_again", host=host_of(old_url)) if before else self.t("init.provider")
-        while not (choice := _chosen(answer := self._read(question), options)) and (answer or not before):
-            self._say(self.t("init.choose", count=len(options)))
-        if choice == options[-1]:
+        old_url, old_key = "", ""
+        if endpoint := self._settings.endpoint:
+            old_url, old_key = endpoint[0] or OPENAI_URL, endpoint[1]
+        other, local = self.t("init.other"), self.t("init.local")
+        choice = self._choose_provider([*PROVIDERS, other, local], old_url)
+        if choice == local:
             self.changes |= dict.fromkeys((URL, KEY, "TAOTOKEN_BASE_URL", "TAOTOKEN_API_KEY"), "")
-            self._settle(check_model)
-            return
-        if choice in PROVIDERS:
-            self.changes[URL] = PROVIDERS[choice]
-        while choice == options[-2] and not (self._ask_for(URL, self.t("init.url")) and self.changes[URL]):
-            pass
-        url = self.changes.get(URL) or old_url
-        if moved := url.rstrip("/") != old_url:
-            self.changes |= {KEY: NO_KEY if old_key else "", "MODEL": ""}
-        own_key = "TAOTOKEN_API_KEY" if self._settings.taotoken_base_url and not self._settings.openai_base_url else KEY
-        self._ask_for(own_key, self.t("init.key" if moved or not old_key else "init.key_again"))
-        self._choose_model(url)
-        self._settle(check_model)
+        else:
+            if choice in PROVIDERS:
+                self.changes[URL] = PROVIDERS[choice]
+            while choice == other and not (self._ask_for(URL, self.t("init.url")) and self.changes[URL]):
+                pass
+            url = self.changes.get(URL) or old_url
+            if url.rstrip("/") != old_url:  # the old key and model belong to another provider
+                self.changes |= {KEY: NO_KEY if old_key else "", "MODEL": ""}
+                old_key = ""
+            key_setting = f"{self._settings.endpoint_prefix}_API_KEY"
+            self._ask_for(key_setting, self.t("init.key_again" if old_key else "init.key"))
+            self._choose_model(url)
+        self._check_and_correct(check_model)
 
     def conclude(self) -> None:
         self._say("\n" + self.t("init.written", path=ENV_FILE.absolute()))
@@ -107,13 +105,24 @@ class Interview:
             load_settings()
         except (SettingsError, BadFile) as error:
             self._say(self.t("init.still_bad", detail=error))
-            self._unsettled = True
-        step = "doctor" if self._unsettled else "run" if self._has_token else "chat"
-        self._say(self.t(f"init.next_{step}"))
+            self._has_failure = True
+        start = "init.next_run" if self._has_token else "init.next_chat"
+        self._say(self.t("init.next_doctor" if self._has_failure else start))
 
     @property
     def _has_token(self) -> bool:
         return bool(self._settings.telegram_bot_token.get_secret_value())
+
+    def _choose_provider(self, options: list[str], old_url: str) -> str:
+        """Return the chosen option, or "" to keep the current endpoint."""
+        self._say("\n" + _numbered(options))
+        question = self.t("init.provider_again", host=host_of(old_url)) if old_url else self.t("init.provider")
+        while True:
+            answer = self._read(question)
+            choice = _chosen(answer, options)
+            if choice or (old_url and not answer):
+                return choice
+            self._say(self.t("init.choose", count=len(options)))
 
     def _choose_model(self, url: str) -> None:
         _, key = self._settings.endpoint or ("", "")
@@ -130,14 +139,14 @@ class Interview:
                 return
             chosen = _chosen(answer, shown) or answer
             matches = [name for name in known if answer.lower() in name.lower()]
-            # Part of a name narrows the list. Typed twice, it is taken as it stands: lists leave out aliases.
+            # MessagePart of a name narrows the list. Typed twice, it is taken as it stands: lists leave out aliases.
             if answer and (chosen in known or not matches or answer == previous):
                 self.changes["MODEL"] = chosen
                 return
             offered, previous = matches, answer
 
-    def _settle(self, check: Callable[[Settings], Coroutine[Any, Any, list[Finding]]]) -> None:
-        """Check, and check again after each correction."""
+    def _check_and_correct(self, check: Callable[[Settings], Coroutine[Any, Any, list[Finding]]]) -> None:
+        """Run a check, offer to correct each failing setting, and run it again after a correction."""
         kept: set[str] = set()
         while True:
             self._say(self.t("doctor.checking"))
@@ -150,15 +159,15 @@ class Interview:
                         break
                     kept.add(name)
             else:
-                self._unsettled |= bool(failed)
+                self._has_failure |= bool(failed)
                 return
 
     def _ask_for(self, name: str, question: str) -> bool:
-        """Whether there was an answer."""
+        """Ask for a setting until its value is valid. Return False if the answer is empty."""
         hidden = Settings.model_fields[name.lower()].annotation is SecretStr
         while answer := self._read(question, hidden=hidden):
             value = "" if answer == CLEAR else answer
-            if not (problem := _usable({name: value})[1].get(name)):
+            if not (problem := _parse_settings({name: value})[1].get(name)):
                 self.changes[name] = value
                 return True
             self._say(f"{name}: {problem}")
@@ -176,8 +185,8 @@ class Interview:
         print(printable(scrubber(self._settings.secrets)(text)), flush=True)
 
 
-def _usable(values: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
-    """Settings with each bad value at its default, and what was wrong with those. MCP servers play no part here."""
+def _parse_settings(values: Mapping[str, str]) -> tuple[Settings, dict[str, str]]:
+    """Return the settings with invalid values at their defaults, and the error of each. MCP_CONFIG is ignored."""
     given: dict[str, Any] = {name.lower(): value for name, value in values.items()} | {"mcp_config": ""}
     given = {name: value for name, value in given.items() if name in Settings.model_fields}
     try:
@@ -199,7 +208,7 @@ def _numbered(options: list[str]) -> str:
 
 
 def _chosen(answer: str, options: list[str]) -> str:
-    """By number, in full-width digits too, or by name."""
+    """Return the option with this number or name, or "" if there is none."""
     if answer.isdecimal() and len(answer) < 4 and 1 <= int(answer) <= len(options):
         return options[int(answer) - 1]
     return next((option for option in options if option.lower() == answer.lower()), "")

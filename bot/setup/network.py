@@ -1,4 +1,4 @@
-"""Whose fault it is when a server cannot be reached: the proxy's or the server's."""
+"""Works out whether the proxy or the server is at fault when a connection fails."""
 
 import asyncio
 import os
@@ -23,7 +23,7 @@ class Proxy:
 
     @property
     def address(self) -> tuple[str, int] | None:
-        """None if the HTTP clients cannot use it."""
+        """The host and port, or None if the HTTP clients cannot use this URL."""
         with suppress(ValueError, KeyError):
             url = urlsplit(self.url)
             usual_port = PROXY_PORTS[url.scheme]
@@ -32,12 +32,12 @@ class Proxy:
 
 
 def host_of(url: str) -> str:
-    """Safe to show: a login, a path or a query may hold a secret."""
+    """Return only the host and port, since a login, a path or a query may hold a secret."""
     return re.split("[/?#]", url.partition("://")[2].rpartition("@")[2])[0]
 
 
 def system_proxy(url: str) -> Proxy | None:
-    """The one that the HTTP clients take for this address, or one so malformed that it keeps them from starting."""
+    """Return the proxy used for this URL, or any malformed one, which keeps the HTTP clients from starting."""
     parts = urlsplit(url)
     if is_loopback(parts.hostname or ""):
         return None
@@ -50,7 +50,7 @@ def system_proxy(url: str) -> Proxy | None:
     return next((proxy for proxy in proxies.values() if not proxy.address), chosen)
 
 
-async def blame(url: str, setting: str, proxy: Proxy | None, detail: str) -> Finding:
+async def diagnose_connection(url: str, setting: str, proxy: Proxy | None, detail: str) -> Finding:
     if proxy is None:
         return Finding("network", "failure", "unreachable", setting, host_of(url), detail)
     if proxy.address is None:

@@ -20,7 +20,7 @@ LIST_SECONDS = 10
 
 
 async def list_models(base_url: str, key: str) -> list[str]:
-    """Empty if it will not say. The check that follows explains any fault."""
+    """Return the endpoint's models, or none on any error. The check that follows explains the error."""
     try:
         address = parse_address(base_url, key)
         headers = {"Authorization": address.authorization} if address.authorization else {}

@@ -65,17 +65,16 @@ async def serve(settings: Settings) -> None:
         await _announce(app, access, username)
         await outbox.start()
         await _resume(app, access)
-        intake = UpdateQueue(
-            store.inbox, Handlers(app, client, outbox, access, listener, username, Attachments(app, client))
-        )
-        intake.receive(await store.inbox.pending())
-        clock = Scheduler(app, lambda chat: chat != TERMINAL, lambda task: access.admits(task.chat, task.user))
-        await stack.enter_async_context(clock.running(partial(_prune, app, outbox)))
-        updates = poll(client, store.inbox, intake, settings.data_dir / ALIVE)
+        handlers = Handlers(app, client, outbox, access, listener, username, Attachments(app, client))
+        queue = UpdateQueue(store.inbox, handlers)
+        queue.receive(await store.inbox.pending())
+        scheduler = Scheduler(app, lambda chat: chat != TERMINAL, lambda task: access.admits(task.chat, task.user))
+        await stack.enter_async_context(scheduler.running(partial(_prune, app, outbox)))
+        updates = poll(client, store.inbox, queue, settings.data_dir / ALIVE)
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(_expire_waits(app))
-                for job in (intake.work(), updates, engine.ready(), _publish_menu(client)):
+                for job in (queue.work(), updates, engine.ready(), _publish_menu(client)):
                     tasks.create_task(job)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
@@ -109,13 +108,13 @@ async def _publish_menu(client: Client) -> None:
 
 
 async def _expire_waits(app: AppContext) -> None:
-    """Not a scheduler's job, which could wake a run after the engine has closed."""
+    """Expire overdue questions and approvals. A scheduler job could wake a run after the engine has closed."""
     while True:
         await until_stored(app.engine.expire)
         await asyncio.sleep(EXPIRY_SECONDS)
 
 
 async def _prune(app: AppContext, outbox: Outbox) -> None:
-    outbox.pacer.prune()
+    outbox.limiter.prune()
     await app.store.inbox.prune()
     await app.store.outbox.prune()

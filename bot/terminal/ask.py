@@ -9,7 +9,7 @@ from pathlib import Path
 
 from bot.app import has_model, open_data, open_engine
 from bot.commands.context import TERMINAL, AppContext, UserMessage
-from bot.commands.run_result import made_in
+from bot.commands.run_result import generated_files
 from bot.commands.runs import build_request
 from bot.settings import Settings, SettingsError
 from bot.terminal.attach import attach
@@ -31,7 +31,7 @@ class StepsOnly(Display):
         self.ended: Trajectory | None = None
 
     async def conclude(self, trajectory: Trajectory) -> None:
-        """The command prints its own run's ending."""
+        """Keep the finished run, which the command prints itself."""
         self.ended = trajectory
 
 
@@ -44,30 +44,28 @@ async def ask(
     async with open_context(settings, display) as app:
         session = TerminalSession(app, display, OUTSIDE_CONVERSATION)
         caller = await session.caller()
-        request = await build_request(
-            app, caller, UserMessage(text, files=await attach(app.store, caller, files, display)), mode
-        )
-        trajectory = await run_alone(
-            app, session, display, replace(request, conversation=False, approve_plan=False, chat_files=not files)
-        )
-        made = [str(file.path) for file in await made_in(app.store, trajectory)]
-    finished, remarks = trajectory.finished, notices(trajectory, caller.t)
+        names = await attach(app.store, caller, files, display)
+        request = await build_request(app, caller, UserMessage(text, files=names), mode)
+        request = replace(request, conversation=False, approve_plan=False, chat_files=not files)
+        trajectory = await run_alone(app, session, display, request)
+        made = [str(file.path) for file in await generated_files(app.store, trajectory)]
+    finished, warnings = trajectory.finished, notices(trajectory, caller.t)
     assert finished
     if request.progress != "quiet":
-        display.remark(totals(trajectory, caller.t))
-    for line in [*remarks, *(f"📎 {path}" for path in made)]:
-        display.remark(line)
+        display.note(totals(trajectory, caller.t))
+    for line in [*warnings, *(f"📎 {path}" for path in made)]:
+        display.note(line)
     answer = "\n\n".join(filter(None, [finished.answer, "\n".join(footnotes(trajectory, caller.t))]))
     if as_json:
         result = {
             "run": trajectory.record.id,
             "mode": trajectory.route.mode,
             "reason": caller.t.reason(trajectory.route.reason, trajectory.route.like),
-            "answer": answer or "\n".join(remarks),
+            "answer": answer or "\n".join(warnings),
             "stop_reason": finished.stop_reason,
             **{name: getattr(trajectory, name) for name in ("model_calls", "tool_calls", "tokens", "seconds")},
             "unverified": finished.unverified,
-            "notices": remarks,
+            "notices": warnings,
             "files": made,
         }
         print(json_line(result))
@@ -92,7 +90,7 @@ async def open_context(settings: Settings, display: Display) -> AsyncIterator[Ap
 
 
 async def run_alone(app: AppContext, session: TerminalSession, display: StepsOnly, request: Request) -> Trajectory:
-    """Questions and approvals are read from standard input. When that ends, nothing is approved."""
+    """Run a request to its end, reading answers and approvals from standard input. End of input approves nothing."""
     try:
         record = await app.engine.submit(request)
     except Declined as declined:

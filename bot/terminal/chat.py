@@ -15,7 +15,7 @@ from bot.views.lists import request_line
 from core.runtime.engine import Engine
 from core.support.threads import in_thread
 
-LEAVE = ("/quit", "/exit")
+EXIT_COMMANDS = ("/quit", "/exit")
 
 
 async def chat(settings: Settings, files: Sequence[Path] = ()) -> None:
@@ -23,18 +23,19 @@ async def chat(settings: Settings, files: Sequence[Path] = ()) -> None:
         open_data(settings) as store,
         open_engine(settings, store, display := Display(store=store), "chat") as engine,
     ):
-        session = TerminalSession(app := AppContext(settings, store, engine), display)
+        app = AppContext(settings, store, engine)
+        session = TerminalSession(app, display)
         t = (await session.caller()).t
-        display.remark(t("terminal.welcome"))
+        display.note(t("terminal.welcome"))
         if not settings.telegram_bot_token.get_secret_value():
-            display.remark(t("terminal.connect"))
+            display.note(t("terminal.connect"))
         if not has_model(settings):
-            display.remark(t("problem.no_model"))
+            display.note(t("problem.no_model"))
         await attach(store, await session.caller(), files, display)
         await engine.ready()
         left_over = await store.runs.take_over(engine.worker)
         for record in left_over:
-            display.remark(f"↻ #{record.id} {request_line(record)}")
+            display.note(f"↻ #{record.id} {request_line(record)}")
         await engine.expire()
         engine.resume(left_over)
         async with Scheduler(app, lambda chat: chat == TERMINAL).running():
@@ -46,7 +47,7 @@ async def chat(settings: Settings, files: Sequence[Path] = ()) -> None:
 
 async def _follow_script(session: TerminalSession, engine: Engine) -> None:
     async for line in piped_lines():
-        if line in LEAVE:
+        if line in EXIT_COMMANDS:
             break
         if line != "/stop":  # any other line may depend on the run before it
             await engine.idle(TERMINAL)
@@ -62,7 +63,7 @@ async def piped_lines() -> AsyncIterator[str]:
 
 
 async def _prompt(session: TerminalSession, display: Display) -> None:
-    """The prompt stays below the run's steps, with the end of the answer being written on its right."""
+    """Read lines at an interactive prompt, which shows the end of the streaming answer on its right."""
     from prompt_toolkit import PromptSession
     from prompt_toolkit.patch_stdout import patch_stdout
 
@@ -78,6 +79,6 @@ async def _prompt(session: TerminalSession, display: Display) -> None:
                 line = "/stop"
             except EOFError:
                 return
-            if line in LEAVE:
+            if line in EXIT_COMMANDS:
                 return
             await session.enter(line)

@@ -1,4 +1,4 @@
-"""Showing screens and runs in a terminal."""
+"""Prints messages and runs in a terminal."""
 
 import json
 import re
@@ -9,7 +9,7 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
-from bot.commands.run_result import ending
+from bot.commands.run_result import final_message
 from bot.views import waits
 from bot.views.chat_message import Button, ChatMessage
 from bot.views.progress import announcement, totals
@@ -23,17 +23,17 @@ STYLES = {"bold": "bold", "italic": "italic", "code": "cyan", "pre": "cyan", "fo
 
 
 def printable(text: str) -> str:
-    """Escape sequences in a model's or a page's text must not drive the terminal."""
+    """Replace control characters, so that text from a model or a page cannot drive the terminal."""
     return CONTROLS.sub("�", text.replace("\r\n", "\n"))
 
 
 def json_line(value: object) -> str:
-    """Chinese stays readable. Control characters are escaped, those that JSON would allow as well."""
+    """Return one line of JSON, with all control characters escaped and Chinese left readable."""
     return CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 class Display:
-    """Buttons are numbered, and those of the latest screen can be pressed."""
+    """Prints messages with numbered buttons, and remembers the latest buttons so that they can be pressed."""
 
     def __init__(self, stream: Callable[[], TextIO] = lambda: sys.stdout, store: SqliteStore | None = None) -> None:
         self._store = store
@@ -41,15 +41,15 @@ class Display:
         self.buttons: list[Button] = []
         self.draft = ""
 
-    def show(self, screen: ChatMessage) -> None:
-        for file in screen.files:
+    def show(self, message: ChatMessage) -> None:
+        for file in message.files:
             self._print(Text(printable(f"📎 {file.path}")))
-        self._print(Text.assemble(*((printable(span.text), STYLES.get(span.style, "")) for span in screen.spans)))
-        if screen.buttons:
-            self.buttons = [button for row in screen.buttons for button in row]
-            self.remark("  ".join(f"[/{n} {button.label}]" for n, button in enumerate(self.buttons, 1)))
+        self._print(Text.assemble(*((printable(span.text), STYLES.get(span.style, "")) for span in message.spans)))
+        if message.buttons:
+            self.buttons = [button for row in message.buttons for button in row]
+            self.note("  ".join(f"[/{n} {button.label}]" for n, button in enumerate(self.buttons, 1)))
 
-    def remark(self, text: str) -> None:
+    def note(self, text: str) -> None:
         self._print(Text(printable(text), "dim"))
 
     def preview(self, trajectory: Trajectory, text: str) -> None:
@@ -58,15 +58,15 @@ class Display:
     async def progress(self, trajectory: Trajectory, event: Event) -> None:
         self.draft, request = "", trajectory.record.request
         if request.progress != "quiet" and (line := announcement(trajectory, event, Translator(request.language))):
-            self.remark(line)
+            self.note(line)
 
     async def ask(self, trajectory: Trajectory, asked: Asked) -> None:
         self.show(waits.prompt(trajectory, asked, Translator(trajectory.record.request.language)))
 
     async def conclude(self, trajectory: Trajectory) -> None:
         t = Translator(trajectory.record.request.language)
-        self.remark(totals(trajectory, t))
-        if self._store and (shown := await ending(self._store, trajectory)):
+        self.note(totals(trajectory, t))
+        if self._store and (shown := await final_message(self._store, trajectory)):
             self.show(shown[1])
 
     def _print(self, text: Text) -> None:

@@ -14,14 +14,14 @@ from bot.commands.runs import build_request
 from bot.settings import Settings
 from bot.terminal.ask import StepsOnly, open_context, run_alone
 from bot.terminal.display import json_line
-from bot.terminal.questions import EvalRow, FileSet, read_questions, stored_files
+from bot.terminal.eval_rows import EvalRow, FileSet, read_questions, stored_files
 from bot.terminal.session import OUTSIDE_CONVERSATION, TerminalSession
 from bot.views.answer import problem_text
-from bot.views.translator import brief
+from bot.views.translator import shorten
 from core.domain.records import Request
 from core.review.scoring import Score, interval
 
-# Every further row would fail too, and the score would blame the mode.
+# Every further row would fail too, and the score would diagnose_connection the mode.
 SETTING_FAULTS = {
     "load",
     "local_missing",
@@ -40,8 +40,8 @@ SETTING_FAULTS = {
 
 
 @dataclass(frozen=True)
-class Arm:
-    """One combination that gets a score of its own."""
+class Variant:
+    """A combination of model, mode and memory that gets a score of its own."""
 
     name: str
     model: str  # empty: as the settings have it
@@ -50,30 +50,30 @@ class Arm:
 
 
 @dataclass(frozen=True)
-class Trial:
+class EvalOptions:
     modes: Sequence[str]
     memories: Sequence[bool]
     repeats: int
     models: Sequence[str] = ()
 
-    def arms(self) -> list[Arm]:
-        arms = []
+    def variants(self) -> list[Variant]:
+        variants = []
         for model, mode, memory in product(self.models or [""], dict.fromkeys(self.modes), self.memories):
             name = mode
             if memory and len(self.memories) > 1:
                 name = f"{name}+memory"
             if len(self.models) > 1:
                 name = f"{model}/{name}"
-            arms.append(Arm(name, model, mode, memory))
-        return arms
+            variants.append(Variant(name, model, mode, memory))
+        return variants
 
 
-async def evaluate(settings: Settings, path: Path, limit: int | None, trial: Trial, as_json: bool) -> int:
+async def evaluate(settings: Settings, path: Path, limit: int | None, options: EvalOptions, as_json: bool) -> int:
     questions = read_questions(path)[:limit]
-    scores: dict[Arm, Score] = {}
+    scores: dict[Variant, Score] = {}
     status = 0
-    for model in trial.models or [""]:
-        scored = await _score_model(settings, model, questions, trial, path.name)
+    for model in options.models or [""]:
+        scored = await _score_model(settings, model, questions, options, path.name)
         if scored is None:
             status = 1
             break
@@ -84,52 +84,52 @@ async def evaluate(settings: Settings, path: Path, limit: int | None, trial: Tri
 
 
 async def _score_model(
-    settings: Settings, model: str, questions: list[EvalRow], trial: Trial, title: str
-) -> dict[Arm, Score] | None:
-    """The scores of one model's arms, or None after a fault in the settings."""
+    settings: Settings, model: str, questions: list[EvalRow], options: EvalOptions, title: str
+) -> dict[Variant, Score] | None:
+    """Return one model's scores, or None after a fault in the settings."""
     if model:
         # A fallback's answers would count for the model that failed.
         settings = settings.with_model(model).model_copy(update={"model_fallback": ""})
-    scores = {arm: Score() for arm in trial.arms() if arm.model == model}
-    display, size = StepsOnly(), len(questions) * trial.repeats
+    scores = {variant: Score() for variant in options.variants() if variant.model == model}
+    display, size = StepsOnly(), len(questions) * options.repeats
     async with open_context(settings, display) as app:
         session = TerminalSession(app, display, OUTSIDE_CONVERSATION)
         caller = await session.caller()
-        alone = replace(
+        template = replace(
             await build_request(app, caller, UserMessage(""), None),
             conversation=False,
             attended=False,
             approve_plan=False,
             progress="quiet",
             chat_files=False,
-            learn=len(trial.arms()) == trial.repeats == 1,  # or a later pass would profit from an earlier one
+            learn=len(options.variants()) == options.repeats == 1,  # or a later pass would profit from an earlier one
         )
         async with stored_files(app.store, caller, questions) as file_sets:
             with _progress_bar() as bar:
-                runs = list(product(scores, questions * trial.repeats))
-                for arm, question in bar.track(runs, description=title):
-                    asked = _request(alone, arm, question, file_sets[question.files])
+                runs = list(product(scores, questions * options.repeats))
+                for variant, question in bar.track(runs, description=title):
+                    asked = _request(template, variant, question, file_sets[question.files])
                     trajectory = await run_alone(app, session, display, asked)
-                    finished, score = trajectory.finished, scores[arm]
+                    finished, score = trajectory.finished, scores[variant]
                     assert finished
                     if finished.problem and finished.problem.code in SETTING_FAULTS:
-                        display.remark(problem_text(finished.problem, caller.t))
+                        display.note(problem_text(finished.problem, caller.t))
                         return None
                     mark = "✓" if score.add(trajectory, question.answer) else "✗"
-                    outcome = brief(finished.answer, 60) or finished.stop_reason
-                    display.remark(f"{arm.name} {score.total}/{size} {mark} #{trajectory.record.id} {outcome}")
+                    outcome = shorten(finished.answer, 60) or finished.stop_reason
+                    display.note(f"{variant.name} {score.total}/{size} {mark} #{trajectory.record.id} {outcome}")
     return scores
 
 
-def _request(blank: Request, arm: Arm, question: EvalRow, files: FileSet) -> Request:
+def _request(template: Request, variant: Variant, question: EvalRow, files: FileSet) -> Request:
     return replace(
-        blank,
+        template,
         text=question.text,
         expected=question.answer,
         files=files.names,
         files_chat=files.chat,
-        mode=arm.mode,
-        memory=arm.memory,
+        mode=variant.mode,
+        memory=variant.memory,
     )
 
 
@@ -139,22 +139,24 @@ def _progress_bar() -> Progress:
     return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
-def _as_json(scores: dict[Arm, Score], questions: int) -> str:
+def _as_json(scores: dict[Variant, Score], questions: int) -> str:
     results = {}
-    for arm, score in scores.items():
+    for variant, score in scores.items():
         ends = [round(end, 4) for end in interval(score.correct / score.total, questions)]
-        results[arm.name] = {**asdict(score), "interval": ends}
-        if arm.model:
-            results[arm.name] |= {"model": arm.model, "mode": arm.mode}
+        results[variant.name] = {**asdict(score), "interval": ends}
+        if variant.model:
+            results[variant.name] |= {"model": variant.model, "mode": variant.mode}
     return json_line({"modes": results})
 
 
-def _as_table(scores: dict[Arm, Score], questions: int) -> str:
+def _as_table(scores: dict[Variant, Score], questions: int) -> str:
     layout = "{}{:>9}{:>7}{:>14}{:>13}{:>10}{:>10}".format
-    width = max(16, *(len(arm.name) for arm in scores))
+    width = max(16, *(len(variant.name) for variant in scores))
     lines = [layout("mode".ljust(width), "correct", "share", "95% interval", "model calls", "tokens", "seconds")]
-    for arm, score in scores.items():
+    for variant, score in scores.items():
         share = score.correct / score.total
         counts = f"{score.correct}/{score.total}", f"{share:.0%}", "{:.0%}-{:.0%}".format(*interval(share, questions))
-        lines.append(layout(arm.name.ljust(width), *counts, score.model_calls, score.tokens, f"{score.seconds:.1f}"))
+        lines.append(
+            layout(variant.name.ljust(width), *counts, score.model_calls, score.tokens, f"{score.seconds:.1f}")
+        )
     return "\n".join(lines)

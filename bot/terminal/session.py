@@ -1,8 +1,8 @@
-"""The person at the terminal, who is the owner, and what their lines do."""
+"""Handles the lines typed in a terminal. The person there counts as the owner."""
 
 from pathlib import Path
 
-from bot.commands.context import TERMINAL, AppContext, Caller, UserMessage, number
+from bot.commands.context import TERMINAL, AppContext, Caller, UserMessage, parse_id
 from bot.commands.dispatch import handle_message, handle_press, parse_command
 from bot.terminal.attach import attach
 from bot.terminal.display import Display
@@ -10,7 +10,7 @@ from bot.textfiles import BadFile
 from bot.views.translator import Translator
 from core.domain.records import Wait
 
-OUTSIDE_CONVERSATION = -1  # a topic: the terminal's lessons and files apply there, but not what was said
+OUTSIDE_CONVERSATION = -1  # a topic that has the terminal's lessons and files, but not its conversation
 VERDICTS = {
     **dict.fromkeys(("y", "yes", "approve", "是", "批准"), "approve"),
     **dict.fromkeys(("n", "no", "reject", "否", "拒绝"), "reject"),
@@ -24,48 +24,47 @@ def owner(language: str, topic: int) -> Caller:
 
 class TerminalSession:
     def __init__(self, app: AppContext, display: Display, topic: int = 0) -> None:
-        self._desk, self._display, self._topic = app, display, topic
+        self._app, self._display, self._topic = app, display, topic
 
     async def caller(self) -> Caller:
-        language = (await self._desk.store.chats.settings(TERMINAL)).language or self._desk.settings.terminal_language
+        language = (await self._app.store.chats.settings(TERMINAL)).language or self._app.settings.terminal_language
         return owner(language, self._topic)
 
     async def open_wait(self) -> Wait | None:
-        """The latest question or approval. A terminal has no clock running, so overdue ones expire here."""
-        await self._desk.engine.expire()
-        return next(
-            iter(await self._desk.store.waits.pending(self._desk.engine.worker, TERMINAL, self._topic, TERMINAL)), None
-        )
+        """Return the latest open question or approval, after expiring those that are overdue."""
+        await self._app.engine.expire()
+        pending = await self._app.store.waits.pending(self._app.engine.worker, TERMINAL, self._topic, TERMINAL)
+        return pending[0] if pending else None
 
     async def enter(self, line: str) -> None:
         wait, buttons = await self.open_wait(), self._display.buttons
-        position = number(line[1:]) if line.startswith("/") else None
+        position = parse_id(line[1:]) if line.startswith("/") else None
         if position and position <= len(buttons):
             await self.press(buttons[position - 1].action)
         elif position is not None:
-            self._display.remark((await self.caller()).t("reply.closed"))
+            self._display.note((await self.caller()).t("reply.closed"))
         elif (command := parse_command(line)) and command.name == "attach":
             await self._attach(command.text.strip("'\""))
         elif wait and wait.about != "question" and line.lower() in VERDICTS:
             await self.press(f"{VERDICTS[line.lower()]}:{wait.id}")
-        elif line and (reply := await handle_message(self._desk, await self.caller(), UserMessage(line))):
+        elif line and (reply := await handle_message(self._app, await self.caller(), UserMessage(line))):
             self._display.show(reply)
 
     async def press(self, action: str) -> None:
-        pressed = await handle_press(self._desk, await self.caller(), action)
+        pressed = await handle_press(self._app, await self.caller(), action)
         if pressed.replace:
             self._display.buttons = []
         if pressed.toast and pressed.replace:
             return  # a wait was settled, which the run shows as its next step
         if pressed.toast:
-            self._display.remark(pressed.toast)
-        if screen := pressed.send or pressed.replace:
-            self._display.show(screen)
+            self._display.note(pressed.toast)
+        if message := pressed.send or pressed.replace:
+            self._display.show(message)
 
     async def _attach(self, path: str) -> None:
         caller = await self.caller()
         try:
-            if not await attach(self._desk.store, caller, [Path(path)] if path else [], self._display):
-                self._display.remark(caller.t("terminal.attach"))
+            if not await attach(self._app.store, caller, [Path(path)] if path else [], self._display):
+                self._display.note(caller.t("terminal.attach"))
         except BadFile as error:
-            self._display.remark(str(error))
+            self._display.note(str(error))

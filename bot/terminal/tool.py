@@ -17,7 +17,7 @@ from core.tools.invoke import invoke, observation
 
 
 async def run_tool(settings: Settings, name: str, arguments: str, paths: Sequence[Path]) -> int:
-    """Typing the command is the owner's approval of an effect."""
+    """Run a tool and print its result. Typing the command counts as the owner's approval."""
     display, caller = Display(lambda: sys.stderr), owner(settings.terminal_language, OUTSIDE_CONVERSATION)
     async with open_data(settings) as store, open_tools(settings) as tools:
         await tools.ready()
@@ -46,5 +46,5 @@ async def run_tool(settings: Settings, name: str, arguments: str, paths: Sequenc
         for made in (result.made, *(result.report.charts if result.report else ())):
             file = await store.files.get(made.file) if made else None
             if file:
-                display.remark(f"📎 {file.path}")
+                display.note(f"📎 {file.path}")
     return 0 if result.outcome == "ok" else 1

@@ -1,10 +1,10 @@
-"""How a run ends in the chat. What went wrong is stated by code, whatever the model's answer claims."""
+"""The message that ends a run: the answer, and warnings that come from the recorded events, not from the model."""
 
 from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.checks import faults_text, footnotes
 from bot.views.progress import call_text
-from bot.views.translator import Translator, brief
-from core.domain.events import Judged, ModelCalled, Problem
+from bot.views.translator import Translator, shorten
+from core.domain.events import Finished, Judged, ModelCalled, Problem
 from core.domain.trajectory import Trajectory
 
 MAX_FINDINGS = 8
@@ -22,35 +22,31 @@ def answer(trajectory: Trajectory, t: Translator) -> ChatMessage:
         ],
         [Button(t("button.hand_over"), f"hand_over:{run}")] if finished.stop_reason == "not_passed" else [],
     ]
-    remarks = "\n".join([*notices(trajectory, t), *footnotes(trajectory, t)])
+    notes = answer_notes(trajectory, t)
     if not finished.answer:
-        return ChatMessage.of(remarks, buttons=buttons)
-    return ChatMessage.of(Span(finished.answer, "markdown"), remarks and f"\n\n{remarks}", buttons=buttons)
+        return ChatMessage.of(notes, buttons=buttons)
+    return ChatMessage.of(Span(finished.answer, "markdown"), notes and f"\n\n{notes}", buttons=buttons)
+
+
+def answer_notes(trajectory: Trajectory, t: Translator) -> str:
+    """Return all the text that goes under a run's answer."""
+    return "\n".join([*notices(trajectory, t), *footnotes(trajectory, t)]) if trajectory.finished else ""
 
 
 def notices(trajectory: Trajectory, t: Translator) -> list[str]:
+    """Return lines that say what went wrong in a run, and what it had done by then."""
     finished = trajectory.finished
     assert finished
-    lines = []
-    if finished.problem:
-        lines.append(problem_text(finished.problem, t))
-    elif finished.stop_reason != "done" and not (finished.stop_reason == "tool_failure" and trajectory.failures()):
-        lines.append(t(f"ending.{finished.stop_reason}"))
-    lines += _about_verdicts(trajectory, finished.stop_reason, t)
-    if blind := next((call.blind for call in trajectory.all(ModelCalled) if call.blind), ""):
-        lines.append(t("ending.blind", setting=blind))
-    if any(made.lacks_font for made, _ in trajectory.generated_files(finished.answer)):
-        lines.append(t("ending.no_font"))
-    for use in trajectory.failures():
-        assert use.finished
-        key = "ending.tool_unknown" if use.finished.outcome == "unknown" else "ending.tool_failed"
-        lines.append(t(key, call=call_text(use.started), error=brief(use.finished.output, 300)))
-    marked = lines if finished.stop_reason == "handed_over" else [f"⚠ {line}" for line in lines]
+    lines = _stop_warnings(trajectory, finished, t) + _call_warnings(trajectory, finished, t)
+    if finished.stop_reason != "handed_over":
+        lines = [f"⚠ {line}" for line in lines]
     if not finished.answer:
-        heading, results = t("ending.known"), _findings(trajectory)
-    else:  # an answer that was cut short may be older than the effects, and deny them
-        heading, results = t("ending.effects"), [] if finished.stop_reason == "done" else _effects(trajectory)
-    return [*marked, heading, *results] if results else marked
+        if findings := _findings(trajectory):
+            lines += [t("ending.known"), *findings]
+    # An answer that was cut short may be older than the effects, and deny them.
+    elif finished.stop_reason != "done" and (effects := _effects(trajectory)):
+        lines += [t("ending.effects"), *effects]
+    return lines
 
 
 def problem_text(problem: Problem, t: Translator) -> str:
@@ -58,28 +54,47 @@ def problem_text(problem: Problem, t: Translator) -> str:
 
 
 def critique(trajectory: Trajectory, t: Translator) -> str:
-    """The verdict on the draft that became the answer."""
+    """Return the evaluator's criticism of the draft that became the answer."""
     sent = trajectory.finished.answer if trajectory.finished else ""
     attempts = {draft.attempt for draft in trajectory.drafts_of(sent)}
     best = max(trajectory.all(Judged), key=lambda verdict: (verdict.attempt in attempts, verdict.rank))
-    return t("ending.critique", reason=faults_text(best.faults, t) or brief(best.reason, 300))
+    return t("ending.critique", reason=faults_text(best.faults, t) or shorten(best.reason, 300))
 
 
-def _about_verdicts(trajectory: Trajectory, stop_reason: str, t: Translator) -> list[str]:
-    verdicts = trajectory.all(Judged)
-    if stop_reason == "not_passed":
-        return [critique(trajectory, t)]
-    if verdicts and verdicts[-1].score is None:
-        last_call = trajectory.last(ModelCalled)
-        return [
-            t("ending.unjudged"),
-            *([problem_text(last_call.problem, t)] if last_call and last_call.problem else []),
-        ]
-    return []
+def _stop_warnings(trajectory: Trajectory, finished: Finished, t: Translator) -> list[str]:
+    """Say why the run ended early, and whether its answer failed or missed the evaluation."""
+    lines = []
+    named_below = finished.stop_reason == "tool_failure" and trajectory.failures()
+    if finished.problem:
+        lines.append(problem_text(finished.problem, t))
+    elif finished.stop_reason != "done" and not named_below:
+        lines.append(t(f"ending.{finished.stop_reason}"))
+    verdict, last_call = trajectory.last(Judged), trajectory.last(ModelCalled)
+    if finished.stop_reason == "not_passed":
+        lines.append(critique(trajectory, t))
+    elif verdict and verdict.score is None:
+        lines.append(t("ending.unjudged"))
+        if last_call and last_call.problem:
+            lines.append(problem_text(last_call.problem, t))
+    return lines
+
+
+def _call_warnings(trajectory: Trajectory, finished: Finished, t: Translator) -> list[str]:
+    """Name a refused picture, a missing font, and each tool call that failed."""
+    lines = []
+    if setting := next((call.blind for call in trajectory.all(ModelCalled) if call.blind), ""):
+        lines.append(t("ending.blind", setting=setting))
+    if any(file.lacks_font for file, _ in trajectory.generated_files(finished.answer)):
+        lines.append(t("ending.no_font"))
+    for use in trajectory.failures():
+        assert use.finished
+        key = "ending.tool_unknown" if use.finished.outcome == "unknown" else "ending.tool_failed"
+        lines.append(t(key, call=call_text(use.started), error=shorten(use.finished.output, 300)))
+    return lines
 
 
 def _findings(trajectory: Trajectory) -> list[str]:
-    steps = [(brief(step.text), change.result) for step, change in trajectory.steps() if change.state == "done"]
+    steps = [(shorten(step.text), change.result) for step, change in trajectory.steps() if change.state == "done"]
     return [*_listed(steps or _successes(trajectory, effect=False))[-MAX_FINDINGS:], *_effects(trajectory)]
 
 
@@ -93,4 +108,4 @@ def _successes(trajectory: Trajectory, *, effect: bool) -> list[tuple[str, str]]
 
 
 def _listed(results: list[tuple[str, str]]) -> list[str]:
-    return list(dict.fromkeys(f"• {what} → {brief(result, 200)}" for what, result in results))
+    return list(dict.fromkeys(f"• {what} → {shorten(result, 200)}" for what, result in results))

@@ -1,4 +1,4 @@
-"""A message in no front end's format: styled text and buttons."""
+"""A message as styled text and buttons, which each front end renders in its own way."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -35,6 +35,11 @@ class ChatMessage:
     @property
     def text(self) -> str:
         return "".join(span.text for span in self.spans)
+
+
+def utf16_length(text: str) -> int:
+    """Return the length as Telegram counts it."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
 def in_rows(buttons: list[Button], width: int) -> list[list[Button]]:

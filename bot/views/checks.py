@@ -1,9 +1,10 @@
-"""What the fixed checks found, and what an answer rests on."""
+"""Text for what the automatic checks found, and for an answer's sources."""
 
 import re
 from collections.abc import Sequence
+from itertools import zip_longest
 
-from bot.views.translator import Translator, brief
+from bot.views.translator import Translator, shorten
 from core.domain.events import Problem, ToolFinished
 from core.domain.trajectory import Trajectory
 from core.tools.registry import traits_of
@@ -17,13 +18,14 @@ def faults_text(faults: Sequence[Problem], t: Translator) -> str:
 
 
 def footnotes(trajectory: Trajectory, t: Translator) -> list[str]:
-    """These belong to the answer wherever it goes."""
+    """Return the lines on unverified figures and sources, which are sent as part of the answer."""
     finished = trajectory.finished
     if not (finished and finished.answer):
         return []
     results, lines = trajectory.all(ToolFinished), []
-    if unverified := finished.unverified:
-        named = [*unverified[:MAX_UNVERIFIED], *["…"] * (len(unverified) > MAX_UNVERIFIED)]
+    if named := list(finished.unverified):
+        if len(named) > MAX_UNVERIFIED:
+            named[MAX_UNVERIFIED:] = ["…"]
         lines.append(f"⚠ {t('ending.unverified', figures='; '.join(named))}")
     searches = [result for result in results if _searches_documents(result.tool) and result.outcome == "ok"]
     quoted = any(file.sources for file in trajectory.file_contexts)
@@ -40,16 +42,16 @@ def _searches_documents(tool: str) -> bool:
 
 
 def _uncited(results: Sequence[ToolFinished], answer: str) -> list[str]:
-    """What was read, then the best hits of each search, unless the answer has picked its own among those."""
+    """Return the sources that the answer does not name: pages read, then the top search hits if it cites none."""
     read = [source for result in results if not traits_of(result.tool).searches for source in result.sources]
-    ranked = sorted(
-        (n, i, hit) for i, r in enumerate(results) if traits_of(r.tool).searches for n, hit in enumerate(r.sources)
-    )
-    hits = [] if any(hit in answer for _, _, hit in ranked) else [hit for _, _, hit in ranked]
+    searches = [result.sources for result in results if traits_of(result.tool).searches]
+    hits = [hit for same_rank in zip_longest(*searches) for hit in same_rank if hit is not None]
+    if any(hit in answer for hit in hits):
+        hits = []
     return [source for source in dict.fromkeys(read + hits[:MAX_SOURCES]) if source not in answer][: 2 * MAX_SOURCES]
 
 
 def _detail(fault: Problem, t: Translator) -> str:
     if fault.code != "constraint":
-        return brief(fault.detail, 300)
+        return shorten(fault.detail, 300)
     return re.sub("[a-z]+", lambda word: t.get(f"unit.{word[0]}", word[0]), fault.detail)

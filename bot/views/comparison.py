@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from bot.views.answer import notices
+from bot.views.answer import answer_notes
 from bot.views.chat_message import Button, ChatMessage, Span, in_rows
-from bot.views.checks import footnotes
 from bot.views.progress import totals
 from bot.views.translator import Translator
 from core.domain.events import Judged
@@ -16,18 +15,14 @@ def comparison(runs: Sequence[Trajectory], t: Translator) -> ChatMessage:
     for run in runs:
         pieces += [f"\n{_name(run, t)} · {_score(run, t)} · {totals(run, t)}"]
     for run in runs:
-        remarks = "".join(f"\n{line}" for line in (*notices(run, t), *footnotes(run, t)))
-        pieces += ["\n\n", Span(_name(run, t), "bold"), "\n", Span(_answer(run), "markdown"), remarks]
+        answer, notes = run.finished.answer if run.finished else "", answer_notes(run, t)
+        pieces += ["\n\n", Span(_name(run, t), "bold"), "\n", Span(answer, "markdown"), notes and f"\n{notes}"]
     traces = [Button(f"{t('button.trace')} #{run.record.id}", f"trace:{run.record.id}") for run in runs]
     return ChatMessage.of(*pieces, buttons=in_rows(traces, 4))
 
 
 def _name(run: Trajectory, t: Translator) -> str:
     return f"{t(f'mode.{run.record.request.mode}')} #{run.record.id}"
-
-
-def _answer(run: Trajectory) -> str:
-    return run.finished.answer if run.finished else ""
 
 
 def _score(run: Trajectory, t: Translator) -> str:

@@ -13,10 +13,10 @@ OUTCOMES = {"done": True, "failed": False}
 
 
 @dataclass(frozen=True)
-class Filter:
+class HistoryFilter:
     mode: str = ""
     outcome: str = ""
-    search: int = 0  # its words are stored under this number
+    search: int = 0  # the id of the saved search words
 
     @property
     def action(self) -> str:
@@ -24,19 +24,19 @@ class Filter:
 
 
 def page(
-    records: Sequence[RunRecord], number: int, wanted: Filter, words: str, zone: str, t: Translator
+    records: Sequence[RunRecord], number: int, wanted: HistoryFilter, words: str, zone: str, t: Translator
 ) -> ChatMessage:
-    """A record beyond the page's size means that there is a next page."""
-    if not records and wanted == Filter():
+    """Return one page of runs. One record more than PAGE_SIZE tells it that there is a next page."""
+    if not records and wanted == HistoryFilter():
         return ChatMessage.of(t("list.no_runs"))
     shown = records[:PAGE_SIZE]
     lines = "".join(f"\n\n{run_summary(record, zone, t)}\n{request_line(record)}" for record in shown)
     opening = [Button(f"#{record.id}", f"trace:{record.id}") for record in shown]
     modes = [
-        _switch(t(f"mode.{mode}"), wanted, replace(wanted, mode=mode), replace(wanted, mode="")) for mode in PARADIGMS
+        _toggle(t(f"mode.{mode}"), wanted, replace(wanted, mode=mode), replace(wanted, mode="")) for mode in PARADIGMS
     ]
     outcomes = [
-        _switch(t(f"history.{outcome}"), wanted, replace(wanted, outcome=outcome), replace(wanted, outcome=""))
+        _toggle(t(f"history.{outcome}"), wanted, replace(wanted, outcome=outcome), replace(wanted, outcome=""))
         for outcome in OUTCOMES
     ]
     paging = page_buttons(wanted.action, number, len(records) > PAGE_SIZE)
@@ -45,5 +45,5 @@ def page(
     return ChatMessage.of(heading, lines or f"\n\n{t('history.no_match')}", buttons=buttons)
 
 
-def _switch(label: str, now: Filter, on: Filter, off: Filter) -> Button:
+def _toggle(label: str, now: HistoryFilter, on: HistoryFilter, off: HistoryFilter) -> Button:
     return Button(f"✓ {label}", f"{off.action}:1") if now == on else Button(label, f"{on.action}:1")

@@ -1,12 +1,13 @@
-"""Lists of runs and lessons."""
+"""Lines for runs and lessons, and paging for any list."""
 
 from collections.abc import Sequence
 from datetime import datetime
+from math import ceil
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from bot.views.chat_message import Button, ChatMessage, Span
-from bot.views.translator import Translator, brief
+from bot.views.translator import Translator, shorten
 from core.domain.events import Lesson
 from core.domain.records import RunRecord
 
@@ -31,7 +32,7 @@ def run_summary(record: RunRecord, zone: str, t: Translator) -> str:
 
 
 def request_line(record: RunRecord) -> str:
-    return brief(record.request.text or record.request.quote)
+    return shorten(record.request.text or record.request.quote)
 
 
 def lesson_line(lesson: Lesson, t: Translator, limit: int = 1000) -> str:
@@ -42,12 +43,12 @@ def lesson_line(lesson: Lesson, t: Translator, limit: int = 1000) -> str:
         t("lesson.counts", helped=lesson.helped, harmed=lesson.harmed),
         lesson.retired and t("lesson.retired"),
     ]
-    return f"{lesson.id}. {brief(lesson.text, limit)} ({' · '.join(str(part) for part in record if part)})"
+    return f"{lesson.id}. {shorten(lesson.text, limit)} ({' · '.join(str(part) for part in record if part)})"
 
 
 def page_of(items: Sequence[T], page: int) -> tuple[Sequence[T], int, bool]:
-    """The items on a page, the page itself if that one is gone, and whether more follow."""
-    page = min(page, -(-len(items) // PAGE_SIZE))
+    """Return a page's items, its number and whether more follow. A page past the end gives the last one."""
+    page = min(page, ceil(len(items) / PAGE_SIZE))
     return items[(page - 1) * PAGE_SIZE : page * PAGE_SIZE], page, len(items) > page * PAGE_SIZE
 
 

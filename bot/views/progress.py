@@ -1,11 +1,11 @@
-"""A run while it works: the live card, and the same steps one at a time."""
+"""A run's progress, as one live card or as a message for each step."""
 
 import json
 import re
 
 from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.checks import faults_text
-from bot.views.translator import Translator, brief
+from bot.views.translator import Translator, shorten
 from core.domain.events import (
     Answered,
     Asked,
@@ -34,7 +34,7 @@ OUTCOME_MARKS = {"ok": "✓", "invalid": "✗", "failed": "✗", "unknown": "?"}
 
 def card(trajectory: Trajectory, t: Translator) -> ChatMessage:
     lines = _card_lines(trajectory, t) + lesson_lines(trajectory, t)
-    if trajectory.finished:  # what was under way never ended
+    if trajectory.finished:  # mark the steps that were cut off
         lines = [re.sub(r"^( *)…", r"\1–", line) for line in lines]
     hidden = 0
     while sum(len(line) + 1 for line in lines[hidden:]) > CARD_CHARACTERS:
@@ -49,23 +49,28 @@ def card(trajectory: Trajectory, t: Translator) -> ChatMessage:
 
 
 def announcement(trajectory: Trajectory, event: Event, t: Translator) -> str:
-    """What to say of one event where there is no card; "" for most."""
+    """Return the progress message for one event, or "" if it needs none."""
     match event:
         case Routed():
             first = event is trajectory.all(Routed)[0]
             return "\n".join([title(trajectory, event, t), *(lesson_lines(trajectory, t) if first else [])])
         case Planned():
-            return "\n".join([t("progress.plan", version=event.version), *step_lines(trajectory)])
+            steps = (_step_line(step, change) for step, change in trajectory.steps())
+            return "\n".join([t("progress.plan", version=event.version), *steps])
         case ToolFinished():
             return "\n".join(_tool_lines(next(use for use in trajectory.tool_uses() if use.finished is event)))
         case StepChanged() if event.state != "running":
             step = next(step for step, _ in trajectory.steps() if step.id == event.step)
             return "" if _is_one_call(step, _uses_in(trajectory, step)) else _step_line(step, event)
-    return _remark(event, t)
+    return _event_line(event, t)
 
 
 def title(trajectory: Trajectory, route: Routed, t: Translator) -> str:
-    return f"{t(f'mode.{route.mode}')} · {t.reason(route.reason, route.like)} · #{trajectory.record.id}"
+    return f"{route_text(route, t)} · #{trajectory.record.id}"
+
+
+def route_text(route: Routed, t: Translator) -> str:
+    return f"{t(f'mode.{route.mode}')} · {t.reason(route.reason, route.like)}"
 
 
 def totals(trajectory: Trajectory, t: Translator) -> str:
@@ -80,12 +85,12 @@ def lesson_lines(trajectory: Trajectory, t: Translator) -> list[str]:
     return [t("progress.lesson" if count == 1 else "progress.lessons", count=count, runs=runs)] if count else []
 
 
-def step_lines(trajectory: Trajectory) -> list[str]:
-    return [_step_line(step, change) for step, change in trajectory.steps()]
-
-
 def call_text(started: ToolStarted) -> str:
-    return f"{brief(started.tool, 40)}({brief(_arguments_text(started.arguments))})"
+    return f"{shorten(started.tool, 40)}({shorten(_arguments_text(started.arguments))})"
+
+
+def value_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def verdict_text(verdict: Judged, t: Translator) -> str:
@@ -106,26 +111,34 @@ def waiting_text(asked: Asked, t: Translator) -> str:
 
 def _card_lines(trajectory: Trajectory, t: Translator) -> list[str]:
     lines = []
-    loose = {use.started.key: use for use in _shown_uses(trajectory) if StepKey(use.started.key).plan_step is None}
+    outside_plan = {
+        use.started.key: use for use in _shown_uses(trajectory) if StepKey(use.started.key).plan_step is None
+    }
     answered = {answer.key for answer in trajectory.all(Answered)}
     for event in trajectory.events:
         if event is trajectory.last(Planned):
-            for step, change in trajectory.steps():
-                uses = _uses_in(trajectory, step)
-                if _is_one_call(step, uses):
-                    lines.append(_step_line(step, change, call_text(uses[0].started)))
-                else:
-                    lines += [_step_line(step, change), *(f"    {_tool_lines(use)[-1]}" for use in uses)]
-        elif isinstance(event, ToolStarted) and event.key in loose:
-            lines += _tool_lines(loose[event.key])
+            lines += _plan_lines(trajectory)
+        elif isinstance(event, ToolStarted) and event.key in outside_plan:
+            lines += _tool_lines(outside_plan[event.key])
         elif isinstance(event, Asked) and event.key not in answered and not trajectory.finished:
             lines.append(f"⏸ {waiting_text(event, t)}")
-        elif remark := _remark(event, t):
-            lines.append(remark)
+        elif line := _event_line(event, t):
+            lines.append(line)
     return lines
 
 
-def _remark(event: Event, t: Translator) -> str:
+def _plan_lines(trajectory: Trajectory) -> list[str]:
+    lines = []
+    for step, change in trajectory.steps():
+        uses = _uses_in(trajectory, step)
+        if _is_one_call(step, uses):
+            lines.append(_step_line(step, change, call_text(uses[0].started)))
+        else:
+            lines += [_step_line(step, change), *(f"    {_tool_lines(use)[-1]}" for use in uses)]
+    return lines
+
+
+def _event_line(event: Event, t: Translator) -> str:
     match event:
         case Replanned() if event.action != "continue":
             return _joined(t(f"progress.{event.action}"), ": ", event.reason)
@@ -136,14 +149,14 @@ def _remark(event: Event, t: Translator) -> str:
         case Judged() if not event.faults:
             return _joined(f"{'✓' if event.passed else '✗'} {verdict_text(event, t)}", ": ", event.reason)
         case Reflected():
-            return f"↻ {brief(event.text, 160)}"
+            return f"↻ {shorten(event.text, 160)}"
         case Answered() if not StepKey(event.key).is_question:  # that answer is its tool's result
             return _joined(f"▶ {t(f'decision.{event.decision}')}", ": ", event.text)
     return ""
 
 
 def _shown_uses(trajectory: Trajectory) -> list[ToolUse]:
-    """An open question is left to its own message: read on the card, it could be answered before its turn."""
+    """Return the tool calls to show. An open question is left out, or it could be answered before it is sent."""
     return [use for use in trajectory.tool_uses() if use.finished or not traits_of(use.started.tool).asks_user]
 
 
@@ -156,15 +169,14 @@ def _is_one_call(step: Step, uses: list[ToolUse]) -> bool:
 
 
 def _step_line(step: Step, change: StepChanged, call: str = "") -> str:
-    return _joined(
-        _joined(f"{STATE_MARKS[change.state]} {step.id} {brief(step.text, 120)}", " · ", call), " → ", change.result
-    )
+    heading = _joined(f"{STATE_MARKS[change.state]} {step.id} {shorten(step.text, 120)}", " · ", call)
+    return _joined(heading, " → ", change.result)
 
 
 def _tool_lines(use: ToolUse) -> list[str]:
     mark, output = (OUTCOME_MARKS[use.finished.outcome], use.finished.output) if use.finished else ("…", "")
     output = "" if mark == OUTCOME_MARKS["unknown"] else output  # that text is advice to the model
-    thought = [f"· {brief(use.started.thought, 160)}"] if use.started.thought else []
+    thought = [f"· {shorten(use.started.thought, 160)}"] if use.started.thought else []
     return [*thought, _joined(f"{mark} {call_text(use.started)}", " → ", output)]
 
 
@@ -172,8 +184,8 @@ def _arguments_text(arguments: Json | str) -> str:
     if isinstance(arguments, str):
         return arguments
     values = (value for value in arguments.values() if value not in ("", [], None))
-    return ", ".join(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False) for value in values)
+    return ", ".join(map(value_text, values))
 
 
 def _joined(head: str, separator: str, tail: str) -> str:
-    return f"{head}{separator}{brief(tail, 120)}" if tail else head
+    return f"{head}{separator}{shorten(tail, 120)}" if tail else head

@@ -1,9 +1,9 @@
-"""Totals by mode, and where things go wrong."""
+"""The text and chart of /stats: totals by mode, and the most frequent failures."""
 
 import logging
 
 from bot.views.chat_message import ChatMessage, Span
-from bot.views.translator import Translator, brief
+from bot.views.translator import Translator, shorten
 from core.domain.errors import ToolError
 from core.files.queries.chart import render
 from core.files.queries.engine import capped
@@ -27,17 +27,18 @@ def summary(stats: Stats, t: Translator) -> ChatMessage:
             f"{t('stats.disliked') if one.name == 'done' else t(f'status.{one.name}')}: {one.wrong:,}"
             for one in stats.endings
         ],
-        "tools": [t("stats.tool", **{**vars(one), "name": brief(one.name, 40)}) for one in stats.tools],
+        "tools": [t("stats.tool", **{**vars(one), "name": shorten(one.name, 40)}) for one in stats.tools],
     }
     pieces: list[str | Span] = [Span(t("stats.title", runs=runs, share=succeeded / runs), "bold")]
     pieces += ["\n", t("stats.overall", tokens=tokens, cost=cost, unverified=stats.unverified)]
     for name, lines in sections.items():
-        pieces += ["\n\n", Span(t(f"stats.{name}"), "bold"), "".join(f"\n• {line}" for line in lines)] if lines else []
+        if lines:
+            pieces += ["\n\n", Span(t(f"stats.{name}"), "bold"), "".join(f"\n• {line}" for line in lines)]
     return ChatMessage.of(*pieces)
 
 
 def bars(stats: Stats) -> list[str]:
-    """The chart for a terminal."""
+    """Return the chart as lines of text, for a terminal."""
     filled = {mode.mode: round(BAR * mode.succeeded / mode.runs) for mode in stats.modes}
     return [f"{mode.mode:8}{'█' * filled[mode.mode]:░<{BAR}} {mode.succeeded}/{mode.runs}" for mode in stats.modes]
 

@@ -23,7 +23,7 @@ class Translator:
         return self.get(f"reason.{code}", code, run=similar_run)
 
 
-def brief(text: str, limit: int = 80) -> str:
+def shorten(text: str, limit: int = 80) -> str:
     """Return the text on one line, cut to `limit` characters."""
     line = " ".join(text[: limit * 8].split())
     return line if len(line) <= limit else line[: limit - 1] + "…"

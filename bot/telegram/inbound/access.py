@@ -1,4 +1,4 @@
-"""Who is let in. With nothing set, nobody is."""
+"""Decides who may use the bot. By default nobody may."""
 
 from bot.settings import Settings
 from storage.store import SqliteStore
@@ -15,16 +15,16 @@ class Access:
         return next(iter(self._users + [p.user for p in await self._people() if p.role == "owner"]), None)
 
     async def admits(self, chat: str, user: str) -> bool:
-        """A group needs its own entry, whoever asks in it, and its members get no private chat by it."""
+        """Whether the user may use the bot in this chat. Groups and private chats are allowed separately."""
         if chat != user:
             return chat in self._groups or await self._store.chats.address(chat) in self._groups
         return user in self._users or any(person.user == user for person in await self._people())
 
     async def pairing_code(self) -> str | None:
-        """A fresh code if the bot has no owner. Codes printed at earlier starts stop working."""
+        """Return a new code if the bot has no owner. Codes printed at earlier starts stop working."""
         await self._store.people.cancel_owner_invitations()
         return None if await self.owner() else await self._store.people.invite("owner")
 
     async def _people(self) -> list[Person]:
-        """Setting ALLOWED_USERS replaces an owner who came by the pairing link."""
+        """Return those who joined by a link, without a paired owner if ALLOWED_USERS has replaced them."""
         return [p for p in await self._store.people.all() if p.role != "owner" or not self._users]

@@ -1,4 +1,4 @@
-"""Deciding whether an update is for us and from someone who is let in, and passing it to the commands."""
+"""Checks that an update is meant for the bot and comes from an allowed user, and passes it to the commands."""
 
 import asyncio
 import logging
@@ -12,13 +12,13 @@ from dataclasses import dataclass, field, replace
 from telegram.error import TelegramError
 
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage
-from bot.commands.dispatch import COMMANDS, handle_edit, handle_message, handle_press, parse_command
+from bot.commands.dispatch import COMMANDS, Command, handle_edit, handle_message, handle_press, parse_command
 from bot.commands.lessons import take_as_correction
 from bot.commands.waits import take_as_answer
 from bot.telegram.client import Client
 from bot.telegram.inbound.access import Access
 from bot.telegram.inbound.attachments import Attachments
-from bot.telegram.inbound.messages import Incoming, Sender, read_message, read_sender
+from bot.telegram.inbound.messages import IncomingMessage, Sender, read_message, read_sender
 from bot.telegram.outbound.outbox import Outbox
 from bot.telegram.outbound.run_listener import TelegramListener
 from bot.telegram.outbound.sender import follow_upgrade
@@ -42,35 +42,37 @@ class Handlers:
     access: Access
     listener: TelegramListener
     username: str
-    reception: Attachments
+    attachments: Attachments
     _refused: dict[tuple[str, str], float] = field(default_factory=dict)
     _toasts: set[asyncio.Task[None]] = field(default_factory=set)
 
-    async def message(self, name: str, message: Incoming) -> None:
+    async def message(self, name: str, message: IncomingMessage) -> None:
         caller = await self._caller(name, message.sender, message.id)
-        said, addressed = await self._said(caller, message)
-        command = parse_command(said.text)
-        if not await self.access.admits(caller.chat, caller.user):
-            code = command.text if command and command.name == "start" and not caller.in_group else ""
-            if not (code and await self.app.store.people.redeem(code, caller.user, caller.name)):
-                if addressed:
-                    await self._refuse(
-                        caller, "bad_link" if code else "strange_group" if caller.in_group else "stranger"
-                    )
-                return
-            log.warning("User %s came in by a link", caller.user)
-            if await self.access.owner() == caller.user:
-                await self._reply(
-                    replace(caller, origin=f"{caller.origin}:paired"), ChatMessage.of(caller.t("reply.paired"))
-                )
+        user_message, addressed = await self._read(caller, message)
+        command = parse_command(user_message.text)
+        if not await self.access.admits(caller.chat, caller.user) and not await self._join(caller, command, addressed):
+            return
         if addressed:
             await self.outbox.release(caller.chat)
-            async with self._never_silent(caller):
-                await self._reply(caller, await self._answer(caller, said, message))
-        elif not command and (noted := await take_as_correction(self.app, caller, said)):
+            async with self._reporting_errors(caller):
+                await self._reply(caller, await self._answer(caller, user_message, message))
+        elif not command and (noted := await take_as_correction(self.app, caller, user_message)):
             await self._reply(caller, noted)
         elif not command:
-            await take_as_answer(self.app, caller, said, overheard=True)
+            await take_as_answer(self.app, caller, user_message, overheard=True)
+
+    async def _join(self, caller: Caller, command: Command | None, addressed: bool) -> bool:
+        """Let a stranger in if they sent /start with a valid code. Otherwise refuse them and return False."""
+        code = command.text if command and command.name == "start" and not caller.in_group else ""
+        if code and await self.app.store.people.redeem(code, caller.user, caller.name):
+            log.warning("User %s came in by a link", caller.user)
+            if await self.access.owner() == caller.user:
+                await self._reply(replace(caller, origin=f"{caller.origin}:paired"), caller.reply("reply.paired"))
+            return True
+        if addressed:
+            reason = "strange_group" if caller.in_group else "stranger"
+            await self._refuse(caller, "bad_link" if code else reason)
+        return False
 
     async def other(self, name: str, update: Json) -> None:
         message = update.get("message", {})
@@ -82,41 +84,40 @@ class Handlers:
             await follow_upgrade(self.app.store, str(old), str(new))
         elif edited := "edited_message" in update and read_message(update["edited_message"]):
             caller = await self._caller(name, edited.sender, edited.id)
-            said, addressed = await self._said(caller, edited)
+            user_message, addressed = await self._read(caller, edited)
             if addressed and await self.access.admits(caller.chat, caller.user):
-                await self._reply(caller, await handle_edit(self.app, caller, said))
+                await self._reply(caller, await handle_edit(self.app, caller, user_message))
 
-    async def _answer(self, caller: Caller, said: UserMessage, message: Incoming) -> ChatMessage | None:
+    async def _answer(self, caller: Caller, user_message: UserMessage, message: IncomingMessage) -> ChatMessage | None:
         if message.uploads:
             self.listener.acknowledge(caller.chat, caller.topic)
-        whole, notes = await self.reception.admit(caller, said, message)
+        whole, notes = await self.attachments.admit(caller, user_message, message)
         for number, note in enumerate(notes):
             await self._reply(replace(caller, origin=f"{caller.origin}:file{number}"), note)
         return await handle_message(self.app, caller, whole) if whole else None
 
     @asynccontextmanager
-    async def _never_silent(self, caller: Caller) -> AsyncIterator[None]:
+    async def _reporting_errors(self, caller: Caller) -> AsyncIterator[None]:
         try:
             yield
         except sqlite3.OperationalError:
             raise  # it is tried again
         except Exception as error:
-            stored = isinstance(error, OSError) or self.app.store.is_corruption(error)
-            problem = (
-                Problem("storage", str(error), "DATA_DIR") if stored else Problem("internal", type(error).__name__)
-            )
+            problem = Problem("internal", type(error).__name__)
+            if isinstance(error, OSError) or self.app.store.is_corruption(error):
+                problem = Problem("storage", str(error), "DATA_DIR")
             await self._reply(caller, ChatMessage.of(problem_text(problem, caller.t)))
             raise
 
     async def _press(self, name: str, query: Json) -> None:
         if "message" not in query:
             return
-        held_by = query["message"]
-        caller = await self._caller(name, read_sender(held_by, query["from"]), held_by["message_id"])
+        button_message = query["message"]
+        caller = await self._caller(name, read_sender(button_message, query["from"]), button_message["message_id"])
         if caller.anonymous or not await self.access.admits(caller.chat, caller.user):
             pressed = ButtonResult(caller.t("reply.not_yours"))
         else:
-            async with self._never_silent(caller):
+            async with self._reporting_errors(caller):
                 pressed = await handle_press(self.app, caller, query.get("data", ""))
         if pressed.hand_over and await self.access.owner() is None:
             pressed = ButtonResult(caller.t("ask.no_owner"))
@@ -125,7 +126,7 @@ class Handlers:
         toast.add_done_callback(self._toasts.discard)
         if pressed.replace:
             # In a group that was upgraded since, this number names another message.
-            reachable = await self.app.store.chats.address(caller.chat) == str(held_by["chat"]["id"])
+            reachable = await self.app.store.chats.address(caller.chat) == str(button_message["chat"]["id"])
             key, edit = pressed.key or f"{caller.origin}:edit", caller.message if reachable else None
             await self.outbox.post(key, caller.chat, caller.topic, pressed.replace, edit=edit)
         if pressed.hand_over:
@@ -151,8 +152,8 @@ class Handlers:
             message=message,
         )
 
-    async def _said(self, caller: Caller, message: Incoming) -> tuple[UserMessage, bool]:
-        """Also whether it is meant for us: in a group, only our commands, mentions of us and replies to us are."""
+    async def _read(self, caller: Caller, message: IncomingMessage) -> tuple[UserMessage, bool]:
+        """Return the message, and whether it addresses the bot: in a group, by a command, mention or reply."""
         mention = rf"(?<![\w/@])@{re.escape(self.username)}(?!\w)"
         text, mentions = re.subn(mention, "", message.text, flags=re.ASCII | re.IGNORECASE)
         to_us = message.replied_user == self.client.id
@@ -160,7 +161,7 @@ class Handlers:
         if command := parse_command(text):
             named = command.bot.lower() == self.username.lower()
             addressed = named if command.bot else addressed or command.name in COMMANDS
-        said = UserMessage(
+        user_message = UserMessage(
             text=text.strip(),
             quote="\n\n".join(filter(None, [message.replied, message.forwarded])),
             forwarded=bool(message.forwarded),
@@ -168,8 +169,10 @@ class Handlers:
             may_be_cut=message.nearly_full,
         )
         if to_us and message.replied_id:
-            said = replace(said, replied_run=await self.app.store.outbox.run_of(caller.chat, message.replied_id))
-        return said, addressed
+            user_message = replace(
+                user_message, replied_run=await self.app.store.outbox.run_of(caller.chat, message.replied_id)
+            )
+        return user_message, addressed
 
     async def _refuse(self, caller: Caller, reason: str) -> None:
         now = time.monotonic()
@@ -177,11 +180,11 @@ class Handlers:
         if (caller.chat, reason) not in self._refused and len(self._refused) < MAX_REFUSALS:
             self._refused[caller.chat, reason] = now
             log.info("Refused user %s in chat %s", caller.user, caller.chat)
-            await self._reply(caller, ChatMessage.of(caller.t(f"reply.{reason}", user=caller.user, chat=caller.chat)))
+            await self._reply(caller, caller.reply(f"reply.{reason}", user=caller.user, chat=caller.chat))
 
-    async def _reply(self, caller: Caller, screen: ChatMessage | None) -> None:
-        if screen and await self.app.store.outbox.backlog(caller.chat) >= MAX_REPLIES_DUE:
+    async def _reply(self, caller: Caller, reply: ChatMessage | None) -> None:
+        if reply and await self.app.store.outbox.backlog(caller.chat) >= MAX_REPLIES_DUE:
             log.warning("Chat %s writes faster than Telegram lets us reply; a reply is dropped", caller.chat)
-        elif screen:
+        elif reply:
             reply_to = caller.message if caller.in_group else None
-            await self.outbox.post(str(caller.origin), caller.chat, caller.topic, screen, reply_to=reply_to)
+            await self.outbox.post(str(caller.origin), caller.chat, caller.topic, reply, reply_to=reply_to)

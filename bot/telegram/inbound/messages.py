@@ -1,14 +1,15 @@
-"""Reading Telegram's messages. They are taken as JSON, which also holds what is newer than the library."""
+"""Parses Telegram's messages from their JSON, which also has the fields that are newer than the library."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from bot.views.chat_message import utf16_length
 from core.domain.messages import Json
 from core.languages import match_language
 
 # The stand-ins for anonymous admins, for channels and for Telegram itself. None identifies a person.
-NOBODY = {1087968824, 136817688, 777000}
+ANONYMOUS_IDS = {1087968824, 136817688, 777000}
 UNREADABLE = {
     *("animation", "checklist", "contact", "dice", "game", "location", "paid_media", "poll", "sticker", "story"),
     *("venue", "video", "video_note"),
@@ -42,7 +43,7 @@ class Upload:
 
 
 @dataclass(frozen=True)
-class Incoming:
+class IncomingMessage:
     sender: Sender
     id: int
     date: int
@@ -57,29 +58,29 @@ class Incoming:
 
     @property
     def nearly_full(self) -> bool:
-        return len(self.text.encode("utf-16-le", "replace")) // 2 >= NEARLY_FULL
+        return utf16_length(self.text) >= NEARLY_FULL
 
 
 def read_sender(message: Json, presser: Json | None = None) -> Sender:
-    """Who wrote the message, or who pressed its button."""
+    """Return who wrote the message, or who pressed its button."""
     chat, person = message["chat"], presser or message.get("from", {})
-    mask = {} if presser else message.get("sender_chat", {})
-    anonymous = bool(mask) or not person or person["id"] in NOBODY
+    sender_chat = {} if presser else message.get("sender_chat", {})
+    anonymous = bool(sender_chat) or not person or person["id"] in ANONYMOUS_IDS
     full_name = " ".join(filter(None, [person.get("first_name"), person.get("last_name")]))
     return Sender(
         address=str(chat["id"]),
         in_group=chat["type"] != "private",
         # Ordinary reply chains have a thread id too.
         topic=message.get("message_thread_id", 0) if message.get("is_topic_message") else 0,
-        user=f"anonymous:{mask.get('id', chat['id'])}" if anonymous else str(person["id"]),
-        name=mask.get("title", full_name),
+        user=f"anonymous:{sender_chat.get('id', chat['id'])}" if anonymous else str(person["id"]),
+        name=sender_chat.get("title", full_name),
         anonymous=anonymous,
         language=match_language(person.get("language_code", "")),
     )
 
 
-def read_message(message: Json) -> Incoming | None:
-    """None for service messages, other bots, and a channel's automatic copies."""
+def read_message(message: Json) -> IncomingMessage | None:
+    """Parse a message. Return None for service messages, other bots, and a channel's automatic copies."""
     sender, text = read_sender(message), _text(message)
     attachment = not UNREADABLE.isdisjoint(message) or ("rich_message" in message and not text)
     from_bot = message.get("from", {}).get("is_bot") and not sender.anonymous
@@ -92,7 +93,7 @@ def read_message(message: Json) -> Incoming | None:
         replied = {}
     if not (uploads or replied.get("from", {}).get("is_bot")):  # in a group, a reply is how we get to see a file
         uploads = _uploads(replied, replied=True)
-    return Incoming(
+    return IncomingMessage(
         sender=sender,
         id=message["message_id"],
         date=message["date"],
@@ -107,7 +108,7 @@ def read_message(message: Json) -> Incoming | None:
     )
 
 
-def merge(parts: Sequence[Incoming]) -> Incoming:
+def merge(parts: Sequence[IncomingMessage]) -> IncomingMessage:
     # A part that fills the limit was cut in mid-line.
     text = "".join(part.text + ("" if len(part.text) == TEXT_LIMIT else "\n") for part in parts if part.text)
     forwards = [part.forwarded for part in parts if part.forwarded is not None]
@@ -132,11 +133,8 @@ def _uploads(message: Json, *, replied: bool) -> tuple[Upload, ...]:
     else:
         return ()
     size, seconds = file.get("file_size", 0), file.get("duration", 0)
-    return (
-        Upload(
-            kind, file["file_id"], file.get("file_name") or name, size, seconds, "forward_origin" in message, replied
-        ),
-    )
+    name = file.get("file_name") or name
+    return (Upload(kind, file["file_id"], name, size, seconds, "forward_origin" in message, replied),)
 
 
 def _text(message: Json) -> str:
@@ -146,7 +144,7 @@ def _text(message: Json) -> str:
 
 
 def _rich_text(node: Any, depth: int, separator: str = "\n") -> str:
-    """Blocks go on lines of their own, table cells side by side, and the pieces of one text end to end."""
+    """Return a rich message as plain text, with a line for each block and | between table cells."""
     if isinstance(node, str):
         return node
     if depth == 0 or not isinstance(node, list | dict):

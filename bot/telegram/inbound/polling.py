@@ -23,20 +23,20 @@ UPDATE_KINDS = ["message", "edited_message", "callback_query"]
 MAX_PAUSE = 30
 
 
-async def poll(client: Client, inbox: InboxTable, intake: UpdateQueue, sign_of_life: Path) -> None:
+async def poll(client: Client, inbox: InboxTable, queue: UpdateQueue, heartbeat_file: Path) -> None:
     async def fetch(offset: int | None) -> int | None:
         # Asking from an offset is what confirms the updates before it.
         updates = await client.call("getUpdates", offset=offset, timeout=POLL_SECONDS, allowed_updates=UPDATE_KINDS)
         if not updates:
             return None  # all is confirmed, and after a quiet week the next id may be lower
-        intake.receive(await inbox.add({f"{client.id}:{update['update_id']}": update for update in updates}))
+        queue.receive(await inbox.add({f"{client.id}:{update['update_id']}": update for update in updates}))
         return int(updates[-1]["update_id"]) + 1
 
     offset = None
     while True:
         offset = await persist(partial(fetch, offset))
         with suppress(OSError):
-            sign_of_life.touch()  # noqa: ASYNC240  (quicker than a thread)
+            heartbeat_file.touch()  # noqa: ASYNC240  (quicker than a thread)
 
 
 async def persist(attempt: Callable[[], Awaitable[T]]) -> T:

@@ -8,7 +8,7 @@ from itertools import islice
 from telegram.error import BadRequest, TelegramError
 
 from bot.commands.context import AppContext, Caller, UserMessage
-from bot.commands.files import Receipt, receive
+from bot.commands.files import UploadReceipt, receive
 from bot.telegram.client import Client
 from bot.telegram.inbound.messages import Upload
 from bot.views.answer import problem_text
@@ -28,55 +28,72 @@ TRIES, PAUSE = 3, 1
 
 
 @dataclass
-class Fetched:
-    said: UserMessage
+class FetchedUploads:
+    message: UserMessage  # with the names of the stored files, and the transcribed speech
     notes: list[ChatMessage] = field(default_factory=list)
-    refused: bool = False  # no request should run without its file
-    speaks: bool = False  # a picture or a voice is a request even with no text
+    refused: bool = False  # a file could not be read, so the request must not start
+    is_request: bool = False  # a picture or a voice note is a request even with no text
+
+    def add_speech(self, upload: Upload, heard: str, note: str) -> None:
+        self.notes.append(ChatMessage.of(note))
+        self.is_request |= bool(heard)
+        if upload.forwarded or upload.replied:  # someone else's words are data
+            self.message = replace(self.message, quote=f"{self.message.quote}\n\n{heard}".strip(), forwarded=True)
+        else:
+            self.message = replace(self.message, text=f"{self.message.text}\n{heard}".strip())
+
+    def add_file(self, upload: Upload, receipt: UploadReceipt) -> None:
+        is_picture = receipt.file is not None and receipt.file.contents.kind == "picture"
+        if receipt.message.text and not is_picture:
+            self.notes.append(receipt.message)
+        if receipt.file:
+            self.message = replace(self.message, files=(*self.message.files, receipt.file.name))
+            self.is_request |= is_picture or (upload.replied and not self.notes)
 
 
 async def fetch(
-    app: AppContext, client: Client, caller: Caller, said: UserMessage, uploads: Sequence[Upload]
-) -> Fetched:
-    fetched = Fetched(said)
+    app: AppContext, client: Client, caller: Caller, message: UserMessage, uploads: Sequence[Upload]
+) -> FetchedUploads:
+    """Download a message's uploads, store the files and transcribe the voice notes."""
+    fetched = FetchedUploads(message)
     if app.settings.endpoint is None and any(upload.kind == "photo" for upload in uploads):
-        fetched = Fetched(replace(said, attachment=True), [ChatMessage.of(caller.t("reply.no_pictures"))])
+        fetched = FetchedUploads(replace(message, attachment=True), [caller.reply("reply.no_pictures")])
         uploads = [upload for upload in uploads if upload.kind != "photo"]
     for upload in uploads:
         if upload.kind == "voice":
-            heard, note = await _listen(app, client, caller, upload)
-            fetched.said, worked, speaks = _with_speech(fetched.said, upload, heard), bool(heard), bool(heard)
-            fetched.notes.append(ChatMessage.of(note))
+            heard, note = await _transcribe(app, client, caller, upload)
+            fetched.add_speech(upload, heard, note)
+            failed = not heard
         else:
-            receipt = await _store(app, client, caller, upload, fetched.said.files)
-            worked, speaks = bool(receipt.file), bool(receipt.file and receipt.file.contents.kind == "picture")
-            fetched.notes += [receipt.screen] if receipt.screen.text and not speaks else []
-            if receipt.file:
-                fetched.said = replace(fetched.said, files=(*fetched.said.files, receipt.file.name))
-        if upload.replied and not worked:  # the question may be about the very fact that it cannot be read
-            fetched.said = replace(fetched.said, attachment=True)
-        fetched.refused |= not (worked or upload.replied)
-        fetched.speaks |= speaks or (worked and upload.replied and not fetched.notes)
+            receipt = await _store(app, client, caller, upload, fetched.message.files)
+            fetched.add_file(upload, receipt)
+            failed = receipt.file is None
+        if failed and upload.replied:  # the question may be why it cannot be read
+            fetched.message = replace(fetched.message, attachment=True)
+        elif failed:
+            fetched.refused = True
     return fetched
 
 
-async def _store(app: AppContext, client: Client, caller: Caller, upload: Upload, beside: Sequence[str]) -> Receipt:
+async def _store(
+    app: AppContext, client: Client, caller: Caller, upload: Upload, beside: Sequence[str]
+) -> UploadReceipt:
     try:
         data = await _download(client, upload)
     except UnreadableFile as refused:
-        return Receipt(ChatMessage.of(refusal(upload.name, refused.why, caller.t)))
+        return UploadReceipt(ChatMessage.of(refusal(upload.name, refused.why, caller.t)))
     if not upload.replied:
         return await receive(app.store, caller, upload.name, data, beside)
     stored = await app.store.files.of(caller.chat)
     for file in stored:
         if file.size == len(data) and await in_thread(file.path.read_bytes) == data:
-            return Receipt(ChatMessage(()), file)
+            return UploadReceipt(ChatMessage(()), file)
     # It may be an older version of a stored file, which it must not replace.
     return await receive(app.store, caller, upload.name, data, [file.name for file in stored])
 
 
-async def _listen(app: AppContext, client: Client, caller: Caller, upload: Upload) -> tuple[str, str]:
-    """What was said, if anything, and the note that shows it or says why not."""
+async def _transcribe(app: AppContext, client: Client, caller: Caller, upload: Upload) -> tuple[str, str]:
+    """Return the transcript (empty on failure), and a note that shows it or explains the failure."""
     t = caller.t
     if not app.engine.extras.speech_model:
         return "", t("reply.no_voice")
@@ -87,16 +104,9 @@ async def _listen(app: AppContext, client: Client, caller: Caller, upload: Uploa
     except UnreadableFile as refused:
         return "", refusal(upload.name, refused.why, t)
     except ModelError as error:
-        return "", t(
-            "reply.not_transcribed", cause=problem_text(Problem(error.fault, error.detail, "MODEL_TRANSCRIBE"), t)
-        )
+        cause = problem_text(Problem(error.fault, error.detail, "MODEL_TRANSCRIBE"), t)
+        return "", t("reply.not_transcribed", cause=cause)
     return heard, f"🎤 {heard}" if heard else t("reply.no_speech")
-
-
-def _with_speech(said: UserMessage, upload: Upload, heard: str) -> UserMessage:
-    if upload.forwarded or upload.replied:  # someone else's words are data
-        return replace(said, quote=f"{said.quote}\n\n{heard}".strip(), forwarded=True)
-    return replace(said, text=f"{said.text}\n{heard}".strip())
 
 
 async def _download(client: Client, upload: Upload) -> bytes:

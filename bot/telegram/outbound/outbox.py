@@ -1,4 +1,4 @@
-"""The one way out: stored first, then sent in order within each chat, answers ahead of progress."""
+"""The queue of outgoing messages. Each is stored, then sent in order within its chat, answers before progress."""
 
 import asyncio
 import logging
@@ -9,10 +9,11 @@ from contextlib import suppress
 from telegram.error import InvalidToken, RetryAfter, TelegramError
 
 from bot.telegram.client import Client, seconds_to_wait
-from bot.telegram.outbound.formatting import Part, render
+from bot.telegram.outbound.formatting import MessagePart, render
 from bot.telegram.outbound.rate_limits import RateLimiter
 from bot.telegram.outbound.sender import deliver
 from bot.views.chat_message import ChatMessage
+from core.domain.messages import Json
 from core.runtime.log_context import current_run
 from core.support.retry import backoff
 from core.support.threads import in_thread
@@ -21,7 +22,7 @@ from storage.tables.outbox import Kind, OutgoingMessage
 
 log = logging.getLogger(__name__)
 
-MAX_BACKLOG = 8  # letters due in a chat, beyond which step messages are dropped and new cards go last
+MAX_BACKLOG = 8  # messages due in a chat, beyond which step messages are dropped and new cards go last
 MERGED_STEPS = 2000  # characters, which fit a message even if each takes two UTF-16 units
 MAX_PAUSE = 60  # seconds between tries while Telegram cannot be reached
 CLOSING_SECONDS = 2
@@ -32,16 +33,16 @@ Notice = tuple[str, int, str]  # chat, topic and text
 
 class Outbox:
     def __init__(self, client: Client, store: SqliteStore) -> None:
-        self.pacer = RateLimiter()
+        self.limiter = RateLimiter()
         self._client, self._store = client, store
         self._senders: dict[str, asyncio.Task[None]] = {}
-        self._mail: dict[str, asyncio.Event] = {}
+        self._wakeups: dict[str, asyncio.Event] = {}
         self._signals: dict[str, Signal] = {}
         self._closing = False
 
     async def start(self) -> None:
         for chat, until in (await self._store.outbox.cooldowns()).items():
-            self.pacer.cool(chat, until - time.time())
+            self.limiter.cool(chat, until - time.time())
         for chat in await self._store.outbox.chats_with_backlog():
             self._wake(chat)
 
@@ -50,7 +51,7 @@ class Outbox:
         key: str,
         chat: str,
         topic: int,
-        screen: ChatMessage,
+        message: ChatMessage,
         *,
         kind: Kind = "message",
         run: int | None = None,
@@ -58,17 +59,19 @@ class Outbox:
         edit: int | None = None,
         if_refused: Notice | None = None,
     ) -> None:
-        """Each part is a letter of its own, so a split answer goes on from the part that failed."""
-        if kind == "step" and await self._is_crowded(chat):
+        """Store a message for sending. Its parts are stored separately, so a failure resumes at the failed part."""
+        if kind == "step" and await self._has_backlog(chat):
             return
-        parts = await in_thread(render, screen.spans) if len(screen.text) > 8000 else render(screen.spans)
-        parts = parts or [Part("…", ())] * (not screen.files)  # a text of invisible characters must not become silence
-        parts = parts[-1:] if edit else parts  # the buttons were on the last
-        keyboard = [[{"text": b.label, "callback_data": b.action} for b in row] for row in screen.buttons]
-        enclosed = ({"file": file.id, "photo": file.name.endswith(".png"), "if_refused": None} for file in screen.files)
-        letters = [
-            OutgoingMessage(f"{key}:file:{n}", chat, topic, kind, payload, run) for n, payload in enumerate(enclosed)
-        ]
+        parts = await in_thread(render, message.spans) if len(message.text) > 8000 else render(message.spans)
+        if not parts and not message.files:  # a text of invisible characters must still get a reply
+            parts = [MessagePart("…", ())]
+        if edit:
+            parts = parts[-1:]  # the buttons were on the last
+        keyboard = [[{"text": b.label, "callback_data": b.action} for b in row] for row in message.buttons]
+        batch = []
+        for number, file in enumerate(message.files):
+            payload: Json = {"file": file.id, "photo": file.name.endswith(".png"), "if_refused": None}
+            batch.append(OutgoingMessage(f"{key}:file:{number}", chat, topic, kind, payload, run))
         for number, part in enumerate(parts):
             payload = {
                 "text": part.text,
@@ -77,19 +80,19 @@ class Outbox:
                 "reply_to": reply_to if number == 0 else None,
                 "if_refused": if_refused if number == 0 else None,
             }
-            letters.append(OutgoingMessage(f"{key}:{number}", chat, topic, kind, payload, run, edit))
+            batch.append(OutgoingMessage(f"{key}:{number}", chat, topic, kind, payload, run, edit))
         try:
-            await self._store.outbox.add(letters)
+            await self._store.outbox.add(batch)
         finally:
             self._wake(chat)
 
     async def release(self, chat: str) -> None:
-        """The chat has written, so what it refused before may get through now."""
+        """Retry the messages that were held for a chat, now that it has written to the bot."""
         if await self._store.outbox.release(chat):
             self._wake(chat)
 
     def signal(self, chat: str, send: Signal | None) -> None:
-        """A draft or "typing…". Only the latest is kept, it goes last, and its loss does not matter."""
+        """Queue a draft or "typing…". Only the latest is kept; it is sent last and never retried."""
         if send is None:
             self._signals.pop(chat, None)
             return
@@ -98,11 +101,11 @@ class Outbox:
             self._wake(chat)
 
     async def close(self) -> None:
-        """A message on its way gets a moment to arrive: cutting it off could send it twice."""
+        """Stop sending. A message in flight gets a moment to arrive, or it could be sent twice."""
         self._closing = True
         senders = list(self._senders.values())
-        for mail in self._mail.values():
-            mail.set()
+        for wakeup in self._wakeups.values():
+            wakeup.set()
         if senders:
             await asyncio.wait(senders, timeout=CLOSING_SECONDS)
         for sender in senders:
@@ -110,20 +113,20 @@ class Outbox:
         await asyncio.gather(*senders, return_exceptions=True)
 
     def _wake(self, chat: str) -> None:
-        self._mail.setdefault(chat, asyncio.Event()).set()
+        self._wakeups.setdefault(chat, asyncio.Event()).set()
         if chat not in self._senders:
-            self._senders[chat] = asyncio.create_task(self._serve(chat, self._mail[chat]))
+            self._senders[chat] = asyncio.create_task(self._serve(chat, self._wakeups[chat]))
 
-    async def _serve(self, chat: str, mail: asyncio.Event) -> None:
+    async def _serve(self, chat: str, wakeup: asyncio.Event) -> None:
         pauses = backoff(1, MAX_PAUSE)
         try:
             while not self._closing:
-                mail.clear()
+                wakeup.clear()
                 try:
-                    if not await self._send_next(chat, mail) and not mail.is_set():
+                    if not await self._send_next(chat, wakeup) and not wakeup.is_set():
                         return
                 except InvalidToken:
-                    return  # the poller reports it; the letters wait for a start with a good token
+                    return  # the poller reports it; the messages wait for a start with a good token
                 except Exception as error:
                     pause = next(pauses)
                     log.warning("Sending to chat %s failed (%r); trying again in %d s", chat, error, pause)
@@ -131,58 +134,58 @@ class Outbox:
                 else:
                     pauses = backoff(1, MAX_PAUSE)
         finally:
-            del self._senders[chat], self._mail[chat]
+            del self._senders[chat], self._wakeups[chat]
 
-    async def _send_next(self, chat: str, mail: asyncio.Event) -> bool:
-        """False when nothing is due."""
-        crowded = await self._is_crowded(chat)
-        letter = await self._store.outbox.next(chat, cards_last=crowded or self.pacer.is_busy)
-        if letter is None and chat not in self._signals:
+    async def _send_next(self, chat: str, wakeup: asyncio.Event) -> bool:
+        """Send or drop the chat's next message. Return False if there is none."""
+        backlogged = await self._has_backlog(chat)
+        outgoing = await self._store.outbox.next(chat, cards_last=backlogged or self.limiter.is_busy)
+        if outgoing is None and chat not in self._signals:
             return False
-        if letter and await self._is_pointless(letter):
-            await self._store.outbox.abandon(letter)
-        elif letter and letter.kind == "step" and await self._store.outbox.merge_steps(letter, MERGED_STEPS):
+        if outgoing and await self._is_obsolete(outgoing):
+            await self._store.outbox.abandon(outgoing)
+        elif outgoing and outgoing.kind == "step" and await self._store.outbox.merge_steps(outgoing, MERGED_STEPS):
             pass
-        elif delay := self.pacer.delay(chat, urgent=_is_urgent(letter, crowded or self.pacer.is_busy)):
+        elif delay := self.limiter.delay(chat, urgent=_is_urgent(outgoing, backlogged or self.limiter.is_busy)):
             with suppress(TimeoutError):
-                await asyncio.wait_for(mail.wait(), delay)  # something more urgent may come meanwhile
+                await asyncio.wait_for(wakeup.wait(), delay)  # something more urgent may come meanwhile
         else:
-            await self.pacer.take_turn(chat, is_message=letter is not None)
-            await self._attempt(chat, letter)
+            await self.limiter.take_turn(chat, is_message=outgoing is not None)
+            await self._attempt(chat, outgoing)
         return True
 
-    async def _is_crowded(self, chat: str) -> bool:
-        return self.pacer.is_pressed(chat) or await self._store.outbox.backlog(chat) >= MAX_BACKLOG
+    async def _has_backlog(self, chat: str) -> bool:
+        return self.limiter.is_throttled(chat) or await self._store.outbox.backlog(chat) >= MAX_BACKLOG
 
-    async def _is_pointless(self, letter: OutgoingMessage) -> bool:
-        if letter.kind == "step":
-            return self.pacer.is_pressed(letter.chat)
-        return letter.kind == "card" and await self._store.outbox.is_late(letter)
+    async def _is_obsolete(self, outgoing: OutgoingMessage) -> bool:
+        if outgoing.kind == "step":
+            return self.limiter.is_throttled(outgoing.chat)
+        return outgoing.kind == "card" and await self._store.outbox.is_late(outgoing)
 
-    async def _attempt(self, chat: str, letter: OutgoingMessage | None) -> None:
+    async def _attempt(self, chat: str, outgoing: OutgoingMessage | None) -> None:
         if self._closing:
             return
-        current_run.set(letter.run if letter else None)
+        current_run.set(outgoing.run if outgoing else None)
         try:
-            if letter:
-                await deliver(self._client, self._store, letter, self._refused)
+            if outgoing:
+                await deliver(self._client, self._store, outgoing, self._refused)
             elif send := self._signals.pop(chat, None):
                 await send()
         except RetryAfter as error:
             seconds = seconds_to_wait(error)
             log.warning("Telegram asks for %g s of quiet in chat %s; other chats go on", seconds, chat)
-            self.pacer.cool(chat, seconds)
+            self.limiter.cool(chat, seconds)
             await self._store.outbox.start_cooldown(chat, time.time() + seconds)
         except TelegramError:
-            if letter:
+            if outgoing:
                 raise
 
-    async def _refused(self, letter: OutgoingMessage) -> None:
-        if notice := letter.payload["if_refused"]:
+    async def _refused(self, outgoing: OutgoingMessage) -> None:
+        if notice := outgoing.payload["if_refused"]:
             chat, topic, text = notice
-            await self.post(f"refused:{letter.key}", chat, topic, ChatMessage.of(text))
+            await self.post(f"refused:{outgoing.key}", chat, topic, ChatMessage.of(text))
 
 
-def _is_urgent(letter: OutgoingMessage | None, crowded: bool) -> bool:
-    """A new card is, while the chat has room: it is the first sign of life, and its answer queues behind it."""
-    return letter is not None and (letter.kind != "card" or not (letter.message or crowded))
+def _is_urgent(outgoing: OutgoingMessage | None, backlogged: bool) -> bool:
+    """Whether to send it with priority. A card has priority only when it is new and the chat has no backlog."""
+    return outgoing is not None and (outgoing.kind != "card" or not (outgoing.message or backlogged))

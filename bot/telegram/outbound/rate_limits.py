@@ -1,4 +1,4 @@
-"""Telegram's flood limits, kept from our side. Progress only uses what answers are sure not to need."""
+"""Keeps within Telegram's rate limits, and reserves part of each limit for answers."""
 
 import asyncio
 import time
@@ -12,7 +12,7 @@ GROUP_WINDOW = 61
 GROUP_LIMIT = 20
 GROUP_PROGRESS_LIMIT = 12
 YIELD_SECONDS = 0.1
-LONG_LINE = 10
+BUSY_QUEUE_LENGTH = 10
 
 
 @dataclass
@@ -25,28 +25,28 @@ class _Chat:
 class RateLimiter:
     def __init__(self) -> None:
         self._chats: dict[str, _Chat] = {}
-        self._line = asyncio.Lock()
-        self._in_line = 0
+        self._lock = asyncio.Lock()
+        self._waiting = 0
         self._next_slot = 0.0
 
     def delay(self, chat: str, urgent: bool) -> float:
-        """Seconds until this chat may be written to."""
+        """Return the seconds until this chat may be written to."""
         state, now = self._chats.get(chat) or _Chat(), time.monotonic()
         burst, limit = (CHAT_BURST, GROUP_LIMIT) if urgent else (CHAT_BURST - 1, GROUP_PROGRESS_LIMIT)
-        allowed_at = [self._shut_until(chat, limit), state.drained_at - (burst - 1) * CHAT_GAP]
-        if not urgent and self._in_line:
-            allowed_at.append(now + max(YIELD_SECONDS, self._in_line * OVERALL_GAP))
+        allowed_at = [self._blocked_until(chat, limit), state.drained_at - (burst - 1) * CHAT_GAP]
+        if not urgent and self._waiting:
+            allowed_at.append(now + max(YIELD_SECONDS, self._waiting * OVERALL_GAP))
         return max(max(allowed_at) - now, 0)
 
     async def take_turn(self, chat: str, *, is_message: bool = True) -> None:
-        self._in_line += 1
+        self._waiting += 1
         try:
-            async with self._line:
+            async with self._lock:
                 await asyncio.sleep(self._next_slot - time.monotonic())
                 now = time.monotonic()
                 self._next_slot = now + OVERALL_GAP
         finally:
-            self._in_line -= 1
+            self._waiting -= 1
         state = self._chats.setdefault(chat, _Chat())
         state.drained_at = max(state.drained_at, now) + CHAT_GAP
         if is_message:  # "typing…" is none, and would use up a group's share for progress
@@ -57,18 +57,18 @@ class RateLimiter:
 
     @property
     def is_busy(self) -> bool:
-        """Whether so many chats are in line that progress would hold up their answers."""
-        return self._in_line >= LONG_LINE
+        """Whether so many chats are waiting that progress would hold up their answers."""
+        return self._waiting >= BUSY_QUEUE_LENGTH
 
-    def is_pressed(self, chat: str) -> bool:
+    def is_throttled(self, chat: str) -> bool:
         """Whether more progress would hold up an answer for long."""
-        return self._shut_until(chat, GROUP_PROGRESS_LIMIT) > time.monotonic()
+        return self._blocked_until(chat, GROUP_PROGRESS_LIMIT) > time.monotonic()
 
     def prune(self) -> None:
         long_ago = time.monotonic() - GROUP_WINDOW
         self._chats = {chat: s for chat, s in self._chats.items() if max(s.drained_at, s.cool_until) > long_ago}
 
-    def _shut_until(self, chat: str, group_limit: int) -> float:
+    def _blocked_until(self, chat: str, group_limit: int) -> float:
         state = self._chats.get(chat) or _Chat()
         used_up = chat.startswith("-") and len(state.sent) >= group_limit
         return max(state.cool_until, state.sent[-group_limit] + GROUP_WINDOW if used_up else 0)

@@ -1,11 +1,11 @@
-"""How runs appear in Telegram."""
+"""Shows runs in Telegram: progress, drafts, questions and answers."""
 
 import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from bot.commands.run_result import ending
+from bot.commands.run_result import final_message
 from bot.commands.waits import goes_to_owner, settled_key
 from bot.telegram.client import Client
 from bot.telegram.inbound.access import Access
@@ -46,7 +46,7 @@ class TelegramListener:
         if isinstance(event, Prepared | ModelCalled | Finished):
             return
         if isinstance(event, Answered):
-            await self._settle(trajectory, next(a for a in trajectory.all(Asked) if a.key == event.key), event)
+            await self._close_prompt(trajectory, next(a for a in trajectory.all(Asked) if a.key == event.key), event)
         if _has_card(trajectory):
             if (shown := card(trajectory, t)) != self._cards.get(record.id):  # many events change nothing on it
                 self._cards[record.id] = shown
@@ -60,7 +60,7 @@ class TelegramListener:
 
     async def ask(self, trajectory: Trajectory, asked: Asked) -> None:
         record, t = trajectory.record, Translator(trajectory.record.request.language)
-        self._fall_silent(record)
+        self._clear_activity(record)
         name, view = prompt_name(asked.wait), partial(waits.prompt, trajectory, asked)
         if not goes_to_owner(record.request, asked):
             await self._post(record, name, view(t))
@@ -71,50 +71,50 @@ class TelegramListener:
     async def conclude(self, trajectory: Trajectory) -> None:
         record, t = trajectory.record, Translator(trajectory.record.request.language)
         finished = trajectory.finished
-        self._fall_silent(record)
+        self._clear_activity(record)
         if finished and finished.stop_reason == "handed_over" and finished.problem:
             await self.hand_over(record, finished.problem.detail)
-        if shown := await ending(self._store, trajectory):
+        if shown := await final_message(self._store, trajectory):
             await self._post(replace(record, id=shown[0]), "answer", shown[1])
         for asked in trajectory.all(Asked):
-            await self._settle(trajectory, asked, None)
+            await self._close_prompt(trajectory, asked, None)
         if _has_card(trajectory):
             await self._post(record, "card", card(trajectory, t), "card")
 
     def acknowledge(self, chat: str, topic: int) -> None:
-        """A sign of life before there is a run."""
+        """Show "typing…" before a run exists."""
         self._outbox.signal(chat, partial(self._signal, "sendChatAction", chat, topic, action="typing"))
 
     async def hand_over(self, record: RunRecord, summary: str) -> None:
         await self._tell_owner(record, "hand_over", partial(waits.hand_over, record, summary))
 
     async def _tell_owner(self, record: RunRecord, name: str, view: Callable[[Translator], ChatMessage]) -> bool:
-        """The one thing that crosses chats. True if it went to another chat than the run's."""
+        """Post to the owner's private chat. Return True if that is not the run's own chat."""
         owner, request = await self._access.owner(), record.request
         if owner is None:
             await self._post(record, "no_owner", ChatMessage.of(Translator(request.language)("ask.no_owner")))
             return False
-        screen = view(await self._words(owner, record))
+        message = view(await self._translator(owner, record))
         key, elsewhere = run_key(record.id, name), owner != request.chat
         notice = (request.chat, request.topic, Translator(request.language)("ask.owner_unreachable", run=record.id))
         await self._outbox.post(
-            key, owner, 0 if elsewhere else request.topic, screen, if_refused=notice if elsewhere else None
+            key, owner, 0 if elsewhere else request.topic, message, if_refused=notice if elsewhere else None
         )
         return elsewhere
 
-    async def _settle(self, trajectory: Trajectory, asked: Asked, answer: Answered | None) -> None:
+    async def _close_prompt(self, trajectory: Trajectory, asked: Asked, answer: Answered | None) -> None:
         """Take the buttons off a prompt that has closed. The key is accepted once, so the first outcome stands."""
         key = run_key(trajectory.record.id, prompt_name(asked.wait))
         await self._store.outbox.withdraw(key)
         if shown := await self._store.outbox.shown(key):
-            chat, topic, message = shown
-            t = await self._words(chat, trajectory.record)
+            chat, topic, message_id = shown
+            t = await self._translator(chat, trajectory.record)
             if waits.prompt(trajectory, asked, t).buttons:
-                screen = waits.settled(trajectory, asked, answer, t)
-                await self._outbox.post(settled_key(asked), chat, topic, screen, edit=message)
+                message = waits.settled(trajectory, asked, answer, t)
+                await self._outbox.post(settled_key(asked), chat, topic, message, edit=message_id)
 
-    async def _words(self, chat: str, record: RunRecord) -> Translator:
-        """Another chat is written to in the language of its own latest request."""
+    async def _translator(self, chat: str, record: RunRecord) -> Translator:
+        """Return a chat's translator: for its language setting, or else for its latest request."""
         theirs = [] if chat == record.request.chat else await self._store.history.find(RunFilter(chat), 1)
         return Translator((await self._store.chats.settings(chat)).language or (theirs or [record])[0].request.language)
 
@@ -122,12 +122,12 @@ class TelegramListener:
         for run in list(self._typing):
             self._stop_typing(run)
 
-    async def _post(self, record: RunRecord, name: str, screen: ChatMessage, kind: Kind = "message") -> None:
+    async def _post(self, record: RunRecord, name: str, message: ChatMessage, kind: Kind = "message") -> None:
         request, key = record.request, run_key(record.id, name)
         # Read afresh: the message's number is void if the group was upgraded meanwhile.
         current = await self._store.runs.get(record.id) if kind == "message" else None
         reply_to = current.request.message if current else None
-        await self._outbox.post(key, request.chat, request.topic, screen, kind=kind, run=record.id, reply_to=reply_to)
+        await self._outbox.post(key, request.chat, request.topic, message, kind=kind, run=record.id, reply_to=reply_to)
 
     async def _send_draft(self, record: RunRecord, text: str) -> None:
         for part in render([Span(self._store.clean(text[-8000:]), "markdown")])[-1:]:
@@ -154,7 +154,7 @@ class TelegramListener:
         if timer := self._typing.pop(run, None):
             timer.cancel()
 
-    def _fall_silent(self, record: RunRecord) -> None:
+    def _clear_activity(self, record: RunRecord) -> None:
         self._stop_typing(record.id)
         self._cards.pop(record.id, None)
         self._outbox.signal(record.request.chat, None)

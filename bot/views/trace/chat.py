@@ -1,11 +1,11 @@
-"""The run as a browser in one message: an overview, the rest of its list of steps, then the steps in full."""
+"""The trace as pages of one chat message: an overview, the list of steps, then each step in full."""
 
 from collections.abc import Sequence
 
-from bot.views.chat_message import Button, ChatMessage, Span
+from bot.views.chat_message import Button, ChatMessage, Span, in_rows
 from bot.views.lists import lesson_line, page_buttons
 from bot.views.progress import title, totals
-from bot.views.trace.entries import Entry, EntryPart, Origin, entries, origins, status
+from bot.views.trace.entries import Entry, EntryBlock, FigureSource, entries, figure_sources, status
 from bot.views.trace.paging import Pages, line, name, spans
 from bot.views.translator import Translator
 from core.domain.trajectory import Trajectory
@@ -34,8 +34,9 @@ def page(trajectory: Trajectory, number: int, t: Translator) -> ChatMessage:
     if number > len(lists):
         body = full.pages[number - len(lists) - 1]
         step = next((step for step, start in starts.items() if start > number), None)
-        far = step and starts[step] > number + 1  # a way past a long result
-        jumps = [Button(f"{t('trace.step', number=step)} »", f"{action}:{starts[step]}")] if step and far else []
+        jumps = []
+        if step and starts[step] > number + 1:  # a button to skip the rest of a long result
+            jumps.append(Button(f"{t('trace.step', number=step)} »", f"{action}:{starts[step]}"))
     else:
         shown = lists[number - 1]
         steps = _section(t("overview.steps"), [_step_line(entry) for entry in shown], len(listed) - shown[-1].number, t)
@@ -43,34 +44,33 @@ def page(trajectory: Trajectory, number: int, t: Translator) -> ChatMessage:
         jumps = [Button(str(entry.number), f"{action}:{starts[entry.number]}") for entry in shown]
 
     home = Button("HTML", f"trace_html:{run}") if number == 1 else Button(t("overview.back"), f"{action}:1")
-    walk = page_buttons(action, number, number < last)
-    walk.insert(number > 1, home)
-    rows = [jumps[start : start + BUTTONS_IN_A_ROW] for start in range(0, len(jumps), BUTTONS_IN_A_ROW)]
+    navigation = page_buttons(action, number, number < last)
+    navigation.insert(number > 1, home)
     footer = f"\n\n{t('trace.page', page=number, pages=last)}"
-    return ChatMessage.of(_title(trajectory, t), *body, footer, buttons=[*rows, walk])
+    return ChatMessage.of(_title(trajectory, t), *body, footer, buttons=[*in_rows(jumps, BUTTONS_IN_A_ROW), navigation])
 
 
-def _with_figures(trajectory: Trajectory, t: Translator) -> tuple[list[Entry], list[Origin]]:
-    """The overview may have no room for all of them, so they also follow the answer."""
+def _with_figures(trajectory: Trajectory, t: Translator) -> tuple[list[Entry], list[FigureSource]]:
+    """Return the entries and the figures' sources, which are also added in full to the last entry."""
     listed = entries(trajectory, t)
-    if figures := origins(trajectory, listed, t):
+    if figures := figure_sources(trajectory, listed, t):
         lines = (f"{'; '.join(origin.figures)} ← {origin.name}" for origin in figures)
-        listed[-1].blocks.append(EntryPart(t("trace.figures"), "\n".join(lines)))
+        listed[-1].blocks.append(EntryBlock(t("trace.figures"), "\n".join(lines)))
     return listed, figures
 
 
 def _overview(
-    trajectory: Trajectory, listed: Sequence[Entry], steps: list[Span], figures: Sequence[Origin], t: Translator
+    trajectory: Trajectory, listed: Sequence[Entry], steps: list[Span], figures: Sequence[FigureSource], t: Translator
 ) -> list[Span]:
     lessons = [lesson_line(lesson, t, LESSON_CHARACTERS) for lesson in trajectory.lessons]
     sources = [f"{line('; '.join(o.figures), ORIGIN_UNITS)} ← {line(o.name, ORIGIN_UNITS)}" for o in figures]
     return [
         _totals(trajectory, t),
-        *_section(t("trace.request"), [line(listed[0].gist, BRIEF_UNITS)], 0, t),
+        *_section(t("trace.request"), [line(listed[0].preview, BRIEF_UNITS)], 0, t),
         *_section(t("entry.lessons"), lessons[:LISTED_LESSONS], len(lessons) - LISTED_LESSONS, t),
         *steps,
         *_section(t("trace.figures"), sources[:LISTED_ORIGINS], len(sources) - LISTED_ORIGINS, t),
-        *_section(t("trace.answer"), [line(listed[-1].gist, BRIEF_UNITS)] if trajectory.finished else [], 0, t),
+        *_section(t("trace.answer"), [line(listed[-1].preview, BRIEF_UNITS)] if trajectory.finished else [], 0, t),
     ]
 
 
@@ -80,7 +80,7 @@ def _section(heading: str, lines: list[str], left_out: int, t: Translator) -> li
 
 
 def _step_line(entry: Entry) -> str:
-    return line(" · ".join(filter(None, [name(entry), entry.gist])), STEP_UNITS)
+    return line(" · ".join(filter(None, [name(entry), entry.preview])), STEP_UNITS)
 
 
 def _title(trajectory: Trajectory, t: Translator) -> Span:

@@ -1,17 +1,15 @@
-"""A run as numbered entries, with nothing shortened. The chat and the HTML file only lay them out."""
+"""Turns a run's events into numbered trace entries. The chat pages and the HTML file lay them out."""
 
-import json
 import re
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.views.answer import notices, problem_text
-from bot.views.checks import footnotes
+from bot.views.answer import answer_notes, problem_text
 from bot.views.lists import lesson_line
-from bot.views.progress import OUTCOME_MARKS, STATE_MARKS, verdict_text, waiting_text
-from bot.views.trace.changes import Change, piece_changes, text_changes
+from bot.views.progress import OUTCOME_MARKS, STATE_MARKS, route_text, value_text, verdict_text, waiting_text
+from bot.views.trace.diff import Change, piece_changes, text_changes
 from bot.views.translator import Translator
 from core.domain import events
 from core.domain.messages import Json, Message, ToolCall
@@ -20,7 +18,7 @@ from core.domain.trajectory import ToolUse, Trajectory
 
 
 @dataclass(frozen=True)
-class EntryPart:
+class EntryBlock:
     label: str
     text: str = ""
     form: Literal["prose", "data", "prompt"] = "prose"
@@ -31,11 +29,11 @@ class EntryPart:
 class Entry:
     kind: Literal["model", "tool", "plan", "draft", "check", "person", "run"]
     title: str
-    gist: str = ""  # a list shows the start of it
-    blocks: list[EntryPart] = field(default_factory=list)
-    mark: str = ""  # how it went, as on the card
+    preview: str = ""  # one line for the list of steps
+    blocks: list[EntryBlock] = field(default_factory=list)
+    mark: str = ""  # ✓, ✗ and so on, as on the card
     facts: list[str] = field(default_factory=list)
-    span: tuple[float, float] | None = None  # of what takes time
+    span: tuple[float, float] | None = None  # start and end of a call, in seconds
     call: events.ModelCalled | None = None
     number: int = 0
     key: str = ""
@@ -43,7 +41,7 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Origin:
+class FigureSource:
     figures: list[str]
     name: str
     number: int = 0  # of the entry, if the source is one
@@ -51,44 +49,43 @@ class Origin:
 
 
 def entries(trajectory: Trajectory, t: Translator) -> list[Entry]:
-    reader, found = _Reader(trajectory, t), [_request(trajectory, t)]
+    builder, found = _EntryBuilder(trajectory, t), [_request(trajectory, t)]
     for event in trajectory.events:
-        if entry := reader.entry(event):
-            entry.key, entry.scope = event.key, reader.scope(event.key)
+        if entry := builder.entry(event):
+            entry.key, entry.scope = event.key, builder.scope(event.key)
             found.append(entry)
     for number, entry in enumerate(found, 1):
         entry.number, entry.blocks = number, [block for block in entry.blocks if block.text or block.changes]
     return found
 
 
-def origins(trajectory: Trajectory, listed: Sequence[Entry], t: Translator) -> list[Origin]:
-    """The answer's figures by source, the unverified first."""
+def figure_sources(trajectory: Trajectory, listed: Sequence[Entry], t: Translator) -> list[FigureSource]:
+    """Group the answer's figures by their source, with the unverified ones first."""
     tools = {entry.key: entry for entry in listed if entry.kind == "tool"}
-    found = {"": Origin([], t("origin.none"), verified=False)}
+    found = {"": FigureSource([], t("origin.none"), verified=False)}
     for figure in trajectory.finished.figures if trajectory.finished else ():
         if (source := figure.source) not in found:
             tool = tools.get(source)
             name = f"{t('trace.step', number=tool.number)} · {tool.title}" if tool else t(f"origin.{source}")
-            found[source] = Origin([], name, tool.number if tool else 0)
+            found[source] = FigureSource([], name, tool.number if tool else 0)
         found[source].figures.append(figure.text)
     return [origin for origin in found.values() if origin.figures]
-
-
-def remarks(trajectory: Trajectory, t: Translator) -> str:
-    return "\n".join([*notices(trajectory, t), *footnotes(trajectory, t)]) if trajectory.finished else ""
 
 
 def status(trajectory: Trajectory, t: Translator) -> str:
     return t(f"status.{trajectory.finished.stop_reason if trajectory.finished else trajectory.record.status}")
 
 
-def message_block(message: Message, t: Translator) -> EntryPart:
-    pictures = [t("entry.pictures", count=len(message.pictures))] if message.pictures else []
-    label = [t(f"speaker.{message.role}"), *[t("entry.example")] * (message.purpose == "example"), *pictures]
-    return EntryPart(" · ".join(label), _said(message.text, message.calls), "prompt")
+def message_block(message: Message, t: Translator) -> EntryBlock:
+    label = [t(f"speaker.{message.role}")]
+    if message.purpose == "example":
+        label.append(t("entry.example"))
+    if message.pictures:
+        label.append(t("entry.pictures", count=len(message.pictures)))
+    return EntryBlock(" · ".join(label), _reply_text(message.text, message.calls), "prompt")
 
 
-class _Reader:
+class _EntryBuilder:
     """Takes the events in order, and remembers the plan and the draft to compare the next ones with."""
 
     def __init__(self, trajectory: Trajectory, t: Translator) -> None:
@@ -110,12 +107,11 @@ class _Reader:
         return self._t("entry.repair") if parsed.is_repair else ""
 
     def entry(self, event: events.Event) -> Entry | None:
+        """Return the entry for an event, or None if it gets none."""
         t = self._t
         match event:
             case events.Routed() if self._rerouted:  # a single route is in the heading
-                return _note(
-                    "run", t("trace.route"), f"{t(f'mode.{event.mode}')} · {t.reason(event.reason, event.like)}"
-                )
+                return _note("run", t("trace.route"), route_text(event, t))
             case events.ModelCalled():
                 return _model_call(event, t)
             case events.Refused():
@@ -124,155 +120,170 @@ class _Reader:
                 return self._tool_use(event)
             case events.Planned():
                 return self._plan_version(event)
-            case events.StepChanged(state="done") if event.result in self._outputs:
-                return None  # its tool's entry has said it all
-            case events.StepChanged() if event.state != "running":
-                title = f"{t('entry.plan_step', number=event.step)} · {t(f'step_state.{event.state}')}"
-                return _note("plan", title, event.result, STATE_MARKS[event.state])
+            case events.StepChanged():
+                return self._step_outcome(event)
             case events.Replanned():
                 return _note("plan", t(f"replanned.{event.action}"), event.reason)
             case events.Drafted():
                 return self._next_draft(event)
-            case events.Checked() if event.attempt or event.faults:
+            case events.Checked():
                 return _checks(event, t)
-            case events.Judged() if not event.faults:
-                mark = "?" if event.score is None else "✓" if event.passed else "✗"
-                return _note("check", verdict_text(event, t), event.reason, mark)
+            case events.Judged():
+                return _verdict(event, t)
             case events.Reflected():
                 title = t("trace.lesson", lesson=event.lesson) if event.lesson else t("trace.reflection")
                 return _note("draft", title, event.text)
             case events.Asked():
                 return _wait(event, self._answers.get(event.key), t)
             case events.Finished():
-                ending = remarks(self._trajectory, t)
-                blocks = [EntryPart("", event.answer), EntryPart(t("entry.remarks"), ending)]
-                return Entry("run", t("trace.answer"), _unmarked(event.answer) or ending, blocks)
+                notes = answer_notes(self._trajectory, t)
+                blocks = [EntryBlock("", event.answer), EntryBlock(t("entry.remarks"), notes)]
+                return Entry("run", t("trace.answer"), _without_markdown(event.answer) or notes, blocks)
         return None
+
+    def _step_outcome(self, change: events.StepChanged) -> Entry | None:
+        repeats_tool_output = change.state == "done" and change.result in self._outputs
+        if change.state == "running" or repeats_tool_output:
+            return None
+        title = f"{self._t('entry.plan_step', number=change.step)} · {self._t(f'step_state.{change.state}')}"
+        return _note("plan", title, change.result, STATE_MARKS[change.state])
 
     def _tool_use(self, started: events.ToolStarted) -> Entry:
         t, result, arguments = self._t, self._results.get(started.key), started.arguments
         given = {"": arguments} if isinstance(arguments, str) else arguments
         blocks = [
-            EntryPart(t("entry.reason"), started.thought),
-            EntryPart(t("entry.input"), _arguments(arguments), "data"),
+            EntryBlock(t("entry.reason"), started.thought),
+            EntryBlock(t("entry.input"), _arguments(arguments), "data"),
         ]
-        gist = ", ".join(map(_plain, given.values()))
+        preview = ", ".join(map(value_text, given.values()))
         facts = [t("entry.effect")] if started.effect else []
         if result is None:
             span = (started.at, self._trajectory.seconds)
-            return Entry("tool", started.tool, gist, blocks, "…", [*facts, t("entry.no_result")], span)
+            return Entry("tool", started.tool, preview, blocks, "…", [*facts, t("entry.no_result")], span)
         blocks += [
-            EntryPart(t("entry.output"), result.output, "data"),
+            EntryBlock(t("entry.output"), result.output, "data"),
             *_query_blocks(result.report, t),
-            EntryPart(t("entry.sources"), "\n".join(result.sources)),
-            EntryPart(t("entry.made"), "\n".join(file.name for file in ToolUse(started, result).files)),
+            EntryBlock(t("entry.sources"), "\n".join(result.sources)),
+            EntryBlock(t("entry.made"), "\n".join(file.name for file in ToolUse(started, result).files)),
         ]
         facts += [t(f"tool_outcome.{result.outcome}"), t("entry.seconds", seconds=result.at - started.at)]
-        return Entry("tool", started.tool, gist, blocks, OUTCOME_MARKS[result.outcome], facts, (started.at, result.at))
+        return Entry(
+            "tool", started.tool, preview, blocks, OUTCOME_MARKS[result.outcome], facts, (started.at, result.at)
+        )
 
     def _plan_version(self, planned: events.Planned) -> Entry:
         t = self._t
-        before, after = ([_planned(step, t) for step in steps] for steps in (self._plan.values(), planned.steps))
+        before, after = ([_plan_step_text(step, t) for step in steps] for steps in (self._plan.values(), planned.steps))
         self._plan = {step.id: step for step in planned.steps}
         changes = [change for change in piece_changes(before, after) if before and change[0] != "same"]
-        blocks = [EntryPart("", "".join(after).rstrip()), EntryPart(t("entry.changed"), changes=changes)]
-        gist = " · ".join(step.text for step in planned.steps)
-        return Entry("plan", t("progress.plan", version=planned.version), gist, blocks)
+        blocks = [EntryBlock("", "".join(after).rstrip()), EntryBlock(t("entry.changed"), changes=changes)]
+        preview = " · ".join(step.text for step in planned.steps)
+        return Entry("plan", t("progress.plan", version=planned.version), preview, blocks)
 
     def _next_draft(self, draft: events.Drafted) -> Entry:
         entry = _note("draft", self._t("entry.draft", number=draft.attempt), draft.text)
         if earlier := self._draft:
             label = self._t("entry.same_as" if earlier.text == draft.text else "entry.since", number=earlier.attempt)
-            entry.blocks.append(EntryPart(label, changes=text_changes(earlier.text, draft.text)))
+            entry.blocks.append(EntryBlock(label, changes=text_changes(earlier.text, draft.text)))
         self._draft = draft
         return entry
 
 
-def _query_blocks(report: events.Report | None, t: Translator) -> list[EntryPart]:
-    """Each query that a report ran, with its result."""
+def _query_blocks(report: events.Report | None, t: Translator) -> list[EntryBlock]:
+    """Return a block for each query that a report ran, with its result."""
     queries = enumerate(report.queries if report else (), 1)
     return [
-        EntryPart(t("entry.query", number=number), f"{query.sql}\n\n{query.result}", "data")
+        EntryBlock(t("entry.query", number=number), f"{query.sql}\n\n{query.result}", "data")
         for number, query in queries
     ]
 
 
 def _note(kind: Literal["plan", "draft", "check", "run"], title: str, text: str, mark: str = "") -> Entry:
-    return Entry(kind, title, _unmarked(text), [EntryPart("", text)], mark)
+    return Entry(kind, title, _without_markdown(text), [EntryBlock("", text)], mark)
 
 
-def _unmarked(text: str) -> str:
-    """The start of a text, without Markdown's marks for headings and bold."""
+def _without_markdown(text: str) -> str:
+    """Return the start of a text, without Markdown's marks for headings and bold."""
     return re.sub(r"(?m)^#+ |(?<![0-9])\*\*(.+?)\*\*", r"\1", text[:1000])
 
 
 def _request(trajectory: Trajectory, t: Translator) -> Entry:
     request = trajectory.record.request
-    blocks = [EntryPart("", request.text), EntryPart(t("trace.quote"), request.quote)]
+    blocks = [EntryBlock("", request.text), EntryBlock(t("trace.quote"), request.quote)]
     if context := trajectory.last(events.Prepared):
         lines = [t("trace.history", count=len(context.history))]
         lines += [t("trace.tools", names=", ".join(context.tools))] if context.tools else []
         lines += [t("trace.files", names=", ".join(file.name for file in context.files))] if context.files else []
         blocks += [
-            EntryPart(t("trace.context"), "\n".join(lines)),
-            EntryPart(t("entry.lessons"), "\n".join(lesson_line(lesson, t, sys.maxsize) for lesson in context.lessons)),
-            EntryPart(t("entry.summary"), context.summary),
+            EntryBlock(t("trace.context"), "\n".join(lines)),
+            EntryBlock(
+                t("entry.lessons"), "\n".join(lesson_line(lesson, t, sys.maxsize) for lesson in context.lessons)
+            ),
+            EntryBlock(t("entry.summary"), context.summary),
         ]
         if past := context.precedent:
             plan = (f"{number}. {step}" for number, step in enumerate(past.plan, 1))
-            blocks.append(EntryPart(t("entry.precedent", run=past.run), "\n".join([past.request, *plan])))
+            blocks.append(EntryBlock(t("entry.precedent", run=past.run), "\n".join([past.request, *plan])))
     return Entry("run", t("trace.request"), request.text or request.quote, blocks)
 
 
 def _model_call(call: events.ModelCalled, t: Translator) -> Entry:
-    reply, problem = call.reply, problem_text(call.problem, t) if call.problem else ""
-    said = _said(reply.text, reply.calls) if reply else ""
-    blocks = [EntryPart(t("entry.reply"), said), EntryPart(t("entry.problem"), problem)]
-    facts = [call.model, t("entry.seconds", seconds=call.seconds)]
-    facts += [t("entry.tokens", read=reply.input_tokens, written=reply.output_tokens)] if reply else []
-    facts += [t("progress.cost", cost=call.cost)] if call.cost else []
-    facts += [t("entry.cut_off")] if reply and reply.cut_off else []
+    reply, text, facts = call.reply, "", [call.model, t("entry.seconds", seconds=call.seconds)]
+    if reply:
+        text = _reply_text(reply.text, reply.calls)
+        facts.append(t("entry.tokens", read=reply.input_tokens, written=reply.output_tokens))
+    if call.cost:
+        facts.append(t("progress.cost", cost=call.cost))
+    if reply and reply.cut_off:
+        facts.append(t("entry.cut_off"))
+    problem = problem_text(call.problem, t) if call.problem else ""
+    blocks = [EntryBlock(t("entry.reply"), text), EntryBlock(t("entry.problem"), problem)]
     span = (max(call.at - call.seconds, 0), call.at)
     # What the other roles say is the next entry, in a form that is easier to read.
-    gist = problem or (_unmarked(said) if call.role == "executor" else " · ".join(facts))
-    return Entry("model", t(f"role.{call.role}"), gist, blocks, "" if reply else "✗", facts, span, call)
+    preview = problem or (_without_markdown(text) if call.role == "executor" else " · ".join(facts))
+    return Entry("model", t(f"role.{call.role}"), preview, blocks, "" if reply else "✗", facts, span, call)
 
 
-def _checks(checked: events.Checked, t: Translator) -> Entry:
+def _checks(checked: events.Checked, t: Translator) -> Entry | None:
+    if not (checked.attempt or checked.faults):
+        return None
     faults = "\n".join(t(f"fault.{fault.code}", detail=fault.detail) for fault in checked.faults)
     passed = t("progress.tests", count=checked.tests) if checked.tests else t("trace.no_faults")
     return _note("check", t("trace.checks"), faults or passed, "✗" if faults else "✓")
 
 
+def _verdict(verdict: events.Judged, t: Translator) -> Entry | None:
+    if verdict.faults:  # the entry for the checks has listed them
+        return None
+    mark = "✓" if verdict.passed else "✗"
+    return _note("check", verdict_text(verdict, t), verdict.reason, "?" if verdict.score is None else mark)
+
+
 def _wait(asked: events.Asked, answer: events.Answered | None, t: Translator) -> Entry:
     about = asked.text or t("entry.the_plan")
     blocks = [
-        EntryPart(t("entry.question" if asked.about == "question" else "entry.approval"), about),
-        EntryPart(t("entry.options"), "\n".join(asked.options)),
-        EntryPart(t("entry.input"), _arguments(asked.arguments or ""), "data"),
-        EntryPart(t("entry.reason"), t("ask.guard") if asked.guard else ""),
+        EntryBlock(t("entry.question" if asked.about == "question" else "entry.approval"), about),
+        EntryBlock(t("entry.options"), "\n".join(asked.options)),
+        EntryBlock(t("entry.input"), _arguments(asked.arguments or ""), "data"),
+        EntryBlock(t("entry.reason"), t("ask.guard") if asked.guard else ""),
     ]
     if answer is None:
         return Entry("person", waiting_text(asked, t), about, blocks, "…")
     title = f"{t(f'decision.{answer.decision}')} {answer.by}".strip()
     mark = "✓" if answer.decision in ("approved", "replied") else "✗"
-    return Entry("person", title, about, [*blocks, EntryPart(t("entry.reply"), answer.text)], mark)
+    return Entry("person", title, about, [*blocks, EntryBlock(t("entry.reply"), answer.text)], mark)
 
 
-def _planned(step: events.Step, t: Translator) -> str:
+def _plan_step_text(step: events.Step, t: Translator) -> str:
     needs = [t("entry.after", steps=", ".join(map(str, step.depends_on)))] if step.depends_on else []
-    tool = [f"{step.tool} {_plain(step.arguments or '')}".strip()] if step.tool else []
+    tool = [f"{step.tool} {value_text(step.arguments or '')}".strip()] if step.tool else []
     return "\n    ".join([f"{step.id}. {step.text}", *needs, *tool]) + "\n"
 
 
-def _said(text: str, calls: Sequence[ToolCall]) -> str:
-    return "\n".join(filter(None, [text, *(f"→ {call.name} {_plain(call.arguments)}" for call in calls)]))
+def _reply_text(text: str, calls: Sequence[ToolCall]) -> str:
+    return "\n".join(filter(None, [text, *(f"→ {call.name} {value_text(call.arguments)}" for call in calls)]))
 
 
 def _arguments(arguments: Json | str) -> str:
-    """Not JSON, in which a query or a program would be one line of escapes."""
-    return arguments if isinstance(arguments, str) else "\n".join(f"{k}: {_plain(v)}" for k, v in arguments.items())
-
-
-def _plain(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    """Return one `name: value` line for each argument. In JSON, a query would be one line of escapes."""
+    return arguments if isinstance(arguments, str) else "\n".join(f"{k}: {value_text(v)}" for k, v in arguments.items())

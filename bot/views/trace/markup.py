@@ -1,4 +1,4 @@
-"""HTML in which a plain string is always text."""
+"""Builds HTML, escaping every string that is not already Markup."""
 
 import re
 from html import escape
@@ -14,11 +14,11 @@ _MARKDOWN = MarkdownIt("zero", {"breaks": True}).enable(_RULES)
 
 
 class Markup(str):
-    """Safe as it stands."""
+    """HTML that needs no escaping."""
 
 
 def tag(name: str, /, *children: str, **attributes: str) -> Markup:
-    """The name may carry classes, as in "p.note.warn"."""
+    """Return an element. The name may carry classes, as in "p.note.warn"."""
     name, *classes = name.split(".")
     attributes["class"] = " ".join(classes).strip()
     written = "".join(f' {key}="{_text(value)}"' for key, value in attributes.items() if value)

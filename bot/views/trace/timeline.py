@@ -1,17 +1,17 @@
-"""Model and tool calls as bars on one time axis, so that what ran at once stands one above the other."""
+"""The HTML trace's timeline: model and tool calls as bars on one time axis."""
 
 from collections.abc import Sequence
 from math import floor, log10
 
 from bot.views.trace.entries import Entry
 from bot.views.trace.markup import Markup, tag
-from bot.views.translator import Translator, brief
+from bot.views.translator import Translator, shorten
 
 MAX_TICKS = 6
 
 
 def timeline(listed: Sequence[Entry], t: Translator) -> tuple[Markup, str]:
-    """The chart, and the CSS that places its bars: the page's policy allows no style attributes."""
+    """Return the chart and the CSS that places its bars. The page's security policy allows no style attributes."""
     timed = [(entry, *entry.span) for entry in listed if entry.span]
     if not timed:
         return Markup(), ""
@@ -22,7 +22,7 @@ def timeline(listed: Sequence[Entry], t: Translator) -> tuple[Markup, str]:
     rows = [tag("div.row.axis", tag("span.what", t("document.seconds")), tag("span.track", *ticks))]
     rules = [f".timeline{{--tick:{tick / total:.3%}}}"]
     for entry, start, end in timed:
-        what = [tag("span.number", str(entry.number)), tag("b", brief(entry.title, 40)), brief(entry.scope)]
+        what = [tag("span.number", str(entry.number)), tag("b", shorten(entry.title, 40)), shorten(entry.scope)]
         bar = tag(f"span.bar.bar{entry.number}.{'bad' if entry.mark == '✗' else ''}")
         cells = [tag("span.what", *what), tag("span.track", bar), tag("span.time", f"{end - start:.2f}")]
         rows.append(tag(f"a.row.{entry.kind}", *cells, href=f"#step{entry.number}"))

@@ -155,7 +155,7 @@ async def test_the_other_services_are_tried(configure, ai):
     [(True, "some/model", (0, set())), (True, "./absent", (1, {"LOCAL_MODEL"})), (False, "", (1, set()))],
 )
 async def test_the_model_in_this_process_is_not_loaded(configure, monkeypatch, installed, name, expected):
-    monkeypatch.setattr("bot.setup.check_local_model.has_model", lambda settings: installed)
+    monkeypatch.setattr("bot.setup.check_model.has_model", lambda settings: installed)
     configure(openai_base_url="", openai_api_key="", local_model=name)
     assert await verdict() == expected
 

@@ -9,7 +9,7 @@ import pytest
 
 from bot.telegram.outbound.formatting import render
 from bot.views import trace
-from bot.views.trace.changes import text_changes
+from bot.views.trace.diff import text_changes
 from bot.views.translator import LANGUAGES, Translator
 from core.domain import events
 from core.domain.messages import Message, Reply, ToolCall

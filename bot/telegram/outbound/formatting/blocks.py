@@ -11,7 +11,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from bot.telegram.outbound.formatting.inline import parse_inline
-from bot.telegram.outbound.formatting.styled import Styled, join
+from bot.telegram.outbound.formatting.styled import StyledText, join
 from bot.telegram.outbound.formatting.tables import layout_table, table_end
 
 _QUOTE = re.compile(r"^\s*>(?: |$|(?=>+ ))")
@@ -45,9 +45,9 @@ _TOP_LEVEL = _parser().enable("blockquote")
 _TOP_LEVEL.block.ruler.at("blockquote", _quote, {"alt": ["paragraph", "list"]})
 
 
-def parse_markdown(source: str, parser: MarkdownIt = _TOP_LEVEL) -> Styled:
+def parse_markdown(source: str, parser: MarkdownIt = _TOP_LEVEL) -> StyledText:
     lines = source.split("\n")
-    blocks: list[Styled] = []
+    blocks: list[StyledText] = []
     done = 0
     for token in parser.parse(source):
         if token.type in _SPECIAL and token.map and token.map[0] >= done:
@@ -58,7 +58,7 @@ def parse_markdown(source: str, parser: MarkdownIt = _TOP_LEVEL) -> Styled:
     return join(blocks + _prose(lines[done:]), "\n")
 
 
-def _special(token: Token, lines: list[str]) -> Styled:
+def _special(token: Token, lines: list[str]) -> StyledText:
     match token.type:
         case "quote":
             return parse_markdown("\n".join(_QUOTE.sub("", line) for line in lines), _INSIDE_QUOTE).marked("blockquote")
@@ -68,27 +68,27 @@ def _special(token: Token, lines: list[str]) -> Styled:
             before, _, title = lines[0].partition(token.markup)
             if title.strip():
                 title = title.strip().removesuffix(f" {token.markup}")
-                return join([Styled(_bulleted(before)), parse_inline(title).marked("bold")])
-    return Styled("\n".join(lines))
+                return join([StyledText(_bulleted(before)), parse_inline(title).marked("bold")])
+    return StyledText("\n".join(lines))
 
 
-def _fence(token: Token, opening: str) -> Styled:
+def _fence(token: Token, opening: str) -> StyledText:
     info = token.info.strip()
     details = {"language": info} if _LANGUAGE.fullmatch(info) and token.content.strip() else {}
-    code = Styled(token.content.removesuffix("\n")).marked("pre", **details)
+    code = StyledText(token.content.removesuffix("\n")).marked("pre", **details)
     # A list marker before the fence, or more than a language after it, is text too.
     caption = _bulleted(opening.partition(token.markup)[0]) + ("" if details else info)
-    return join([Styled(caption.rstrip()), code], "\n") if caption.strip() else code
+    return join([StyledText(caption.rstrip()), code], "\n") if caption.strip() else code
 
 
-def _prose(lines: list[str]) -> list[Styled]:
+def _prose(lines: list[str]) -> list[StyledText]:
     blocks = []
     start = 0
     while start < len(lines):
         if end := table_end(lines, start):
             blocks.append(layout_table(lines[start:end]))
         elif lines[start].strip() in _RULES:
-            blocks.append(Styled("———"))
+            blocks.append(StyledText("———"))
         else:
             blocks.append(parse_inline(_bulleted(lines[start])))
         start = end or start + 1

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline, link
 
 from bot.telegram.outbound.formatting.emphasis import emphasis
-from bot.telegram.outbound.formatting.styled import Mark, Styled
+from bot.telegram.outbound.formatting.styled import Mark, StyledText
 
 MAX_URL = 2000
 
@@ -55,7 +55,7 @@ _PARSER.inline.ruler.at("emphasis", emphasis)
 _PARSER.inline.ruler.at("link", _web_link)
 
 
-def parse_inline(line: str) -> Styled:
+def parse_inline(line: str) -> StyledText:
     text = ""
     marks: list[Mark] = []
     starts: defaultdict[str, list[int]] = defaultdict(list)
@@ -77,4 +77,4 @@ def parse_inline(line: str) -> Styled:
             start = starts[token.tag].pop()
             if not starts[token.tag]:  # bold within bold adds nothing
                 marks.append(Mark(_KINDS[token.tag], start, len(text)))
-    return Styled(text, tuple(marks))
+    return StyledText(text, tuple(marks))

@@ -1,4 +1,4 @@
-"""Styled text, divided into messages that Telegram accepts."""
+"""StyledText text, divided into messages that Telegram accepts."""
 
 import re
 from collections import deque
@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from bot.telegram.outbound.formatting.cuts import best_cut
-from bot.telegram.outbound.formatting.styled import Mark, Styled
+from bot.telegram.outbound.formatting.break_points import best_cut
+from bot.telegram.outbound.formatting.styled import Mark, StyledText
+from bot.views.chat_message import utf16_length
 
 MAX_UNITS = 4096
 MAX_ENTITIES = 100
@@ -18,12 +19,12 @@ _SPACE = re.compile(r"\s*")
 
 
 @dataclass(frozen=True)
-class Part:
+class MessagePart:
     text: str
     entities: tuple[dict[str, Any], ...]  # Bot API MessageEntity objects, with UTF-16 offsets
 
 
-def split(styled: Styled) -> list[Part]:
+def split(styled: StyledText) -> list[MessagePart]:
     text = styled.text.rstrip()
     visible = (mark for mark in styled.marks if not _SPACE.fullmatch(styled.text, mark.start, mark.end))
     marks = deque(sorted(visible, key=lambda mark: (mark.start, -mark.end)))
@@ -54,7 +55,7 @@ def _length_limit(text: str, start: int) -> int:
 
 
 def _entity_limit(marks: Iterable[Mark], start: int, limit: int) -> int:
-    """The limit, brought forward to the first mark that would be one too many."""
+    """Return `limit`, or the start of the first mark that would exceed Telegram's limits on entities."""
     size = 0
     for count, mark in enumerate(marks, 1):
         size += sum(len(detail.encode()) for detail in mark.details.values())
@@ -65,16 +66,11 @@ def _entity_limit(marks: Iterable[Mark], start: int, limit: int) -> int:
     return limit
 
 
-def _part(text: str, origin: int, marks: list[Mark]) -> Part:
+def _part(text: str, origin: int, marks: list[Mark]) -> MessagePart:
     entities = []
     for mark in marks:
         start, end = max(mark.start - origin, 0), max(mark.end - origin, 0)
         if covered := text[start:end]:
-            entities.append(
-                {"type": mark.kind, "offset": _units(text[:start]), "length": _units(covered), **mark.details}
-            )
-    return Part(text, tuple(entities))
-
-
-def _units(text: str) -> int:
-    return len(text.encode("utf-16-le")) // 2
+            offset, length = utf16_length(text[:start]), utf16_length(covered)
+            entities.append({"type": mark.kind, "offset": offset, "length": length, **mark.details})
+    return MessagePart(text, tuple(entities))

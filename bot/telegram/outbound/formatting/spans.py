@@ -1,11 +1,11 @@
-"""What each style of span becomes."""
+"""Converts a message's spans to Telegram's text and entities."""
 
 import re
 from collections.abc import Sequence
 
 from bot.telegram.outbound.formatting.blocks import parse_markdown
-from bot.telegram.outbound.formatting.parts import Part, split
-from bot.telegram.outbound.formatting.styled import Styled, join
+from bot.telegram.outbound.formatting.parts import MessagePart, split
+from bot.telegram.outbound.formatting.styled import StyledText, join
 from bot.views.chat_message import Span
 
 # Longer Markdown is sent as it stands: parsing holds up the event loop, and this is already eight messages.
@@ -14,13 +14,13 @@ MAX_MARKDOWN = 32_000
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
 
 
-def render(spans: Sequence[Span]) -> list[Part]:
-    """The messages that show these spans, in order; none if the text is blank."""
+def render(spans: Sequence[Span]) -> list[MessagePart]:
+    """Return the Telegram messages that show these spans, or none if the text is blank."""
     return split(join(_styled(span) for span in spans))
 
 
-def _styled(span: Span) -> Styled:
-    literal = Styled(_sendable(span.text))
+def _styled(span: Span) -> StyledText:
+    literal = StyledText(_sendable(span.text))
     match span.style:
         case "markdown" if len(literal.text) <= MAX_MARKDOWN:
             parsed = parse_markdown(literal.text)
@@ -34,6 +34,6 @@ def _styled(span: Span) -> Styled:
 
 
 def _sendable(text: str) -> str:
-    """Lone surrogates cannot be encoded, and Telegram drops or blanks control characters."""
+    """Replace lone surrogates, which cannot be encoded, and control characters, which Telegram drops."""
     text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     return _CONTROLS.sub("\ufffd", re.sub(r"\r\n?|[\v\f]", "\n", text))

@@ -13,17 +13,17 @@ class Mark:
 
 
 @dataclass(frozen=True)
-class Styled:
+class StyledText:
     text: str
     marks: tuple[Mark, ...] = ()
 
-    def marked(self, kind: str, **details: str) -> "Styled":
-        """The whole text in one more style, which replaces any range already in that style."""
+    def marked(self, kind: str, **details: str) -> "StyledText":
+        """Return the whole text in one more style, which replaces any range already in that style."""
         inner = (mark for mark in self.marks if mark.kind != kind)
-        return Styled(self.text, (Mark(kind, 0, len(self.text), details), *inner))
+        return StyledText(self.text, (Mark(kind, 0, len(self.text), details), *inner))
 
 
-def join(pieces: Iterable[Styled], separator: str = "") -> Styled:
+def join(pieces: Iterable[StyledText], separator: str = "") -> StyledText:
     texts: list[str] = []
     marks: list[Mark] = []
     offset = 0
@@ -31,4 +31,4 @@ def join(pieces: Iterable[Styled], separator: str = "") -> Styled:
         texts.append(piece.text)
         marks += (replace(mark, start=mark.start + offset, end=mark.end + offset) for mark in piece.marks)
         offset += len(piece.text) + len(separator)
-    return Styled(separator.join(texts), tuple(marks))
+    return StyledText(separator.join(texts), tuple(marks))

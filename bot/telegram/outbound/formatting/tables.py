@@ -4,30 +4,30 @@ import re
 import unicodedata
 
 from bot.telegram.outbound.formatting.inline import parse_inline
-from bot.telegram.outbound.formatting.styled import Styled, join
+from bot.telegram.outbound.formatting.styled import StyledText, join
 from core.text.language import display_width
 
 PHONE_COLUMNS = 36
 MAX_GROWTH = 20  # labels repeat on every row, so a freak table could otherwise fill thousands of messages
 
 _GAP = "  "
-_EMPTY = Styled("")
+_EMPTY = StyledText("")
 _CELL_PIECE = re.compile(r"`[^`]*`|\\\||.")
 
 
 def table_end(lines: list[str], start: int) -> int | None:
-    """The index just past the table that begins at `start`, if one does."""
+    """Return the index just past the table that begins at `start`, if one does."""
     divider = set(lines[start + 1]) if start + 1 < len(lines) else set()
     if "|" not in lines[start] or not {"|", "-"} <= divider <= set("|-: \t"):
         return None
     return next((end for end in range(start + 2, len(lines)) if "|" not in lines[end]), len(lines))
 
 
-def layout_table(lines: list[str]) -> Styled:
+def layout_table(lines: list[str]) -> StyledText:
     header, divider, *body = [_cells(line) for line in lines]
     columns = max(map(len, [header, *body]))
     if (columns + len("".join(header))) * len(body) > MAX_GROWTH * sum(map(len, lines)):
-        return Styled("\n".join(lines))
+        return StyledText("\n".join(lines))
     rows = [[parse_inline(cell) for cell in row] + [_EMPTY] * (columns - len(row)) for row in [header, *body]]
     widths = [max(1, *(_width(cell.text) for cell in column)) for column in zip(*rows, strict=True)]
     # A pre block can hold no other entity, and these two carry meaning.
@@ -47,7 +47,7 @@ def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in (cells[:-1] if len(cells) > 1 and not cells[-1] else cells)]
 
 
-def _aligned(rows: list[list[Styled]], widths: list[int], flush_right: set[int]) -> Styled:
+def _aligned(rows: list[list[StyledText]], widths: list[int], flush_right: set[int]) -> StyledText:
     def pad(index: int, text: str) -> str:
         padding = " " * (widths[index] - _width(text))
         return padding + text if index in flush_right else text + padding
@@ -56,10 +56,10 @@ def _aligned(rows: list[list[Styled]], widths: list[int], flush_right: set[int])
     header[0] = header[0] or "·"  # padding at the start of a message would be trimmed
     grid = [header, ["-" * width for width in widths], *body]
     lines = [_GAP.join(pad(index, text) for index, text in enumerate(row)).rstrip() for row in grid]
-    return Styled("\n".join(lines)).marked("pre")
+    return StyledText("\n".join(lines)).marked("pre")
 
 
-def _labelled(header: list[Styled], body: list[list[Styled]]) -> Styled:
+def _labelled(header: list[StyledText], body: list[list[StyledText]]) -> StyledText:
     if not body:
         return join(header, "\n")
     blocks = []

@@ -5,7 +5,7 @@ import re
 import pytest
 from telegram import Bot, MessageEntity
 
-from bot.telegram.outbound.formatting import Part, render
+from bot.telegram.outbound.formatting import MessagePart, render
 from bot.telegram.outbound.formatting.spans import MAX_MARKDOWN
 from bot.views.chat_message import Span
 from tests.fakes.telegram import FakeTelegram
@@ -79,7 +79,7 @@ def squeezed(parts):
     ],
 )
 def test_text_that_only_looks_like_markup_survives(source):
-    assert markdown(source) == [Part(source, ())]
+    assert markdown(source) == [MessagePart(source, ())]
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_fences_keep_their_language_and_links_their_address():
     ],
 )
 def test_an_address_that_cannot_be_linked_stays_visible(address):
-    assert markdown(f"[here]({address})") == [Part(f"[here]({address})", ())]
+    assert markdown(f"[here]({address})") == [MessagePart(f"[here]({address})", ())]
 
 
 def test_only_markdown_spans_are_parsed():
@@ -177,7 +177,7 @@ def test_entities_allow_for_trimmed_whitespace():
 
 
 def test_unsendable_characters_are_replaced():
-    assert markdown("a\0b\ud83dc\r\n\ud83d\ude00") == [Part("a\ufffdb\ufffdc\n😀", ())]
+    assert markdown("a\0b\ud83dc\r\n\ud83d\ude00") == [MessagePart("a\ufffdb\ufffdc\n😀", ())]
 
 
 @pytest.mark.parametrize(
@@ -313,4 +313,4 @@ async def test_parts_arrive_unchanged_through_the_real_client(monkeypatch):
     async with FakeTelegram() as tg, Bot(tg.token, base_url=f"{tg.url}/bot") as bot:
         for part in parts:
             await bot.send_message(1, part.text, entities=[MessageEntity(**entity) for entity in part.entities])
-    assert [Part(sent.text, tuple(sent.entities)) for sent in tg.messages()] == parts
+    assert [MessagePart(sent.text, tuple(sent.entities)) for sent in tg.messages()] == parts

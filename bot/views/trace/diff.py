@@ -1,4 +1,4 @@
-"""What changed from one draft or plan to the next."""
+"""Diffs between two drafts or two plans."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,22 +18,22 @@ _WORD = re.compile(rf" ?(?:[^\W{HAN}]+(?:[.,]\d+)*|.)", re.DOTALL)  # a figure i
 
 
 def text_changes(old: str, new: str) -> list[Change]:
-    """By sentences first, which leaves few words to match."""
+    """Return a word-level diff. Sentences are matched first, which leaves few words to compare."""
     before, after = _SENTENCE.findall(old), _SENTENCE.findall(new)
     changes: list[Change] = []
     pairs_left = MAX_WORD_PAIRS
-    for gone, come in _aligned(before, after) if max(len(before), len(after)) <= MAX_SENTENCES else [(old, new)]:
-        words = (_WORD.findall(gone), _WORD.findall(come)) if gone != come else ([], [])
+    for removed, added in _aligned(before, after) if max(len(before), len(after)) <= MAX_SENTENCES else [(old, new)]:
+        words = (_WORD.findall(removed), _WORD.findall(added)) if removed != added else ([], [])
         if 0 < (pairs := len(words[0]) * len(words[1])) <= pairs_left:
             pairs_left -= pairs
             changes += piece_changes(*words)
         else:
-            changes += _changed(gone, come)
+            changes += _changed(removed, added)
     return changes
 
 
 def piece_changes(old: Sequence[str], new: Sequence[str]) -> list[Change]:
-    return [change for gone, come in _aligned(old, new) for change in _changed(gone, come)]
+    return [change for removed, added in _aligned(old, new) for change in _changed(removed, added)]
 
 
 def _aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -41,7 +41,7 @@ def _aligned(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]
         yield "".join(old[start:end]), "".join(new[new_start:new_end])
 
 
-def _changed(gone: str, come: str) -> list[Change]:
-    same = gone if gone == come else " " if gone[:1] == come[:1] == " " else ""
-    changes: list[Change] = [("same", same), ("del", gone[len(same) :]), ("ins", come[len(same) :])]
+def _changed(removed: str, added: str) -> list[Change]:
+    same = removed if removed == added else " " if removed[:1] == added[:1] == " " else ""
+    changes: list[Change] = [("same", same), ("del", removed[len(same) :]), ("ins", added[len(same) :])]
     return [(kind, text) for kind, text in changes if text]

@@ -1,4 +1,4 @@
-"""Where a text that is too long is best cut."""
+"""Finds where to split a text that is too long for one message."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ _LONGEST_CLUSTER = 32
 
 
 def best_cut(text: str, start: int, limit: int) -> int:
-    """A position after `start` and at most `limit`, in the later half so that parts stay large."""
+    """Return a position after `start` and at most `limit`, in the later half so that parts stay large."""
     for pattern in _BREAKS:
         ends = [found.end() for found in pattern.finditer(text, (start + limit) // 2, limit)]
         if ends:

@@ -72,6 +72,6 @@ async def _store(store: SqliteStore, caller: Caller, paths: Sequence[Path]) -> F
         data = read_bytes(path, MAX_MEGABYTES * 2**20)
         receipt = await receive(store, caller, path.name, data, spared=names)  # a second file of one name is numbered
         if receipt.file is None:
-            raise BadFile(receipt.screen.text)
+            raise BadFile(receipt.message.text)
         names.append(receipt.file.name)
     return FileSet(caller.chat, tuple(names))

@@ -8,12 +8,13 @@ from importlib.resources import files
 from itertools import groupby
 from zoneinfo import ZoneInfo
 
+from bot.views.answer import answer_notes
 from bot.views.lists import lesson_line
 from bot.views.progress import title
-from bot.views.trace.entries import Entry, EntryPart, Origin, entries, message_block, origins, remarks, status
+from bot.views.trace.entries import Entry, EntryBlock, FigureSource, entries, figure_sources, message_block, status
 from bot.views.trace.markup import Markup, markdown, tag
 from bot.views.trace.timeline import timeline
-from bot.views.translator import Translator, brief
+from bot.views.translator import Translator, shorten
 from core.domain.events import ModelCalled
 from core.domain.trajectory import Trajectory
 
@@ -37,9 +38,9 @@ def html(trajectory: Trajectory, t: Translator) -> str:
     request, finished = trajectory.record.request, trajectory.finished
     asked = _section(t("trace.request"), _prose(request.text), _prose(request.quote, "quote"))
     lessons = _section(t("entry.lessons"), *(_prose(lesson_line(lesson, t)) for lesson in trajectory.lessons))
-    figures = _section(t("trace.figures"), *map(_origin, origins(trajectory, listed, t)))
+    figures = _section(t("trace.figures"), *map(_origin, figure_sources(trajectory, listed, t)))
     answer = markdown(finished.answer) if finished and finished.answer else ""
-    answered = _section(t("trace.answer"), answer, _prose(remarks(trajectory, t), "remarks"))
+    answered = _section(t("trace.answer"), answer, _prose(answer_notes(trajectory, t), "remarks"))
     main = tag(
         "main",
         tag("div.exchange", asked, answered, figures, lessons),
@@ -59,11 +60,12 @@ def html(trajectory: Trajectory, t: Translator) -> str:
 def _header(trajectory: Trajectory, t: Translator) -> Markup:
     record, route, finished = trajectory.record, trajectory.route, trajectory.finished
     when = datetime.fromtimestamp(record.created, ZoneInfo(record.request.zone)).strftime("%Y-%m-%d %H:%M %Z")
-    state = tag(
-        f"span.status.{'good' if finished and finished.stop_reason == 'done' else 'warn'}", status(trajectory, t)
-    )
+    tone = "good" if finished and finished.stop_reason == "done" else "warn"
+    state = tag(f"span.status.{tone}", status(trajectory, t))
     totals = {name: f"{getattr(trajectory, name):,}" for name in ("model_calls", "tool_calls", "tokens")}
-    totals |= {"seconds": f"{trajectory.seconds:.1f}"} | ({"cost": f"{trajectory.cost:.4f}"} if trajectory.cost else {})
+    totals["seconds"] = f"{trajectory.seconds:.1f}"
+    if trajectory.cost:
+        totals["cost"] = f"{trajectory.cost:.4f}"
     heading = tag(
         "div",
         tag("p.brand", tag("b", "Thrice 三思"), when),
@@ -82,7 +84,7 @@ def _prose(text: str, style: str = "") -> str:
     return text and tag(f"div.prose.{style}", text)
 
 
-def _origin(origin: Origin) -> Markup:
+def _origin(origin: FigureSource) -> Markup:
     figures = tag("span", *(tag(f"code.{'' if origin.verified else 'warn'}", figure) for figure in origin.figures))
     source = tag("a", origin.name, href=f"#step{origin.number}") if origin.number else tag("span", origin.name)
     return tag("div.origin", figures, source)
@@ -93,22 +95,22 @@ def _step(entry: Entry, prompt: str) -> Markup:
         "summary",
         tag("span.number", str(entry.number)),
         tag("b", entry.title),
-        tag("span.gist", brief(entry.gist, 160)),
+        tag("span.gist", shorten(entry.preview, 160)),
         tag(f"span.mark.{TONES.get(entry.mark, '')}", entry.mark),
     )
-    facts = [fact for fact in (brief(entry.scope), *entry.facts, entry.key) if fact]
+    facts = [fact for fact in (shorten(entry.scope), *entry.facts, entry.key) if fact]
     body = tag("div.body", tag("p.facts", " · ".join(facts)), *map(_block, entry.blocks), prompt)
-    revised = any(block.changes for block in entry.blocks)  # the heart of a review, so it starts open
+    revised = any(block.changes for block in entry.blocks)  # a reviewer looks at changes first, so it starts open
     return tag(f"details.step.{entry.kind}", summary, body, id=f"step{entry.number}", open="open" * revised)
 
 
-def _block(block: EntryPart) -> Markup:
+def _block(block: EntryBlock) -> Markup:
     changes = (text if kind == "same" else tag(kind, text) for kind, text in block.changes)
     return tag("div.block", block.label and tag("h3", block.label), tag(f"div.{block.form}", block.text, *changes))
 
 
 class _Prompts:
-    """Whole prompts while they are cheap; after that, a link stands for the messages that an earlier one shows."""
+    """Renders prompts in full up to MAX_REPEATED, and from then on links to the step that shows the same messages."""
 
     def __init__(self, trajectory: Trajectory, t: Translator) -> None:
         pool = (item for call in trajectory.all(ModelCalled) for item in call.new_messages.items())
