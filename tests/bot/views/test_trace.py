@@ -10,11 +10,12 @@ import pytest
 from bot.telegram.outbound.formatting import render
 from bot.views import trace
 from bot.views.trace.diff import text_changes
-from bot.views.translator import LANGUAGES, Translator
+from bot.views.translator import Translator
 from core.domain import events
 from core.domain.messages import Message, Reply, ToolCall
 from core.domain.records import Request, RunRecord
 from core.domain.trajectory import Trajectory
+from core.languages import languages
 from tests.fakes.telegram_rules import accept_text
 
 EN = Translator("en")
@@ -129,7 +130,7 @@ def hostile_run(rng):
 
 @pytest.mark.parametrize("seed", range(20))
 def test_hostile_runs_fit_their_pages_lose_nothing_and_stay_text(seed):
-    (run, texts), t = hostile_run(random.Random(seed)), Translator(LANGUAGES[seed % 2])
+    (run, texts), t = hostile_run(random.Random(seed)), Translator(languages()[seed % 2])
     pages, document, dump = walk(run, t), Document(run, t), trace.whole(run, t).text
     for screen in pages:
         assert_one_message(screen)
