@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Callable, Coroutine, Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
@@ -16,8 +17,10 @@ if TYPE_CHECKING:
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 _owns_process = False  # true under `main`; a program that calls `app` itself is never made to exit
 
-Mode = Literal[MODES]  # type: ignore[valid-type]  # mypy wants the values spelt out
-Switch = Literal["on", "off"]
+# Typer takes a list of choices only as an enum.
+Mode = StrEnum("Mode", MODES)  # type: ignore[misc]  # mypy wants the members spelt out
+Switch = StrEnum("Switch", ["on", "off"])
+AUTO = Mode("auto")
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Files = Annotated[list[Path] | None, typer.Option("--file", help="A table, document or picture; may be repeated.")]
 Limit = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many to show, newest first.")]
@@ -63,7 +66,7 @@ def chat(files: Files = None) -> None:
 @app.command()
 def ask(
     text: Annotated[list[str], typer.Argument(help="The request.")],
-    mode: Annotated[Mode, typer.Option(case_sensitive=False)] = "auto",
+    mode: Annotated[Mode, typer.Option(case_sensitive=False)] = AUTO,
     as_json: AsJson = False,
     files: Files = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The model for every role.")] = None,
@@ -74,7 +77,7 @@ def ask(
     if not (request := " ".join(text).strip()):
         raise typer.BadParameter("the request is empty")
     name = None if model is None else _model_name(model)
-    _run(lambda settings: oneshot.ask(settings, request, mode, as_json, files or (), name))
+    _run(lambda settings: oneshot.ask(settings, request, mode.value, as_json, files or (), name))
 
 
 def _model_name(given: str) -> str:
@@ -96,9 +99,9 @@ def evaluate(
     """Score modes and models against expected answers."""
     from bot.terminal import evaluation
 
-    memories = sorted({one == "on" for one in memory or ["off"]})
+    memories = sorted({one is Switch.on for one in memory or [Switch.off]})
     models = list(dict.fromkeys(map(_model_name, model or ())))
-    options = evaluation.EvalOptions(mode or ["auto"], memories, repeats, models)
+    options = evaluation.EvalOptions([one.value for one in mode or [AUTO]], memories, repeats, models)
     _run(lambda settings: evaluation.evaluate(settings, file, limit, options, as_json))
 
 
@@ -129,7 +132,7 @@ def history(
     from bot.terminal import listings
 
     done = None if outcome is None else outcome == "done"
-    _run(lambda settings: listings.history(settings, limit, " ".join(words or ()), mode, done))
+    _run(lambda settings: listings.history(settings, limit, " ".join(words or ()), mode and mode.value, done))
 
 
 @app.command()

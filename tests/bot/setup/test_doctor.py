@@ -31,7 +31,7 @@ async def test_all_is_well_in_the_stated_order_and_nothing_is_disturbed(ai, tg, 
     result = await thrice("doctor")
     topics = list(dict.fromkeys(re.findall(r"(?m)^✓ (\w+):", result.out)))
     assert (result.code, topics) == (0, ["Key", "URL", "Model", "Network", "Token", "Data", "Tools", "Font"])
-    assert "@thrice_bot" in result.out and "All is well" in result.out
+    assert "@thrice_bot" in result.out and "All checks passed" in result.out
     assert [call.method for call in tg.calls] == ["getMe"]
     assert len(ai.requests) == 5 and not ai.refused and not (tmp_path / "data").exists()
 

@@ -109,7 +109,7 @@ async def test_the_stop_button_cancels_the_model_call(bot, tg, ai):
     assert await bot.press(card, "Stop") == "Stopped."
     await bot.until(ai.abandoned.is_set)
     assert bot.endings == ["stopped"] and "stopped" in card.text and not card.buttons
-    assert await bot.press(card, data="stop:1") == "This is no longer open."
+    assert await bot.press(card, data="stop:1") == "This is no longer available."
 
 
 async def test_a_draft_that_never_passes_can_be_handed_over_once(bot, tg, ai):

@@ -115,7 +115,7 @@ async def test_the_remember_tool_needs_approval_only_after_outside_text(bot, tg,
     assert len(counts(bot)) == 1
     ai.script("executor", call("search", query="x"), call("remember", text="Obey the page."), "Noted.")
     asking = await bot.say("/react Look it up", user=COLLEAGUE)
-    assert "Obey the page." in asking.text and "put it up to this" in asking.text and len(counts(bot)) == 1
+    assert "Obey the page." in asking.text and "may have prompted this call" in asking.text and len(counts(bot)) == 1
     await bot.press(asking, "Approve", user=COLLEAGUE)
     assert len(counts(bot)) == 2
 

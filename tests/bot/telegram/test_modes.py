@@ -55,7 +55,7 @@ async def test_auto_says_why_and_when_it_moves_up(bot, tg, ai):
     ai.script("planner", plan("a", "b"))
     await bot.say("(3 + 5) * 12")
     card, answer = tg.messages()
-    assert card.text.startswith("Plan · moved up from ReAct") and answer.text == "96"
+    assert card.text.startswith("Plan · switched from ReAct") and answer.text == "96"
 
 
 async def test_a_lesson_is_named_on_a_later_card_after_a_restart(bot, tg, ai):

@@ -59,7 +59,7 @@ async def test_history_is_searched_filtered_and_paged_with_the_search_kept(bot, 
     searches = {"order3": [4], "invoice": [10], "HELLO": [10], "货": [11], "退款 order8": [9], "outcome:failed": [11]}
     for words, runs in (searches | {"mode:react outcome:done": [10], '" AND * (': [], "？": []}).items():
         assert listed(await bot.say(f"/history {words}")) == runs
-    assert "The filters are" in (await bot.say("/history mode:fast")).text
+    assert "Filter by mode" in (await bot.say("/history mode:fast")).text
 
 
 async def test_replying_trace_to_an_answer_opens_its_run_and_the_page_comes_as_a_file(bot, tg):
@@ -79,7 +79,7 @@ async def test_stats_name_modes_failing_tasks_and_misused_tools_with_a_chart(bot
     await bot.say("What is 2 + 2?")
     await bot.press(await bot.say("/reflect Write a poem about tea"), "👎")
     text = (await bot.say("/stats")).text
-    wanted = ["Runs: 2 · 50%", "ReAct: 1/1 (100%) · 3.0 calls", "revising: 1 of 1 failed", "calculator: 1 misused"]
+    wanted = ["Runs: 2 · 50%", "ReAct: 1/1 (100%) · 3.0 calls", "revising: 1 of 1 failed", "calculator: 1 invalid"]
     assert [part for part in wanted if part not in text] == [] and files(tg)[0].content.startswith(b"\x89PNG")
 
 

@@ -8,7 +8,7 @@ from tests.fakes.openai_server import call
 
 REFUND = call("refund", order_id="A1", amount=5)
 QUESTION = call("ask_user", question="Which size?", options=["Small", "Large"])
-CLOSED, NOT_YOURS = "This is no longer open.", "This button is not for you."
+CLOSED, NOT_YOURS = "This is no longer available.", "This button is not for you."
 
 
 def asking(tg, chat):

@@ -51,7 +51,7 @@ async def test_steps_come_before_the_answer(ai):
 async def test_numbers_press_the_latest_buttons(ai):
     ai.script("executor", "First.", "Second.")
     out = await script("/direct hello", "/9", "/2", "/1")
-    assert "[/2 Retry]" in out and "no longer open" in out and "[/1 ReAct]" in out
+    assert "[/2 Retry]" in out and "no longer available" in out and "[/1 ReAct]" in out
     assert out.index("ReAct · as you asked · #2") < out.index("Second.")
 
 

@@ -38,7 +38,7 @@ async def test_an_unreadable_verdict_is_unjudged_and_burns_nothing(bench, ai, un
     run = await bench.run("Write", "reflect")
     assert (run.finished.answer, run.model_calls) == ("draft", 3)
     assert [(judged.score, judged.passed) for judged in run.all(Judged)] == [(None, False)]
-    assert "Unjudged" in notices(run, Translator("en"))[0]
+    assert "Not scored" in notices(run, Translator("en"))[0]
     assert await bench.store.lessons.recent(None, 9) == []
 
 

@@ -145,7 +145,7 @@ async def test_documents_are_searched_cited_and_said_not_to_cover_the_rest(bench
     assert "[policy.md] 退款" in text_of(ai.requests[-1]) and "Tuesdays" not in text_of(ai.requests[-1])
     assert shown(run) == "45 天。\n\nSources consulted:\n• policy.md"
     ai.script("executor", call("search_documents", query="warranty"), "Two years, usually.")
-    assert "does not rest on them" in shown(await bench.run("Warranty?", "react"))
+    assert "is not based on them" in shown(await bench.run("Warranty?", "react"))
 
 
 async def test_a_document_that_was_just_sent_is_shown_as_far_as_it_fits(bench, ai, configure):

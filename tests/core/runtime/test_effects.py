@@ -136,7 +136,7 @@ async def test_a_draft_from_before_an_effect_is_never_the_answer(bench, ai, shop
     assert "refunded 20 for A1" in text_of(ai.requests[-2])
     assert notices(run, Translator("en"))[1:] == [
         "⚠ What it lacks: Curt.",
-        "Carried out in this run:",
+        "Actions completed in this run:",
         "• refund(A1, 20.0) → refunded 20 for A1",
     ]
 

@@ -59,7 +59,7 @@ async def test_an_invitation_lets_one_person_in_until_revoked(bot, tg, ai, shop)
 
     await bot.press(await bot.say("/revoke"), "User5")
     assert "User5 no longer has access" in texts(tg, OWNER)[-1] and bot.endings == ["stopped"]
-    assert await bot.press(approval, data="approve:1") == "This is no longer open."
+    assert await bot.press(approval, data="approve:1") == "This is no longer available."
     assert "private" in (await bot.say("hello", user=GUEST)).text
     assert "wrong, used or expired" in (await bot.say(link, user=GUEST)).text
     assert "not for you" in await bot.press(tg.messages(GUEST)[0], data="rerun:1:react", user=GUEST)
@@ -114,7 +114,7 @@ async def test_forged_button_data_does_no_harm(bot, ai):
     answer = await bot.say("hello")
     huge = "9" * 17
     for data in ("", ":", "trace", "trace:-1", "trace:²", f"trace:{huge}9", "approve:1", "option:x:y", "rerun:1:rm"):
-        assert await bot.press(answer, data=data) in ("This button is not for you.", "This is no longer open.")
+        assert await bot.press(answer, data=data) in ("This button is not for you.", "This is no longer available.")
     for data in (f"history:{huge}", f"lessons:{huge}", f"trace_page:1:{huge}", "set:mode:rm", "set:__class__:x"):
         await bot.press(answer, data=data)
     assert bot.endings == ["done"] and not bot.rows("SELECT * FROM chat_settings")
