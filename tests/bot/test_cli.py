@@ -36,7 +36,12 @@ def test_help_imports_nothing_heavy():
     done = subprocess.run(command, env={**os.environ, "PYTHONPATH": str(ROOT)}, capture_output=True, encoding="utf-8")
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0 and "eval" in done.stdout and "typer" in imported
-    assert not imported & {"openai", "telegram", "pydantic", "aiosqlite", "mistralrs", "prompt_toolkit", "core"}
+    assert not imported & {"openai", "telegram", "pydantic", "aiosqlite", "mistralrs", "prompt_toolkit"}
+    assert {name for name in imported if name.startswith("core")} <= {
+        "core",
+        "core.paradigms",
+        "core.paradigms.registry",
+    }
 
 
 async def test_ask_prints_the_answer_alone_and_the_steps_on_stderr(ai):

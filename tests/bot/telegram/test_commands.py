@@ -131,7 +131,7 @@ async def test_settings_change_by_button_and_by_text_and_last(bot, tg, ai):
     menu = await bot.say("/settings")
     for label in ("ReAct", "Quiet", "Tokyo", "中文"):
         await bot.press(menu, label)
-    assert "时区: Asia/Tokyo" in menu.text and "✓ 安静" in menu.buttons
+    assert "时区: Asia/Tokyo" in menu.text and "✓ 不显示" in menu.buttons
     assert "Europe/Paris\n" in (await bot.say("/settings zone europe/paris")).text
     assert "Mars" in (await bot.say("/settings zone Mars")).text
     await bot.restart()
