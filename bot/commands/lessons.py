@@ -69,8 +69,8 @@ async def take_as_correction(app: AppContext, caller: Caller, message: UserMessa
         return None
     if len(message.text) > MAX_LESSON:
         return caller.reply("lesson.too_long", size=MAX_LESSON)
-    lesson = await add_lesson(app.store.lessons,
-        NewLesson(caller.chat, caller.user, "correction", message.text, record.request.text, run)
+    lesson = await add_lesson(
+        app.store.lessons, NewLesson(caller.chat, caller.user, "correction", message.text, record.request.text, run)
     )
     await app.store.corrections.close(caller.file_owner, caller.origin)
     if lesson is None:

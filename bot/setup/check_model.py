@@ -16,7 +16,7 @@ from bot.setup.network import diagnose_connection, host_of, system_proxy
 from core.domain.messages import Message, Prompt, ToolSpec
 from core.models.backend import ModelError
 from core.models.gateway import Gateway, ModelName
-from core.models.local.gguf_header import read_gguf
+from core.models.local.gguf_files import read_gguf
 from core.models.local.source import parse_source
 from core.models.openai.address import OPENAI_URL
 from core.models.openai.endpoint import Endpoint
