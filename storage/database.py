@@ -75,6 +75,11 @@ class Database:
         return list(await self._connection.execute_fetchall(sql, cleaned))
 
 
+class SqlTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+
 @asynccontextmanager
 async def open_database(path: Path, scrub: Scrub) -> AsyncIterator[Database]:
     connection = None

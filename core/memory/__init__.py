@@ -1,1 +1,1 @@
-"""What is remembered between runs: the conversation, lessons and precedents."""
+"""The rules for what is remembered between runs: the conversation, lessons and precedents."""

@@ -43,6 +43,15 @@ async def similar_precedents(table: Precedents, chat: str, text: str) -> list[Pr
     return await table.get_many(similar[:MAX_SIMILAR]) if similar else []
 
 
+def best_for_planner(similar: list[Precedent]) -> Precedent | None:
+    return next((past for past in similar if past.plan), None)
+
+
+def best_for_router(similar: list[Precedent]) -> Precedent | None:
+    """A mode that the user switched to comes before one that only passed."""
+    return next((past for why in ("switched", "passed") for past in similar if past.why == why), None)
+
+
 def precedent_terms(text: str) -> list[str]:
     return list(dict.fromkeys(term.removesuffix("s") for term in terms(text)))[:MAX_TERMS]
 

@@ -13,7 +13,7 @@ from core.domain.trajectory import Trajectory
 from core.memory.conversation import load_conversation
 from core.memory.embeddings import embed_request
 from core.memory.lesson_ranking import recall_lessons
-from core.memory.precedents import similar_precedents
+from core.memory.precedents import best_for_planner, best_for_router, similar_precedents
 from core.models.backend import ModelError
 from core.runtime.file_context import file_contexts
 from core.runtime.journal import Journal
@@ -48,8 +48,8 @@ async def prepare(journal: Journal) -> Prepared:
         limits=limits,
         router_model="router" in services.models.roles,
         files=files,
-        precedent=next((past for past in alike if past.plan), None),
-        preferred=next((past for why in ("switched", "passed") for past in alike if past.why == why), None),
+        precedent=best_for_planner(alike),
+        preferred=best_for_router(alike),
         small_roles=tuple(role for role in services.models.roles if services.models.profile(role).is_small),
     )
     return await journal.record(CONTEXT, prepared, with_next=True)

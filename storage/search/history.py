@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from core.domain.records import RunRecord
-from storage.database import Database
+from storage.database import SqlTable
 from storage.search.full_text import all_words_query, tags
 from storage.tables.runs import as_record
 
@@ -27,10 +27,7 @@ class RunFilter:
         return " AND ".join(tests) or "true", list(given.values())
 
 
-class HistoryTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class HistoryTable(SqlTable):
     async def find(self, selection: RunFilter, limit: int, offset: int = 0) -> list[RunRecord]:
         """Return the selected runs, newest first."""
         where, given = selection.condition()

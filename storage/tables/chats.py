@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from storage.database import Database
+from storage.database import SqlTable
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,7 @@ class ChatSettings:
     plan_approval: str = "off"
 
 
-class ChatTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class ChatTable(SqlTable):
     async def settings(self, chat: str) -> ChatSettings:
         rows = await self._db.execute("SELECT settings FROM chat_settings WHERE chat = ?", chat)
         return ChatSettings(**json.loads(rows[0][0])) if rows else ChatSettings()

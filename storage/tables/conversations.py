@@ -4,16 +4,13 @@ import json
 
 from core.domain.events import PastTurn
 from core.domain.records import Conversation, RunRecord
-from storage.database import Database
+from storage.database import SqlTable
 from storage.tables.runs import as_record
 
 START = "SELECT coalesce(max(after_run), 0) FROM conversations WHERE chat = ?1 AND topic = ?2 AND after_run < ?3"
 
 
-class ConversationTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class ConversationTable(SqlTable):
     async def before(self, run: RunRecord, turns: int) -> Conversation:
         """Return the conversation that preceded the run's first try. Of a retried request, only the last try shows."""
         place = (run.request.chat, run.request.topic, run.family)

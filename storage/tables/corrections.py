@@ -1,7 +1,7 @@
 """Who has been asked what was wrong with an answer."""
 
 from core.domain.records import FileOwner
-from storage.database import Database
+from storage.database import SqlTable
 
 OF_PERSON = "chat = ? AND topic = ? AND user = ?"
 # If a run has asked the same person something since, the reply goes to that run.
@@ -11,10 +11,7 @@ LATER_QUESTION = (
 )
 
 
-class CorrectionTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class CorrectionTable(SqlTable):
     async def ask(self, person: FileOwner, run: int, expires: float) -> None:
         sql = "INSERT OR REPLACE INTO corrections VALUES (?, ?, ?, ?, ?, NULL)"
         await self._db.execute(sql, person.chat, person.topic, person.user, run, expires)

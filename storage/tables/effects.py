@@ -1,13 +1,10 @@
 """The record that lets an effect run at most once."""
 
 from core.domain.records import ToolResult
-from storage.database import Database
+from storage.database import SqlTable
 
 
-class EffectTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class EffectTable(SqlTable):
     async def find(self, family: int, digest: str) -> ToolResult | None:
         sql = "SELECT outcome, output FROM effects WHERE family = ? AND digest = ?"
         return next((ToolResult(*row) for row in await self._db.execute(sql, family, digest)), None)

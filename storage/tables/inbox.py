@@ -5,16 +5,13 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from storage.database import Database
+from storage.database import SqlTable
 
 # Telegram redelivers for a day at most, and after a quiet week it may use an id again.
 REMEMBERED_FOR = 3 * 86_400
 
 
-class InboxTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class InboxTable(SqlTable):
     async def add(self, updates: Mapping[str, dict[str, Any]]) -> list[tuple[str, dict[str, Any]]]:
         """Store the updates, and return the new ones, each with an id that is never used again."""
         async with self._db.transaction(durable=True) as execute:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Literal
 
-from storage.database import Database
+from storage.database import SqlTable
 
 # A "message" is never dropped. A "step" may be, under pressure. A "card" is one message that keeps being edited.
 Kind = Literal["message", "step", "card"]
@@ -28,10 +28,7 @@ class OutgoingMessage:
     revision: int = 0
 
 
-class OutboxTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class OutboxTable(SqlTable):
     async def add(self, messages: Sequence[OutgoingMessage]) -> None:
         """Queue the messages. A card replaces its earlier text, so only its latest edit is sent."""
         async with self._db.transaction() as execute:

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from typing import Literal
 
-from storage.database import Database
+from storage.database import SqlTable
 
 PersonRole = Literal["owner", "colleague"]
 INVITATION_LIFETIME = 86_400
@@ -19,10 +19,7 @@ class Person:
     role: PersonRole
 
 
-class PeopleTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class PeopleTable(SqlTable):
     async def all(self) -> list[Person]:
         return [Person(*row) for row in await self._db.execute("SELECT user, name, role FROM people ORDER BY rowid")]
 

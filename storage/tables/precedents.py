@@ -6,15 +6,12 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 
 from core.domain.events import Precedent
-from storage.database import Database
+from storage.database import SqlTable
 
 _precedent = TypeAdapter(Precedent)
 
 
-class PrecedentTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class PrecedentTable(SqlTable):
     async def put(self, chat: str, precedent: Precedent, terms: Sequence[str], keep: int) -> None:
         run, data = precedent.run, _precedent.dump_json(precedent).decode()
         async with self._db.transaction() as execute:

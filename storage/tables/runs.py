@@ -9,14 +9,11 @@ from typing import cast
 
 from core.domain.events import Event, Finished, ModelCalled, Routed, ToolFinished, decode, encode
 from core.domain.records import Request, RunRecord, Status
-from storage.database import Database
+from storage.database import SqlTable
 from storage.search.full_text import tags, tokens
 
 
-class RunTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class RunTable(SqlTable):
     async def create(self, request: Request, worker: str) -> RunRecord:
         (row,) = await self._db.execute(
             "INSERT INTO runs (chat, topic, user, origin, message, mode, request, worker, created)"

@@ -5,13 +5,10 @@ import time
 
 from core.domain.events import Answered, WaitKind, decode, encode
 from core.domain.records import Wait
-from storage.database import Database
+from storage.database import SqlTable
 
 
-class WaitTable:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
+class WaitTable(SqlTable):
     async def open(self, run: int, key: str, about: WaitKind, expires: float) -> Wait | None:
         rows = await self._db.execute(
             "INSERT INTO waits (run, key, about, expires) SELECT ?1, ?2, ?3, ?4"
