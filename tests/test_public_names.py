@@ -42,7 +42,7 @@ def command_and_setting_names():
 
 
 def tool_names():
-    for tool in build_tools(load_settings()).registry("UTC"):
+    for tool in build_tools(load_settings()).registry():
         yield f"tool {tool.name}"
         yield from (f"tool {tool.name} {argument}" for argument in tool.spec.parameters.get("properties", ()))
 
