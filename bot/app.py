@@ -18,6 +18,7 @@ from core.models.local.model import LocalModel
 from core.models.speech_and_embeddings import SpeechAndEmbeddings
 from core.models.tokens import estimate
 from core.paradigms.auto import run_request
+from core.paradigms.registry import PLANNING_MODES
 from core.runtime.engine import Engine
 from core.runtime.services import Policy, RunListener, Services
 from core.tools.decorator import ToolSettings
@@ -81,7 +82,8 @@ async def open_engine(
             await store.verify()
         await store.erasure.expire(settings.retention_days)
         async with open_tools(settings) as tools:
-            engine = Engine(Services(store, models, tools, listener, policy, instructions), worker, run_request)
+            services = Services(store, models, tools, listener, policy, instructions, PLANNING_MODES)
+            engine = Engine(services, worker, run_request)
             try:
                 yield engine
             finally:

@@ -1,4 +1,4 @@
-"""The typed events that a run is made of. They are stored as JSON, so fields may be added but never changed."""
+"""The typed events that a run is made of. They are stored as JSON, so fields may be added but never renamed."""
 
 import json
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ Role = Literal["executor", "planner", "replanner", "evaluator", "reflector", "ro
 LessonSource = Literal["reflection", "correction", "told"]
 StepState = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
 WaitKind = Literal["question", "approval", "plan"]
-FileKind = Literal["table", "document", "picture", "made"]
+FileKind = Literal["table", "document", "picture", "made"]  # "made" is a file that the bot generated
 Decision = Literal["approved", "rejected", "replied", "expired"]
 # "invalid" is the caller's mistake, "failed" the tool's or its service's; "unknown" is an effect cut off midway.
 ToolOutcome = Literal["ok", "invalid", "failed", "unknown"]
@@ -58,11 +58,11 @@ class Lesson:
     text: str
     run: int | None
     chat: str
-    proven: bool = False
+    proven: bool = False  # the attempt that followed it passed
     user: str = ""
     source: LessonSource = "reflection"
-    helped: int = 0
-    harmed: int = 0
+    helped: int = 0  # runs that recalled it and went well
+    harmed: int = 0  # and those that went badly
     retired: bool = False
     created: float = 0  # or last learnt again
 
@@ -74,7 +74,7 @@ class Precedent:
     run: int
     request: str
     mode: str
-    why: str  # its mode is worth following: the user "switched" to it, or it "passed". Empty if it is not
+    why: str  # why its mode is worth following: the user "switched" to it, or it "passed". Otherwise empty
     plan: tuple[str, ...]
 
 
@@ -100,7 +100,7 @@ class TableOutline:
 
 @dataclass(frozen=True)
 class FileContext:
-    """What a model is told of one of the chat's files."""
+    """The description of one of the chat's files that goes into prompts."""
 
     file: int
     name: str
@@ -154,24 +154,24 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Recorded:
-    key: str = ""  # a path such as attempt2/model1, which a replay arrives at again
+    key: str = ""  # a path such as attempt2/model1; see StepKey
     at: float = 0  # seconds of work since the run began, without waits and downtime
 
 
 @dataclass(frozen=True)
 class Prepared(Recorded):
-    """Everything that a run reads from outside, fixed once so that a replay sees the same."""
+    """The run's context, recorded at its start so that a replay sees the same."""
 
     history: tuple[PastTurn, ...]
     lessons: tuple[Lesson, ...]
-    instructions: str
+    instructions: str  # the house rules
     tools: tuple[str, ...]
     limits: Limits
-    router_model: bool
+    router_model: bool  # one is configured
     files: tuple[FileContext, ...] = ()
     summary: str = ""  # of the turns before the history
-    precedent: Precedent | None = None  # for the planner
-    preferred: Precedent | None = None  # for the router
+    precedent: Precedent | None = None  # one whose plan is shown to the planner
+    preferred: Precedent | None = None  # one whose mode `auto` may follow
     small_roles: tuple[Role, ...] | None = None  # those whose model has the small profile; None in older runs
     kind: Literal["prepared"] = "prepared"
 
@@ -198,7 +198,7 @@ class ModelCalled(Recorded):
     problem: Problem | None
     cost: float
     seconds: float
-    extends: tuple[str, int] | None = None  # an earlier call, and how many of its messages this prompt opens with
+    extends: tuple[str, int] | None = None  # an earlier call, and how many of its messages this prompt starts with
     blind: str = ""  # the setting whose model refused the pictures, and was asked without them
     kind: Literal["model_called"] = "model_called"
 
@@ -220,9 +220,9 @@ class ToolStarted(Recorded):
     tool: str
     arguments: Json | str
     thought: str
-    effect: bool
+    effect: bool  # the tool changes something, so it needs approval and runs at most once
     digest: str  # of the tool and its arguments
-    guarded: bool = False  # it needs approval because the run has read text from outside
+    guarded: bool = False  # it needs approval because the run has read untrusted text
     kind: Literal["tool_started"] = "tool_started"
 
 
@@ -231,9 +231,9 @@ class ToolFinished(Recorded):
     tool: str
     outcome: ToolOutcome
     output: str
-    outside: bool = False  # the output may hold what a stranger wrote
+    outside: bool = False  # the output is untrusted: a stranger may have written it
     sources: tuple[str, ...] = ()
-    made: GeneratedFile | None = None
+    made: GeneratedFile | None = None  # the chart or file that the call generated
     report: Report | None = None
     kind: Literal["tool_finished"] = "tool_finished"
 
@@ -293,8 +293,10 @@ class Judged(Recorded):
 
     @property
     def rank(self) -> float:
-        """A draft that fails a check is worse than any that does not."""
-        return -len(self.faults) if self.faults else UNJUDGED_RANK if self.score is None else self.score
+        """The value by which drafts are compared. One that fails a check ranks below any that does not."""
+        if self.faults:
+            return -len(self.faults)
+        return UNJUDGED_RANK if self.score is None else self.score
 
 
 @dataclass(frozen=True)
@@ -310,9 +312,9 @@ class Asked(Recorded):
     text: str = ""  # the question, or the tool that needs approval
     options: tuple[str, ...] = ()
     arguments: Json | None = None
-    of_owner: bool = False
-    wait: int = 0
-    guard: bool = False  # asked only because the run has read text from outside
+    of_owner: bool = False  # the bot's owner must answer, not the requester
+    wait: int = 0  # the id of its Wait
+    guard: bool = False  # asked only because the run has read untrusted text
     kind: Literal["asked"] = "asked"
 
 
@@ -364,12 +366,12 @@ _adapter: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator=
 def encode(event: Event) -> str:
     try:
         return _adapter.dump_json(event).decode()
-    except ValueError:  # the quick way takes no lone surrogate
+    except ValueError:  # pydantic's JSON takes no lone surrogate
         return json.dumps(_adapter.dump_python(event), ensure_ascii=False, separators=(",", ":"))
 
 
 def decode(text: str) -> Event:
     try:
         return _adapter.validate_json(text)
-    except ValueError:  # the quick way takes no lone surrogate, and no deep nesting
+    except ValueError:  # pydantic's JSON takes no lone surrogate, and no deep nesting
         return _adapter.validate_python(json.loads(text))

@@ -1,11 +1,12 @@
-"""What is said to a model and what it says back, in no provider's format."""
+"""Prompts, messages and replies, in no provider's format."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Json = dict[str, Any]
 
-# What a message is for, which decides what is cut first when the window is full.
+# What a message is for, which decides what is cut first when the window is full. "material" is text to
+# read, which may be cut to an excerpt; "work" is the model's own earlier turns, and "result" a tool's reply.
 Purpose = Literal["task", "example", "history", "lessons", "material", "work", "result"]
 
 

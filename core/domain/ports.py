@@ -40,15 +40,15 @@ class Runs(Protocol):
     async def events(self, run: int) -> list[Event]: ...
 
     async def start(self, run: int) -> RunRecord | None:
-        """Mark it as running. None if it has finished or is gone."""
+        """Mark the run as running. Return None if it has finished or is gone."""
 
     async def append(self, run: int, events: Sequence[tuple[Event, str]]) -> None: ...
 
     def encoded(self, event: Event) -> tuple[Event, str]:
-        """The event as a later reader will see it, and as it is stored."""
+        """Return the event as a later reader will see it, and as it is stored."""
 
     async def spent(self, user: str, since: float) -> tuple[int, float]:
-        """Tokens and cost."""
+        """Return the tokens and the cost that the user's runs have taken since then."""
 
 
 class Lessons(Protocol):
@@ -101,7 +101,7 @@ class Schedules(Protocol):
     async def delete(self, schedule: int) -> None: ...
 
     async def add(self, request: Request, wording: str, spec: str, due: float, limit: int) -> Schedule | None:
-        """The one with the request's origin, if there is one. None if the chat already has `limit` others."""
+        """Add a schedule, or return the one with the request's origin. None if the chat has `limit` others."""
 
 
 class Conversations(Protocol):
@@ -111,7 +111,7 @@ class Conversations(Protocol):
 
 class Files(Protocol):
     async def of(self, chat: str) -> list[StoredFile]:
-        """Those that people sent, oldest first."""
+        """Return the files that people sent, oldest first."""
 
     async def get(self, file: int) -> StoredFile | None: ...
     async def write(self, name: str, data: bytes) -> Path: ...
@@ -121,7 +121,7 @@ class Files(Protocol):
     async def save(self, owner: FileOwner, name: str, data: bytes, run: int | None = None) -> StoredFile: ...
 
     async def add(self, owner: FileOwner, path: Path, contents: Contents, passages: Sequence[Passage]) -> StoredFile:
-        """It replaces the owner's own file of that name."""
+        """Register a file, replacing the chat's earlier file of that name."""
 
 
 class Waits(Protocol):
@@ -140,10 +140,10 @@ class Waits(Protocol):
 
 class Effects(Protocol):
     async def find(self, family: int, digest: str) -> ToolResult | None:
-        """An effect that began and never ended has the outcome "unknown"."""
+        """Return the effect's result. One that began and never ended has the outcome "unknown"."""
 
     async def begin(self, family: int, digest: str) -> bool:
-        """True only once, and only when that is safely on disk."""
+        """Record on disk that the effect is starting. Return False if it has started before."""
 
     async def end(self, family: int, digest: str, result: ToolResult) -> None: ...
 
@@ -151,7 +151,7 @@ class Effects(Protocol):
 class Store(Protocol):
     @property
     def transient_errors(self) -> tuple[type[Exception], ...]:
-        """The errors that may pass, such as a full disk."""
+        """The errors that may go away by themselves, such as a full disk."""
 
     def is_corruption(self, error: BaseException) -> bool: ...
     @property

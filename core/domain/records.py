@@ -41,7 +41,7 @@ class Request:
     attended: bool = True  # someone is there to answer and approve
     comparison: str | None = None  # names the runs that are shown side by side
     expected: str = ""  # the answer to score it against, which no model sees
-    schedule: int | None = None  # the one that started it
+    schedule: int | None = None  # the id of the schedule that started it
     missed: float | None = None  # when it should have started, if it is late
 
 
@@ -59,6 +59,7 @@ class RunRecord:
 
     @property
     def family(self) -> int:
+        """The id of the request's first run, which its retries share."""
         return self.request.retry_of or self.id
 
 
@@ -75,7 +76,7 @@ class ToolResult:
     outcome: ToolOutcome
     output: str
     sources: tuple[str, ...] = ()
-    made: GeneratedFile | None = None
+    made: GeneratedFile | None = None  # the chart or file that the call generated
     report: Report | None = None
 
 
@@ -83,7 +84,7 @@ class ToolResult:
 class Schedule:
     id: int
     request: Request
-    wording: str  # when, as it was said
+    wording: str  # when it runs, in the user's words
     spec: str
     due: float | None  # None while it is paused
 
@@ -142,6 +143,6 @@ class StoredFile:
     id: int
     owner: FileOwner
     name: str
-    path: Path  # alone in its folder, but for what was made from it
+    path: Path  # in a folder of its own, with any copy derived from it
     size: int
     contents: Contents

@@ -6,7 +6,7 @@ from core.domain.events import Report
 
 
 def with_reports(reports: Sequence[Report], answer: str) -> str:
-    """The reports as computed, then the lines of the answer that do not repeat them."""
+    """Return the reports as computed, then the lines of the answer that do not repeat them."""
     if not reports:
         return answer
     texts = [report.text for report in reports]

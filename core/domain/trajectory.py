@@ -99,7 +99,7 @@ class Trajectory:
         return self.events[-1].at if self.events else 0.0
 
     def untrusted_texts(self) -> list[str]:
-        """What the run has read that a stranger may have written: quotes, files, pages and other tools' results."""
+        """Return what the run has read that a stranger may have written: quotes, files, pages and tool results."""
         texts = [self.record.request.quote]
         texts += [turn.quote for context in self.all(Prepared) for turn in context.history]
         texts += [answered.text for answered in self.all(Answered) if answered.forwarded]
@@ -108,15 +108,15 @@ class Trajectory:
         return [*filter(None, texts), *results]
 
     def prompt(self, call: ModelCalled) -> list[Message]:
-        pool = {digest: message for each in self.all(ModelCalled) for digest, message in each.new_messages.items()}
-        return [pool[digest] for digest in call.prompt]
+        stored = {digest: message for each in self.all(ModelCalled) for digest, message in each.new_messages.items()}
+        return [stored[digest] for digest in call.prompt]
 
     def tool_uses(self) -> list[ToolUse]:
         finished = {event.key: event for event in self.all(ToolFinished)}
         return [ToolUse(started, finished.get(started.key)) for started in self.all(ToolStarted)]
 
     def steps(self) -> list[tuple[Step, StepChanged]]:
-        """The latest plan, with the state of each step."""
+        """Return the latest plan, with the state of each step."""
         steps: tuple[Step, ...] = ()
         states: dict[int, StepChanged] = {}
         for event in self.events:
@@ -128,7 +128,7 @@ class Trajectory:
         return [(step, states.get(step.id, StepChanged(step.id, "pending"))) for step in steps]
 
     def reports(self) -> list[Report]:
-        """Of those for one table and period, only the last: a later call corrects an earlier one."""
+        """Return the last report on each table and period: a later call corrects an earlier one."""
         latest = {}
         for use in self.tool_uses():
             if use.finished and use.finished.report and isinstance(use.started.arguments, dict):
@@ -137,12 +137,12 @@ class Trajectory:
         return list(latest.values())
 
     def drafts_of(self, answer: str) -> list[Drafted]:
-        """The drafts that became this answer."""
+        """Return the drafts that became this answer."""
         reports = self.reports()
         return [draft for draft in self.all(Drafted) if answer in (draft.text, with_reports(reports, draft.text))]
 
     def generated_files(self, answer: str) -> list[tuple[GeneratedFile, ToolStarted]]:
-        """The charts and files that go with an answer: its own attempt's, or else the last ones made before it."""
+        """Return the charts and files to send with an answer: its own attempt's, or else the last made before it."""
         attempt = max((draft.attempt for draft in self.drafts_of(answer)), default=inf)
         reports = self.reports()
         generated = []
@@ -167,23 +167,23 @@ class Trajectory:
         return best.text if best else next((checked.draft for checked in self.all(Checked)), "")
 
     def failures(self) -> list[ToolUse]:
-        """Tool calls that went wrong and were never made good, whatever the model says of them."""
-        standing: dict[tuple[str, str], ToolUse] = {}
+        """Return the tool calls that failed and were not followed by a successful call of the same tool."""
+        unresolved: dict[tuple[str, str], ToolUse] = {}
         for use in self.tool_uses():
             if use.finished is None:
                 continue
             tool, outcome = use.started.tool, use.finished.outcome
             if outcome == "ok":
-                standing.pop((tool, ""), None)
+                unresolved.pop((tool, ""), None)
             elif use.started.effect:
                 # Another call of an effect does something else, so it cannot make up for one that ran.
-                standing[tool, "" if outcome == "invalid" else use.started.digest] = use
+                unresolved[tool, "" if outcome == "invalid" else use.started.digest] = use
             elif outcome == "failed":
-                standing[tool, ""] = use
-        return list(standing.values())
+                unresolved[tool, ""] = use
+        return list(unresolved.values())
 
 
 def _round(call: ToolStarted) -> float:
-    """The call's attempt: 0 outside any, and 1.5 in the repair of figures, which follows the first."""
+    """Return the call's attempt: 0 outside any, and 1.5 in the repair of figures, which follows the first."""
     key = StepKey(call.key)
     return 1.5 if key.is_repair else key.attempt or 0

@@ -16,9 +16,6 @@ async def run_parallel(branches: Iterable[Awaitable[T]]) -> list[T]:
     """
     results = await asyncio.gather(*branches, return_exceptions=True)
     errors = [result for result in results if isinstance(result, BaseException)]
-    for error in errors:
-        if not isinstance(error, Waiting):
-            raise error
     if errors:
-        raise errors[0]
+        raise next((error for error in errors if not isinstance(error, Waiting)), errors[0])
     return [result for result in results if not isinstance(result, BaseException)]

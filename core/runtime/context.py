@@ -1,4 +1,4 @@
-"""What a run is told of the past: the conversation, the house rules, and the lessons and precedents that fit."""
+"""Collects a run's context: the conversation, house rules, lessons, precedents, files and tools."""
 
 import asyncio
 import logging
@@ -27,29 +27,27 @@ EMBEDDING_SECONDS = 10
 
 
 async def prepare(journal: Journal) -> Prepared:
+    """Collect and record the context. A replay gets the recorded one."""
     if prepared := journal.find(CONTEXT, Prepared):
         return prepared
     services, request = journal.services, journal.trajectory.record.request
-    store, executor = services.store, services.models.profile("executor")
-    limits = replace(services.policy.limits, context_tokens=executor.window)
-    said = await _conversation(journal, executor.window)
-    lessons, alike = await _recalled(services, request) if request.memory else ((), [])
-    match = "\n".join([request.text, *(lesson.text for lesson in lessons)])
-    files = await file_contexts(
-        store.files, request, said.turns, executor.window, small_model=executor.is_small, match=match
-    )
-    tools = services.tools.offered(request, {file.kind for file in files}, small_model=executor.is_small)
+    executor = services.models.profile("executor")
+    conversation = await _conversation(journal, executor.window)
+    lessons, precedents = await _recall(services, request) if request.memory else ((), [])
+    files = await file_contexts(services.store.files, request, conversation.turns, lessons, executor)
+    plans = request.mode in services.planning_modes
+    tools = services.tools.offered(request, {file.kind for file in files}, small_model=executor.is_small, plans=plans)
     prepared = Prepared(
-        history=said.turns,
-        summary=said.summary,
+        history=conversation.turns,
+        summary=conversation.summary,
         lessons=lessons,
         instructions=services.instructions(),
         tools=tuple(tool.spec.name for tool in tools),
-        limits=limits,
+        limits=replace(services.policy.limits, context_tokens=executor.window),
         router_model="router" in services.models.roles,
         files=files,
-        precedent=best_for_planner(alike),
-        preferred=best_for_router(alike),
+        precedent=best_for_planner(precedents),
+        preferred=best_for_router(precedents),
         small_roles=tuple(role for role in services.models.roles if services.models.profile(role).is_small),
     )
     return await journal.record(CONTEXT, prepared, with_next=True)
@@ -61,30 +59,31 @@ async def _conversation(journal: Journal, window: int) -> Conversation:
         return Conversation()
 
     async def summarise(messages: Sequence[Message]) -> str:
-        called = await ModelSteps(journal, services.policy.limits).call(SUMMARY, "summariser", messages, (), False)
+        called = await ModelSteps(journal, services.policy.limits).call(SUMMARY, "summariser", messages)
         return called.reply.text.strip() if called.reply else ""
 
     return await load_conversation(services.store.conversations, record, window, summarise)
 
 
-async def _recalled(services: Services, request: Request) -> tuple[tuple[Lesson, ...], list[Precedent]]:
+async def _recall(services: Services, request: Request) -> tuple[tuple[Lesson, ...], list[Precedent]]:
     runs = services.store.runs
     first = await runs.by_origin(request.memory_of) if request.memory_of else None
-    if frozen := first and Trajectory(first, await runs.events(first.id)).last(Prepared):
-        return frozen.lessons, [frozen.precedent] if frozen.precedent else []
-    may_follow = request.mode in ("auto", "plan", "deep") or request.comparison
-    alike = await similar_precedents(services.store.precedents, request.chat, request.text) if may_follow else []
-    return tuple(await _lessons(services, request)), alike
+    shared = Trajectory(first, await runs.events(first.id)).last(Prepared) if first else None
+    if shared:
+        return shared.lessons, [shared.precedent] if shared.precedent else []
+    precedents = []
+    if request.mode in ("auto", *services.planning_modes) or request.comparison:
+        precedents = await similar_precedents(services.store.precedents, request.chat, request.text)
+    return tuple(await _lessons(services, request)), precedents
 
 
 async def _lessons(services: Services, request: Request) -> list[Lesson]:
-    meaning = None
-    if services.models.extras.embedding_model and request.text:
+    table, extras = services.store.lessons, services.models.extras
+    embedding = None
+    if extras.embedding_model and request.text:
         try:
             async with asyncio.timeout(EMBEDDING_SECONDS):
-                meaning = await embed_request(
-                    request.text, request.chat, services.store.lessons, services.models.extras
-                )
+                embedding = await embed_request(request.text, request.chat, table, extras)
         except (ModelError, TimeoutError) as error:
             log.warning("MODEL_EMBEDDING failed (%r); lessons are recalled by key words alone", error)
-    return await recall_lessons(services.store.lessons, request.chat, request.text, LESSONS, meaning)
+    return await recall_lessons(table, request.chat, request.text, LESSONS, embedding)

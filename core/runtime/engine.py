@@ -1,4 +1,4 @@
-"""Takes requests and sees each to its end: concurrent across chats, in order within one."""
+"""Queues requests and runs each to its end: at the same time across chats, in order within one."""
 
 import asyncio
 import logging
@@ -35,22 +35,24 @@ MAX_RETRY_PAUSE = 300
 
 
 class Declined(Exception):
+    """The request was not accepted, and no run was created."""
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.code)
         self.problem = problem
 
 
 class Engine:
-    def __init__(self, services: Services, worker: str, think: Callable[[Run], Awaitable[Outcome]]) -> None:
-        """`think` takes a run through its paradigm. `worker` names this process among those that share the data."""
-        self._paradigm = think
+    def __init__(self, services: Services, worker: str, paradigm: Callable[[Run], Awaitable[Outcome]]) -> None:
+        """`paradigm` produces a run's answer. `worker` names this process among those that share the data."""
+        self._paradigm = paradigm
         self.worker = worker
         self.extras = services.models.extras
         self._services = services
         self._runs = services.store.runs
         self._queues: dict[str, deque[int]] = {}
-        self._servers: dict[str, asyncio.Task[None]] = {}
-        self._thinking: dict[int, asyncio.Task[Finished | None]] = {}
+        self._chat_tasks: dict[str, asyncio.Task[None]] = {}
+        self._run_tasks: dict[int, asyncio.Task[Finished | None]] = {}
         self._retries: dict[asyncio.Task[None], str] = {}  # with the chat of each
         self._pauses: dict[int, Iterator[float]] = {}
         self._stopping: set[int] = set()
@@ -65,7 +67,7 @@ class Engine:
         return (await self.submit_all([request]))[0]
 
     async def submit_all(self, requests: Sequence[Request]) -> list[RunRecord]:
-        """Runs of one request: all are taken, or with Declined, none."""
+        """Queue several runs of one request: all of them, or none if Declined is raised."""
         known = [await self._runs.by_origin(request.origin) if request.origin else None for request in requests]
         if not any(known):
             await self._admit(requests[0], len(requests))
@@ -91,12 +93,12 @@ class Engine:
             raise Declined(Problem("many_waiting", str(MAX_WAITING)))
 
     def resume(self, records: Iterable[RunRecord]) -> None:
-        """Waiting runs are replayed too: their answer may have been stored just before the crash."""
+        """Queue these runs, even waiting ones: their answer may have been stored just before the crash."""
         for record in records:
             self._enqueue(record.request.chat, record.id)
 
     async def answer(self, wait: int, answer: Answered, origin: str | None = None) -> bool:
-        """False if it was answered before, has expired, or its run has ended."""
+        """Store the answer and wake its run. Return False if the wait was answered before, has expired or is gone."""
         await self.expire()
         run = await self._services.store.waits.resolve(wait, answer, origin)
         if run is not None:
@@ -111,8 +113,8 @@ class Engine:
         """Cancel whatever the run is doing, and return when it has ended."""
         self._stopping.add(run)
         try:
-            if thinking := self._thinking.get(run):
-                thinking.cancel()
+            if task := self._run_tasks.get(run):
+                task.cancel()
             await self._advance(run)
         finally:
             self._stopping.discard(run)
@@ -124,8 +126,11 @@ class Engine:
 
     async def idle(self, chat: str) -> None:
         """Return when each of the chat's runs has ended or waits for a person."""
-        while task := self._servers.get(chat) or next((r for r, of in self._retries.items() if of == chat), None):
+        while task := self._chat_tasks.get(chat) or self._retry_task(chat):
             await asyncio.wait([task])
+
+    def _retry_task(self, chat: str) -> asyncio.Task[None] | None:
+        return next((task for task, its_chat in self._retries.items() if its_chat == chat), None)
 
     async def unfinished(self, chat: str | None = None) -> list[RunRecord]:
         return await self._runs.unfinished(self.worker, chat)
@@ -135,7 +140,8 @@ class Engine:
 
     async def close(self) -> None:
         """Leave unfinished runs for the next start."""
-        interrupted, tasks = list(self._thinking), [*self._servers.values(), *self._thinking.values(), *self._retries]
+        interrupted = list(self._run_tasks)
+        tasks = [*self._chat_tasks.values(), *self._run_tasks.values(), *self._retries]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
@@ -150,14 +156,14 @@ class Engine:
     def _enqueue(self, chat: str, run: int, first: bool = False) -> None:
         queue = self._queues.setdefault(chat, deque())
         queue.insert(0 if first else len(queue), run)
-        if chat not in self._servers:
-            self._servers[chat] = asyncio.create_task(self._serve(chat, queue))
+        if chat not in self._chat_tasks:
+            self._chat_tasks[chat] = asyncio.create_task(self._drain_queue(chat, queue))
 
     async def _enqueue_later(self, pause: float, chat: str, run: int) -> None:
         await asyncio.sleep(pause)
         self._enqueue(chat, run)
 
-    async def _serve(self, chat: str, queue: deque[int]) -> None:
+    async def _drain_queue(self, chat: str, queue: deque[int]) -> None:
         try:
             while queue:
                 run = queue.popleft()
@@ -173,7 +179,7 @@ class Engine:
                     retry.add_done_callback(self._retries.pop)
                     self._pauses[run] = pauses
         finally:
-            del self._queues[chat], self._servers[chat]
+            del self._queues[chat], self._chat_tasks[chat]
 
     async def _advance(self, run: int) -> None:
         """Take the run as far as it goes: to its end, or to a wait."""
@@ -181,14 +187,14 @@ class Engine:
             if (record := await self._runs.start(run)) is None:
                 return
             journal = await Journal.open(self._services, record)
-            ending = await self._think_unless_stopped(journal)
+            ending = await self._execute_unless_stopped(journal)
             if ending is None:
                 await self._runs.set_status(run, "waiting")
                 return
             if ending.stop_reason != "done":  # read afresh: a write that was cancelled may have gone through
                 journal = await Journal.open(self._services, record)
             await settle_effects(journal)
-            finished = await journal.record(END, await _completed(ending, journal.trajectory))
+            finished = await journal.record(END, await _final_event(ending, journal.trajectory))
             await learn_from(self._services.store, journal.trajectory)
             try:
                 await self._services.listener.conclude(journal.trajectory)
@@ -199,18 +205,19 @@ class Engine:
             await self._runs.finish(record, journal.trajectory.events)
             log.info("Run %d ended: %s", run, finished.stop_reason)
 
-    async def _think_unless_stopped(self, journal: Journal) -> Finished | None:
+    async def _execute_unless_stopped(self, journal: Journal) -> Finished | None:
         record = journal.trajectory.record
         if record.id in self._stopping:
             return Finished("", "stopped")
-        thinking = self._thinking[record.id] = asyncio.create_task(self._think(journal))
+        task = self._run_tasks[record.id] = asyncio.create_task(self._execute(journal))
         try:
-            await asyncio.wait([thinking])
+            await asyncio.wait([task])
         finally:
-            del self._thinking[record.id]
-        return Finished("", "stopped") if thinking.cancelled() else thinking.result()
+            del self._run_tasks[record.id]
+        return Finished("", "stopped") if task.cancelled() else task.result()
 
-    async def _think(self, journal: Journal) -> Finished | None:
+    async def _execute(self, journal: Journal) -> Finished | None:
+        """Run the paradigm and return how it ended, or None if it waits for a person."""
         await self.ready()
         journal.start_clock()  # a first download is not the run's time
         record = journal.trajectory.record
@@ -237,8 +244,8 @@ class Engine:
         return Finished(outcome.answer, outcome.stop_reason)
 
 
-async def _completed(ending: Finished, trajectory: Trajectory) -> Finished:
-    """A run that was cut short keeps its best draft, and one whose effect went wrong is never plainly done."""
+async def _final_event(ending: Finished, trajectory: Trajectory) -> Finished:
+    """Complete the ending: note a failed effect, fall back on the best draft, add reports and check the figures."""
     effect_failed = any(use.started.effect for use in trajectory.failures())
     stop_reason = "tool_failure" if ending.stop_reason == "done" and effect_failed else ending.stop_reason
     # A draft was written before that effect's fate was known, and may claim that it took place.

@@ -1,51 +1,63 @@
-"""What a model is told of the chat's files: the shape of tables, and the opening of a document that was just sent."""
+"""Describes the chat's files for a model: the columns of tables, and the start of a document that was just sent."""
 
 from collections.abc import Sequence
 
-from core.domain.events import FileContext, PastTurn, TableOutline
+from core.domain.events import FileContext, Lesson, PastTurn, TableOutline
 from core.domain.files import Table
 from core.domain.ports import Files
 from core.domain.records import Request, StoredFile
 from core.files.catalogue import named_tables, visible
 from core.files.documents.citation_labels import quoted
 from core.files.queries.survey import Survey, survey_tables
+from core.models.profile import ModelProfile
 from core.models.tokens import estimate
 from core.models.window import excerpt
 from core.prompts import prompt_text
 from core.routing.tables import is_small_talk
 from core.runtime.table_descriptions import Detail, describe_table
 
-PICTURE_TURNS = 3  # for which a picture stays in view
+PICTURE_TURNS = 3  # a picture is shown again for this many turns
 MAX_PICTURES = 10
-MAX_OPENING = 200  # passages
+MAX_PASSAGES = 200
 MAX_SEARCHED_TABLES = 4
 
 
 async def file_contexts(
-    store: Files, request: Request, turns: Sequence[PastTurn], window: int, *, small_model: bool, match: str
+    store: Files, request: Request, turns: Sequence[PastTurn], lessons: Sequence[Lesson], model: ModelProfile
 ) -> tuple[FileContext, ...]:
-    """The request's own files share a third of the window, and the others a sixth.
-
-    Each table comes with the cell values that the text `match` mentions.
-    """
+    """Describe each file. Those sent with the request share a third of the window, and the others a sixth."""
     files = await visible(store, request)
-    in_view = {*request.files, *(name for turn in turns[-PICTURE_TURNS:] for name in turn.files)}
-    pictures = [file for file in files if file.contents.kind == "picture" and file.name in in_view][-MAX_PICTURES:]
-    told = [FileContext(file.id, file.name, "picture", file.name) for file in pictures]
     readable = [file for file in files if file.contents.kind != "picture"]
-    tables, own = named_tables(readable), sum(file.name in request.files for file in readable)
-    sent_first = sorted(tables, key=lambda named: named[0].name not in request.files)
-    searched = [view for _, _, view in sent_first[:MAX_SEARCHED_TABLES]]
-    surveys = await survey_tables(searched, match) if searched and not is_small_talk(request.text) else {}
+    attached = [file for file in readable if file.name in request.files]
+    surveys = await _survey(readable, request, lessons)
+    all_tables = named_tables(readable)
+    contexts = _pictures(files, request, turns)
     for file in readable:
-        sent = file.name in request.files
-        room = window // 3 // own if sent else window // 6 // (len(readable) - own)
-        if file.contents.kind == "document":
-            told.append(await _document(store, file, room if sent else 0))
+        if file in attached:
+            room = model.window // 3 // len(attached)
         else:
-            named = {view.name: table for of, table, view in tables if of is file}
-            told.append(_table_file(file, named, surveys, room, "short" if small_model else "full"))
-    return tuple(told)
+            room = model.window // 6 // (len(readable) - len(attached))
+        if file.contents.kind == "document":
+            contexts.append(await _document(store, file, room if file in attached else 0))
+        else:
+            tables = {view.name: table for source, table, view in all_tables if source is file}
+            contexts.append(_table_file(file, tables, surveys, room, "short" if model.is_small else "full"))
+    return tuple(contexts)
+
+
+def _pictures(files: Sequence[StoredFile], request: Request, turns: Sequence[PastTurn]) -> list[FileContext]:
+    recent = {*request.files, *(name for turn in turns[-PICTURE_TURNS:] for name in turn.files)}
+    pictures = [file for file in files if file.contents.kind == "picture" and file.name in recent]
+    return [FileContext(file.id, file.name, "picture", file.name) for file in pictures[-MAX_PICTURES:]]
+
+
+async def _survey(files: Sequence[StoredFile], request: Request, lessons: Sequence[Lesson]) -> dict[str, Survey]:
+    """Search the tables, those sent with the request first, for the cell values that it or a lesson mentions."""
+    tables = sorted(named_tables(files), key=lambda named: named[0].name not in request.files)
+    if not tables or is_small_talk(request.text):
+        return {}
+    text = "\n".join([request.text, *(lesson.text for lesson in lessons)])
+    return await survey_tables([view for _, _, view in tables[:MAX_SEARCHED_TABLES]], text)
 
 
 def _table_file(
@@ -64,15 +76,17 @@ def _outline(name: str, table: Table, survey: Survey) -> TableOutline:
 
 
 async def _document(store: Files, file: StoredFile, room: int) -> FileContext:
-    passages = await store.first_passages(file.id, MAX_OPENING + 1) if room else []
+    passages = await store.first_passages(file.id, MAX_PASSAGES + 1) if room else []
     shown = []
-    for passage in passages[:MAX_OPENING]:
+    for passage in passages[:MAX_PASSAGES]:
         room -= estimate(passage.text + passage.heading + file.name) + 5
         if room < 0:
             break
         shown.append((file.name, passage))
-    extent = "document_whole" if shown and len(shown) == len(passages) else "document_opening" if shown else "document"
+    heading = "document"
+    if shown:
+        heading = "document_whole" if len(shown) == len(passages) else "document_opening"
     text, labels = quoted(shown)
     remarks = [f"({remark.en})" for remark in file.contents.remarks]
-    lines = filter(None, [prompt_text("executor", extent, name=file.name), *remarks, text])
+    lines = filter(None, [prompt_text("executor", heading, name=file.name), *remarks, text])
     return FileContext(file.id, file.name, "document", "\n".join(lines), labels)

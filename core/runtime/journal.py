@@ -62,12 +62,12 @@ class Journal:
         async with self._writing:
             if batch := self._unwritten.copy():
                 await self.services.store.runs.append(self.trajectory.record.id, batch)
-                del self._unwritten[: len(batch)]  # only now: after a failure, no branch may take its event for stored
+                del self._unwritten[: len(batch)]  # not earlier, or a failed write would lose the events
         for event, _ in batch:
             await self.services.listener.progress(self.trajectory, event)
 
-    def pool(self, messages: tuple[Message, ...]) -> tuple[tuple[str, ...], dict[str, Message]]:
-        """A prompt as digests, and its messages not stored yet: whole prompts grow with the square of the steps."""
+    def digest_prompt(self, messages: tuple[Message, ...]) -> tuple[tuple[str, ...], dict[str, Message]]:
+        """Return the digests of the messages, and those messages that are not stored yet. Each is stored only once."""
         # Most messages were in the last prompt too. Holding them keeps their ids from being used again.
         self._digests = {id(one): self._digests.get(id(one)) or (digest(one)[:12], one) for one in messages}
         digests = tuple(self._digests[id(message)][0] for message in messages)
@@ -75,7 +75,7 @@ class Journal:
         return digests, {name: message for name, message in zip(digests, messages, strict=True) if name not in stored}
 
     async def wait(self, key: StepKey, asked: Asked) -> Answered:
-        """Put something to a person. Raises Waiting until they answer, and Halt if they refuse or never do."""
+        """Return a person's answer. Raise Waiting until they give it, and Halt if they refuse or never do."""
         answer = self.find(key, Answered)
         if answer is None:
             expires = time.time() + self.services.policy.wait_timeout

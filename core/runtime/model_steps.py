@@ -4,8 +4,6 @@ import time
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
-from itertools import takewhile
-from operator import eq
 from zoneinfo import ZoneInfo
 
 from core.domain.errors import Halt
@@ -27,9 +25,9 @@ class ModelSteps:
         key: StepKey,
         role: Role,
         messages: Sequence[Message],
-        tools: Sequence[ToolSpec],
-        preview: bool,
         *,
+        tools: Sequence[ToolSpec] = (),
+        preview: bool = False,
         schema: Json | None = None,
         max_tokens: int | None = None,
         temperature: float | None = None,
@@ -38,13 +36,7 @@ class ModelSteps:
             if called.role != role:
                 raise Halt("stale")
             return called
-        # The budget is shared by parallel branches, so only a live step may read it, and a refusal is recorded.
-        refused = self._journal.find(key, Refused)
-        if not refused and (problem := await self._reserve()):
-            refused = await self._journal.record(key, Refused(problem))
-        if refused:
-            raise Halt("budget", refused.problem)
-
+        await self._charge_budget(key)
         await self._journal.write()
         on_text = partial(self._services.listener.preview, self._journal.trajectory) if preview else None
         began = time.monotonic()
@@ -59,9 +51,9 @@ class ModelSteps:
             temperature=temperature,
         )
         exchange = await self._services.models.exchange(role, wanted, on_text)
-        prompt, new_messages = self._journal.pool(exchange.prompt.messages)
+        prompt, new_messages = self._journal.digest_prompt(exchange.prompt.messages)
         last = self._journal.trajectory.last(ModelCalled)
-        shared = sum(1 for _ in takewhile(bool, map(eq, prompt, last.prompt if last else ())))
+        shared = _common_prefix_length(prompt, last.prompt) if last else 0
         called = ModelCalled(
             role=role,
             model=exchange.model,
@@ -77,7 +69,15 @@ class ModelSteps:
         )
         return await self._journal.record(key, called, with_next=bool(called.reply and called.reply.calls))
 
-    async def _reserve(self) -> Problem | None:
+    async def _charge_budget(self, key: StepKey) -> None:
+        # The budget is shared by parallel branches, so only a live step may read it, and a refusal is recorded.
+        refused = self._journal.find(key, Refused)
+        if not refused and (problem := await self._reserve_call()):
+            refused = await self._journal.record(key, Refused(problem))
+        if refused:
+            raise Halt("budget", refused.problem)
+
+    async def _reserve_call(self) -> Problem | None:
         if self._calls_left <= 0:
             return Problem("model_calls", setting="MAX_MODEL_CALLS")
         self._calls_left -= 1
@@ -92,3 +92,10 @@ class ModelSteps:
         if policy.daily_cost is not None and cost >= policy.daily_cost:
             return Problem("daily_cap", setting="DAILY_COST")
         return None
+
+
+def _common_prefix_length(first: Sequence[str], second: Sequence[str]) -> int:
+    for index, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return index
+    return min(len(first), len(second))

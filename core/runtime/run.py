@@ -1,4 +1,4 @@
-"""A paradigm's only door to models, tools, memory and the user. Every use of it is a recorded step."""
+"""`Run`: everything that a paradigm can do with models, tools, memory and the user. Each call is a recorded step."""
 
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
@@ -37,7 +37,7 @@ class Outcome:
 
     answer: str
     stop_reason: StopReason = "done"
-    results: tuple[ToolFinished, ...] = ()  # of the tools used on the way
+    results: tuple[ToolFinished, ...] = ()  # of the tools that it called
 
 
 class Run:
@@ -48,7 +48,7 @@ class Run:
         found = (journal.services.tools.find(name, self.request) for name in prepared.tools)
         self.tools: tuple[ToolSpec, ...] = tuple(tool.spec for tool in found if tool)
         self.task_kind = ""  # the kind of request, once the router has read it
-        self.updates: tuple[str, ...] = ()  # what has been added to the request since it was made
+        self.updates: tuple[str, ...] = ()  # the user's answers and the effects so far, for later prompts
         self._journal = journal
         self._models = ModelSteps(journal, prepared.limits)
         self._tools = ToolSteps(journal, prepared.tools, small_model=self.is_small("executor"))
@@ -56,7 +56,7 @@ class Run:
         self._counts: Counter[str] = Counter()
 
     def scope(self, name: str) -> "Run":
-        """A part of the run that numbers its own steps. Parallel branches each need one."""
+        """Return a part of the run that numbers its own steps. Parallel branches each need one."""
         part = copy(self)
         part._scope, part._counts = self._scope.child(name), Counter()
         return part
@@ -74,11 +74,11 @@ class Run:
     async def executor_turn(
         self, messages: Sequence[Message], *, tools: bool = False, preview: bool = False, schema: Json | None = None
     ) -> Turn:
-        """One turn of the executor. With `preview` the user sees an answer while it is being written."""
+        """Call the executor model once. With `preview` the user sees an answer while it is being written."""
         key, offered = self._key("model"), self.tools if tools else ()
         if not offered and self.is_small("executor"):
             messages = with_plain_examples(messages, self.context.tools, self.request.text)
-        called = await self._models.call(key, "executor", messages, offered, preview, schema=schema)
+        called = await self._models.call(key, "executor", messages, tools=offered, preview=preview, schema=schema)
         if called.reply is None:
             raise Halt("model_error", called.problem)
         return read_reply(called.reply, called.text_protocol, self.context.tools, digest(key)[:9], offered=tools)
@@ -86,27 +86,18 @@ class Run:
     async def ask_executor(
         self, messages: Sequence[Message], *, max_tokens: int, temperature: float | None = None
     ) -> Turn:
-        """One turn on exactly these messages, with no list of tools. A call in the reply is still read as one."""
+        """Call the executor with exactly these messages and no list of tools. A call in the reply is still read."""
         key = self._key("model")
-        called = await self._models.call(
-            key, "executor", messages, (), False, max_tokens=max_tokens, temperature=temperature
-        )
+        called = await self._models.call(key, "executor", messages, max_tokens=max_tokens, temperature=temperature)
         if called.reply is None:
             raise Halt("model_error", called.problem)
         return read_reply(called.reply, False, self.context.tools, digest(key)[:9])
 
     async def ask_role(
-        self,
-        role: Role,
-        messages: Sequence[Message],
-        *,
-        schema: Json | None = None,
-        max_tokens: int | None = None,
+        self, role: Role, messages: Sequence[Message], *, schema: Json | None = None, max_tokens: int | None = None
     ) -> str:
-        """Ask a role, with no tools. A run can go on without any but the planner, so an outage gives ""."""
-        called = await self._models.call(
-            self._key("model"), role, messages, (), False, schema=schema, max_tokens=max_tokens
-        )
+        """Return a role's reply, with no tools. A failed call gives "", except the planner's, which ends the run."""
+        called = await self._models.call(self._key("model"), role, messages, schema=schema, max_tokens=max_tokens)
         if called.reply is None and role == "planner":
             raise Halt("model_error", called.problem)
         return called.reply.text if called.reply else ""
@@ -116,7 +107,7 @@ class Run:
         return await run_parallel([self._tools.call(self._key("tool"), call, thought) for call in calls])
 
     def commitments(self, results: Sequence[ToolFinished]) -> list[tuple[ToolStarted, ToolFinished]]:
-        """The calls that cannot be taken back: questions that a person answered, and effects."""
+        """Return the calls that cannot be taken back: questions that a person answered, and effects."""
         calls = ((self._journal.find(StepKey(result.key), ToolStarted), result) for result in results)
         made = ((started, result) for started, result in calls if started and result.outcome != "invalid")
         return [(started, result) for started, result in made if started.effect or traits_of(started.tool).asks_user]
@@ -125,18 +116,19 @@ class Run:
         await self._journal.record(self._key(event.kind), event)
 
     async def decide_once(self, name: str, kind: type[E], decide: Callable[["Run"], Awaitable[E]]) -> E:
-        """A decision that a replay takes from the record, without making it again."""
+        """Record the event that `decide` returns. A replay gets that event, and `decide` is not called again."""
         key = self._key(name)
         return self._journal.find(key, kind) or await self._journal.record(key, await decide(self.scope(key)))
 
     async def check(self, answer: str, attempt: int = 0) -> Checked:
-        """The figures alone, or for an attempt all the fixed checks."""
+        """Check the answer's figures or, given an attempt's number, run all the fixed checks on it."""
         return await self.decide_once("check", Checked, lambda _: inspect(self._journal.trajectory, answer, attempt))
 
     async def wait(self, asked: Asked) -> Answered:
         return await self._journal.wait(self._key("wait"), asked)
 
     async def save_reflection(self, reflection: str, *, keep: bool) -> Reflected:
+        """Record a reflection and, with `keep`, store it as a lesson for later runs."""
         key, lesson = self._key("reflected"), None
         if reflected := self._journal.find(key, Reflected):
             return reflected

@@ -1,4 +1,4 @@
-"""What a run is given to work with."""
+"""The storage, models, tools, front end and limits that every run uses."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -39,7 +39,8 @@ class Services:
     tools: Toolbox
     listener: RunListener
     policy: Policy
-    instructions: Callable[[], str] = str
+    instructions: Callable[[], str] = str  # reads the house rules
+    planning_modes: tuple[str, ...] = ()  # the paradigms that call the planner
 
     @property
     def run_timeout(self) -> float:

@@ -1,4 +1,4 @@
-"""A table as a model is told of it: its columns, some of their values, and the values that the request mentions."""
+"""Describes a table for a model: its columns, some of their values, and the values that the request mentions."""
 
 from typing import Literal
 
@@ -14,7 +14,7 @@ SHORT_VALUES = 48  # bytes of one column's sample values; reading the prompt is 
 
 
 def describe_table(name: str, table: Table, survey: Survey, detail: Detail) -> str:
-    """`short` is for a small model, and `names`, with no sample values, for a table too wide for the window."""
+    """Describe the table. `short` is for a small model; `names` omits the values, to fit a wide table in."""
     # Shown a column that never varies, a small model filters on it, and misspells the value.
     hidden = survey.constant if detail == "short" and len(survey.constant) < len(table.columns) else ()
     lines = [prompt_text("executor", "table", name=quote_name(name), rows=table.rows)]

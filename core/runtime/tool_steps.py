@@ -28,35 +28,40 @@ class ToolSteps:
         if finished := self._journal.find(key, ToolFinished):
             return finished
         tool = self._services.tools.find(call.name, self._record.request)
-        bound: Json | None = None
         try:
             if tool is None:
                 raise ToolError(f"There is no such tool. The tools are: {', '.join(self._offered) or 'none'}.")
-            bound = tool.bind(call.arguments)
+            arguments = tool.bind(call.arguments)
         except ToolError as error:
-            result = ToolResult("invalid", str(error))
-        name, arguments = tool.name if tool else call.name, call.arguments if bound is None else bound
+            started = await self._start(key, tool, call, thought, guarded=False)
+            return await self._journal.record(key, ToolFinished(started.tool, "invalid", str(error)))
         # Recorded, because what a parallel branch has read by now may differ in a replay.
-        guarded = bound is not None and needs_approval(self._journal.trajectory, name, bound)
-        intended = ToolStarted(name, arguments, thought, bool(tool and tool.effect), digest(name, arguments), guarded)
+        guarded = needs_approval(self._journal.trajectory, tool.name, arguments)
+        started = await self._start(key, tool, replace(call, arguments=arguments), thought, guarded=guarded)
+        if tool.effect:
+            result = await self._run_effect(tool, arguments, started.digest)
+        else:
+            result = await self._run(started, tool, arguments)
+        untrusted = not tool.traits.trusted_output
+        finished = ToolFinished(
+            tool.name, result.outcome, result.output, untrusted, result.sources, result.made, result.report
+        )
+        return await self._journal.record(key, finished)
+
+    async def _start(self, key: StepKey, tool: Tool | None, call: ToolCall, thought: str, guarded: bool) -> ToolStarted:
+        name, effect = (tool.name, tool.effect) if tool else (call.name, False)
+        intended = ToolStarted(name, call.arguments, thought, effect, digest(name, call.arguments), guarded)
         started = await self._journal.record(key, intended, with_next=bool(tool and tool.traits.instant))
         if (started.digest, started.effect) != (intended.digest, intended.effect):
             raise Halt("stale")  # the tool changed while the run was away: an approval would go to other arguments
-        outside = False
-        if tool and bound is not None:
-            result = await (self._once(tool, bound, started.digest) if tool.effect else self._run(started, tool, bound))
-            outside = not tool.traits.trusted_output
-        finished = ToolFinished(
-            name, result.outcome, result.output, outside, result.sources, result.made, result.report
-        )
-        return await self._journal.record(key, finished)
+        return started
 
     async def _run(self, started: ToolStarted, tool: Tool, arguments: Json) -> ToolResult:
         if started.guarded and not self._record.request.attended:
             return ToolResult("invalid", "This call needs the user's approval, and nobody is there to give it.")
         if started.guarded:
             async with self._locks[started.digest]:
-                await self._approval(tool, arguments, started.digest, guard=True)
+                await self._wait_for_approval(tool, arguments, started.digest, guard=True)
         try:
             return await self._invoke(tool, arguments, started.key)
         except AskUser as question:
@@ -66,23 +71,22 @@ class ToolSteps:
         except HandOver as hand_over:
             raise Halt("handed_over", Problem("handed_over", hand_over.summary)) from None
 
-    async def _once(self, tool: Tool, arguments: Json, name: str) -> ToolResult:
+    async def _run_effect(self, tool: Tool, arguments: Json, call_digest: str) -> ToolResult:
         effects, family = self._services.store.effects, self._record.family
-        async with self._locks[name]:
-            if earlier := await effects.find(family, name):
+        async with self._locks[call_digest]:
+            if earlier := await effects.find(family, call_digest):
                 return _explained(earlier)
-            await self._approval(tool, arguments, name)
-            if not await effects.begin(family, name):
+            await self._wait_for_approval(tool, arguments, call_digest)
+            if not await effects.begin(family, call_digest):
                 return ToolResult("unknown", UNKNOWN_OUTCOME)
             result = await self._invoke(tool, arguments)
-            await effects.end(family, name, result)
+            await effects.end(family, call_digest, result)
             return result
 
-    async def _approval(self, tool: Tool, arguments: Json, name: str, *, guard: bool = False) -> None:
-        """Keyed by the digest, so that it covers these arguments and no others."""
+    async def _wait_for_approval(self, tool: Tool, arguments: Json, call_digest: str, *, guard: bool = False) -> None:
         of_owner = tool.approver == "owner" and not guard
         asked = Asked("approval", tool.name, arguments=arguments, of_owner=of_owner, guard=guard)
-        await self._journal.wait(StepKey.for_approval(name), asked)
+        await self._journal.wait(StepKey.for_approval(call_digest), asked)  # so it covers only these arguments
 
     async def _invoke(self, tool: Tool, arguments: Json, key: str = "") -> ToolResult:
         services, record = self._services, self._record
@@ -99,9 +103,8 @@ async def settle_effects(journal: Journal) -> None:
             continue
         if found := await journal.services.store.effects.find(journal.trajectory.record.family, use.started.digest):
             result = _explained(found)
-            await journal.record(
-                StepKey(use.started.key), ToolFinished(use.started.tool, result.outcome, result.output)
-            )
+            finished = ToolFinished(use.started.tool, result.outcome, result.output)
+            await journal.record(StepKey(use.started.key), finished)
 
 
 def _explained(result: ToolResult) -> ToolResult:

@@ -1,4 +1,4 @@
-"""Text from tools, files, pages and forwards is data. This decides what a run that has read some may no longer do."""
+"""Decides which tool calls need approval once a run has read untrusted text: files, pages, results and forwards."""
 
 import json
 
@@ -10,7 +10,6 @@ from core.tools.registry import traits_of
 
 
 def needs_approval(trajectory: Trajectory, tool: str, arguments: Json) -> bool:
-    """Whether the requester has to approve this call."""
     traits = traits_of(tool)
     if not (traits.lasting or traits.opens_url) or not trajectory.untrusted_texts():
         return False
@@ -18,20 +17,27 @@ def needs_approval(trajectory: Trajectory, tool: str, arguments: Json) -> bool:
 
 
 def _is_known(trajectory: Trajectory, address: str) -> bool:
-    """An address that the model made up, or added to, could carry the chat's data out."""
-    request, wanted = trajectory.record.request, _bare(address)
-    typed = [request.text, *(answered.text for answered in trajectory.all(Answered))]
-    read = [request.quote]
+    """Whether a person typed the address or the run read it. One that the model made up could leak the chat's data."""
+    wanted = _bare(address)
+    if any(wanted in text for text in _typed_texts(trajectory)):  # people leave out https://
+        return True
+    texts = [trajectory.record.request.quote]
     for context in trajectory.all(Prepared):
-        typed += [context.instructions, *(turn.request for turn in context.history)]
-        typed += [lesson.text for lesson in context.lessons if lesson.source != "reflection"]
-        read += [*(turn.answer for turn in context.history), *(file.text for file in context.files)]
+        texts += [turn.answer for turn in context.history] + [file.text for file in context.files]
     for use in trajectory.tool_uses():
+        # The model can make a result hold any address, by passing it as an argument or by building it in SQL.
         echoed = wanted in json.dumps(use.started.arguments, ensure_ascii=False)
-        if use.finished and use.finished.outside and not traits_of(use.started.tool).runs_sql and not echoed:
-            read.append(use.finished.output)
-    known = {_bare(found) for text in (*typed, *read) if wanted in text for found in addresses(text)}
-    return wanted in known or any(wanted in text for text in typed)  # people leave out https://
+        if use.finished and use.finished.outside and not (echoed or traits_of(use.started.tool).runs_sql):
+            texts.append(use.finished.output)
+    return any(wanted in map(_bare, addresses(text)) for text in texts if wanted in text)
+
+
+def _typed_texts(trajectory: Trajectory) -> list[str]:
+    texts = [trajectory.record.request.text, *(answered.text for answered in trajectory.all(Answered))]
+    for context in trajectory.all(Prepared):
+        texts += [context.instructions, *(turn.request for turn in context.history)]
+        texts += [lesson.text for lesson in context.lessons if lesson.source != "reflection"]
+    return texts
 
 
 def _bare(address: str) -> str:

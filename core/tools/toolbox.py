@@ -41,14 +41,16 @@ class Toolbox:
         tool = self.registry().find(name)
         return tool if tool and _is_available(tool, request) else None
 
-    def offered(self, request: Request, files: Collection[FileKind] = (), *, small_model: bool = False) -> list[Tool]:
-        """Return the tools to list in the prompt, given the kinds of file that the chat has."""
+    def offered(
+        self, request: Request, files: Collection[FileKind] = (), *, small_model: bool = False, plans: bool = False
+    ) -> list[Tool]:
+        """Return the tools to list in the prompt, given the chat's kinds of file and whether the mode plans."""
         tools = [
             tool
             for tool in self.registry()
             if _is_available(tool, request)
             and tool.traits.needs in (None, *files)
-            and tool.traits.relevant(request, small_model)
+            and tool.traits.relevant(request, small_model, plans)
         ]
         if small_model and self._allowed is None:
             return self._for_small_model(tools, request, files)

@@ -18,7 +18,7 @@ class Traits:
     # When it is offered to a model.
     needs: FileKind | None = None  # only when the chat has such a file
     available: Callable[[Request], bool] = lambda request: True  # if false, it cannot be called either
-    relevant: Callable[[Request, bool], bool] = lambda request, small_model: True
+    relevant: Callable[[Request, bool, bool], bool] = lambda request, small_model, plans: True
 
     # When it is offered to a small model, which loses accuracy with each further tool.
     small_models: Literal["always", "never", "with_owner_tools"] = "always"

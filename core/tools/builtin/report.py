@@ -33,12 +33,12 @@ def _joined(value: object) -> object:
 Listed = Annotated[str, BeforeValidator(_joined)]
 
 
-def _may_want_report(request: Request, small_model: bool) -> bool:
+def _may_want_report(request: Request, small_model: bool, plans: bool) -> bool:
     """A small model hears of `report` only when it is asked for one, and no model does for a greeting or a sum."""
     if asks_for_report(request.text, table_attached=bool(request.files)):
         return True
     if small_model:
-        return request.mode in ("plan", "deep")
+        return plans
     return route(request.text).reason not in ("greeting", "arithmetic")
 
 
