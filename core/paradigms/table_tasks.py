@@ -24,13 +24,19 @@ def is_table_question(run: Run, guess: Route) -> bool:
     has_other_tools = not all(traits_of(name).only_looks_up for name in run.context.tools)
     if guess.reason == "arithmetic" or (guess.reason == "action" and has_other_tools):
         return False
-    said = terms(text)
+    return _mentions_a_stored_table(run)
+
+
+def _mentions_a_stored_table(run: Run) -> bool:
+    """Whether the request names a column or a cell value of one of the chat's tables."""
+    said = terms(run.request.text)
     tables = [table for file in run.context.files for table in file.tables]
     names_a_column = any(names_column(said, name) for table in tables for name in table.columns)
     return names_a_column or any(table.mentions for table in tables)
 
 
 def is_table_report(run: Run) -> bool:
+    """Whether the request asks for a report on one of the chat's tables."""
     tables = [file.name for file in run.context.files if file.tables]
     if "report" not in run.context.tools or not tables:
         return False
