@@ -51,7 +51,7 @@ async def choose_arguments(run: Run) -> Json:
 
 
 def named_columns(table: TableOutline, text: str) -> list[str]:
-    """The columns whose whole name the text holds."""
+    """Return the columns whose whole name the text holds."""
     said = terms(text)
     return [name for name in table.columns if terms(name) and terms(name) <= said]
 
@@ -76,7 +76,7 @@ def _schema(columns: Sequence[str], values: Sequence[str], has_dates: bool) -> J
 
 
 def _accepted(choice: Json, columns: Sequence[str], mentions: Sequence[Mention], has_dates: bool) -> Json:
-    """The part of the model's choice that was on offer. Not every endpoint enforces the schema."""
+    """Return the part of the model's choice that was on offer. Not every endpoint enforces the schema."""
     accepted: Json = {}
     if choice.get("total") in columns:
         accepted["measure"] = choice["total"]
@@ -92,7 +92,7 @@ def _accepted(choice: Json, columns: Sequence[str], mentions: Sequence[Mention],
 
 
 def _picked(mentions: Sequence[Mention], values: object) -> list[Mention]:
-    """A value that stands in several columns is taken from the first."""
+    """Return the mentions with these values. A value that stands in several columns is taken from the first."""
     picked: dict[str, Mention] = {}
     for mention in mentions:
         if isinstance(values, list) and mention.value in values:

@@ -56,7 +56,7 @@ class QueryAttempt:
 
     @property
     def values(self) -> list[str]:
-        """The cells of the rows, which are written as "- name = value, name = value"."""
+        """Return the cells of the rows, which are written as "- name = value, name = value"."""
         return re.findall(r" = (.*?)(?=, [^,]* = |$)", self.rows, re.MULTILINE)
 
 
@@ -137,7 +137,7 @@ async def _run_query(run: Run, query: str) -> QueryAttempt:
 
 
 def _doubt(question: str, attempt: QueryAttempt) -> str:
-    """The reason to query again, or "" if the result looks like an answer."""
+    """Return the reason to query again, or "" if the result looks like an answer."""
     if not attempt.worked:
         return attempt.result.output
     if attempt.found_nothing:

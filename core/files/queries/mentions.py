@@ -60,7 +60,7 @@ def names_column(said: set[str], column: str) -> bool:
 
 
 def mentioned(cells: Sequence[Mention], text: str) -> tuple[Mention, ...]:
-    """The cells of which the text holds at least half the terms, best first."""
+    """Return the cells of which the text holds at least half the terms, best first."""
     wanted = terms(text)
     matches = []
     for cell in cells:

@@ -1,4 +1,4 @@
-"""A look into a table before a model writes a query on it."""
+"""Finds what a model should know of a table before it writes a query: mentioned values, constant and blank columns."""
 
 import logging
 from collections.abc import Sequence
@@ -29,7 +29,7 @@ class Survey:
 
 
 async def survey_tables(views: Sequence[View], text: str) -> dict[str, Survey]:
-    """By table name. A run can do without, so a failure gives none."""
+    """Return each table's survey, by its name. A run can do without them, so a failure returns none."""
     if not (views and text):
         return {}
     try:
@@ -44,7 +44,7 @@ def _survey_all(views: Sequence[View], text: str) -> dict[str, Survey]:
 
 
 def survey(view: View, text: str) -> Survey:
-    """For the child process only."""
+    """Survey one table. For the child process only."""
     from core.files.queries.database import sealed
 
     with sealed([view], view.name) as database:
@@ -52,7 +52,7 @@ def survey(view: View, text: str) -> Survey:
 
 
 def find_mentions(view: View, text: str) -> tuple[Mention, ...]:
-    """The values of text columns that the text mentions. For the child process only."""
+    """Return the values of text columns that the text mentions. For the child process only."""
     from core.files.queries.database import sealed
 
     with sealed([view], view.name) as database:

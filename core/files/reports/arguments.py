@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Arguments:
+class ReportArguments:
     measure: str = ""
     date: str = ""
     by: str = ""
@@ -25,7 +25,7 @@ class Arguments:
 
 
 def cleaned(argument: str) -> str:
-    """The argument, or "" if it is one of the ways in which a model says that it gives none."""
+    """Return the argument, or "" if it is one of the ways in which a model says that it gives none."""
     if len(argument) > MAX_ARGUMENT:
         raise ToolError(f"An argument is longer than the limit of {MAX_ARGUMENT} characters.")
     text = argument.encode(errors="replace").decode().strip()
@@ -33,7 +33,7 @@ def cleaned(argument: str) -> str:
 
 
 def find(written: str, choices: dict[str, T]) -> T | None:
-    """The choice with this name, whatever its case, quotes and spaces."""
+    """Return the choice with this name, whatever its case, quotes and spaces."""
     if written in choices:
         return choices[written]
     for fold in (_unquoted, _letters):
@@ -44,7 +44,7 @@ def find(written: str, choices: dict[str, T]) -> T | None:
 
 
 def split_names(written: str, known: dict[str, T]) -> list[str]:
-    """The names in a comma-separated list. A known name that holds a comma stays whole."""
+    """Return the names in a comma-separated list. A known name that holds a comma stays whole."""
     if find(written, known) is not None:
         return [written]
     return [name.strip() for name in re.split("[,，、;]", written) if name.strip()]

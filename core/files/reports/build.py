@@ -6,23 +6,25 @@ from core.domain.files import Table
 from core.files.queries.database import sealed
 from core.files.queries.engine import View
 from core.files.reports import formats, headline
-from core.files.reports.arguments import Arguments
+from core.files.reports.arguments import ReportArguments
 from core.files.reports.charts import breakdown_chart, trend_chart
 from core.files.reports.columns import profile_columns
 from core.files.reports.job import BuiltReport
 from core.files.reports.period_notes import period_notes
+from core.files.reports.queries import ReportQueries
 from core.files.reports.row_notes import RowNotes
-from core.files.reports.scope import Scope, choose_scope
-from core.files.reports.source import ReportQueries
+from core.files.reports.scope import ReportScope, choose_scope
 from core.files.reports.tables import markdown_table
 from core.files.reports.totals import Breakdown, Totals, query_breakdowns, query_totals
-from core.files.reports.wording import Wording, as_text
+from core.files.reports.translator import ReportTranslator, as_text
 
 MAX_WARNINGS_IN_FINDINGS = 3
 
 
-def build_report(views: Sequence[View], name: str, table: Table, arguments: Arguments, language: str) -> BuiltReport:
-    t = Wording(language)
+def build_report(
+    views: Sequence[View], name: str, table: Table, arguments: ReportArguments, language: str
+) -> BuiltReport:
+    t = ReportTranslator(language)
     with sealed(views, f"{name} {arguments.where}") as database:
         source = ReportQueries(database, name)
         scope = choose_scope(source, profile_columns(source, table.columns), arguments, t)
@@ -41,7 +43,9 @@ def build_report(views: Sequence[View], name: str, table: Table, arguments: Argu
     return BuiltReport(text, findings, _choices(scope, breakdowns), tuple(source.queries), tuple(pictures))
 
 
-def _text(title: str, scope: Scope, totals: Totals, breakdowns: list[Breakdown], notes: list[str], t: Wording) -> str:
+def _text(
+    title: str, scope: ReportScope, totals: Totals, breakdowns: list[Breakdown], notes: list[str], t: ReportTranslator
+) -> str:
     main = totals.main
     cause = headline.movers_sentence(main, breakdowns, t) or headline.leaders_sentence(main, breakdowns, t)
     paragraphs = [
@@ -56,7 +60,12 @@ def _text(title: str, scope: Scope, totals: Totals, breakdowns: list[Breakdown],
 
 
 def _findings(
-    title: str, scope: Scope, totals: Totals, breakdowns: list[Breakdown], warnings: list[str], t: Wording
+    title: str,
+    scope: ReportScope,
+    totals: Totals,
+    breakdowns: list[Breakdown],
+    warnings: list[str],
+    t: ReportTranslator,
 ) -> str:
     sentences = [
         title,
@@ -72,7 +81,7 @@ def _bullets(items: list[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
 
 
-def _basis(name: str, scope: Scope, totals: Totals, t: Wording) -> str:
+def _basis(name: str, scope: ReportScope, totals: Totals, t: ReportTranslator) -> str:
     """Tells the reader what the report was worked out from."""
     parts = [t("basis.rows", rows=t("row_count", count=totals.rows), table=as_text(name))]
     if scope.measure.value:
@@ -84,7 +93,7 @@ def _basis(name: str, scope: Scope, totals: Totals, t: Wording) -> str:
     return t("clause").join(parts) + t("stop")
 
 
-def _choices(scope: Scope, breakdowns: list[Breakdown]) -> str:
+def _choices(scope: ReportScope, breakdowns: list[Breakdown]) -> str:
     """Tells the model what was chosen, in the names of the tool's arguments."""
     period = "all"
     if scope.period and scope.timeline and scope.timeline.has_year:

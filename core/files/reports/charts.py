@@ -7,14 +7,14 @@ from core.files.queries.chart_data import Plot, Series
 from core.files.queries.plot import paint
 from core.files.queries.result_text import one_line
 from core.files.reports import formats
-from core.files.reports.job import Picture
+from core.files.reports.job import ChartImage
 from core.files.reports.periods import DateRange, Period, add_months, data_span, days_of, month_end, months_of
-from core.files.reports.scope import Scope
-from core.files.reports.source import ReportQueries
+from core.files.reports.queries import ReportQueries
+from core.files.reports.scope import ReportScope
 from core.files.reports.tables import shown_groups
 from core.files.reports.timeline import Timeline
 from core.files.reports.totals import Breakdown, Total
-from core.files.reports.wording import Wording
+from core.files.reports.translator import ReportTranslator
 
 MAX_DAILY_POINTS = 92  # a longer period is drawn by month
 MAX_POINTS = 4000  # more than the months of all the years that a timeline allows
@@ -24,8 +24,8 @@ FEWEST_RECENT_DATES = 7  # with fewer in those days, the months are drawn
 LIGHT_GREY = "#b4bac3"
 
 
-def trend_chart(source: ReportQueries, scope: Scope, is_compared: bool, t: Wording) -> Picture | None:
-    """The measure over the period. A period with one date is shown with the dates before it."""
+def trend_chart(source: ReportQueries, scope: ReportScope, is_compared: bool, t: ReportTranslator) -> ChartImage | None:
+    """Return the measure over the period. A period with one date is shown with the dates before it."""
     timeline, period = scope.timeline, scope.period
     if not (timeline and period):
         return None
@@ -47,7 +47,7 @@ def trend_chart(source: ReportQueries, scope: Scope, is_compared: bool, t: Wordi
     return _picture("trend", Plot("line", labels, _places(labels), series, ""), title)
 
 
-def breakdown_chart(breakdown: Breakdown, total: Total, scope: Scope, t: Wording) -> Picture:
+def breakdown_chart(breakdown: Breakdown, total: Total, scope: ReportScope, t: ReportTranslator) -> ChartImage:
     groups = shown_groups(breakdown, total, t)
     now = [float(group.now) for group in groups]
     series = [Series("", now)]
@@ -80,8 +80,10 @@ def _points(span: DateRange, timeline: Timeline, by_month: bool) -> list[date]:
     return days_of(span)
 
 
-def _values(source: ReportQueries, scope: Scope, timeline: Timeline, span: DateRange, by_month: bool) -> list[float]:
-    """The total at each point. A point with no rows at all is a gap, or a zero if most points have none."""
+def _values(
+    source: ReportQueries, scope: ReportScope, timeline: Timeline, span: DateRange, by_month: bool
+) -> list[float]:
+    """Return the total at each point. A point with no rows at all is a gap, or a zero if most points have none."""
     point, known = timeline.sql, set(timeline.days)
     if by_month and timeline.grain != "month":
         point, known = f"date_trunc('month', {point})::DATE", {day.replace(day=1) for day in known}
@@ -96,14 +98,14 @@ def _values(source: ReportQueries, scope: Scope, timeline: Timeline, span: DateR
     return [totals.get(day, 0) if is_sparse or day in known else math.nan for day in points]
 
 
-def _label(point: date, span: DateRange, timeline: Timeline, by_month: bool, t: Wording) -> str:
+def _label(point: date, span: DateRange, timeline: Timeline, by_month: bool, t: ReportTranslator) -> str:
     if not by_month:
         return formats.day_text(point, t, "tick")
     form = "month" if span.first.year == span.last.year or not timeline.has_year else "month_year"
     return formats.day_text(point, t, form)
 
 
-def _incomplete_months(span: DateRange, timeline: Timeline, step: str, t: Wording) -> str:
+def _incomplete_months(span: DateRange, timeline: Timeline, step: str, t: ReportTranslator) -> str:
     """Names the months at the ends of a line that are low only because the span cuts them."""
     if step != "month":
         return ""
@@ -112,7 +114,7 @@ def _incomplete_months(span: DateRange, timeline: Timeline, step: str, t: Wordin
     return t("chart.partial", months=t.listed(names)) if names else ""
 
 
-def _compared(now: list[float], before: list[float], period: Period, t: Wording) -> list[Series]:
+def _compared(now: list[float], before: list[float], period: Period, t: ReportTranslator) -> list[Series]:
     suffix = "_part" if period.is_like_for_like else ""
     earlier = t(f"before.{period.kind}{suffix}").removeprefix("the ").capitalize()
     return [Series(t(f"now.{period.kind}"), now), Series(earlier, before, LIGHT_GREY)]
@@ -122,11 +124,11 @@ def _places(labels: list[str]) -> list[float]:
     return [float(place) for place in range(len(labels))]
 
 
-def _measure_name(scope: Scope) -> str:
+def _measure_name(scope: ReportScope) -> str:
     name = one_line(scope.measure.name, 30)
     return name[:1].upper() + name[1:]
 
 
-def _picture(name: str, plot: Plot, title: str) -> Picture:
+def _picture(name: str, plot: Plot, title: str) -> ChartImage:
     png, font_warning = paint(plot, title)
-    return Picture(name, png, bool(font_warning))
+    return ChartImage(name, png, bool(font_warning))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from core.domain.files import Column
 from core.files.queries.identifiers import quote_name
-from core.files.reports.source import ReportQueries
+from core.files.reports.queries import ReportQueries
 from core.files.reports.vocabulary import mentions, role_of_name
 
 MONEY_ROLES = ("sales", "amount", "cost", "profit", "charge")
@@ -19,7 +19,7 @@ LONGEST_LABEL = 40  # characters on average
 
 
 @dataclass(frozen=True)
-class Profile:
+class ColumnProfile:
     name: str
     type: str
     unit: str
@@ -47,14 +47,14 @@ class Profile:
         return self.role in ADDITIVE_ROLES
 
 
-def profile_columns(source: ReportQueries, columns: Sequence[Column]) -> list[Profile]:
-    """The profiles of the columns that hold any value."""
+def profile_columns(source: ReportQueries, columns: Sequence[Column]) -> list[ColumnProfile]:
+    """Return the profiles of the columns that hold any value."""
     profiles = []
     for start in range(0, len(columns), COLUMNS_PER_QUERY):
         batch = columns[start : start + COLUMNS_PER_QUERY]
         [row] = source.inspect(f"SELECT {', '.join(map(_statistics, batch))} FROM {source.table}")
         for index, column in enumerate(batch):
-            profile = Profile(column.name, column.type, column.unit, *row[index * 5 : index * 5 + 5])
+            profile = ColumnProfile(column.name, column.type, column.unit, *row[index * 5 : index * 5 + 5])
             if profile.filled:
                 profiles.append(replace(profile, role=_role(profile)))
     return profiles
@@ -70,7 +70,7 @@ def _statistics(column: Column) -> str:
     return f"{counts}, 0, 0, 0"
 
 
-def _role(column: Profile) -> str:
+def _role(column: ColumnProfile) -> str:
     if column.type in ("DATE", "TIMESTAMP"):
         return "date"
     if not column.is_number:
@@ -86,8 +86,8 @@ def _role(column: Profile) -> str:
     return named or _role_of_values(column)
 
 
-def _role_of_values(column: Profile) -> str:
-    """The role of a column whose name says nothing."""
+def _role_of_values(column: ColumnProfile) -> str:
+    """Return the role of a column whose name says nothing."""
     if column.type != "BIGINT":
         return "unknown"
     if column.low >= 1990 and column.high <= 2100:
@@ -100,8 +100,8 @@ def _role_of_values(column: Profile) -> str:
     return "identifier" if is_sequence or is_code else "unknown"
 
 
-def dimensions(columns: Sequence[Profile]) -> list[Profile]:
-    """The columns that are worth grouping by, the best first."""
+def dimensions(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
+    """Return the columns that are worth grouping by, the best first."""
     usable = [column for column in columns if _can_label(column)]
     names = [column for column in usable if not _is_identifier(column)]
     if names:
@@ -110,13 +110,13 @@ def dimensions(columns: Sequence[Profile]) -> list[Profile]:
     return sorted(ids, key=_dimension_rank)
 
 
-def calendar_columns(columns: Sequence[Profile]) -> list[Profile]:
-    """The columns with a few years, quarters, weeks or the like."""
+def calendar_columns(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
+    """Return the columns with a few years, quarters, weeks or the like."""
     few = [column for column in columns if 1 < column.distinct <= FEW_LABELS]
     return [column for column in few if role_of_name(column.name) == "calendar"]
 
 
-def _can_label(column: Profile) -> bool:
+def _can_label(column: ColumnProfile) -> bool:
     if column.role not in ("text", "identifier") or column.distinct < 2 or column.length > LONGEST_LABEL:
         return False
     if role_of_name(column.name) == "calendar":
@@ -126,10 +126,10 @@ def _can_label(column: Profile) -> bool:
     return column.distinct <= max(FEW_LABELS, column.filled / 2) or mentions(column.name, "dimension")
 
 
-def _is_identifier(column: Profile) -> bool:
+def _is_identifier(column: ColumnProfile) -> bool:
     return column.is_number or mentions(column.name, "code")
 
 
-def _dimension_rank(column: Profile) -> tuple[bool, bool, bool]:
+def _dimension_rank(column: ColumnProfile) -> tuple[bool, bool, bool]:
     is_unique = column.distinct == column.filled
     return not mentions(column.name, "dimension"), is_unique, column.distinct > FEW_LABELS

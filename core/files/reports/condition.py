@@ -5,13 +5,13 @@ import re
 import duckdb
 
 from core.domain.errors import ToolError
-from core.files.reports.source import ReportQueries
+from core.files.reports.queries import ReportQueries
 
 NOT_ONE_CONDITION = "where must be one SQL condition, such as status <> 'refunded'."
 
 
 def checked_condition(source: ReportQueries, where: str) -> str:
-    """The condition in brackets, ready to be joined to others, or "" if there is none."""
+    """Return the condition in brackets, ready to be joined to others, or "" if there is none."""
     where = re.sub(r"(?i)^where\s+", "", where).rstrip("; \n")
     if not where:
         return ""

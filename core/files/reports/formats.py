@@ -6,13 +6,13 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from core.files.queries.result_text import plain
 from core.files.reports.periods import DateRange
 from core.files.reports.timeline import Timeline
-from core.files.reports.wording import Wording
+from core.files.reports.translator import ReportTranslator
 
 ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)  # room for the largest DOUBLE
 
 
 def exact(value: object) -> Decimal:
-    """A query's number without floating-point noise. NULL is zero."""
+    """Return a query's number without floating-point noise. NULL is zero."""
     return Decimal(0) if value is None else Decimal(plain(value))
 
 
@@ -25,7 +25,7 @@ def number(value: Decimal, places: int | None = None) -> str:
 
 
 def amount(value: Decimal, unit: str, signed: bool = False) -> str:
-    """A number with its currency sign or unit."""
+    """Return a number with its currency sign or unit."""
     sign = "+" if signed and value > 0 else ""
     if value < 0:
         sign = "-"
@@ -35,7 +35,7 @@ def amount(value: Decimal, unit: str, signed: bool = False) -> str:
     return f"{sign}{digits} {unit}" if unit[0].isalpha() and "$" not in unit else f"{sign}{unit}{digits}"
 
 
-def scaled(values: list[Decimal], t: Wording) -> list[str] | None:
+def scaled(values: list[Decimal], t: ReportTranslator) -> list[str] | None:
     """Large numbers in one short scale, such as 12.35M, or None if they are too small for any."""
     largest = max(map(abs, values))
     for scale in t("scales").split():
@@ -55,16 +55,16 @@ def percent(part: Decimal, whole: Decimal, signed: bool = False) -> str:
     return f"+{digits}%" if signed and value > 0 else f"{digits}%"
 
 
-def day_text(day: date, t: Wording, form: str = "day") -> str:
+def day_text(day: date, t: ReportTranslator, form: str = "day") -> str:
     name = t("date.month_names").split()[day.month - 1]
     return t(f"date.{form}", year=day.year, month=day.month, name=name, day=day.day)
 
 
-def month_text(day: date, timeline: Timeline, t: Wording) -> str:
+def month_text(day: date, timeline: Timeline, t: ReportTranslator) -> str:
     return day_text(day, t, "month_year" if timeline.has_year else "month")
 
 
-def span_text(span: DateRange, timeline: Timeline, t: Wording) -> str:
+def span_text(span: DateRange, timeline: Timeline, t: ReportTranslator) -> str:
     if span.is_whole_months:
         first, last = month_text(span.first, timeline, t), month_text(span.last, timeline, t)
         return first if first == last else t("date.range", first=first, last=last)

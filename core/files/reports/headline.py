@@ -1,29 +1,29 @@
 """The title of a report, and the sentences that state its totals."""
 
 from core.files.reports import formats
-from core.files.reports.scope import Scope
+from core.files.reports.scope import ReportScope
 from core.files.reports.tables import has_shares
 from core.files.reports.totals import Breakdown, Total
-from core.files.reports.wording import Wording, as_text
+from core.files.reports.translator import ReportTranslator, as_text
 
 MAX_NAMED = 2  # dimensions named in one sentence
 
 
-def title(scope: Scope, table: str, t: Wording) -> str:
+def title(scope: ReportScope, table: str, t: ReportTranslator) -> str:
     if not (scope.period and scope.timeline):
         return f"{t('title.all')} · {as_text(table)}"
     return f"{t(f'title.{scope.period.kind}')} · {formats.span_text(scope.period.span, scope.timeline, t)}"
 
 
-def name_of_period_before(scope: Scope, t: Wording) -> str:
+def name_of_period_before(scope: ReportScope, t: ReportTranslator) -> str:
     if scope.period is None:
         return ""
     suffix = "_part" if scope.period.is_like_for_like else ""
     return t(f"before.{scope.period.kind}{suffix}")
 
 
-def total_sentence(total: Total, scope: Scope, t: Wording, bold: bool = False) -> str:
-    """A total, and its change from the period before."""
+def total_sentence(total: Total, scope: ReportScope, t: ReportTranslator, bold: bool = False) -> str:
+    """Return a total, and its change from the period before."""
     unit = total.measure.unit
     name = as_text(total.measure.name)
     if name.islower():
@@ -46,8 +46,8 @@ def total_sentence(total: Total, scope: Scope, t: Wording, bold: bool = False) -
     return t(f"total.{direction}", percent=formats.percent(abs(total.change), total.before), **values)
 
 
-def movers_sentence(total: Total, breakdowns: list[Breakdown], t: Wording) -> str:
-    """The group of each dimension that moved furthest in the direction of the total."""
+def movers_sentence(total: Total, breakdowns: list[Breakdown], t: ReportTranslator) -> str:
+    """Return the group of each dimension that moved furthest in the direction of the total."""
     if total.before is None or not total.change:
         return ""
     movers = []
@@ -61,8 +61,8 @@ def movers_sentence(total: Total, breakdowns: list[Breakdown], t: Wording) -> st
     return t("total.rise" if total.change > 0 else "total.fall", movers=t("and").join(movers), count=len(movers))
 
 
-def leaders_sentence(total: Total, breakdowns: list[Breakdown], t: Wording) -> str:
-    """The largest group of each dimension."""
+def leaders_sentence(total: Total, breakdowns: list[Breakdown], t: ReportTranslator) -> str:
+    """Return the largest group of each dimension."""
     leaders = []
     for breakdown in _with_several_groups(breakdowns):
         first, second = breakdown.groups[:2]

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from core.domain.events import Query
 from core.domain.files import Table
 from core.files.queries.engine import View, capped
-from core.files.reports.arguments import Arguments
+from core.files.reports.arguments import ReportArguments
 
 
 @dataclass(frozen=True)
-class Picture:
+class ChartImage:
     name: str
     png: bytes
     lacks_font: bool
@@ -22,16 +22,16 @@ class BuiltReport:
     findings: str
     choices: str  # the columns and the period, for the model
     queries: tuple[Query, ...]
-    pictures: tuple[Picture, ...]
+    pictures: tuple[ChartImage, ...]
 
 
 async def run_report(
-    views: Sequence[View], name: str, table: Table, arguments: Arguments, language: str
+    views: Sequence[View], name: str, table: Table, arguments: ReportArguments, language: str
 ) -> BuiltReport:
     return await capped(_build, views, name, table, arguments, language)
 
 
-def _build(views: Sequence[View], name: str, table: Table, arguments: Arguments, language: str) -> BuiltReport:
+def _build(views: Sequence[View], name: str, table: Table, arguments: ReportArguments, language: str) -> BuiltReport:
     from core.files.reports.build import build_report
 
     return build_report(views, name, table, arguments, language)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.files.reports.arguments import bad_choice, find, split_names
-from core.files.reports.columns import MONEY_ROLES, Profile
+from core.files.reports.columns import MONEY_ROLES, ColumnProfile
+from core.files.reports.translator import ReportTranslator, as_text
 from core.files.reports.vocabulary import mentions
-from core.files.reports.wording import Wording, as_text
 
 MAX_EXTRAS = 3
 ROW_COUNT_NAMES = ("count", "rows", "*", "row count", "行数", "记录数")
@@ -30,7 +30,7 @@ class Measures:
     notes: list[str]  # on how the main one was chosen
 
 
-def choose_measures(columns: Sequence[Profile], asked: str, t: Wording) -> Measures:
+def choose_measures(columns: Sequence[ColumnProfile], asked: str, t: ReportTranslator) -> Measures:
     notes: list[str] = []
     main = _asked_for(columns, asked, notes, t) if asked else None
     if main is None:
@@ -44,12 +44,12 @@ def choose_measures(columns: Sequence[Profile], asked: str, t: Wording) -> Measu
     return Measures(main, extras[:MAX_EXTRAS], notes)
 
 
-def order_column(columns: Sequence[Profile]) -> Profile | None:
+def order_column(columns: Sequence[ColumnProfile]) -> ColumnProfile | None:
     return next((column for column in columns if mentions(column.name, "order")), None)
 
 
-def _asked_for(columns: Sequence[Profile], asked: str, notes: list[str], t: Wording) -> Measure | None:
-    """The measure that was asked for, or None with a note if it must not be summed."""
+def _asked_for(columns: Sequence[ColumnProfile], asked: str, notes: list[str], t: ReportTranslator) -> Measure | None:
+    """Return the measure that was asked for, or None with a note if it must not be summed."""
     by_name = {column.name: column for column in columns}
     name = next(iter(split_names(asked, by_name)), asked)
     column = find(name, by_name) or find(SUM_CALL.sub(r"\1", name), by_name)
@@ -64,7 +64,7 @@ def _asked_for(columns: Sequence[Profile], asked: str, notes: list[str], t: Word
     return None
 
 
-def _default(columns: Sequence[Profile], notes: list[str], t: Wording) -> Measure:
+def _default(columns: Sequence[ColumnProfile], notes: list[str], t: ReportTranslator) -> Measure:
     amount = _best(columns, "sales", "amount")
     if amount:
         return _summed(amount)
@@ -85,10 +85,10 @@ def _default(columns: Sequence[Profile], notes: list[str], t: Wording) -> Measur
     return _summed(other)
 
 
-def _best(columns: Sequence[Profile], *roles: str) -> Profile | None:
-    """The likeliest column with one of the roles. An earlier role is better."""
+def _best(columns: Sequence[ColumnProfile], *roles: str) -> ColumnProfile | None:
+    """Return the likeliest column with one of the roles. An earlier role is better."""
 
-    def rank(column: Profile) -> tuple[bool, int, bool]:
+    def rank(column: ColumnProfile) -> tuple[bool, int, bool]:
         is_avoided = column.role != "cost" and mentions(column.name, "avoided")
         return is_avoided, roles.index(column.role), not mentions(column.name, "preferred")
 
@@ -98,9 +98,9 @@ def _best(columns: Sequence[Profile], *roles: str) -> Profile | None:
     return min(candidates, key=rank, default=None)
 
 
-def _summed(column: Profile) -> Measure:
+def _summed(column: ColumnProfile) -> Measure:
     return Measure(column.name.strip(), f"sum({column.sql})", column.sql, column.unit, column.role in MONEY_ROLES)
 
 
-def _row_count(t: Wording) -> Measure:
+def _row_count(t: ReportTranslator) -> Measure:
     return Measure(t("rows"), "count(*)")

@@ -4,10 +4,10 @@ from datetime import date
 
 from core.files.reports import formats
 from core.files.reports.periods import Period, data_span, days_of, months_of
-from core.files.reports.scope import Scope
+from core.files.reports.scope import ReportScope
 from core.files.reports.timeline import Timeline
 from core.files.reports.totals import Totals
-from core.files.reports.wording import Wording
+from core.files.reports.translator import ReportTranslator
 
 MAX_LISTED = 5
 FEW_ROWS = 3
@@ -15,7 +15,7 @@ LONG_HISTORY = 31  # days
 DAYS_FOR_A_ROUTINE = 10  # two working weeks show on which weekdays there are never rows
 
 
-def period_notes(scope: Scope, totals: Totals, t: Wording) -> list[str]:
+def period_notes(scope: ReportScope, totals: Totals, t: ReportTranslator) -> list[str]:
     timeline, period = scope.timeline, scope.period
     if not (timeline and period):
         return [t("note.no_dates")]
@@ -41,7 +41,7 @@ def _is_thin_week(period: Period, timeline: Timeline, rows: int) -> bool:
     return is_daily_week and rows <= FEW_ROWS and data_span(timeline).length > LONG_HISTORY
 
 
-def _comparison_notes(period: Period, timeline: Timeline, is_compared: bool, t: Wording) -> list[str]:
+def _comparison_notes(period: Period, timeline: Timeline, is_compared: bool, t: ReportTranslator) -> list[str]:
     if period.kind == "all":
         return []
     if period.before is None:
@@ -58,7 +58,7 @@ def _comparison_notes(period: Period, timeline: Timeline, is_compared: bool, t: 
     return []
 
 
-def _gap_notes(period: Period, timeline: Timeline, is_compared: bool, t: Wording) -> list[str]:
+def _gap_notes(period: Period, timeline: Timeline, is_compared: bool, t: ReportTranslator) -> list[str]:
     spans = {"note.gaps": period.covered}
     if is_compared and period.before:
         spans["note.gaps_before"] = period.before
@@ -76,7 +76,7 @@ def _gap_notes(period: Period, timeline: Timeline, is_compared: bool, t: Wording
 
 
 def _working_days(days: list[date], timeline: Timeline) -> list[date]:
-    """The days on which rows are to be expected."""
+    """Return the days on which rows are to be expected."""
     if timeline.grain == "day" and len(timeline.days) < DAYS_FOR_A_ROUTINE:
         return days
     weekdays = {day.weekday() for day in timeline.days}

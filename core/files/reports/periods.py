@@ -84,7 +84,7 @@ def _month_or_year(text: str) -> DateRange:
 
 
 def choose_period(asked: Kind | DateRange, timeline: Timeline, latest: date) -> Period:
-    """The period that was asked for. A week or a month is the one that holds `latest`."""
+    """Return the period that was asked for. A week or a month is the one that holds `latest`."""
     data = data_span(timeline)
     kind, span = _named_span(asked, timeline, data, latest)
     if timeline.grain == "month":
@@ -132,7 +132,7 @@ def _months_in(span: DateRange) -> int:
 
 
 def add_months(day: date, months: int) -> date:
-    """The first day of the month that many months away."""
+    """Return the first day of the month that many months away."""
     year, month = divmod(day.year * 12 + day.month - 1 + months, 12)
     return date(year, month + 1, 1)
 

@@ -3,13 +3,13 @@
 from core.files.queries.identifiers import quote_text
 from core.files.queries.result_text import one_line
 from core.files.reports import formats
-from core.files.reports.columns import Profile
+from core.files.reports.columns import ColumnProfile
 from core.files.reports.measures import order_column
 from core.files.reports.periods import data_span
-from core.files.reports.scope import Scope
-from core.files.reports.source import ReportQueries, all_of
+from core.files.reports.queries import ReportQueries, all_of
+from core.files.reports.scope import ReportScope
+from core.files.reports.translator import ReportTranslator, as_text
 from core.files.reports.vocabulary import mentions
-from core.files.reports.wording import Wording, as_text
 
 MAX_STATUSES = 30  # a column with more values is no status
 MAX_STATUS_COLUMNS = 2
@@ -20,7 +20,7 @@ YES = ("true", "yes", "y", "1", "是")
 
 
 class RowNotes:
-    def __init__(self, source: ReportQueries, scope: Scope, t: Wording) -> None:
+    def __init__(self, source: ReportQueries, scope: ReportScope, t: ReportTranslator) -> None:
         self._source, self._scope, self._t = source, scope, t
         self._counted = scope.rows(scope.in_period)
 
@@ -39,7 +39,7 @@ class RowNotes:
         return [note for note in notes if note]
 
     def whole_table(self, rows_in_table: int) -> str:
-        """The whole table's totals, if the period is only a part of it."""
+        """Return the whole table's totals, if the period is only a part of it."""
         scope, t = self._scope, self._t
         if not (scope.period and scope.timeline):
             return ""
@@ -57,14 +57,14 @@ class RowNotes:
         return t(key, dates=dates, totals=t("clause").join(parts))
 
     def _size(self, rows: int, value: object) -> str:
-        """A number of rows, with their amount unless the report only counts."""
+        """Return a number of rows, with their amount unless the report only counts."""
         count = self._t("row_count", count=rows)
         if not self._scope.measure.value or value is None:
             return count
         return self._t("with_amount", rows=count, amount=formats.amount(formats.exact(value), self._scope.measure.unit))
 
     def _rows_that(self, name: str, condition: str) -> str:
-        """The size of the rows that meet the condition, or "" if there are none."""
+        """Return the size of the rows that meet the condition, or "" if there are none."""
         selected = f"count(*) AS {name}, {self._scope.measure.total} AS total"
         rows, value = self._source.one(f"SELECT {selected} FROM {self._source.table} WHERE {condition}")
         return self._size(rows, value) if rows else ""
@@ -133,7 +133,7 @@ class RowNotes:
             notes.append(note or self._t("note.reversed_none", **names))
         return notes
 
-    def _reversed_values(self, column: Profile) -> list[str]:
+    def _reversed_values(self, column: ColumnProfile) -> list[str]:
         is_status, is_flag = mentions(column.name, "status"), mentions(column.name, "reversed")
         if column.distinct > MAX_STATUSES or not (is_status or is_flag):
             return []

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 from core.domain.errors import ToolError
 from core.files.queries.identifiers import quote_text
-from core.files.reports.arguments import Arguments
-from core.files.reports.columns import Profile
+from core.files.reports.arguments import ReportArguments
+from core.files.reports.columns import ColumnProfile
 from core.files.reports.condition import checked_condition
 from core.files.reports.measures import Measure, Measures, choose_measures
 from core.files.reports.periods import DateRange, Kind, Period, choose_period, read_period
-from core.files.reports.source import ReportQueries, all_of
+from core.files.reports.queries import ReportQueries, all_of
 from core.files.reports.timeline import Timeline, find_timeline
+from core.files.reports.translator import ReportTranslator
 from core.files.reports.vocabulary import mentions
-from core.files.reports.wording import Wording
 from core.files.tables.cell_formats import UNITS
 
 MAX_CURRENCIES = 200
@@ -23,7 +23,7 @@ MAX_CURRENCIES = 200
 class Currency:
     """The one currency that is reported, from a column that has several."""
 
-    column: Profile
+    column: ColumnProfile
     name: str | None
 
     @property
@@ -34,8 +34,8 @@ class Currency:
 
 
 @dataclass(frozen=True)
-class Scope:
-    columns: Sequence[Profile]
+class ReportScope:
+    columns: Sequence[ColumnProfile]
     measures: Measures
     where: str  # SQL, or ""
     asked_period: Kind | DateRange
@@ -66,7 +66,9 @@ class Scope:
         return all_of(self.where, self.in_currency, *conditions)
 
 
-def choose_scope(source: ReportQueries, columns: Sequence[Profile], arguments: Arguments, t: Wording) -> Scope:
+def choose_scope(
+    source: ReportQueries, columns: Sequence[ColumnProfile], arguments: ReportArguments, t: ReportTranslator
+) -> ReportScope:
     asked_period = read_period(arguments.period)
     measures = choose_measures(columns, arguments.measure, t)
     timeline = find_timeline(source, columns, arguments.date)
@@ -74,7 +76,7 @@ def choose_scope(source: ReportQueries, columns: Sequence[Profile], arguments: A
     if not source.inspect(f"SELECT 1 FROM {source.table} WHERE {all_of(where)} LIMIT 1"):
         raise ToolError("No row meets the where condition. Check its values, or leave it out.")
     period = _period(source, timeline, asked_period, where) if timeline else None
-    scope = Scope(columns, measures, where, asked_period, timeline, period)
+    scope = ReportScope(columns, measures, where, asked_period, timeline, period)
     return _in_one_currency(source, scope)
 
 
@@ -92,13 +94,13 @@ def _period(source: ReportQueries, timeline: Timeline, asked: Kind | DateRange, 
     return period
 
 
-def _currency_column(columns: Sequence[Profile]) -> Profile | None:
+def _currency_column(columns: Sequence[ColumnProfile]) -> ColumnProfile | None:
     texts = [column for column in columns if column.role == "text" and column.distinct <= MAX_CURRENCIES]
     return next((column for column in texts if mentions(column.name, "currency")), None)
 
 
-def _in_one_currency(source: ReportQueries, scope: Scope) -> Scope:
-    """The scope narrowed to the period's commonest currency, if a column names currencies."""
+def _in_one_currency(source: ReportQueries, scope: ReportScope) -> ReportScope:
+    """Return the scope narrowed to the period's commonest currency, if a column names currencies."""
     column = _currency_column(scope.columns)
     if column is None:
         return scope

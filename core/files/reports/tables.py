@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from core.files.reports import formats
 from core.files.reports.totals import Breakdown, Group, Total
-from core.files.reports.wording import Wording, as_text
+from core.files.reports.translator import ReportTranslator, as_text
 from core.text.language import display_width
 
 PHONE_WIDTH = 36  # Telegram's layout turns a wider table into a list
@@ -15,8 +15,8 @@ SHORTEST_LABEL = 9
 SMALL_AMOUNT = 1000  # a column below it keeps its decimals
 
 
-def shown_groups(breakdown: Breakdown, total: Total, t: Wording) -> list[Group]:
-    """The largest groups with their labels filled in, and one more that holds the rest."""
+def shown_groups(breakdown: Breakdown, total: Total, t: ReportTranslator) -> list[Group]:
+    """Return the largest groups with their labels filled in, and one more that holds the rest."""
     groups = breakdown.groups
     if len(groups) > MAX_ROWS:
         largest = sorted(groups, key=lambda group: abs(group.now), reverse=True)[: MAX_ROWS - 1]
@@ -33,7 +33,7 @@ def has_shares(groups: list[Group], total: Total) -> bool:
     return total.now > 0 and all(group.now >= 0 for group in groups)
 
 
-def markdown_table(breakdown: Breakdown, total: Total, t: Wording) -> str:
+def markdown_table(breakdown: Breakdown, total: Total, t: ReportTranslator) -> str:
     groups = shown_groups(breakdown, total, t)
     labels = [as_text(breakdown.column), *(as_text(group.label or "") for group in groups)]
     ratios = []
@@ -57,14 +57,14 @@ def _in_full(amounts: list[Decimal]) -> list[str]:
     return [formats.number(amount, places) for amount in amounts]
 
 
-def _amount_column(cells: list[str], total: Total, t: Wording) -> list[str]:
+def _amount_column(cells: list[str], total: Total, t: ReportTranslator) -> list[str]:
     name = as_text(total.measure.name)
     fits = display_width(name) <= max(_widest(cells), 8)
     return [name if fits else t("total"), *cells]
 
 
-def _change(group: Group, t: Wording) -> str:
-    """A percentage where one has a meaning, and otherwise the difference."""
+def _change(group: Group, t: ReportTranslator) -> str:
+    """Return a percentage where one has a meaning, and otherwise the difference."""
     if group.before > 0 and group.now >= 0:
         return formats.percent(group.change, group.before, signed=True)
     if group.is_new and group.now:
@@ -78,7 +78,7 @@ def _room(columns: list[list[str]]) -> int:
 
 
 def _fitted(labels: list[str], room: int) -> list[str]:
-    """The labels cut to the room, unless that would leave too little to tell them apart."""
+    """Return the labels cut to the room, unless that would leave too little to tell them apart."""
     if room < SHORTEST_LABEL and _widest(labels[1:]) > room:
         return labels
     for cut in (_cut_end, _cut_middle):

@@ -8,8 +8,8 @@ from typing import Literal
 
 from core.files.queries.identifiers import quote_text
 from core.files.reports.arguments import bad_choice, find
-from core.files.reports.columns import Profile
-from core.files.reports.source import ReportQueries
+from core.files.reports.columns import ColumnProfile
+from core.files.reports.queries import ReportQueries
 from core.files.reports.vocabulary import mentions, role_of_name
 from core.files.tables.cell_formats import MONTHS
 
@@ -35,8 +35,8 @@ class Timeline:
     has_year: bool = True
 
 
-def find_timeline(source: ReportQueries, columns: Sequence[Profile], asked: str) -> Timeline | None:
-    """The timeline of the column that was asked for, or else of the likeliest one."""
+def find_timeline(source: ReportQueries, columns: Sequence[ColumnProfile], asked: str) -> Timeline | None:
+    """Return the timeline of the column that was asked for, or else of the likeliest one."""
     candidates = sorted(columns, key=_rank)
     if asked:
         column = find(asked, {column.name: column for column in columns})
@@ -53,7 +53,7 @@ def find_timeline(source: ReportQueries, columns: Sequence[Profile], asked: str)
 
 
 def read_month(text: str) -> tuple[int | None, int] | None:
-    """The year and month of a text such as 2026-03, 2026年3月, Mar-26 or Jan."""
+    """Return the year and month of a text such as 2026-03, 2026年3月, Mar-26 or Jan."""
     text = text.strip().lower()
     for pattern in (YEAR_FIRST, YEAR_LAST, SHORT_YEAR):
         found = pattern.fullmatch(text)
@@ -73,12 +73,12 @@ def _month_number(text: str) -> int | None:
     return next((number for number, name in enumerate(MONTHS, 1) if len(text) >= 3 and name.startswith(text)), None)
 
 
-def _rank(column: Profile) -> tuple[bool, bool, bool, int]:
+def _rank(column: ColumnProfile) -> tuple[bool, bool, bool, int]:
     name = column.name
     return mentions(name, "other_date"), column.role != "date", not mentions(name, "main_date"), -column.filled
 
 
-def _read(source: ReportQueries, column: Profile, columns: Sequence[Profile]) -> Timeline | None:
+def _read(source: ReportQueries, column: ColumnProfile, columns: Sequence[ColumnProfile]) -> Timeline | None:
     if column.role == "date":
         return _from_dates(source, column)
     if column.distinct > MAX_MONTH_LABELS:
@@ -88,7 +88,7 @@ def _read(source: ReportQueries, column: Profile, columns: Sequence[Profile]) ->
     return None
 
 
-def _from_dates(source: ReportQueries, column: Profile) -> Timeline | None:
+def _from_dates(source: ReportQueries, column: ColumnProfile) -> Timeline | None:
     sql = column.sql if column.type == "DATE" else f"{column.sql}::DATE"
     plausible = f"year({sql}) BETWEEN {FIRST_YEAR} AND {LAST_YEAR}"
     if source.inspect(f"SELECT 1 FROM {source.table} WHERE NOT {plausible} LIMIT 1"):
@@ -113,7 +113,7 @@ def _grain(days: list[date]) -> Grain:
     return "week" if len({day.weekday() for day in days}) == 1 else "day"
 
 
-def _from_months(source: ReportQueries, column: Profile, columns: Sequence[Profile]) -> Timeline | None:
+def _from_months(source: ReportQueries, column: ColumnProfile, columns: Sequence[ColumnProfile]) -> Timeline | None:
     text = f"{column.sql}::VARCHAR"
     labels = source.inspect(f"SELECT DISTINCT {text} FROM {source.table} WHERE {text} NOTNULL ORDER BY 1")
     read = {label: read_month(label) for (label,) in labels}
@@ -128,9 +128,9 @@ def _from_months(source: ReportQueries, column: Profile, columns: Sequence[Profi
 
 
 def _with_year_column(
-    source: ReportQueries, column: Profile, numbers: dict[str, int], columns: Sequence[Profile]
+    source: ReportQueries, column: ColumnProfile, numbers: dict[str, int], columns: Sequence[ColumnProfile]
 ) -> Timeline | None:
-    """The timeline of bare months, with the years from another column if there is one."""
+    """Return the timeline of bare months, with the years from another column if there is one."""
     text = f"{column.sql}::VARCHAR"
     years = [other for other in columns if other is not column and _holds_years(other)]
     if not years:
@@ -140,7 +140,7 @@ def _with_year_column(
     return _monthly(source, (years[0].name, column.name), f"make_date({year}, {month}, 1)")
 
 
-def _holds_years(column: Profile) -> bool:
+def _holds_years(column: ColumnProfile) -> bool:
     return mentions(column.name, "year") and role_of_name(column.name) == "calendar"
 
 

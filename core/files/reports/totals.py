@@ -6,11 +6,11 @@ from decimal import Decimal
 
 from core.files.queries.identifiers import quote_name
 from core.files.reports.arguments import bad_choice, find, split_names
-from core.files.reports.columns import Profile, calendar_columns, dimensions
+from core.files.reports.columns import ColumnProfile, calendar_columns, dimensions
 from core.files.reports.formats import exact
 from core.files.reports.measures import Measure
-from core.files.reports.scope import Scope
-from core.files.reports.source import ReportQueries
+from core.files.reports.queries import ReportQueries
+from core.files.reports.scope import ReportScope
 
 DEFAULT_DIMENSIONS = 3
 MAX_DIMENSIONS = 5
@@ -59,7 +59,7 @@ class Breakdown:
     groups: list[Group]  # the largest first
 
 
-def query_totals(source: ReportQueries, scope: Scope) -> Totals:
+def query_totals(source: ReportQueries, scope: ReportScope) -> Totals:
     measures = [scope.measure, *scope.measures.extras]
     selected = ", ".join(f"{measure.total} AS {quote_name(measure.name)}" for measure in measures)
     select = f"SELECT count(*) AS row_count, {selected} FROM {source.table} WHERE "
@@ -73,7 +73,7 @@ def query_totals(source: ReportQueries, scope: Scope) -> Totals:
     return Totals(rows, main, extras)
 
 
-def query_breakdowns(source: ReportQueries, scope: Scope, by: str, is_compared: bool) -> list[Breakdown]:
+def query_breakdowns(source: ReportQueries, scope: ReportScope, by: str, is_compared: bool) -> list[Breakdown]:
     asked = _asked_dimensions(scope, by)
     if asked:
         return [_breakdown(source, scope, column, is_compared) for column in asked]
@@ -87,7 +87,7 @@ def query_breakdowns(source: ReportQueries, scope: Scope, by: str, is_compared: 
     return breakdowns
 
 
-def _default_dimensions(scope: Scope) -> Sequence[Profile]:
+def _default_dimensions(scope: ReportScope) -> Sequence[ColumnProfile]:
     found = dimensions(scope.columns)
     if scope.timeline:
         return found
@@ -95,8 +95,8 @@ def _default_dimensions(scope: Scope) -> Sequence[Profile]:
     return [*calendar_columns(scope.columns)[:1], *found]
 
 
-def _asked_dimensions(scope: Scope, by: str) -> list[Profile]:
-    """The columns that `by` names. Dates are dropped, since the trend chart covers them."""
+def _asked_dimensions(scope: ReportScope, by: str) -> list[ColumnProfile]:
+    """Return the columns that `by` names. Dates are dropped, since the trend chart covers them."""
     by_name = {column.name: column for column in scope.columns}
     chosen = []
     for name in split_names(by, by_name):
@@ -111,11 +111,11 @@ def _asked_dimensions(scope: Scope, by: str) -> list[Profile]:
     return chosen
 
 
-def _can_group(column: Profile, scope: Scope) -> bool:
+def _can_group(column: ColumnProfile, scope: ReportScope) -> bool:
     return column.role != "date" and column.sql != scope.measure.value
 
 
-def _breakdown(source: ReportQueries, scope: Scope, column: Profile, is_compared: bool) -> Breakdown:
+def _breakdown(source: ReportQueries, scope: ReportScope, column: ColumnProfile, is_compared: bool) -> Breakdown:
     label = f"nullif(trim({column.sql}::VARCHAR), '') AS {column.sql}"
     total = scope.measure.total
     if is_compared:
@@ -135,7 +135,7 @@ def _breakdown(source: ReportQueries, scope: Scope, column: Profile, is_compared
 
 
 def _extremes(sql: str, is_compared: bool) -> str:
-    """The query cut to the groups that a report may name: the largest, and those that rose or fell most."""
+    """Return the query cut to the groups that a report may name: the largest, and those that rose or fell most."""
     orders = ["abs(this_period) DESC NULLS LAST"]
     if is_compared:
         change = "coalesce(this_period, 0) - coalesce(period_before, 0)"

@@ -36,14 +36,14 @@ def role_of_name(name: str) -> str:
 
 
 def _spaced(name: str) -> str:
-    """The name in lower case, with a space on both sides of each English word."""
+    """Return the name in lower case, with a space on both sides of each English word."""
     split = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", name.replace("#", " no "))
     words = re.findall(r"[a-z]+|\d+|%|[^\W\da-z_]+", split.lower())
     return f" {' '.join(words)} "
 
 
 def _last_match(text: str, terms: list[str]) -> tuple[int, int] | None:
-    """The end and the length of the term that ends last."""
+    """Return the end and the length of the term that ends last."""
     return max(((text.rfind(term) + len(term), len(term)) for term in terms if term in text), default=None)
 
 

@@ -12,8 +12,8 @@ from core.domain.files import Table
 from core.domain.records import Request, StoredFile
 from core.files.catalogue import named_tables, visible
 from core.files.queries.engine import View
-from core.files.reports.arguments import Arguments, bad_choice, cleaned, find
-from core.files.reports.job import Picture, run_report
+from core.files.reports.arguments import ReportArguments, bad_choice, cleaned, find
+from core.files.reports.job import ChartImage, run_report
 from core.routing import route
 from core.routing.tables import asks_for_report
 from core.text.language import language_of
@@ -59,7 +59,7 @@ async def report(
     request = context.request
     tables = named_tables(await visible(context.store.files, request))
     found, view = _find_table(cleaned(table), tables)
-    arguments = Arguments(*map(cleaned, (measure, date, by, where, period)))
+    arguments = ReportArguments(*map(cleaned, (measure, date, by, where, period)))
     views = [view for _, _, view in tables]
     built = await run_report(views, view.name, found, arguments, language_of(request.text, request.language))
     charts = tuple([await _save_chart(context, picture) for picture in built.pictures])
@@ -68,7 +68,7 @@ async def report(
 
 
 def _find_table(name: str, tables: list[tuple[StoredFile, Table, View]]) -> tuple[Table, View]:
-    """The table with this name, or else the one from the file or sheet with this name."""
+    """Return the table with this name, or else the one from the file or sheet with this name."""
     if not tables:
         raise ToolError("No table has been uploaded. Ask the user for the file.")
     choices = {view.name: (table, view) for _, table, view in tables}
@@ -83,7 +83,7 @@ def _find_table(name: str, tables: list[tuple[StoredFile, Table, View]]) -> tupl
     return found
 
 
-async def _save_chart(context: ToolContext, picture: Picture) -> GeneratedFile:
+async def _save_chart(context: ToolContext, picture: ChartImage) -> GeneratedFile:
     # Named after its content, so that a chart drawn again is delivered once.
     name = f"{picture.name}_{crc32(picture.png):08x}.png"
     return await save_file(context, name, picture.png, picture.lacks_font)

@@ -11,12 +11,12 @@ LOOK_ALIKES = str.maketrans({"*": "∗", "`": "ˋ", "|": "¦", "~": "∼", "<": 
 EDGE_UNDERSCORE = re.compile(r"(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
 
-class Wording:
+class ReportTranslator:
     def __init__(self, language: str) -> None:
         self.language = language
 
     def __call__(self, key: str, /, **values: object) -> str:
-        """The sentence with this key. A key that ends in "_one" is used in its place when `count` is 1."""
+        """Return the sentence with this key. A key that ends in "_one" is used in its place when `count` is 1."""
         texts = strings(self.language, "reports")
         if "." not in key:
             key = f"words.{key}"
@@ -29,6 +29,6 @@ class Wording:
 
 
 def as_text(value: str) -> str:
-    """A cell or a column name on one line, with nothing that Markdown would read as markup."""
+    """Return a cell or a column name on one line, with nothing that Markdown would read as markup."""
     text = one_line(value, MAX_LABEL).translate(LOOK_ALIKES)
     return EDGE_UNDERSCORE.sub("＿", text)

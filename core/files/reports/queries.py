@@ -34,5 +34,5 @@ class ReportQueries:
 
 
 def all_of(*conditions: str) -> str:
-    """The conditions joined by AND. Empty ones are dropped."""
+    """Return the conditions joined by AND. Empty ones are dropped."""
     return " AND ".join(condition for condition in conditions if condition) or "true"
