@@ -15,7 +15,7 @@ _ADDRESS = re.compile(
 )
 _FILE = r"\.(?:pdf|docx?|md|txt|[ct]sv|xlsx?|pptx?|html?|json|rtf|epub|odt)(?![a-z0-9])"
 _PAGES = r"\d{1,5}(?: ?(?:[-–~至到,、]|and) ?\d{1,5}(?![\w.]*\.[a-z]))*+"
-_PAGE = rf"[,，:： ]{{0,3}}[(（]?(?:(?:pp?\.?|pages?) ?(?P<pages>{_PAGES})|第 ?(?P<ye>{_PAGES}) ?页)"
+_PAGE = rf"[,，:： ]{{0,3}}[(（]?(?:(?:pp?\.?|pages?) ?(?P<pages>{_PAGES})|第 ?(?P<chinese_pages>{_PAGES}) ?页)"
 _LEAD = r"(?:(?:sources?|see(?: also)?|from|per|according to|cf\.)[: ]+|(?:来源|出处|参见|详见|参考|见)[:： ]*)"
 _NAME = rf"(?P<name>(?:[^][()（）【】《》;；,，\n\0]|[(（]\w{{1,12}}[)）]){{1,100}}?{_FILE})"
 _FILE_CITES = [
@@ -36,7 +36,7 @@ _REFERENCES = re.compile(
 
 
 def addresses(text: str) -> list[str]:
-    """The http(s) addresses in a text, without the punctuation around them."""
+    """Return the http(s) addresses in a text, without the punctuation around them."""
     found, at = [], 0
     while match := _ADDRESS.search(text, at):
         address, depth = match[0], 0
@@ -51,8 +51,8 @@ def addresses(text: str) -> list[str]:
     return found
 
 
-def unfounded(answer: str, texts: Sequence[str], passages: Collection[tuple[str, int]]) -> list[str]:
-    """The addresses, file cites and numbered marks that neither the texts nor the passages (name, page) bear out."""
+def unfounded_citations(answer: str, texts: Sequence[str], passages: Collection[tuple[str, int]]) -> list[str]:
+    """Return the cited addresses, files and [1] marks that are in neither the texts nor the passages (name, page)."""
     prose, seen = blanked(CODE, answer), "\n".join(texts)
     cited = list(dict.fromkeys(addresses(prose)))
     known = unquote(seen.replace("\\/", "/").replace("&amp;", "&")).lower() if cited else ""
@@ -80,7 +80,7 @@ def _missing_files(prose: str, seen: str, passages: Collection[tuple[str, int]])
         for cite in pattern.finditer(prose):
             name, written = cite["name"].casefold().strip(" *"), cite[0].strip()
             names = {known for known, _ in shown if _is_named(known, name, pattern is _FILE_CITES[-1])}
-            if pages := re.findall(r"\d+", cite["pages"] or cite["ye"] or ""):
+            if pages := re.findall(r"\d+", cite["pages"] or cite["chinese_pages"] or ""):
                 exists = all(any((known, int(page)) in shown for known in names) for page in pages)
             else:  # tables and attachments are read without passages
                 exists = bool(names) or name in seen.casefold()

@@ -1,4 +1,4 @@
-"""Whether an answer says that an action worked, for when it did not."""
+"""Detecting an answer that says an action worked. It is checked only after a tool has failed."""
 
 import re
 
@@ -51,7 +51,7 @@ _ADMISSION = re.compile(
 
 
 def claims_success(answer: str) -> bool:
-    """True if it says that something was done, and nowhere owns up to a failure."""
+    """Whether the answer says that something was done, and nowhere admits a failure."""
     text = CODE.sub("it", answer).lower().replace("’", "'").replace("*", "")
     if _ADMISSION.search(_HARMLESS.sub("", text)):
         return False

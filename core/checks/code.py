@@ -7,12 +7,12 @@ import re
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from core.checks.code_blame import Blame
 from core.checks.code_examples import NOT_LITERAL, TestStep, find_steps, value_of
+from core.checks.code_reliability import Reliability
 from core.checks.code_source import Program, defined, find_source
 from core.text.literals import PARSE_ERRORS
 from core.tools import sandbox
-from core.tools.sandbox import SandboxResult
+from core.tools.sandbox import Failure, SandboxResult
 
 SECONDS = 3  # for each test
 TOTAL_SECONDS = 30
@@ -31,7 +31,7 @@ class CodeCheck:
 
 
 def program(request: str, answer: str) -> str:
-    """The answer's code after the request's imports and helpers, or nothing if it has none that parses."""
+    """Return the answer's code after the request's imports and helpers, or "" if it has none that parses."""
     try:
         source = find_source(request, answer)
         statements = [*source.helpers, *source.written] if source.written else []
@@ -70,10 +70,11 @@ async def _check(request: str, answer: str) -> CodeCheck:
         results = await sandbox.execute([_snippet(step) for step in steps], SECONDS)
         if not (failure := results[-1].failure) or not failure.limit:
             return CodeCheck("not_checked", detail=f"`{_short(last.code)}` is too heavy for the sandbox.")
-    return _verdict(steps, results, Blame(request, answer, source))
+    return _verdict(steps, results, Reliability(request, answer, source))
 
 
 async def _syntax_error(request: str, source: Program) -> CodeCheck | None:
+    """Return a verdict if a block that does not parse holds the Python that was asked for."""
     for block in source.broken:
         missing = set(re.findall(r"^(?:async )?(?:def|class) (\w+)", block.text, re.M)) - defined(source.written)
         wanted = not defined(source.written) or missing & set(re.findall(r"(\w+)\(", request, re.A))
@@ -102,8 +103,8 @@ def _snippet(step: TestStep) -> str:
     return f"{step.code}\nNone" if step.kind == "setup" else step.code
 
 
-def _verdict(steps: list[TestStep], results: list[SandboxResult], blame: Blame) -> CodeCheck:
-    passed, failures, doubts, trusted = 0, [], [], blame.trusted
+def _verdict(steps: list[TestStep], results: list[SandboxResult], reliability: Reliability) -> CodeCheck:
+    passed, failures, doubts, trusted = 0, [], [], reliability.runs_as_in_cpython()
     for step, result in zip(steps, results, strict=False):
         if step.kind == "setup":
             if result.failure:
@@ -111,7 +112,7 @@ def _verdict(steps: list[TestStep], results: list[SandboxResult], blame: Blame) 
                 # A missing import or input() leaves a name unbound. Anything else may leave wrong state behind.
                 unbound = result.failure.kind == "NameError" and re.match(r"\w+ = |print\(", step.code)
                 trusted = trusted and bool(unbound or step.code.startswith(("import ", "from ")))
-        elif not (problem := _problem(step, result, blame)):
+        elif not (problem := _problem(step, result, reliability)):
             passed += 1
         elif problem.certain and trusted:
             failures.append(problem.text)
@@ -128,59 +129,72 @@ def _verdict(steps: list[TestStep], results: list[SandboxResult], blame: Blame) 
 @dataclass(frozen=True)
 class _Problem:
     text: str
-    certain: bool
+    certain: bool  # the code is at fault, and not the sandbox or a loosely written test
 
 
-def _problem(step: TestStep, result: SandboxResult, blame: Blame) -> _Problem | None:
-    call, failure, raises = _short(step.code), result.failure, step.expected.startswith("Traceback")
-    if failure and failure.limit:
-        stop = f"did not finish in {SECONDS} s" if failure.limit == "time" else f"hit the {failure.limit} limit"
-        return _Problem(f"{call} {stop}: look for an endless loop", blame.is_genuine(failure, step.asked))
-    if failure:
-        if raises and re.search(rf"\b{failure.kind}\b", step.expected):
-            return None
-        expected = f"expected {_short(step.expected)}, but it " if step.expected else ""
-        return _Problem(f"{call}: {expected}raised {failure}", blame.is_genuine(failure, step.asked))
-    if raises:
+def _problem(step: TestStep, result: SandboxResult, reliability: Reliability) -> _Problem | None:
+    """Return what is wrong with a test's result, or None if it passed."""
+    call = _short(step.code)
+    if result.failure:
+        return _failure_problem(step, result.failure, reliability)
+    if step.expected.startswith("Traceback"):
         return _Problem(f"{call}: expected {_short(step.expected.splitlines()[-1])}, got {_short(result.value)}", True)
     if step.kind == "shows":
-        shown = f"{result.printed}{result.value or ''}".strip()
-        if shown.split() == step.expected.split():
-            return None
-        # Prose may follow the expected value with no blank line between.
-        want = value_of(step.expected)
-        want = value_of(step.expected.partition("\n")[0]) if want is NOT_LITERAL else want
-        got = value_of(result.value or "None")
-        if result.printed and got is None and want is not None:
-            elided = "..." in step.expected or "<BLANKLINE>" in step.expected or step.expected.startswith(shown)
-            same = want is not NOT_LITERAL and _close(value_of(shown), want)
-            return (
-                None
-                if same
-                else _Problem(f"{call}: expected {_short(step.expected)}, printed {_short(shown)}", not elided)
-            )
-        return _compared(call, got, want, blame) if NOT_LITERAL not in (got, want) else _unlike(call, step, shown)
+        return _doctest_problem(step, result, reliability)
     if step.kind == "holds" or result.value is None:
         return None
-    if (pair := value_of(result.value)) is NOT_LITERAL:
-        return _unlike(call, step, result.value)
-    if pair[0] is None and result.printed:  # "f(1) -> 2" may mean that it prints 2
+    pair = value_of(result.value)
+    if pair is NOT_LITERAL:
+        return _incomparable(step, result.value)
+    got, want = pair
+    if got is None and result.printed:  # "f(1) -> 2" may mean that it prints 2
         return _Problem(f"{call} printed {_short(result.printed)} and returned None", False)
-    return _compared(call, pair[0], pair[1], blame)
+    return _mismatch(step, got, want, reliability)
 
 
-def _unlike(call: str, step: TestStep, shown: str) -> _Problem:
-    return _Problem(f"{call}: cannot compare {_short(shown)} with {_short(step.expected)}", False)
+def _failure_problem(step: TestStep, failure: Failure, reliability: Reliability) -> _Problem | None:
+    if failure.limit:
+        stop = f"did not finish in {SECONDS} s" if failure.limit == "time" else f"hit the {failure.limit} limit"
+        text = f" {stop}: look for an endless loop"
+    elif step.expected.startswith("Traceback") and re.search(rf"\b{failure.kind}\b", step.expected):
+        return None
+    elif step.expected:
+        text = f": expected {_short(step.expected)}, but it raised {failure}"
+    else:
+        text = f": raised {failure}"
+    return _Problem(_short(step.code) + text, reliability.is_genuine(failure, step.from_request))
 
 
-def _compared(call: str, got: Any, want: Any, blame: Blame) -> _Problem | None:
+def _doctest_problem(step: TestStep, result: SandboxResult, reliability: Reliability) -> _Problem | None:
+    shown = f"{result.printed}{result.value or ''}".strip()
+    if shown.split() == step.expected.split():
+        return None
+    got, want = value_of(result.value or "None"), value_of(step.expected)
+    if want is NOT_LITERAL:  # prose may follow the expected value with no blank line between
+        want = value_of(step.expected.partition("\n")[0])
+    if result.printed and got is None and want is not None:
+        if want is not NOT_LITERAL and _close(value_of(shown), want):
+            return None
+        elided = "..." in step.expected or "<BLANKLINE>" in step.expected or step.expected.startswith(shown)
+        return _Problem(f"{_short(step.code)}: expected {_short(step.expected)}, printed {_short(shown)}", not elided)
+    if NOT_LITERAL in (got, want):
+        return _incomparable(step, shown)
+    return _mismatch(step, got, want, reliability)
+
+
+def _incomparable(step: TestStep, shown: str) -> _Problem:
+    return _Problem(f"{_short(step.code)}: cannot compare {_short(shown)} with {_short(step.expected)}", False)
+
+
+def _mismatch(step: TestStep, got: Any, want: Any, reliability: Reliability) -> _Problem | None:
     if _close(got, want):
         return None
     # Monty's sets have an order of their own, and examples often round.
-    reordered = blame.uses_sets and sorted(repr(got)) == sorted(repr(want))
+    reordered = reliability.uses_sets() and sorted(repr(got)) == sorted(repr(want))
     decimals = len(repr(want).partition(".")[2])
     rounded = isinstance(got, float) and isinstance(want, float) and decimals > 1 and round(got, decimals) == want
-    return _Problem(f"{call}: expected {_short(repr(want))}, got {_short(repr(got))}", not (reordered or rounded))
+    text = f"{_short(step.code)}: expected {_short(repr(want))}, got {_short(repr(got))}"
+    return _Problem(text, not (reordered or rounded))
 
 
 def _close(got: Any, want: Any) -> bool:

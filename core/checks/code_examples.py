@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from typing import Any, Literal
 
 from core.checks.code_source import Definition, Import, Program, defined, is_stub, names
@@ -33,37 +34,50 @@ class TestStep:
     kind: Literal["setup", "holds", "equals", "shows"]
     code: str
     expected: str = ""
-    asked: bool = False  # by the request, not by the answer itself
+    from_request: bool = False  # and not from the answer itself
 
 
 def find_steps(request: str, source: Program) -> list[TestStep]:
-    ours = defined(source.written)
-    helpers, written = source.helpers, _unguarded(source.written)
-    if not any(isinstance(each, ast.Assert) for each in written):
+    """Return the steps in running order: the program, the request's tests, then the answer's own."""
+    written = _without_main_guard(source.written)
+    if not _has_assert(written):  # then the prints are only a demonstration
         written = [each for each in written if not ast.unparse(each).startswith("print(")]
-    steps = [_step(each) for each in (*helpers, *written)]
+    statements = source.helpers + written
 
-    script = [each for each in _unguarded(source.given) if not isinstance(each, Import | Definition)]
-    asked: list[TestStep] = []
-    if any(isinstance(each, ast.Assert) for each in script) and any(names(each) & ours for each in script):
-        asked += map(_step, script)
-    # Beside a whole function, "f(1) returns 3" and a transcript are likely to show its bug.
-    reported = ours & defined(each for each in source.given if not is_stub(each))
-    asked += _doctests(_docstrings(source.given) if reported else request, ours)
-    compared = {ast.unparse(node) for each in source.given for node in ast.walk(each) if isinstance(node, ast.Compare)}
-    examples = _examples(request, ours, reported)
-    asked += dict.fromkeys(each for each in examples if f"{each.code} == {each.expected}" not in compared)
-
-    own = _doctests(_docstrings(source.written), ours)
-    steps += [replace(each, asked=True) for each in asked] + ([] if set(own) <= set(asked) else own)
-    for each in (*helpers, *written):
+    requested = _request_tests(request, source)
+    steps = [*map(_step, statements), *(replace(step, from_request=True) for step in requested)]
+    doctests = _doctests(_docstrings(source.written), defined(source.written))
+    if not set(doctests) <= set(requested):
+        steps += doctests
+    for each in statements:
         if isinstance(each, ast.FunctionDef) and each.name.startswith("test_") and not each.args.args:
             call = f"{each.name}()"
             steps = [*(step for step in steps if step.code != call), TestStep("holds", call)]
     return steps
 
 
+def _request_tests(request: str, source: Program) -> list[TestStep]:
+    """Return the request's asserts, doctests and examples in prose."""
+    ours = defined(source.written)
+    steps: list[TestStep] = []
+    script = [each for each in _without_main_guard(source.given) if not isinstance(each, Import | Definition)]
+    if _has_assert(script) and any(names(each) & ours for each in script):
+        steps += map(_step, script)
+    # Beside a whole function, "f(1) returns 3" and a transcript are likely to show its bug.
+    reported = ours & defined(filterfalse(is_stub, source.given))
+    steps += _doctests(_docstrings(source.given) if reported else request, ours)
+    compared = {ast.unparse(node) for each in source.given for node in ast.walk(each) if isinstance(node, ast.Compare)}
+    examples = _examples(request, ours, reported)
+    steps += dict.fromkeys(each for each in examples if f"{each.code} == {each.expected}" not in compared)
+    return steps
+
+
+def _has_assert(statements: list[ast.stmt]) -> bool:
+    return any(isinstance(each, ast.Assert) for each in statements)
+
+
 def value_of(text: str) -> Any:
+    """Return the value of a Python literal, or NOT_LITERAL."""
     try:
         tree = parse(text.strip())
         [statement] = tree.body
@@ -73,25 +87,25 @@ def value_of(text: str) -> Any:
         return NOT_LITERAL
 
 
-def _unguarded(statements: list[ast.stmt]) -> list[ast.stmt]:
+def _without_main_guard(statements: list[ast.stmt]) -> list[ast.stmt]:
     """The block under `if __name__ == "__main__"` runs only if it holds tests."""
     flat: list[ast.stmt] = []
     for each in statements:
         if not (isinstance(each, ast.If) and "__name__" in names(each.test)):
             flat.append(each)
-        elif _asserts(each):
+        elif _runs_assert(each):
             flat += each.body
     return flat
 
 
-def _asserts(node: ast.AST) -> bool:
+def _runs_assert(node: ast.AST) -> bool:
     return not isinstance(node, Definition) and any(isinstance(each, ast.Assert) for each in ast.walk(node))
 
 
 def _step(node: ast.stmt) -> TestStep:
     if isinstance(node, ast.Assert) and (equation := _equation(node.test)):
         return equation
-    return TestStep("holds" if _asserts(node) else "setup", ast.unparse(node))
+    return TestStep("holds" if _runs_assert(node) else "setup", ast.unparse(node))
 
 
 def _equation(node: ast.expr) -> TestStep | None:
@@ -108,7 +122,10 @@ def _docstrings(statements: list[ast.stmt]) -> str:
 
 
 def _doctests(text: str, ours: set[str]) -> list[TestStep]:
-    """More forgiving than `doctest`, which refuses uneven indents and takes closing quotes for output."""
+    """Return the doctests, if they use the answer's names.
+
+    This is more forgiving than `doctest`, which refuses uneven indents and takes closing quotes for output.
+    """
     steps, used = [], set()
     for code, shown in _DOCTEST.findall(text):
         code, shown = (re.sub(r"(?<!['\"])(\"\"\"|''')\s*$", "", part) for part in (code, shown))
@@ -153,7 +170,7 @@ def _value_at(text: str, start: int) -> str | None:
 
 
 def _literal_call(call: str) -> str | None:
-    """The call in normal form, if all its arguments are literals: `f(n) = 1` is a formula, not an example."""
+    """Return the call in normal form, if all its arguments are literals: `f(n) = 1` is a formula, not an example."""
     try:
         [statement] = parse(call).body
     except PARSE_ERRORS:

@@ -33,7 +33,7 @@ class Program:
 
     @property
     def helpers(self) -> list[ast.stmt]:
-        """What the request supplies and the answer does not replace."""
+        """The statements that the request supplies and the answer does not replace."""
         taken = defined(self.written) | defined(filter(is_stub, self.given))
         return [
             each
@@ -44,11 +44,12 @@ class Program:
 
 
 def find_source(request: str, answer: str) -> Program:
-    source = Program([each for block in _blocks(request) for each in _statements(_with_body(block.text)) or []])
-    stub = next((each for each in reversed(source.given) if isinstance(each, Function) and is_stub(each)), None)
-    blocks = _blocks(answer)
-    if stub and not _FENCE.search(answer) and not re.search(rf"def {stub.name}\b", answer):
-        blocks = [CodeBlock(answer)] if _completed(stub, answer) else blocks
+    source = Program(given=[])
+    for block in _blocks(request):
+        source.given += _statements(_with_body(block.text)) or []
+    stubs = [each for each in source.given if isinstance(each, Function) and is_stub(each)]
+    stub = stubs[-1] if stubs else None  # the function that the answer may only give a body for
+    blocks = [CodeBlock(answer)] if stub and _is_bare_body(answer, stub) else _blocks(answer)
     for block in blocks:
         code = textwrap.dedent(block.text).strip()
         if code.startswith(">>>") or code in request:  # a transcript, or the user's code quoted back
@@ -63,8 +64,13 @@ def find_source(request: str, answer: str) -> Program:
     return source
 
 
+def _is_bare_body(answer: str, stub: Function) -> bool:
+    """Whether the whole answer is the stub's body, with no fence and no `def` line."""
+    return not _FENCE.search(answer) and not re.search(rf"def {stub.name}\b", answer) and bool(_completed(stub, answer))
+
+
 def defined(statements: Iterable[ast.stmt]) -> set[str]:
-    """The functions and classes that these statements define."""
+    """Return the names of the functions and classes that these statements define."""
     found = set()
     for each in statements:
         match each:
@@ -88,11 +94,11 @@ def is_stub(node: ast.stmt) -> bool:
 def _blocks(text: str) -> list[CodeBlock]:
     text = text.replace("\r\n", "\n")
     if not (fences := _FENCE.findall(text)):
-        return [CodeBlock(code) for code in _bare(text)]
+        return [CodeBlock(code) for code in _unfenced_code(text)]
     return [CodeBlock(code, bool(label)) for _, _, label, code in fences if label.lower() in ("", *_PYTHON)]
 
 
-def _bare(text: str) -> Iterator[str]:
+def _unfenced_code(text: str) -> Iterator[str]:
     lines, start = text.split("\n"), 0
     while start < len(lines):
         length = 1
@@ -103,7 +109,7 @@ def _bare(text: str) -> Iterator[str]:
 
 
 def _code_length(lines: list[str]) -> int:
-    """How many of these lines come before the prose resumes. A broken first statement counts whole."""
+    """Return how many of these lines come before the prose resumes. A broken first statement counts whole."""
     margins = [number for number, line in enumerate(lines) if number and re.match(r"[^\s)\]}]", line)]
     end = len(lines)
     for _ in range(_MAX_CUTS):
@@ -122,7 +128,7 @@ def _code_length(lines: list[str]) -> int:
 
 
 def _with_body(code: str) -> str:
-    """A request may end at the signature."""
+    """Add `...` to code that ends at a signature, as a request may."""
     code = textwrap.dedent(code).rstrip()
     return f"{code} ..." if re.match(r"def .*:$", code.rpartition("\n")[2]) else code
 
@@ -143,12 +149,13 @@ def _is_prose(node: ast.stmt) -> bool:
 
 
 def _returns(nodes: Iterable[ast.AST]) -> bool:
+    """Whether there is a `return` outside any definition."""
     outside = (node for node in nodes if not isinstance(node, Definition))
     return any(isinstance(node, ast.Return) or _returns(ast.iter_child_nodes(node)) for node in outside)
 
 
 def _completed(stub: ast.stmt, body: str) -> list[ast.stmt] | None:
-    """The stub with this body, which may have lost the indent of its first line, or of all."""
+    """Return the stub with this body, which may have lost the indent of its first line, or of all."""
     header = ast.unparse(stub).partition(":\n")[0]
     body = body.strip("\n")
     for indented in (body, f"    {body}", textwrap.indent(body, "    ")):

@@ -1,10 +1,13 @@
-"""Limits stated in a request that code can count. A false alarm overrules a good answer, so doubt means silence."""
+"""Checking limits that a request states, such as "at most 50 words".
+
+A false alarm overrules a good answer, so a limit that is in any doubt is ignored.
+"""
 
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from core.checks.prose import CODE, figures
 from core.text.numbers import NUMBER_WORD, normalize_digits, parse_number
@@ -42,9 +45,13 @@ _LIMIT = re.compile(
     r"|(?P<or_more> or more| minimum| at least|以上)|(?P<or_so> or so|左右|上下))?",
     re.ASCII,
 )
+# The groups of _LIMIT that qualify its count, before or after it.
+_QUALIFIERS = {"most": "most", "or_less": "most", "least": "least", "or_more": "least"}
+_QUALIFIERS |= {"about": "about", "or_so": "about", "exact": "exact"}
 _QUOTED = re.compile(
     r"\"[^\"]*+\"|“[^“”]*+”|「[^「」]*+」|『[^『』]*+』|《[^《》]*+》|‘[^‘’]*+’|(?<!\w)'[^'\n]*+'(?!\w)|(?m:^>.*)"
 )
+# What introduces pasted text, and an instruction that may follow that text.
 _MATERIAL = re.compile(
     r"(?:translat|summari[sz]e|rewrite|proofread|following|below|\bthis\b|says|wrote|reply to|"
     r"回复|翻译|译成|总结|概括|润色|改写|以下|下面|这段)"
@@ -68,6 +75,7 @@ _INSTRUCTING = re.compile(
     re.ASCII,
 )
 _PER_PART = re.compile(r"\b(?:each|every|per|apiece|respectively)\b|每|各(?![位种])|分别")
+# Before a count, these show that it describes something else: "my essay has 500 words".
 _DESCRIBING = re.compile(
     r"(?:\b(?:is|are|was|were|has|had|have|contains?|wrote|got|first|last|next|top|add|remove|delete|cut|by|from|the|"
     r"tell me|(?:word|name|string)s with|this|these|those|that|my|our|not|"
@@ -87,6 +95,7 @@ _SEVERAL = re.compile(
     r"|(?:[2-9两二三四五六七八九十几]|10) ?[个条篇段种版首封则](?!字|汉字|词|单词|月)|\b(?:versions|options)\b|中英"
 )
 _MARKER = re.compile(r"^( *+)(?:#+ |\*\*)?(?:([-*+•·]) |\d\d?[.)、）](?!\d)|[一二三四五六七八九十]、)", re.MULTILINE)
+# A lead-in, headings, a word count or a closing remark around the text that was asked for.
 _FRAME = re.compile(
     r"\A(?:.{0,120}[:：]\**\n|(?:sure|certainly|好的).{0,40}\n)|^(?:#+ .*|\*\*[^*\n]*\*\*|-{3,})$"
     r"|[(（][^()（）\n]{0,20}(?:words|characters|字)[^()（）\n]{0,8}[)）]\W*\Z|\n\n(?:let me know|hope |希望|如需).*\Z",
@@ -103,29 +112,50 @@ class Breach:
     found: int
 
 
-def broken(request: str, answer: str) -> list[Breach]:
-    """The limits that the answer breaks, whichever reasonable way it is counted."""
-    limits: dict[Measure, list[tuple[int | None, int | None]]] = {}
-    for measure, least, most in _limits(request):
-        limits.setdefault(measure, []).append((least, most))
+class _Bounds(NamedTuple):
+    least: int | None
+    most: int | None
+
+    def is_over(self, count: int) -> bool:
+        return self.most is not None and count > self.most
+
+    def is_under(self, count: int) -> bool:
+        return self.least is not None and count < self.least
+
+
+def broken_limits(request: str, answer: str) -> list[Breach]:
+    """Return the limits that the answer breaks, whichever reasonable way it is counted."""
+    stated: dict[Measure, list[_Bounds]] = {}
+    for measure, limit in _limits(request):
+        stated.setdefault(measure, []).append(limit)
     breaches = []
-    for measure, bounds in limits.items():
-        floors, ceilings = ({bound for bound in side if bound is not None} for side in zip(*bounds, strict=True))
-        least, most = min(floors, default=None), max(ceilings, default=None)
-        if len(floors) > 1 or len(ceilings) > 1 or (least or 0) > (math.inf if most is None else most):
-            continue  # they are about different parts
-        counts = _counts(measure, answer.strip(), request)
-        if measure == "decimals":
-            if counts and not any((least or 0) <= n <= (n if most is None else most) for n in counts):
-                breaches.append(Breach(measure, least, most, counts[-1]))
-        elif counts and most is not None and min(counts) > most:
-            breaches.append(Breach(measure, least, most, min(counts)))
-        elif counts and least is not None and max(counts) < least:
-            breaches.append(Breach(measure, least, most, counts[0]))
+    for measure, limits in stated.items():
+        bounds = _merged(limits)
+        counts = _counts(measure, answer.strip(), request) if bounds else []
+        if not bounds or not counts:
+            continue
+        if measure == "decimals":  # one figure with the right number of places will do
+            if all(bounds.is_over(count) or bounds.is_under(count) for count in counts):
+                breaches.append(Breach(measure, *bounds, counts[-1]))
+        elif bounds.is_over(min(counts)):
+            breaches.append(Breach(measure, *bounds, min(counts)))
+        elif bounds.is_under(max(counts)):
+            breaches.append(Breach(measure, *bounds, counts[0]))
     return breaches
 
 
+def _merged(limits: list[_Bounds]) -> _Bounds | None:
+    """Return the limits as one, or None if they conflict, as they do when they are about different parts."""
+    floors = {limit.least for limit in limits if limit.least is not None}
+    ceilings = {limit.most for limit in limits if limit.most is not None}
+    merged = _Bounds(min(floors, default=None), max(ceilings, default=None))
+    if len(floors) > 1 or len(ceilings) > 1 or merged.is_over(merged.least or 0):
+        return None
+    return merged
+
+
 def _instructions(request: str) -> str:
+    """Return the request in lower case, without its quotations, code and pasted text."""
     text = _QUOTED.sub("…", CODE.sub("…", normalize_digits(request).lower()))
     text = re.sub(rf"小数点后 ?({_COUNT}) ?位", r"\1位小数", text).replace("a single ", "one ")
     text = re.sub(r"字数[^\d，。]{0,6}\d+(?:[-~～到至]\d+)?+(?![\d字个])", r"\g<0>字", text)
@@ -135,7 +165,7 @@ def _instructions(request: str) -> str:
     return "" if _ABOUT_LIMITS.search(text) and not _EXPLAINING.search(text) else text
 
 
-def _limits(request: str) -> Iterator[tuple[Measure, int | None, int | None]]:
+def _limits(request: str) -> Iterator[tuple[Measure, _Bounds]]:
     text = _instructions(request)
     asks_for_several = _SEVERAL.search(text)
     for sentence in re.split(r"[.!?]\s|[。！？\n]", text):
@@ -156,48 +186,73 @@ def _limits(request: str) -> Iterator[tuple[Measure, int | None, int | None]]:
                 if _SEVERAL.search(text[:start] + "…" + text[start + len(limit[0].strip()) :]):
                     continue
             if bounds := _bounds(limit, measure, clause, after):
-                yield measure, *bounds
+                yield measure, bounds
 
 
-def _bounds(limit: re.Match[str], measure: Measure, before: str, after: str) -> tuple[int | None, int | None] | None:
-    count, start = (int(parse_number(limit[name] or "0")) for name in ("count", "start"))
+def _bounds(limit: re.Match[str], measure: Measure, before: str, after: str) -> _Bounds | None:
+    """Return the bounds that a phrase such as "about 100 words" sets, or None if it sets none."""
+    start, count = int(parse_number(limit["start"] or "0")), int(parse_number(limit["count"]))
+    qualifiers = {qualifier for group, qualifier in _QUALIFIERS.items() if limit[group]}
+    is_vague = re.match("[一二两三四五六七八九]{2}", limit["count"])  # 两三句
+    counts_people = count < 10 and limit[measure].startswith("char")  # the characters of a story
+    if is_vague or counts_people or start > count:
+        return None
+    if not start:
+        if "most" in qualifiers:
+            return _Bounds(None, count)
+        if "least" in qualifiers:
+            return _Bounds(count, None)
+        if not qualifiers:
+            return _unqualified_bounds(count, measure, before, after)
+    return _range(start or count, count, is_rough="about" in qualifiers)
+
+
+def _unqualified_bounds(count: int, measure: Measure, before: str, after: str) -> _Bounds | None:
+    """A bare "100 words" is a limit only where the words around it ask for something."""
+    is_input = re.match(r" (?:of|from|text|document|above|below)\b|的?(?:原文|文本|材料)|是|里|中", after)
+    is_opening = not before.strip() and not re.match(r"\W*$|总结|概括|介绍|说|解释|回答|描述| on | about ", after)
+    if is_input or is_opening or not _ASKING.search(before):
+        return None
     is_length = measure in ("words", "characters")
-    is_about = limit["about"] or limit["or_so"]
-    if re.fullmatch("[一二两三四五六七八九]{2}.*", limit["count"]):  # 两三句 is vague on purpose
-        return None
-    if count < 10 and limit[measure].startswith("char"):  # those of a story
-        return None
-    if not start and (limit["most"] or limit["or_less"]):
-        return None, count
-    if not start and (limit["least"] or limit["or_more"]):
-        return count, None
-    if not (start or is_about or limit["exact"]):
-        is_input = re.match(r" (?:of|from|text|document|above|below)\b|的?(?:原文|文本|材料)|是|里|中", after)
-        is_opening = not before.strip() and not re.match(r"\W*$|总结|概括|介绍|说|解释|回答|描述| on | about ", after)
-        if is_input or is_opening or not _ASKING.search(before):
-            return None
-        if is_length and count < 20:  # "in ten words", but not "list ten words"
-            return (None, count) if before.rstrip().endswith((" in", "用")) else None
-        is_about = is_length
-    slack = math.ceil(count * TOLERANCE) if is_about else 0
-    return (max(0, (start or count) - slack), count + slack) if start <= count else None
+    if is_length and count < 20:  # "in ten words", but not "list ten words"
+        return _Bounds(None, count) if before.rstrip().endswith((" in", "用")) else None
+    return _range(count, count, is_rough=is_length)
+
+
+def _range(least: int, most: int, is_rough: bool) -> _Bounds:
+    slack = math.ceil(most * TOLERANCE) if is_rough else 0
+    return _Bounds(max(0, least - slack), most + slack)
 
 
 def _counts(measure: Measure, answer: str, request: str) -> list[int]:
-    """Each fair way to count, the plainest first. A lead-in, headings and markup may be counted or not."""
+    """Return each fair count, the plainest first. A lead-in, headings and markup may be counted or not."""
     if measure == "decimals":
-        written = [answer[readings[0].start : readings[0].end] for readings in figures(answer)]
-        results = [figure for figure in written if figure not in request]
-        places = [len(found[1]) if (found := re.search(r"\.(\d+)", figure)) else 0 for figure in results]
-        return places or [len(digits) for digits in re.findall(r"\d\.(\d+)", answer)]
+        return _decimal_places(answer, request)
     if measure == "items":
-        markers = _MARKER.findall(answer)
-        outermost = min((indent for indent, _ in markers), default="")
-        kinds = [bool(bullet) for indent, bullet in markers if indent == outermost]
-        unlisted = [len(answer.splitlines()), 0] if "bullet" in request.lower() and "\n" in answer else []
-        return [n for n in (len(kinds), sum(kinds), len(kinds) - sum(kinds)) if n] or unlisted
-    body = re.sub(r"[*`]|\]\([^()\s]*+\)", "", _MARKER.sub("", _FRAME.sub("", answer))).strip() or answer
-    return [count for text in (body, answer) for count in _lengths(measure, text, request)]
+        return _item_counts(answer, request)
+    body = _MARKER.sub("", _FRAME.sub("", answer))
+    body = re.sub(r"[*`]|\]\([^()\s]*+\)", "", body).strip()
+    return _lengths(measure, body or answer, request) + _lengths(measure, answer, request)
+
+
+def _decimal_places(answer: str, request: str) -> list[int]:
+    """Return the places of each figure that is not the request's own, or else of every decimal."""
+    written = [answer[readings[0].start : readings[0].end] for readings in figures(answer)]
+    fractions = [re.search(r"\.(\d+)", figure) for figure in written if figure not in request]
+    places = [len(fraction[1]) if fraction else 0 for fraction in fractions]
+    return places or [len(digits) for digits in re.findall(r"\d\.(\d+)", answer)]
+
+
+def _item_counts(answer: str, request: str) -> list[int]:
+    """Count the outermost list items: all of them, the bulleted ones and the numbered ones."""
+    markers = _MARKER.findall(answer)
+    if not markers:
+        wants_bullets = "bullet" in request.lower() and "\n" in answer
+        return [len(answer.splitlines()), 0] if wants_bullets else []
+    outermost = min(indent for indent, _ in markers)
+    bullets = [bullet for indent, bullet in markers if indent == outermost]
+    numbered = bullets.count("")
+    return [count for count in (len(bullets), len(bullets) - numbered, numbered) if count]
 
 
 def _lengths(measure: Measure, text: str, request: str) -> list[int]:

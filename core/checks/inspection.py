@@ -1,4 +1,4 @@
-"""The fixed checks, applied to what a run has been given and has found."""
+"""Running all the checks on an answer, against what its run was given and has found."""
 
 import csv
 import json
@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from core.checks.citations import unfounded
+from core.checks.citations import unfounded_citations
 from core.checks.claims import claims_success
 from core.checks.code import run_tests
-from core.checks.constraints import Breach, broken
+from core.checks.constraints import Breach, broken_limits
 from core.checks.figures import Source, trace
 from core.domain.events import Answered, Checked, Figure, ModelCalled, Prepared, Problem, ToolFinished
 from core.domain.trajectory import ToolUse, Trajectory
@@ -26,6 +26,7 @@ _trace_short = lru_cache(maxsize=8)(trace)  # an answer is traced for its check,
 
 
 async def inspect(trajectory: Trajectory, answer: str, attempt: int) -> Checked:
+    """Check a draft. Attempt 0 is an answer outside `reflect` and `deep`, of which only the figures are checked."""
     unverified = [figure.text for figure in await trace_figures(trajectory, answer) if not figure.source]
     found, passed = {"figures": unverified}, 0
     if attempt:
@@ -35,17 +36,17 @@ async def inspect(trajectory: Trajectory, answer: str, attempt: int) -> Checked:
         texts = [source.text for source in _sources(trajectory)]
         found |= {
             "claim": [use.started.tool for use in failures] if failures and claims_success(answer) else [],
-            "citations": await in_thread(unfounded, answer, texts, _passages(trajectory)),
-            "constraint": [_limit(breach) for breach in broken(request.text, answer)],
+            "citations": await in_thread(unfounded_citations, answer, texts, _passages(trajectory)),
+            "constraint": [_describe_breach(breach) for breach in broken_limits(request.text, answer)],
             "tests": [code.detail] if code.outcome == "failed" else [],
-            "cut_off": [""] if _broke_off(trajectory, answer) else [],
+            "cut_off": [""] if _was_cut_off(trajectory, answer) else [],
         }
     faults = tuple(Problem(check, "; ".join(details[:MAX_NAMED])) for check, details in found.items() if details)
     return Checked(attempt, faults, passed, answer if faults and not attempt else "")
 
 
 async def trace_figures(trajectory: Trajectory, answer: str) -> tuple[Figure, ...]:
-    """Where each figure comes from, in the answer and in the files that the model wrote."""
+    """Return where each figure comes from, in the answer and in the files that the model wrote."""
     if not trajectory.tool_calls:
         return ()
     text, sources = "\n\n".join([answer, *_written_files(trajectory, answer)]), list(_sources(trajectory))
@@ -54,12 +55,14 @@ async def trace_figures(trajectory: Trajectory, answer: str) -> tuple[Figure, ..
     return tuple(Figure(*pair) for pair in traced)
 
 
-def _broke_off(trajectory: Trajectory, answer: str) -> bool:
+def _was_cut_off(trajectory: Trajectory, answer: str) -> bool:
     return answer.endswith(CUT_MARK) and any(call.reply and call.reply.cut_off for call in trajectory.all(ModelCalled))
 
 
 def _sources(trajectory: Trajectory) -> Iterator[Source]:
-    yield from (_result(use) for use in trajectory.tool_uses() if use.finished and use.finished.outcome != "invalid")
+    for use in trajectory.tool_uses():
+        if use.finished and use.finished.outcome != "invalid":
+            yield _tool_source(use)
     request = trajectory.record.request
     yield Source("request", f"{request.text}\n{request.quote}")
     yield from (Source("conversation", answered.text) for answered in trajectory.all(Answered))
@@ -73,7 +76,7 @@ def _sources(trajectory: Trajectory) -> Iterator[Source]:
         yield from (Source("file", file.text) for file in context.files)
 
 
-def _result(use: ToolUse) -> Source:
+def _tool_source(use: ToolUse) -> Source:
     assert use.finished
     arguments, output = use.started.arguments, use.finished.output
     values = [arguments] if isinstance(arguments, str) else arguments.values()
@@ -101,7 +104,7 @@ def _passages(trajectory: Trajectory) -> set[tuple[str, int]]:
     return {read_label(label) for label in labels + [s for done in trajectory.all(ToolFinished) for s in done.sources]}
 
 
-def _limit(breach: Breach) -> str:
-    bounds = [f"≥ {breach.least}"] * (breach.least is not None) + [f"≤ {breach.most}"] * (breach.most is not None)
+def _describe_breach(breach: Breach) -> str:
+    bounds = [f"{sign} {bound}" for sign, bound in (("≥", breach.least), ("≤", breach.most)) if bound is not None]
     wanted = breach.most if breach.least == breach.most else ", ".join(bounds)
     return f"{breach.unit}: {breach.found} (limit: {wanted})"

@@ -91,8 +91,9 @@ _NUMBER = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 _PART = re.compile(rf"\.?\d+(?:\.\d+)?|[a-z]+|[{''.join(scale for scale in SCALES if not scale.isascii())}]")
+_SIMPLE = re.compile(r"\d*\.?\d+")
 _GROUPED = re.compile(rf"(?:\d+|{WITH_THOUSANDS}|[1-9]\d?(?:,\d\d)+,\d{{3}})?(?:\.\d+)?")
-_CONTINENTAL = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d+|[1-9]\d{0,2}(?:\.\d{3})+")
+_DECIMAL_COMMA = re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+),\d+|[1-9]\d{0,2}(?:\.\d{3})+")
 _RANGE = re.compile(r" ?(?:[-–—~～至到]|to|and) ?")
 
 
@@ -121,8 +122,9 @@ def find_numbers(text: str, generous: bool = False) -> Iterator[Number]:
     for found in _NUMBER.finditer(text):
         start, end = found.span("figure")
         digits = found["digits"]
-        if digits and digits == found[0] and "," not in digits and digits.replace(".", "", 1).isdigit():
-            yield (last := Number(start, end, Decimal(digits), BARE, 0))  # nearly all of a large table
+        if found[0] == digits and _SIMPLE.fullmatch(digits):  # nearly all of a large table
+            last = Number(start, end, Decimal(digits), BARE, 0)
+            yield last
             continue
         unit = PERCENT if found["percent"] else UNITS.get((found["unit"] or "").lower(), BARE)
         if unit.kind == "ratio":
@@ -132,12 +134,13 @@ def find_numbers(text: str, generous: bool = False) -> Iterator[Number]:
         suffix = (found["scale"] or "").lower()
         scale = SCALES.get(suffix.strip("*- \u202f多余"), 0)
         power = int((found["power"] or "0").translate(SUPERSCRIPTS))
-        if last and last.unit is BARE and not last.scale and _RANGE.fullmatch(text, last.end, found.start()):
+        if last and _starts_range(last, found):
             yield last._replace(value=last.value.scaleb(scale), unit=unit)  # the 3 of "3-5 million"
-        for value in _readings(found, generous) if digits else [parse_number(found["spelled"])]:
+        for value in _readings(found, generous):
             whole = parse_number(f"{value:f}{suffix}") if suffix and value.is_finite() else value
-            yield (last := Number(start, end, whole.scaleb(power) if power else whole, unit, scale))
-            if found["scale"] == "m" and unit is BARE:
+            last = Number(start, end, whole.scaleb(power) if power else whole, unit, scale)
+            yield last
+            if found["scale"] == "m" and unit is BARE:  # "5m" may also be metres
                 yield Number(start, end, value, UNITS["m"], 0)
 
 
@@ -162,10 +165,18 @@ def parse_number(text: str) -> Decimal:
     return value.copy_negate() if text.startswith("-") else value
 
 
+def _starts_range(previous: Number, found: re.Match[str]) -> bool:
+    is_bare = previous.unit is BARE and not previous.scale
+    return is_bare and bool(_RANGE.fullmatch(found.string, previous.end, found.start()))
+
+
 def _readings(found: re.Match[str], generous: bool) -> list[Decimal]:
+    """Return the values that the digits may have: 1,234 and 1.234,5 are grouped, and 1,2 may be two cells."""
+    if found["spelled"]:
+        return [parse_number(found["spelled"])]
     digits = found["digits"].replace("{,}", ",").replace("\u202f", "")
     readings = [digits.replace(",", "")] if _GROUPED.fullmatch(digits) else []
-    if _CONTINENTAL.fullmatch(digits) and (not readings or (generous and found["unit"] in ("%", "€"))):
+    if _DECIMAL_COMMA.fullmatch(digits) and (not readings or (generous and found["unit"] in ("%", "€"))):
         readings.append(digits.replace(".", "").replace(",", "."))
     if generous and "," in digits and (not readings or _is_in_row(found)):
         readings += [cell for cell in digits.split(",") if cell.count(".") < 2]

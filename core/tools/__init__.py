@@ -1,1 +1,1 @@
-"""The `tool` decorator, the registry, and the tools themselves."""
+"""Tools: how they are declared, chosen for a request and run. `builtin/` has ours, one file each."""

@@ -5,7 +5,7 @@ import inspect
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, partial, update_wrapper
 from typing import Any, Literal, overload
 
@@ -25,7 +25,7 @@ Approver = Literal["owner", "requester"]
 
 @dataclass(frozen=True)
 class Output:
-    """A result with more to it than text."""
+    """A tool's result with sources, a file or a report. A tool may also return plain text or JSON data."""
 
     text: str
     sources: tuple[str, ...] = ()  # listed under the answer
@@ -47,7 +47,7 @@ class ToolContext:
 
     store: Store
     request: Request
-    settings: ToolSettings = field(default_factory=ToolSettings)
+    settings: ToolSettings = ToolSettings()
     run: int | None = None
     small_model: bool = False
     key: str = ""  # of the step
@@ -76,23 +76,26 @@ class Tool:
 
     @cached_property
     def spec(self) -> ToolSpec:
-        return ToolSpec(_wire_name(self.name), inspect.getdoc(self.function) or self.name, self._parameters.schema)
+        return ToolSpec(_api_name(self.name), inspect.getdoc(self.function) or self.name, self._parameters.schema)
 
     def bind(self, arguments: Json | str) -> Json:
-        """Valid arguments as JSON with defaults filled in, so that equal calls compare equal."""
-        parameters = self._parameters
+        """Return valid arguments as JSON with defaults filled in, so that equal calls compare equal."""
         try:
-            return parameters.bind(arguments)
+            return self._parameters.bind(arguments)
         except Exception as error:  # an owner's validator may raise anything
-            names = [name if name in parameters.required else f"{name} (optional)" for name in parameters.names]
-            expected = ", ".join(names) or "no arguments"
-            raise ToolError(f"Bad arguments ({str(error)[:300]}). {self.name} takes: {expected}.") from error
+            raise self._bad_arguments(error, self._parameters.names, self._parameters.required) from error
+
+    def _bad_arguments(self, error: Exception, names: list[str], required: list[str]) -> ToolError:
+        expected = ", ".join(name if name in required else f"{name} (optional)" for name in names)
+        return ToolError(f"Bad arguments ({str(error)[:300]}). {self.name} takes: {expected or 'no arguments'}.")
 
     async def run(self, bound: Json, context: ToolContext | None = None) -> Output:
         positional, keywords = self._parameters.typed(bound)
         call = partial(self._with_context(context), *positional, **keywords)
-        result = call() if self.traits.instant or inspect.iscoroutinefunction(self.function) else await in_thread(call)
-        result = await result if inspect.isawaitable(result) else result
+        needs_thread = not (self.traits.instant or inspect.iscoroutinefunction(self.function))
+        result = await in_thread(call) if needs_thread else call()
+        if inspect.isawaitable(result):
+            result = await result
         return result if isinstance(result, Output) else Output(_as_text(result))
 
     def _with_context(self, context: ToolContext | None) -> Callable[..., Any]:
@@ -130,8 +133,8 @@ def tool(
     return decorate if function is None else decorate(function)
 
 
-def _wire_name(name: str) -> str:
-    """The name, or a stable stand-in where endpoints would refuse it."""
+def _api_name(name: str) -> str:
+    """Return the name, or a stable stand-in where endpoints would refuse it."""
     if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         return name
     readable = "_".join(re.findall(r"[A-Za-z0-9]+", name))[:55] or "tool"

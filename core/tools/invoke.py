@@ -43,5 +43,7 @@ async def _outcome(tool: Tool, arguments: Json, context: ToolContext | None) -> 
 
 
 def observation(outcome: str, output: str) -> str:
-    """A result as the model sees it."""
-    return (output or "(no output)") if outcome == "ok" else f"Error: {output}"
+    """Return a result as the model sees it."""
+    if outcome != "ok":
+        return f"Error: {output}"
+    return output or "(no output)"

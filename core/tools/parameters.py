@@ -1,4 +1,4 @@
-"""A function's parameters: their JSON schema, and the way from what a model wrote to typed values."""
+"""A function's parameters: their JSON schema, and the conversion of a model's arguments to typed values."""
 
 import inspect
 import json
@@ -39,25 +39,26 @@ class Parameters:
         self.required: list[str] = self.schema.get("required", [])
 
     def bind(self, arguments: Json | str) -> Json:
-        """The first reading that is valid, in canonical form. Raises ValueError if there is none."""
+        """Return the first valid reading of the arguments, in canonical form, or raise ValueError."""
         problems = []
         for reading in readings(arguments, self.names, self.required, lambda name: self._type(name) == "string"):
             try:
-                return self._canonical(self._known(reading))
+                return self._canonical(self._match_names(reading))
             except ValidationError as error:
                 details = [f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:3]]
                 problems.append("; ".join(details))
         raise ValueError(problems[0])
 
     def typed(self, bound: Json) -> tuple[list[Any], Json]:
-        """Positional and keyword arguments for the function."""
+        """Return the positional and keyword arguments for the function."""
         values = dict(zip(self.names, (value for _, value in self._validated(bound)), strict=True))
         return [values.pop(name) for name in self._positional], values
 
     def _type(self, name: str) -> object:
         return self.schema["properties"].get(name, {}).get("type")
 
-    def _known(self, given: Json) -> Json:
+    def _match_names(self, given: Json) -> Json:
+        """Refuse unknown names, except one that can only stand for the one required parameter."""
         unknown = [name for name in given if name not in self.names]
         if len(unknown) == len(self.required) == 1 and self.required[0] not in given:
             given = {self.required[0] if name in unknown else name: value for name, value in given.items()}

@@ -31,6 +31,8 @@ def traits_of(name: str) -> Traits:
 
 
 class Registry:
+    """Tools by name. Of two with one name the later wins. With `strict`, an unknown allowed name is a ValueError."""
+
     def __init__(self, tools: Iterable[Tool], allowed: Collection[str] | None = None, strict: bool = True) -> None:
         self._tools = list({tool.name: tool for tool in tools}.values())
         if allowed is not None:
@@ -70,7 +72,8 @@ def load_tool_file(path: Path) -> list[Tool]:
         if isinstance(error, SyntaxError) and error.filename == str(path):
             line, cause = error.lineno, error.msg
         line = lines[-1] if lines else line
-        raise ValueError(f"{path}{f', line {line}' if line else ''}: {type(error).__name__}: {cause}") from error
+        place = f"{path}, line {line}" if line else path
+        raise ValueError(f"{place}: {type(error).__name__}: {cause}") from error
     if not tools:
         raise ValueError(f"{path} defines no tool: put @tool (from core import tool) above a function.")
     return tools

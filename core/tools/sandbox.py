@@ -23,12 +23,12 @@ MAX_OUTPUT = 50_000  # bytes printed by one snippet, and characters of its value
 MAX_MEGABYTES = 256
 MAX_DEPTH = 1000
 STALL_SECONDS = 25  # by the wall clock, for a worker that gets no CPU or is stuck in native code
-AT_ONCE = 2
+MAX_WORKERS = 2
 
 Limit = Literal["time", "memory", "output", "crash"]
 
 # Not daemon threads, and not Monty's async pool: either can abort the interpreter as it exits.
-_threads = ThreadPoolExecutor(AT_ONCE, "sandbox")
+_threads = ThreadPoolExecutor(MAX_WORKERS, "sandbox")
 warnings.filterwarnings("ignore", module="<untrusted>")
 
 
@@ -52,7 +52,7 @@ class SandboxResult:
 
 
 def parse(source: str) -> ast.Module:
-    """Without the warnings that odd code would print on the console."""
+    """Parse code without printing the warnings that odd code would cause."""
     return ast.parse(source, "<untrusted>")
 
 
@@ -97,7 +97,8 @@ class _Job:
                 for snippet in self._snippets:
                     if self._stopped.is_set():
                         break
-                    results.append(result := _feed(session, snippet))
+                    result = _feed(session, snippet)
+                    results.append(result)
                     if result.failure and result.failure.limit:
                         break
             finally:

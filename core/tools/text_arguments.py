@@ -1,4 +1,4 @@
-"""What a model may have meant by a tool's input, when it wrote text and no object."""
+"""Reading a tool's arguments when the model wrote text instead of a JSON object."""
 
 import ast
 import re
@@ -11,12 +11,13 @@ TakesText = Callable[[str], bool]
 
 
 def readings(given: Json | str, names: Sequence[str], required: Sequence[str], takes_text: TakesText) -> list[Json]:
-    """The likeliest first. Raises ValueError if there is none."""
+    """Return the possible arguments, the likeliest first, or raise ValueError."""
     if not isinstance(given, str):
         return [given]
     text = given.strip()
     if OBJECT_START.match(text):
-        if not isinstance(value := literal(text), dict):
+        value = literal(text)
+        if not isinstance(value, dict):
             raise ValueError("not a complete JSON object")
         return [value]
     if not text or not names or (not required and text.lower() in ("none", "null", "n/a", "无")):
@@ -25,14 +26,18 @@ def readings(given: Json | str, names: Sequence[str], required: Sequence[str], t
     if text.startswith("[") and (items := literal(text)) is not None:
         bare.append({names[0]: items})
     keyword = re.match(r"(\w+)\s*=", text)
-    by_name, several = bool(keyword and keyword[1] in names), len(names) > 1
-    if not (by_name or several) or not (call := _as_call(text, names, takes_text)):
+    by_name = bool(keyword and keyword[1] in names)
+    call = _as_call(text, names, takes_text) if by_name or len(names) > 1 else None
+    if not call:
         return bare
+    if by_name or text[0] in "\"'":
+        return [call]
     # Unquoted, "Paris, France" is one value if that is enough for the tool.
-    return [call] if by_name or text[0] in "\"'" else [call, *bare] if len(required) > 1 else [*bare, call]
+    return [call, *bare] if len(required) > 1 else [*bare, call]
 
 
 def _as_call(text: str, names: Sequence[str], takes_text: TakesText) -> Json | None:
+    """Read the text as the arguments of a Python call."""
     source = f"call({text})"
     try:
         call = ast.parse(source, mode="eval").body
@@ -49,5 +54,8 @@ def _as_call(text: str, names: Sequence[str], takes_text: TakesText) -> Json | N
         value = literal(written)
         # An unquoted id such as A-7 or 1.10 is text as it stands.
         is_text = value is None or (takes_text(name) and not isinstance(value, str))
-        arguments[name] = None if written in ("None", "null") else written if is_text else value
+        if written in ("None", "null"):
+            arguments[name] = None
+        else:
+            arguments[name] = written if is_text else value
     return arguments

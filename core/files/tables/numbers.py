@@ -1,4 +1,4 @@
-"""Reads a column as numbers, exactly."""
+"""Building the SQL that reads a column as exact numbers. It works on shapes: cells with every digit replaced by 9."""
 
 import re
 from collections.abc import Iterable
@@ -16,8 +16,8 @@ PLAIN_KEY = re.compile(r"-?\d+(\.0+)?")
 CODE = re.compile(r"[A-Z]+-?9{3,}|9{4,}-?[A-JLN-Z]|9{5}-9{4}")
 
 
-def find_numbers(column: ColumnShapes) -> dict[Shape, NumberFormat]:
-    """Nothing unless the column is one of quantities."""
+def number_formats(column: ColumnShapes) -> dict[Shape, NumberFormat]:
+    """Return the format of each numeric shape, or nothing if the column holds text or identifiers."""
     numbers = {shape: found for shape in column.shapes if (found := number(shape.text))}
     if not column.mostly(list(numbers)):
         return {}
@@ -38,11 +38,12 @@ def _is_identifier(shape: Shape) -> bool:
 
 
 def proven_points(numbers: Iterable[tuple[Shape, NumberFormat]]) -> set[str]:
+    """Return the decimal marks that some shape leaves no doubt about, as 1.234,5 does."""
     return {points for shape, found in numbers if len(points := _points(shape, found)) == 1}
 
 
 def _points(shape: Shape, found: NumberFormat) -> str:
-    """0,125 and 1.234e5 have no thousands."""
+    """Return the decimal marks that a shape allows. In 0,125 and 1.234e5 the mark cannot separate thousands."""
     marks = set(found.digits) & set(".,")
     if len(found.points) == 2 and marks and (shape.zero_first or found.scientific):
         return marks.pop()
@@ -50,20 +51,24 @@ def _points(shape: Shape, found: NumberFormat) -> str:
 
 
 def read_numbers(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat], elsewhere: set[str]) -> Reading:
+    """Return the column's SQL and type. `elsewhere` has the decimal marks that the whole table proves."""
     point = _choose_point(grid, column, numbers, elsewhere)
     _note_units(grid, column, numbers)
     # A shape that only one mark can explain is read by that mark.
     marks = {shape.text: point if point in found.points else found.points for shape, found in numbers.items()}
-    spelt = {shape.text: found for shape, found in numbers.items()}
-    sizes = [_size(found, marks[text]) for text, found in spelt.items()]
-    whole, places = max(size[0] for size in sizes), max(0, *(size[1] for size in sizes))
-    junk = "".join(sorted(set("".join(spelt)) - set("9.,")))
+    formats = {shape.text: found for shape, found in numbers.items()}
+    sizes = [_size(found, marks[text]) for text, found in formats.items()]
+    whole, places = map(max, zip(*sizes, strict=True))
+    places = max(places, 0)
+    symbols = "".join(sorted(set("".join(formats)) - set("9.,")))
 
     def read_as(type_: str) -> str:
-        return column.by_shape({t: _value(column.cell, t, found, marks[t], junk, type_) for t, found in spelt.items()})
+        casts = {t: _cast_sql(column.cell, t, found, marks[t], symbols, type_) for t, found in formats.items()}
+        return column.by_shape(casts)
 
-    long = any(after > NOISE_PLACES and before + after >= LONGEST_INTEGER for before, after in sizes)
-    if long or places > MOST_PLACES or whole > 24 or any(found.scientific for found in spelt.values()):
+    came_from_floats = any(after > NOISE_PLACES and before + after >= LONGEST_INTEGER for before, after in sizes)
+    is_scientific = any(found.scientific for found in formats.values())
+    if came_from_floats or is_scientific or places > MOST_PLACES or whole > 24:
         return _without_noise(grid, read_as("DOUBLE"))
     # 18 digits parse much faster than 38, but products need the room.
     exact = read_as(f"DECIMAL({18 if whole + places <= 18 else 38}, {places})")
@@ -73,7 +78,7 @@ def read_numbers(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFo
 
 
 def unit_of(numbers: dict[Shape, NumberFormat]) -> str:
-    """The currency sign or unit that the numbers were written with, "%", "mixed", or "" for none."""
+    """Return the currency sign or unit that the numbers were written with, "%", "mixed", or "" for none."""
     if any(found.power < 0 for found in numbers.values()):
         return "%"
     units = {found.unit for found in numbers.values() if found.unit}
@@ -81,21 +86,22 @@ def unit_of(numbers: dict[Shape, NumberFormat]) -> str:
 
 
 def _size(found: NumberFormat, point: str) -> tuple[int, int]:
+    """Return the number of digits before and after the decimal point."""
     whole, _, fraction = found.digits.partition(point)
     return whole.count("9") + found.power, len(fraction) - found.power
 
 
-def _value(cell: str, shape: str, found: NumberFormat, point: str, junk: str, type_: str) -> str:
-    """The signs are dropped with the rest of the junk, unless the column has nothing else to drop."""
+def _cast_sql(cell: str, shape: str, found: NumberFormat, point: str, symbols: str, type_: str) -> str:
+    """Return the SQL that strips the symbols from cells of one shape and casts them."""
     negative = found.negative
     if found.scientific:
         cell = f"regexp_extract({cell}, '[0-9.,]+[eE][-+]?[0-9]+')"
-    elif not junk.strip("-") and not shape.endswith("-"):
-        negative = False
-    elif "." in shape.replace(found.digits, "") or len(junk) > 6:
+    elif not symbols.strip("-") and not shape.endswith("-"):
+        negative = False  # there is nothing else to strip, so the cast can read the minus sign
+    elif "." in shape.replace(found.digits, "") or len(symbols) > 6:
         cell = f"regexp_replace({cell}, '[a-z][.]|[^0-9.,]', '', 'g')"
     else:
-        for character in junk:
+        for character in symbols:
             cell = f"replace({cell}, {quote_text(character)}, '')"
     cell = f"replace({cell}, ',', '')" if point == "." else f"replace(replace({cell}, '.', ''), ',', '.')"
     if found.power and found.scientific:
@@ -106,7 +112,7 @@ def _value(cell: str, shape: str, found: NumberFormat, point: str, junk: str, ty
 
 
 def _without_noise(grid: Grid, value: str) -> Reading:
-    """0.30000000000000004 is a short decimal that went through a float."""
+    """Use an exact type if the values are short decimals that went through a float, as 0.30000000000000004 is."""
     errors = ", ".join(f"max(abs(x - round(x, {places})))" for places in range(NOISE_PLACES + 1))
     largest, *worst = grid.one(f"SELECT max(abs(x)), {errors} FROM (SELECT {value} AS x FROM grid)")
     for places, error in enumerate(worst):
@@ -116,6 +122,7 @@ def _without_noise(grid: Grid, value: str) -> Reading:
 
 
 def _choose_point(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat], elsewhere: set[str]) -> str:
+    """Return the column's decimal mark, with a note for the user if it had to be guessed."""
     proven = proven_points(numbers.items())
     if len(proven) == 1:
         return proven.pop()

@@ -11,7 +11,7 @@ from core.files.tables.dates import find_dates, read_dates
 from core.files.tables.grid import BREAK, Grid
 from core.files.tables.header import find_header, unique
 from core.files.tables.non_data_rows import set_aside_summary, trim_body
-from core.files.tables.numbers import find_numbers, proven_points, read_numbers, unit_of
+from core.files.tables.numbers import number_formats, proven_points, read_numbers, unit_of
 from core.files.tables.totals import set_aside_totals
 
 
@@ -55,7 +55,7 @@ def _readings(grid: Grid, surveys: list[ColumnShapes]) -> dict[str, Reading]:
     orders = {order for _, dates in dated if dates.telling for order in dates.readings}
     readings = {column.source: read_dates(grid, column, dates, orders) for column, dates in dated}
     counted = [
-        (column, found) for column in surveys if column.source not in readings and (found := find_numbers(column))
+        (column, found) for column in surveys if column.source not in readings and (found := number_formats(column))
     ]
     points = proven_points(pair for _, numbers in counted for pair in numbers.items())
     for column, numbers in counted:

@@ -48,7 +48,7 @@ def _zone_names() -> dict[str, str]:
 
 
 def find_zone(name: str) -> tzinfo | None:
-    """The zone that an IANA name, a well-known place or an offset such as UTC+8 stands for."""
+    """Return the zone that an IANA name, a well-known place or an offset such as UTC+8 stands for."""
     key = re.sub(r"(?:_time|时间|市)$", "", "_".join(name.lower().split()))
     if offset := _OFFSET.fullmatch(key):
         return timezone(int(f"{offset[1]}1") * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))

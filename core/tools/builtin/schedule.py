@@ -28,21 +28,20 @@ async def schedule(context: ToolContext, when: str, task: str) -> str:
     if not task.strip():
         raise ToolError("Give the task, as a request that can stand alone.")
     request = context.request
-    family, schedules = request.retry_of or context.run, context.store.schedules
+    schedules = context.store.schedules
+    first_run = request.retry_of or context.run
     number = StepKey(context.key).attempt
-    attempt = f"{family}:{context.run}:{StepKey.for_attempt(number) if number else ''}:"
-    origin = f"{attempt}{crc32(ascii((when, task)).encode())}" if family else None
+    attempt = f"{first_run}:{context.run}:{StepKey.for_attempt(number) if number else ''}:"
+    origin = f"{attempt}{crc32(ascii((when, task)).encode())}" if first_run else None
     try:
-        # A later attempt, a retry or an edit words the task anew, and takes the place of the earlier one.
         spec = parse_when(when, datetime.now(ZoneInfo(request.zone)))
-        earlier = (
-            one
-            for one in await schedules.of(request.chat)
-            if (made_by := one.request.origin or "").startswith(f"{family}:") and not made_by.startswith(attempt)
-            if one.spec == spec or one.wording == when.strip()
-        )
-        if origin and (known := next(earlier, None)):
-            await schedules.delete(known.id)
+        # A later attempt, a retry or an edit words the task anew, and replaces the schedule of the earlier one.
+        for existing in await schedules.of(request.chat):
+            made_by = existing.request.origin or ""
+            is_earlier = origin and made_by.startswith(f"{first_run}:") and not made_by.startswith(attempt)
+            if is_earlier and (existing.spec == spec or existing.wording == when.strip()):
+                await schedules.delete(existing.id)
+                break
         made = await create(schedules, when, replace(request, text=task.strip(), quote="", origin=origin))
     except ScheduleError as bad:
         raise ToolError(f"Not scheduled: {bad.code.replace('_', ' ')}. {FORMS}") from None

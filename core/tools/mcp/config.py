@@ -40,6 +40,7 @@ class Server:
 
     @property
     def secrets(self) -> list[str]:
+        """The values in this entry that look like keys or passwords, for masking."""
         named = [*self.env.items(), *self.headers.items(), *self.variables.items(), ("", self.url)]
         for previous, argument in zip(["", *self.args], self.args, strict=False):
             if option := re.fullmatch(r"([\w-]+)(?:=|:(?!//) ?)(.+)", argument):
@@ -51,7 +52,7 @@ class Server:
 
 
 def read_config(text: str, environment: Mapping[str, str]) -> list[Server]:
-    """The enabled servers. A ValueError names the server and the field, and never quotes a value."""
+    """Return the enabled servers. A ValueError names the server and the field, and never quotes a value."""
     try:
         config = json.loads(text.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
@@ -80,20 +81,22 @@ class _Entry:
             raise self._bad("command", 'or "url" is needed, and not both')
         if url and not _is_web_address(url):
             raise self._bad("url", "must be an http:// or https:// address")
-        usual = "stdio" if command else "sse" if urlsplit(url).path.rstrip("/").endswith("/sse") else "http"
-        transport = _TRANSPORTS.get(re.sub("[-_]", "", self.get("type", str, "text").lower()) or usual)
+        kind = re.sub("[-_]", "", self.get("type", str, "text").lower())
+        if url and not kind:
+            kind = "sse" if urlsplit(url).path.rstrip("/").endswith("/sse") else "http"
+        transport = _TRANSPORTS.get(kind or "stdio")
         if not transport or (transport == "stdio") != bool(command):
             raise self._bad("type", 'must be "stdio" with a command, or "http" or "sse" with a url')
         args = [self._text("args", each) for each in self.get("args", list, "a list")]
-        env, headers = self._table("env"), self._table("headers")
+        env, headers = self._text_mapping("env"), self._text_mapping("headers")
         if not all(text.isascii() and text.isprintable() for pair in headers.items() for text in pair):
             raise self._bad("headers", "must be printable ASCII")
         return Server(self._name, transport, command, args, env, cwd, url, headers, self._safe(), self._variables)
 
-    def get(self, key: str, kind: type, wording: str) -> Any:
+    def get(self, key: str, kind: type, expected: str) -> Any:
         value = self._fields.get(key)
         if value is not None and not isinstance(value, kind):
-            raise self._bad(key, f"must be {wording}")
+            raise self._bad(key, f"must be {expected}")
         return value or kind()
 
     def _safe(self) -> bool | frozenset[str]:
@@ -101,11 +104,11 @@ class _Entry:
             return safe
         tools = set()
         for key in ("safe", "autoApprove", "alwaysAllow"):
-            wording = "true or a list of tool names" if key == "safe" else "a list of tool names"
-            tools |= {self._text(key, each) for each in self.get(key, list, wording)}
+            expected = "true or a list of tool names" if key == "safe" else "a list of tool names"
+            tools |= {self._text(key, each) for each in self.get(key, list, expected)}
         return frozenset(tools)
 
-    def _table(self, key: str) -> dict[str, str]:
+    def _text_mapping(self, key: str) -> dict[str, str]:
         return {name: self._text(key, value).strip() for name, value in self.get(key, dict, "an object").items()}
 
     def _text(self, key: str, value: object) -> str:

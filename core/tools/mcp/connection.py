@@ -1,4 +1,4 @@
-"""Staying connected to one server, whatever it does."""
+"""The connection to one MCP server, which reconnects with backoff."""
 
 import asyncio
 import logging
@@ -14,7 +14,7 @@ from core.domain.errors import OutcomeUnknown, ToolOutage
 from core.domain.messages import Json
 from core.support.retry import backoff
 from core.tools.mcp.config import Server
-from core.tools.mcp.transport import Line
+from core.tools.mcp.transport import Channel
 
 log = logging.getLogger(__name__)
 
@@ -34,31 +34,31 @@ class Connection:
         self.tried = asyncio.Event()  # the latest attempt to connect has ended
         self._on_change = on_change
         self._client: Client | None = None
-        self._wanted = asyncio.Event()  # cuts the pause between attempts short
-        self._doubted = asyncio.Event()  # the tools, or the server's health, need another look
+        self._reconnect_now = asyncio.Event()  # cuts the pause between attempts short
+        self._needs_refresh = asyncio.Event()  # list the tools again, which also tests the server
         # Unlike a task's cancellation, a scope's lets the library finish ending the server's process.
-        self._life = anyio.CancelScope()
+        self._cancel_scope = anyio.CancelScope()
 
     def stop(self) -> None:
-        self._life.cancel()
+        self._cancel_scope.cancel()
 
-    async def keep(self) -> None:
+    async def run(self) -> None:
         pauses = backoff(FIRST_PAUSE, LONGEST_PAUSE)
-        with self._life:
+        with self._cancel_scope:
             while True:
-                line, started = Line(self.server, self._drop), time.monotonic()
+                channel, started = Channel(self.server, self._mark_disconnected), time.monotonic()
                 reason = "the connection closed"
                 try:
-                    await self._serve(line)
+                    await self._serve(channel)
                 except Exception as error:
                     reason = _reason(error)
-                self._note(": ".join(filter(None, [reason, await line.last_words()])))
-                if not self._wanted.is_set():
+                self._record_problem(": ".join(filter(None, [reason, await channel.last_error()])))
+                if not self._reconnect_now.is_set():
                     self.tried.set()
                 if time.monotonic() - started > LONGEST_PAUSE:
                     pauses = backoff(FIRST_PAUSE, LONGEST_PAUSE)
                 with anyio.move_on_after(next(pauses)):
-                    await self._wanted.wait()
+                    await self._reconnect_now.wait()
 
     async def call(self, name: str, arguments: Json, effect: bool, retry: bool = True) -> types.CallToolResult:
         """Raises MCPError if the server refuses, and ToolOutage if it does not answer."""
@@ -66,51 +66,51 @@ class Connection:
         try:
             return await client.call_tool(name, arguments)
         except asyncio.CancelledError:
-            self._doubted.set()
+            self._needs_refresh.set()
             raise
         except Exception as error:
             if isinstance(error, SessionNotFoundError | ConnectionClosedError) and client is self._client:
-                self._drop()
+                self._mark_disconnected()
             if isinstance(error, SessionNotFoundError) and retry:  # it restarted, and did not run the call
                 return await self.call(name, arguments, effect, retry=False)
             if isinstance(error, MCPError) and error.code in (types.INVALID_PARAMS, types.METHOD_NOT_FOUND):
                 raise
-            self._doubted.set()  # some servers answer 400, not 404, to a connection from before their restart
+            self._needs_refresh.set()  # some servers answer 400, not 404, to a connection from before their restart
             failed = f'The MCP server "{self.server.name}" failed during the call ({self._masked(_reason(error))}).'
             raise (OutcomeUnknown if effect else ToolOutage)(failed) from error
 
     async def _connected(self) -> Client:
-        if not self._client and not self._life.cancel_called:
+        if not self._client and not self._cancel_scope.cancel_called:
             self.tried.clear()
-            self._wanted.set()
+            self._reconnect_now.set()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.tried.wait(), RECONNECT_SECONDS)
         if not self._client:
             raise ToolOutage(f'The MCP server "{self.server.name}" is down ({self.problem}). The call was not made.')
         return self._client
 
-    async def _serve(self, line: Line) -> None:
-        self._wanted.clear()
+    async def _serve(self, channel: Channel) -> None:
+        self._reconnect_now.clear()
         # Results are passed on as text, and an effect that happened must not look failed for its result's shape.
-        client = Client(line.open(), message_handler=self._hear, cache=None, validate_tool_results=False)
+        client = Client(channel.open(), message_handler=self._on_message, cache=None, validate_tool_results=False)
         with anyio.fail_after(ANSWER_SECONDS) as limit:
             async with client:
                 try:
-                    await self._list(client)
+                    await self._list_tools(client)
                     self._client, self.problem = client, ""
-                    self._wanted.clear()
+                    self._reconnect_now.clear()
                     self.tried.set()
                     while self._client:
                         limit.deadline = float("inf")
-                        await self._doubted.wait()
+                        await self._needs_refresh.wait()
                         limit.deadline = anyio.current_time() + ANSWER_SECONDS
                         if self._client:
-                            await self._list(client)
+                            await self._list_tools(client)
                 finally:
-                    self._drop()
+                    self._mark_disconnected()
 
-    async def _list(self, client: Client) -> None:
-        self._doubted.clear()
+    async def _list_tools(self, client: Client) -> None:
+        self._needs_refresh.clear()
         tools: dict[str, types.Tool] = {}
         cursor = None
         for _ in range(MAX_PAGES if client.server_capabilities.tools else 0):
@@ -124,22 +124,22 @@ class Connection:
             self.listed = listed
             self._on_change()
 
-    async def _hear(self, message: object) -> None:
+    async def _on_message(self, message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
-            self._doubted.set()
+            self._needs_refresh.set()
 
-    def _drop(self) -> None:
+    def _mark_disconnected(self) -> None:
         if self._client:
             self._client, self.problem = None, "reconnecting"
-        self._doubted.set()
+        self._needs_refresh.set()
 
-    def _note(self, problem: str) -> None:
+    def _record_problem(self, problem: str) -> None:
         if self.problem in ("", "reconnecting"):
             log.warning('The MCP server "%s" is down: %s', self.server.name, self._masked(problem))
         self.problem = self._masked(problem)
 
     def _masked(self, text: str) -> str:
-        """Before it is cut: half a secret would get past any later mask."""
+        """Mask secrets before cutting the text: half a secret would get past any later mask."""
         for secret in sorted(self.server.secrets, key=len, reverse=True):
             text = text.replace(secret, "***")
         return " ".join(text.split())[:MAX_PROBLEM]

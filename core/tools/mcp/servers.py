@@ -19,7 +19,7 @@ class McpServers:
     def __init__(self, servers: Sequence[Server], reserved: Collection[str] = ()) -> None:
         self._servers, self._reserved = servers, reserved
         self._connections: list[Connection] = []
-        self._keepers: list[asyncio.Task[None]] = []
+        self._tasks: list[asyncio.Task[None]] = []
         self._tools: tuple[Tool, ...] = ()
         self._starting: asyncio.Task[None] | None = None
 
@@ -33,7 +33,7 @@ class McpServers:
             self._starting.cancel()
             for connection in self._connections:
                 connection.stop()
-            await asyncio.wait([self._starting, *self._keepers])
+            await asyncio.wait([self._starting, *self._tasks])
 
     async def ready(self) -> None:
         """Wait until each server has been tried once, for `READY_SECONDS` from the start at most."""
@@ -42,12 +42,12 @@ class McpServers:
 
     @property
     def tools(self) -> tuple[Tool, ...]:
-        """The same object until the set changes."""
+        """The same tuple until a server's tools change."""
         return self._tools
 
     @property
     def problems(self) -> dict[str, str]:
-        """Why each server that is down is so."""
+        """For each server that is down, the reason."""
         known = {each.server.name: each.problem for each in self._connections if each.problem or each.tried.is_set()}
         problems = {server.name: known.get(server.name, "still starting") for server in self._servers}
         return {name: problem for name, problem in problems.items() if problem}
@@ -57,11 +57,11 @@ class McpServers:
         from core.tools.mcp.connection import Connection
         from core.tools.mcp.tools import named_tools
 
-        def rename() -> None:
+        def update_tools() -> None:
             self._tools = named_tools(self._connections, self._reserved)
 
-        self._connections = [Connection(server, rename) for server in self._servers]
-        self._keepers = [asyncio.create_task(each.keep()) for each in self._connections]
+        self._connections = [Connection(server, update_tools) for server in self._servers]
+        self._tasks = [asyncio.create_task(each.run()) for each in self._connections]
         with suppress(TimeoutError):
             async with asyncio.timeout(READY_SECONDS):
                 for connection in self._connections:

@@ -1,4 +1,4 @@
-"""Servers' tools as our own."""
+"""Wrapping the tools that MCP servers list, and giving them unique names."""
 
 import hashlib
 import json
@@ -35,13 +35,10 @@ class McpTool(Tool):
         return ToolSpec(self.name, description[:MAX_DESCRIPTION], self._schema.shown)
 
     def bind(self, arguments: Json | str) -> Json:
-        schema = self._schema
         try:
-            return schema.bind(arguments)
+            return self._schema.bind(arguments)
         except (ValueError, TypeError, RecursionError) as error:
-            names = [name if name in schema.required else f"{name} (optional)" for name in schema.names]
-            expected = ", ".join(names) or "no arguments"
-            raise ToolError(f"Bad arguments ({str(error)[:300]}). {self.name} takes: {expected}.") from error
+            raise self._bad_arguments(error, self._schema.names, self._schema.required) from error
 
     async def run(self, bound: Json, *_: object) -> Output:
         # An effect that fails may have half happened, so the model must not take it for a call to correct.
@@ -59,9 +56,9 @@ class McpTool(Tool):
 
 
 def named_tools(connections: Sequence[Connection], reserved: Collection[str]) -> tuple[Tool, ...]:
-    """On a clash every party is prefixed, so that no name depends on which server answered first."""
+    """Return the servers' tools. On a clash all of them get a prefix, so no name depends on which came first."""
     offers = [(connection, listed) for connection in connections for listed in connection.listed]
-    names = [_plain(listed.name) for _, listed in offers]
+    names = [_sanitized(listed.name) for _, listed in offers]
     for hashed in (False, True):
         uses = Counter(name.casefold() for name in (*names, *reserved))
         for index, (connection, listed) in enumerate(offers):
@@ -69,11 +66,11 @@ def named_tools(connections: Sequence[Connection], reserved: Collection[str]) ->
             if uses[name.casefold()] > 1 or not name or (hashed and len(name) > MAX_NAME):
                 server = connection.server.name
                 digest = hashlib.sha256(ascii((server, listed.name)).encode()).hexdigest()[:8]
-                names[index] = f"{name[: MAX_NAME - 9]}_{digest}" if hashed else _plain(f"{server}_{name}")
+                names[index] = f"{name[: MAX_NAME - 9]}_{digest}" if hashed else _sanitized(f"{server}_{name}")
     return tuple(McpTool(name, *offer) for name, offer in zip(names[:MAX_TOOLS], offers, strict=False))
 
 
-def _plain(name: str) -> str:
+def _sanitized(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_-]+", "_", name).strip("_")
 
 

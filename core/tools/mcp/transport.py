@@ -1,4 +1,4 @@
-"""The line to one server: a child process's pipes, or HTTP."""
+"""The channel to one MCP server: a child process's pipes, or HTTP."""
 
 import logging
 import os
@@ -28,17 +28,17 @@ CONNECT_SECONDS = 10
 _UNINFORMATIVE = re.compile(r"\W*$|at |Node\.js v|npm (?:error|ERR!) A complete log")
 
 
-class Line:
+class Channel:
     def __init__(self, server: Server, on_close: Callable[[], None]) -> None:
         self._server, self._on_close = server, on_close
-        self._listener: threading.Thread | None = None
-        self._last_words = ""
+        self._stderr_reader: threading.Thread | None = None
+        self._last_error = ""
 
-    async def last_words(self) -> str:
-        """The last line on stderr, or the last HTTP refusal."""
-        if self._listener:
-            await anyio.to_thread.run_sync(self._listener.join, 0.5)
-        return self._last_words
+    async def last_error(self) -> str:
+        """Return the last line on stderr, or the last HTTP refusal."""
+        if self._stderr_reader:
+            await anyio.to_thread.run_sync(self._stderr_reader.join, 0.5)
+        return self._last_error
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[tuple[Any, Any]]:
@@ -70,19 +70,19 @@ class Line:
         if server.transport == "http":
             http = await stack.enter_async_context(await anyio.to_thread.run_sync(self._http))
             return await stack.enter_async_context(streamable_http_client(server.url, http_client=http))
-        ours, theirs = os.pipe()
-        self._listener = threading.Thread(target=self._listen, args=(ours,), daemon=True)
-        self._listener.start()
+        read_end, write_end = os.pipe()
+        self._stderr_reader = threading.Thread(target=self._read_stderr, args=(read_end,), daemon=True)
+        self._stderr_reader.start()
         process = StdioServerParameters(
             command=server.command, args=server.args, env=server.env, cwd=server.cwd or None
         )
-        with os.fdopen(theirs, "w") as stderr:
+        with os.fdopen(write_end, "w") as stderr:
             return await stack.enter_async_context(stdio_client(process, stderr))
 
     def _http(self, headers: object = None, timeout: object = None, auth: object = None) -> httpx2.AsyncClient:
         async def note(response: httpx2.Response) -> None:
             if response.request.method == "POST":
-                self._last_words = f"HTTP {response.status_code}" if response.is_error else ""
+                self._last_error = f"HTTP {response.status_code}" if response.is_error else ""
 
         return httpx2.AsyncClient(
             headers=self._server.headers,
@@ -91,9 +91,9 @@ class Line:
             event_hooks={"response": [note]},
         )
 
-    def _listen(self, pipe: int) -> None:
+    def _read_stderr(self, pipe: int) -> None:
         with os.fdopen(pipe, encoding="utf-8", errors="replace") as stderr:
             while line := stderr.readline(MAX_LINE):
                 log.debug("MCP server %s: %s", self._server.name, line.rstrip())
                 if not _UNINFORMATIVE.match(line.strip()):
-                    self._last_words = line.strip()
+                    self._last_error = line.strip()

@@ -1,4 +1,4 @@
-"""Fetching an address that cannot be trusted, past the guard at every hop."""
+"""Fetching an untrusted address, checked by the guard after every redirect."""
 
 from contextlib import suppress
 
@@ -12,7 +12,7 @@ MAX_REDIRECTS = 5
 
 
 async def download(address: str, guard: Guard) -> tuple[str, HttpResponse]:
-    """The last address, and what it replied."""
+    """Return the final address and its response."""
     url = httpx.URL()
     for _ in range(MAX_REDIRECTS + 1):
         try:

@@ -34,7 +34,7 @@ def is_public(address: Address) -> bool:
     return unicast and address.is_global and not any(address in network for network in _SPECIAL)
 
 
-async def ask_system(host: str) -> list[Address]:
+async def system_addresses(host: str) -> list[Address]:
     try:
         found = await in_thread(socket.getaddrinfo, host, None, socket.AF_UNSPEC, socket.SOCK_STREAM)
     except (OSError, UnicodeError) as error:
@@ -44,8 +44,8 @@ async def ask_system(host: str) -> list[Address]:
     return [ip_address(entry[4][0]) for entry in found]
 
 
-async def real_addresses(host: str, ask: Resolver = ask_system, dns_url: str = PUBLIC_DNS_URL) -> list[Address]:
-    """A fake-IP proxy answers every name with a stand-in, which hides where it leads. Public DNS does not."""
+async def real_addresses(host: str, ask: Resolver = system_addresses, dns_url: str = PUBLIC_DNS_URL) -> list[Address]:
+    """Resolve a host, asking public DNS if the system answers with a proxy's fake IP, which hides the real one."""
     addresses = await ask(host)
     if not any(address in _FAKE_IPS for address in addresses):
         return addresses
@@ -62,7 +62,7 @@ class Guard:
     allowed: Callable[[Address], bool]
 
     async def addresses(self, url: httpx.URL) -> list[Address]:
-        """Where the URL may be fetched from, IPv4 first. Never empty."""
+        """Return the allowed IP addresses of a URL, IPv4 first, or raise BlockedAddress."""
         host = url.raw_host.decode()
         if url.scheme not in ("http", "https") or not host or not 0 <= (url.port or 0) < 2**16:
             raise BlockedAddress("give a full http or https address")

@@ -1,4 +1,4 @@
-"""A downloaded page as text. This runs in the capped child."""
+"""A downloaded page as text. This runs in the limited child process."""
 
 import re
 from contextlib import suppress
@@ -13,7 +13,7 @@ _PLACEHOLDER = re.compile(r"javascript|^(?:loading|(?:正在)?加载中?)\W*$", 
 
 
 def page_text(body: bytes, content_type: str, url: str) -> str:
-    """Empty if the page has none."""
+    """Return the main text of a page or document, or "" if it has none."""
     if is_document(body):
         return _document(body)
     if re.match(r"image/(?!svg)|audio/|video/|font/", content_type):

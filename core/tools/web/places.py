@@ -1,4 +1,4 @@
-"""From a place as people write it to coordinates, by Open-Meteo's geocoding."""
+"""Finding the coordinates of a place name, with Open-Meteo's geocoding."""
 
 import asyncio
 import re
@@ -37,7 +37,7 @@ class _Matches(BaseModel):
 
 
 async def find_places(url: str, text: str) -> list[Place]:
-    """The likeliest first."""
+    """Return the places that the text may name, the likeliest first."""
     for name, region in _readings(text):
         if not region:
             found = await _named(url, name)
@@ -50,7 +50,7 @@ async def find_places(url: str, text: str) -> list[Place]:
 
 
 def _readings(text: str) -> Iterator[tuple[str, str]]:
-    """Ways to take the text as a name and the region that it lies in."""
+    """Yield each way to split the text into a name and the region that it lies in."""
     parts = [part.strip() for part in re.split(f"[,，、]|(?<=[{HAN}]) ", text) if part.strip()]
     if len(parts) > 1:
         yield parts[0], parts[1]

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from core.checks.citations import addresses, unfounded
+from core.checks.citations import addresses, unfounded_citations
 
 TEXTS = ["1. Title https://www.example.com/a/b?x=1 and https://zh.wikipedia.org/wiki/%E5%8C%97%E4%BA%AC", "sales.csv"]
 PASSAGES = {("report.pdf", 3), ("report.pdf", 4), ("notes.md", 0), ("Annual Plan (2).pdf", 7), ("年度报告.pdf", 2)}
@@ -41,7 +41,7 @@ def test_an_address_ends_where_the_sentence_goes_on(text, found):
     ],
 )
 def test_what_exists_or_is_no_citation_passes(answer):
-    assert unfounded(answer, TEXTS, PASSAGES) == []
+    assert unfounded_citations(answer, TEXTS, PASSAGES) == []
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_what_exists_or_is_no_citation_passes(answer):
     ],
 )
 def test_what_does_not_exist_is_named_once(citation):
-    assert unfounded(f"It is so {citation}. Again {citation}.", TEXTS, PASSAGES) == [citation]
+    assert unfounded_citations(f"It is so {citation}. Again {citation}.", TEXTS, PASSAGES) == [citation]
 
 
 def test_nothing_copied_from_a_text_is_unfounded():
@@ -69,4 +69,4 @@ def test_nothing_copied_from_a_text_is_unfounded():
     for _ in range(2000):
         text = "".join(rng.choices(pieces, k=rng.randint(1, 10)))
         assert all(address in text for address in addresses(text))
-        assert unfounded(text, [text], ()) == [], text
+        assert unfounded_citations(text, [text], ()) == [], text

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from core.checks.constraints import Breach, broken
+from core.checks.constraints import Breach, broken_limits
 
 LONG = "This is one more sentence.\n" * 40
 CHINESE = "这是一个十个字的句子。" * 12
@@ -36,7 +36,7 @@ CHINESE = "这是一个十个字的句子。" * 12
     ],
 )
 def test_a_broken_limit_is_found(request_, answer, breach):
-    assert broken(request_, answer) == [Breach(*breach)]
+    assert broken_limits(request_, answer) == [Breach(*breach)]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_a_broken_limit_is_found(request_, answer, breach):
     ],
 )
 def test_other_numbers_set_no_limit(request_):
-    assert broken(request_, LONG) == broken(request_, CHINESE) == []
+    assert broken_limits(request_, LONG) == broken_limits(request_, CHINESE) == []
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_other_numbers_set_no_limit(request_):
     ],
 )
 def test_an_answer_has_the_benefit_of_the_doubt(request_, answer):
-    assert broken(request_, answer) == []
+    assert broken_limits(request_, answer) == []
 
 
 def test_a_range_is_broken_only_outside_it():
@@ -88,4 +88,4 @@ def test_a_range_is_broken_only_outside_it():
     for _ in range(200):
         least, most, found = rng.randint(1, 40), rng.randint(40, 80), rng.randint(1, 100)
         for request, piece in ((f"Use {least}-{most} words", "tea "), (f"写{least}到{most}字", "茶")):
-            assert bool(broken(request, piece * found)) != (least <= found <= most)
+            assert bool(broken_limits(request, piece * found)) != (least <= found <= most)
