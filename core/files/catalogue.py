@@ -1,4 +1,4 @@
-"""Which files a request may use, and what their tables are called."""
+"""Lists the files that a request may use, and names their tables."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ def database_of(source: Path) -> Path:
 
 
 def named_tables(files: Sequence[StoredFile]) -> list[tuple[StoredFile, Table, View]]:
-    """After the file's stem, with the sheet if there are several. Of two with one name, the older gets a number."""
+    """Name each table after its file's stem, plus the sheet if there are several. An older namesake gets a number."""
     named, taken = [], set[str]()
     for file in reversed(files):
         for index, table in enumerate(file.contents.tables):

@@ -1,4 +1,4 @@
-"""Pictures, in the form that endpoints take."""
+"""Recognises pictures, and encodes them as the data URLs that model endpoints take."""
 
 import base64
 import re
@@ -16,7 +16,7 @@ def picture_format(data: bytes) -> str | None:
 
 
 async def data_urls(files: Files, wanted: Sequence[int]) -> dict[int, str]:
-    """Without those that have been deleted since."""
+    """Return the data URL of each wanted picture that still exists, by file number."""
     urls = {}
     for number in wanted:
         if file := await files.get(number):

@@ -1,9 +1,9 @@
-"""Taking in a file: telling its kind, reading it in a capped process, and storing what it holds."""
+"""Stores an uploaded file: tells its kind, reads it in a limited child process, and saves what it holds."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Collection
-from itertools import count
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
@@ -24,14 +24,17 @@ MAX_MEGABYTES = 50
 MAX_PICTURE_MEGABYTES = 10
 MAX_FILES = 50  # tables and documents in one chat
 MAX_STEM = 60
-TABLES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods"}
-KNOWN = {*TABLES, ".pdf", ".docx", ".md", ".txt", ".jpg", ".jpeg", ".png"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods"}
+KNOWN_SUFFIXES = {*TABLE_SUFFIXES, ".pdf", ".docx", ".md", ".txt", ".jpg", ".jpeg", ".png"}
 
 
 async def store_upload(
     store: Files, owner: FileOwner, name: str, data: bytes, spared: Collection[str] = ()
 ) -> StoredFile:
-    """It replaces the owner's file of that name, unless that is `spared`. After Unreadable, nothing has changed."""
+    """Read and store the file, or raise UnreadableFile and change nothing.
+
+    It replaces the owner's file of the same name, unless that name is in `spared`.
+    """
     kind, present = _kind(name, data), await store.of(owner.chat)
     limit = MAX_PICTURE_MEGABYTES if kind == "picture" else MAX_MEGABYTES
     if not data:
@@ -46,41 +49,41 @@ async def store_upload(
         contents, passages = await _read(kind, path)
     except BaseException as error:
         await store.discard(path)
-        if (
-            isinstance(error, UnreadableFile)
-            and error.why == remark("file.corrupt")
-            and path.suffix.lower() not in KNOWN
-        ):
+        corrupt = isinstance(error, UnreadableFile) and error.why == remark("file.corrupt")
+        if corrupt and path.suffix.lower() not in KNOWN_SUFFIXES:
             raise UnreadableFile(remark("file.unsupported")) from None
         raise
     return await store.add(owner, path, contents, passages)
 
 
 def _kind(name: str, data: bytes) -> FileKind:
+    if picture_format(data):
+        return "picture"
     suffix = Path(name).suffix.lower()
-    is_table = suffix in TABLES or (suffix == ".txt" and load.looks_like_table(data))
-    return "picture" if picture_format(data) else "table" if is_table else "document"
+    is_table = suffix in TABLE_SUFFIXES or (suffix == ".txt" and load.looks_like_table(data))
+    return "table" if is_table else "document"
 
 
 def _free_name(given: str, taken: set[str]) -> str:
-    """Safe on any file system, and numbered if it is taken."""
+    """Return a name that is safe on any file system, numbered if it is taken."""
     last = PurePosixPath(unicodedata.normalize("NFC", given).replace("\\", "/")).name
     safe = Path(re.sub(r'[<>:"|?*]', "_", "".join(filter(str.isprintable, last))).strip(". ") or "file")
     stem, suffix = safe.stem.encode()[: MAX_STEM * 3].decode(errors="ignore"), safe.suffix[:10]
-    return next(name for n in count(1) if (name := f"{stem}{f'_{n}' * (n > 1)}{suffix}") not in taken)
+    names = chain([stem + suffix], (f"{stem}_{n}{suffix}" for n in count(2)))
+    return next(name for name in names if name not in taken)
 
 
 async def _read(kind: FileKind, path: Path) -> tuple[Contents, list[Passage]]:
     if kind == "picture":
         return Contents(kind), []
     if kind == "table":
-        return Contents(kind, await _capped(load.CAPS, load.load_tables, path, database_of(path))), []
-    passages, remarks = await _capped(documents.CAPS, documents.read_passages, path)
+        return Contents(kind, await _read_in_child(load.CAPS, load.load_tables, path, database_of(path))), []
+    passages, remarks = await _read_in_child(documents.CAPS, documents.read_passages, path)
     pages, characters = max(passage.page for passage in passages), sum(len(passage.text) for passage in passages)
     return Contents(kind, (), pages, characters, remarks), passages
 
 
-async def _capped(caps: ProcessLimits, reader: Callable[..., T], *paths: Path) -> T:
+async def _read_in_child(caps: ProcessLimits, reader: Callable[..., T], *paths: Path) -> T:
     try:
         return await run_limited(caps, reader, *paths)
     except OverLimit as over:

@@ -1,4 +1,4 @@
-"""How a passage is labelled, for the model to cite and for code to check."""
+"""Labels a passage with its file and page, for the model to cite and for code to check."""
 
 import re
 from collections.abc import Sequence
@@ -16,6 +16,6 @@ def read_label(text: str) -> tuple[str, int]:
 
 
 def quoted(found: Sequence[tuple[str, Passage]]) -> tuple[str, tuple[str, ...]]:
-    """Passages under their labels, and those labels."""
+    """Return the passages as text under their labels, and those labels."""
     text = "\n\n".join(f"[{label(name, p)}] {p.heading}".strip() + f"\n{p.text}" for name, p in found)
     return text, tuple(dict.fromkeys(label(name, passage) for name, passage in found))

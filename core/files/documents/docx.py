@@ -1,4 +1,4 @@
-"""The text of a Word file. It reads the XML, since python-docx skips tracked insertions, text boxes and footnotes."""
+"""Reads a Word file's XML. python-docx would skip tracked insertions, text boxes and footnotes."""
 
 import io
 import re
@@ -17,9 +17,10 @@ _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "lastRender
 _SKIPPED = {"pPr", "del", "moveFrom", "Fallback"}  # layout, what was taken out, and second copies
 
 
-def docx_blocks(data: bytes) -> Iterator[Paragraph]:
+def docx_paragraphs(data: bytes) -> Iterator[Paragraph]:
     archive = ZipFile(io.BytesIO(data))
-    if not (main := next(filter(re.compile(r"word/document\d*\.xml").fullmatch, archive.namelist()), None)):
+    main = next((name for name in archive.namelist() if re.fullmatch(r"word/document\d*\.xml", name)), None)
+    if not main:
         raise UnreadableFile(remark("file.unsupported"))
     if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_MEGABYTES * 2**20:
         raise UnreadableFile(remark("document.unpacks_too_large", megabytes=MAX_UNPACKED_MEGABYTES))
@@ -31,15 +32,15 @@ def docx_blocks(data: bytes) -> Iterator[Paragraph]:
         text = _text(element)
         for turned, part in enumerate(text.split(_PAGE_BREAK)):
             page += bool(turned)
-            yield Paragraph(part, page, opens=text.strip() if is_heading else "")
+            yield Paragraph(part, page, heading=text.strip() if is_heading else "")
     for name in ("footnotes", "endnotes"):
         if notes := _text(_part(archive, f"word/{name}.xml")).strip():
-            yield Paragraph("", opens=name.title())
+            yield Paragraph("", heading=name.title())
             yield Paragraph(notes)
 
 
 def _part(archive: ZipFile, name: str) -> Element:
-    """With namespaces dropped, since the strict and transitional formats differ in them."""
+    """Parse a part of the archive and drop its namespaces, which differ between strict and transitional files."""
     root = parse(archive.open(name)).getroot() if name in archive.namelist() else Element("absent")
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
@@ -67,7 +68,7 @@ def _text(element: Element) -> str:
 
 
 def _row(row: Element) -> str:
-    """A line for each page that the row is on. Every cell may record the same break."""
+    """Return a table row as one line for each page that it is on. Every cell may record the same page break."""
     cells = []
     for cell in _outermost(row, "tc"):
         span = min(int(_value(cell, "tcPr/gridSpan") or 1), 63)  # Word's most columns

@@ -1,4 +1,4 @@
-"""A PDF, Word, Markdown or text file as passages. This runs in the capped child."""
+"""Reads a PDF, Word, Markdown or text file into passages. This runs in the limited child process."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,8 +6,8 @@ from itertools import groupby
 from pathlib import Path
 
 from core.domain.files import Passage, Remark
-from core.files.documents.docx import docx_blocks
-from core.files.documents.pdf import pdf_blocks
+from core.files.documents.docx import docx_paragraphs
+from core.files.documents.pdf import pdf_paragraphs
 from core.files.documents.splitting import Paragraph, split
 from core.files.remarks import UnreadableFile, remark
 from core.support.limited_process import ProcessLimits
@@ -19,42 +19,42 @@ MAX_RANGES_LISTED = 10
 
 _PDF, _ZIP, _OLD_OFFICE, _RTF = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", b"{\\rtf"
 
-Reading = tuple[list[Passage], tuple[Remark, ...]]
+PassagesAndRemarks = tuple[list[Passage], tuple[Remark, ...]]
 
 
-def read_passages(source: Path) -> Reading:
+def read_passages(source: Path) -> PassagesAndRemarks:
     return passages_in(source.read_bytes(), source.suffix.lower())
 
 
 def is_document(data: bytes) -> bool:
-    """Whether it starts as something other than plain text does."""
+    """Whether the data starts like a PDF, an Office file or RTF."""
     return data.lstrip().startswith((_PDF, _ZIP, _OLD_OFFICE, _RTF))
 
 
-def passages_in(data: bytes, suffix: str = "") -> Reading:
+def passages_in(data: bytes, suffix: str = "") -> PassagesAndRemarks:
     if not data.strip():
         raise UnreadableFile(remark("file.empty"))
     if data.lstrip().startswith(_PDF) or (suffix == ".pdf" and _PDF in data[:1024]):
         return _pdf(data)
     if data.startswith(_ZIP):
-        return _passages(_gathered(docx_blocks(data)), "document.no_text"), ()
+        return _passages(_read_all(docx_paragraphs(data)), "document.no_text"), ()
     if data.startswith(_OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in data:
         raise UnreadableFile(remark("file.encrypted"))  # Word wraps an encrypted docx in its old format
     if data.startswith((_OLD_OFFICE, _RTF)) or suffix == ".doc":
         raise UnreadableFile(remark("document.old_format"))
     if suffix in (".pdf", ".docx"):
         raise UnreadableFile(remark("file.corrupt"))
-    return _plain(data, suffix)
+    return _plain_text(data, suffix)
 
 
-def _pdf(data: bytes) -> Reading:
-    blocks = _gathered(pdf_blocks(data))
-    passages = _passages(blocks, "document.scanned" if blocks else "file.corrupt")
-    blank = sorted({block.page for block in blocks} - {passage.page for passage in passages})
+def _pdf(data: bytes) -> PassagesAndRemarks:
+    paragraphs = _read_all(pdf_paragraphs(data))
+    passages = _passages(paragraphs, "document.scanned" if paragraphs else "file.corrupt")
+    blank = sorted({paragraph.page for paragraph in paragraphs} - {passage.page for passage in passages})
     return passages, (remark("document.pages_without_text", pages=_ranges(blank)),) if blank else ()
 
 
-def _plain(data: bytes, suffix: str) -> Reading:
+def _plain_text(data: bytes, suffix: str) -> PassagesAndRemarks:
     try:
         text, encoding = decode(data)
     except NotText:
@@ -75,22 +75,23 @@ def _markdown(text: str) -> Iterator[Paragraph]:
         if token.type == "heading_open" and token.map and token.map[0] >= front_matter:
             start, end = token.map
             yield Paragraph("\n".join(lines[done:start]))
-            yield Paragraph("\n".join(lines[start:end]), opens=tokens[index + 1].content)
+            yield Paragraph("\n".join(lines[start:end]), heading=tokens[index + 1].content)
             done = end
     yield Paragraph("\n".join(lines[done:]))
 
 
-def _gathered(blocks: Iterator[Paragraph]) -> list[Paragraph]:
-    gathered, length = [], 0
+def _read_all(paragraphs: Iterator[Paragraph]) -> list[Paragraph]:
+    paragraphs, length = [], 0
     try:
-        for block in blocks:
-            gathered.append(block)
-            _check_length(length := length + len(block.text))
+        for paragraph in paragraphs:
+            paragraphs.append(paragraph)
+            length += len(paragraph.text)
+            _check_length(length)
     except (UnreadableFile, MemoryError):
         raise
     except Exception as error:  # parsers raise all sorts on damaged files
         raise UnreadableFile(remark("file.corrupt")) from error
-    return gathered
+    return paragraphs
 
 
 def _check_length(characters: int) -> None:
@@ -98,9 +99,10 @@ def _check_length(characters: int) -> None:
         raise UnreadableFile(remark("document.too_long", characters=MAX_CHARACTERS))
 
 
-def _passages(blocks: Iterable[Paragraph], if_none: str) -> list[Passage]:
-    if not (passages := split(blocks)):
-        raise UnreadableFile(remark(if_none))
+def _passages(paragraphs: Iterable[Paragraph], remark_if_empty: str) -> list[Passage]:
+    passages = split(paragraphs)
+    if not passages:
+        raise UnreadableFile(remark(remark_if_empty))
     return passages
 
 

@@ -1,4 +1,4 @@
-"""The text of a PDF, page by page, under the headings that its bookmarks give."""
+"""Reads a PDF's text page by page, with its bookmarks as headings."""
 
 import io
 import re
@@ -25,8 +25,8 @@ _ENDS_IN_A_CLAUSE = re.compile(r"[，。、].*[\w%]$")  # a table's row ends in 
 _STARTS_IN_CHINESE = re.compile(f"[{HAN_AND_PUNCTUATION}]")
 
 
-def pdf_blocks(data: bytes) -> Iterator[Paragraph]:
-    """At least one block for every page, even an empty one."""
+def pdf_paragraphs(data: bytes) -> Iterator[Paragraph]:
+    """Yield at least one paragraph for every page, even an empty one."""
     from pypdf import PdfReader
 
     reader = PdfReader(io.BytesIO(data))
@@ -44,14 +44,14 @@ def pdf_blocks(data: bytes) -> Iterator[Paragraph]:
             letters = r"\s*".join(map(re.escape, "".join(title.split())[:MAX_HEADING]))
             found = re.search(rf"^.{{0,12}}?{letters}[ \t]*$", text, re.I | re.M)  # after its number, if any
             start, end = found.span() if found else (0, 0)
-            yield Paragraph(rejoined(text[:start]), index + 1)
-            yield Paragraph(text[start:end], index + 1, opens=title)
+            yield Paragraph(join_wrapped_lines(text[:start]), index + 1)
+            yield Paragraph(text[start:end], index + 1, heading=title)
             text = text[end:]
-        yield Paragraph(rejoined(text), index + 1)
+        yield Paragraph(join_wrapped_lines(text), index + 1)
 
 
-def rejoined(text: str) -> str:
-    """Without the line breaks that layout put into Chinese sentences, where they would split words."""
+def join_wrapped_lines(text: str) -> str:
+    """Remove the line breaks that layout put into Chinese sentences, where they would split words."""
     lines = [line.strip() for line in text.split("\n")]
     full = min(max(0.7 * max(map(width, lines)), 20), 45)  # a shorter line is a heading, an item or a last line
 

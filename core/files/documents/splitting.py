@@ -1,4 +1,4 @@
-"""Cutting a document's text into passages that are short enough to search and cite."""
+"""Splits a document's text into passages that are short enough to search and cite."""
 
 import re
 from bisect import bisect_right
@@ -36,33 +36,33 @@ _CUTS = (
 class Paragraph:
     text: str
     page: int = 0
-    opens: str = ""  # the heading that applies from here on
+    heading: str = ""  # of the section that starts here
 
 
 def width(text: str) -> float:
     return len(text) + (CHINESE_WEIGHT - 1) * len(_IS_CHINESE.findall(text))
 
 
-def split(blocks: Iterable[Paragraph]) -> list[Passage]:
+def split(paragraphs: Iterable[Paragraph]) -> list[Passage]:
     return [
         Passage(text, section.page, section.heading)
-        for section in _sections(blocks)
+        for section in _sections(paragraphs)
         for piece in _pieces(_UNPRINTABLE.sub("", section.text))
         if (text := piece.strip())
     ]
 
 
-def _sections(blocks: Iterable[Paragraph]) -> Iterator[Passage]:
+def _sections(paragraphs: Iterable[Paragraph]) -> Iterator[Passage]:
     texts: list[str] = []
     page, heading, has_body = 0, "", False
-    for block in blocks:
-        if block.page != page or (block.opens and has_body):  # a heading with nothing under it joins the next
+    for paragraph in paragraphs:
+        if paragraph.page != page or (paragraph.heading and has_body):  # a heading with nothing under it joins the next
             yield Passage("\n\n".join(texts), page, heading)
-            texts, page, has_body = [], block.page, False
-        heading = " ".join(_UNPRINTABLE.sub("", block.opens).split())[:MAX_HEADING] or heading
-        if text := block.text.strip():
+            texts, page, has_body = [], paragraph.page, False
+        heading = " ".join(_UNPRINTABLE.sub("", paragraph.heading).split())[:MAX_HEADING] or heading
+        if text := paragraph.text.strip():
             texts.append(text)
-            has_body = has_body or not block.opens
+            has_body = has_body or not paragraph.heading
     yield Passage("\n\n".join(texts), page, heading)
 
 

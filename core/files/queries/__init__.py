@@ -1,1 +1,1 @@
-"""What runs on uploaded tables: queries, charts and exports. Heavy libraries load only in a child process."""
+"""Runs queries, charts and exports on uploaded tables. Heavy libraries load only in a child process."""

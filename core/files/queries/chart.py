@@ -1,4 +1,4 @@
-"""A chart of a query's rows, as a PNG."""
+"""Draws a query's rows as a PNG chart."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ def from_query(views: Sequence[View], query: str, kind: str, title: str) -> Char
 
 
 def render(columns: Sequence[str], rows: Rows, kind: str, title: str) -> Chart:
-    """This imports matplotlib, so the bot calls it through `capped`."""
+    """Draw the rows. This imports matplotlib, so the bot calls it in the child process."""
     _check_size(len(rows))
     plot = arrange(columns, rows, kind)
     from core.files.queries.plot import paint  # slow, so only once the rows are known to be good

@@ -1,4 +1,4 @@
-"""From rows to what a chart shows: its kind, its labels and its series."""
+"""Turns a query's rows into what a chart shows: its kind, its labels and its series."""
 
 import math
 import re
@@ -17,7 +17,8 @@ MAX_BARS = 100
 FEWEST_RANKED = 4  # fewer are often in order by chance
 PERIOD = re.compile(r"(19|20)\d\d(年|[-/.年 ]?[QW]?\d{1,2}([-/.月]\d{1,2})?[月日]?([ T][\d:]+)?)?")
 
-Column = tuple[str, Sequence[Any]]
+NamedCells = tuple[str, Sequence[Any]]
+ChartData = tuple[Sequence[Any], list[NamedCells], str]  # the labels, the columns of numbers, and Plot.measure
 
 
 @dataclass(frozen=True)
@@ -41,60 +42,87 @@ class Plot:
 
 
 def arrange(columns: Sequence[str], rows: Rows, kind: str) -> Plot:
+    """Return the plot for a query's rows, or raise ToolError if they do not suit that kind of chart."""
     kind = kind.strip().lower() or "auto"
     if kind not in KINDS:
         raise ToolError(f"kind must be one of: {', '.join(KINDS)}.")
     names = [name.replace('"', "") for name in columns]  # as in sum("Unit Price")
     keys, numbers, measure = _split(list(zip(names, zip(*rows, strict=True), strict=True)))
-    dated = all(isinstance(key, date) or PERIOD.fullmatch(plain(key)) for key in keys if key is not None)
     if kind == "auto":
-        kind = "line" if dated and len(set(keys)) > 1 and not _is_ranking(keys, numbers) else "bar"
-    order, places = list(range(len(keys))), [float(place) for place in range(len(keys))]
-    if kind == "line":
-        if len(set(keys)) < len(keys):
-            raise ToolError("A line needs one row for each label, but labels repeat. GROUP BY the first column.")
-        if all(isinstance(key, date) for key in keys) or all(math.isfinite(_float(key)) for key in keys):
-            order.sort(key=lambda i: _place(keys[i]))
-            places = [_place(keys[i]) for i in order]
-        elif dated:
-            order.sort(key=lambda i: _period(keys[i]))
+        over_time = _are_periods(keys) and len(set(keys)) > 1 and not _is_ranking(keys, numbers)
+        kind = "line" if over_time else "bar"
+    places = _line_places(keys) if kind == "line" else list(range(len(keys)))
+    order = sorted(range(len(keys)), key=places.__getitem__)
     series = [Series(one_line(name, 40), [_float(values[i]) for i in order]) for name, values in numbers]
-    plot = Plot(kind, _labels([keys[i] for i in order]), places, series, one_line(measure, 40))
+    plot = Plot(kind, _labels([keys[i] for i in order]), sorted(map(float, places)), series, one_line(measure, 40))
     _check(plot)
     return plot
 
 
-def _split(table: list[Column]) -> tuple[Sequence[Any], list[Column], str]:
-    """The labels, the columns of numbers, and the name of the one column that those came from, if so."""
-    numeric = [all(is_number(cell) for cell in cells if cell is not None) for _, cells in table]
-    if all(numeric) and len(table[0][1]) == 1 and not (len(table) > 1 and PERIOD.fullmatch(plain(table[0][1][0]))):
-        return [name for name, _ in table], [("", [cells[0] for _, cells in table])], ""  # one row of totals
-    if numeric[0] and not numeric[-1] and numeric == sorted(numeric, reverse=True):  # the values came first
+def _are_periods(keys: Sequence[Any]) -> bool:
+    return all(isinstance(key, date) or PERIOD.fullmatch(plain(key)) for key in keys if key is not None)
+
+
+def _line_places(keys: Sequence[Any]) -> Sequence[float]:
+    """Return each label's place on the x axis. Dates and numbers are to scale, and periods are in order of time."""
+    if len(set(keys)) < len(keys):
+        raise ToolError("A line needs one row for each label, but labels repeat. GROUP BY the first column.")
+    if all(isinstance(key, date) for key in keys) or all(math.isfinite(_float(key)) for key in keys):
+        return [_place(key) for key in keys]
+    ordered = sorted(keys, key=_period) if _are_periods(keys) else keys
+    places = {key: place for place, key in enumerate(ordered)}
+    return [places[key] for key in keys]
+
+
+def _split(table: list[NamedCells]) -> ChartData:
+    """Tell the labels from the columns of numbers."""
+    numeric = [_holds_numbers(column) for column in table]
+    if all(numeric) and _is_row_of_totals(table):
+        return [name for name, _ in table], [("", [cells[0] for _, cells in table])], ""
+    if not numeric[-1] and numeric == sorted(numeric, reverse=True):  # any numbers come before the labels
         first = numeric.index(False)
-        table, numeric = table[first:] + table[:first], numeric[first:] + numeric[:first]
-    if not any(numeric[1:]):
+        table = table[first:] + table[:first]
+    numbers = list(filter(_holds_numbers, table[1:]))
+    if not numbers:
         names = one_line(", ".join(name for name, _ in table), 300)
         raise ToolError(f"Select a column of labels, then columns of numbers (CAST text). The query gave: {names}.")
-    if len(table) == 3 and numeric[2]:
-        (_, labels), (_, groups), (measure, values) = table
-        cells = dict(zip(zip(labels, groups, strict=True), values, strict=True))
-        keys, names_of_groups = list(dict.fromkeys(labels)), dict.fromkeys(groups)
-        # Groups that never repeat, such as the cities of provinces, are part of the label.
-        if len(names_of_groups) < len(groups) and len(keys) < len(labels):
-            if len(cells) < len(labels):
-                raise ToolError("Some label and group come twice. GROUP BY the first two columns.")
-            _check_series(len(names_of_groups))
-            pivoted: list[Column] = [(plain(g), [cells.get((key, g)) for key in keys]) for g in names_of_groups]
-            return keys, pivoted, measure
-    numeric[0] = False
-    words = [cells for (_, cells), number in zip(table, numeric, strict=True) if not number]
-    keys = list(words[0]) if len(words) == 1 else [" · ".join(map(plain, row)) for row in zip(*words, strict=True)]
-    numbers = [column for column, number in zip(table, numeric, strict=True) if number]
-    return keys, numbers, numbers[0][0] if len(numbers) == 1 else ""
+    if len(table) == 3 and _holds_numbers(table[2]) and (pivoted := _pivot(table)):
+        return pivoted
+    return _keys(table), numbers, numbers[0][0] if len(numbers) == 1 else ""
 
 
-def _is_ranking(periods: Sequence[Any], numbers: list[Column]) -> bool:
-    """A line through the best few days would pass for the whole period."""
+def _holds_numbers(column: NamedCells) -> bool:
+    return all(is_number(cell) for cell in column[1] if cell is not None)
+
+
+def _is_row_of_totals(table: list[NamedCells]) -> bool:
+    first = table[0][1]
+    return len(first) == 1 and (len(table) == 1 or not PERIOD.fullmatch(plain(first[0])))
+
+
+def _keys(table: list[NamedCells]) -> Sequence[Any]:
+    """Return the first column, joined with any other columns of text."""
+    texts = [column[1] for column in table[1:] if not _holds_numbers(column)]
+    if not texts:
+        return table[0][1]
+    return [" · ".join(map(plain, row)) for row in zip(table[0][1], *texts, strict=True)]
+
+
+def _pivot(table: list[NamedCells]) -> ChartData | None:
+    """Turn rows of label, group and value into one series for each group."""
+    (_, labels), (_, groups), (measure, values) = table
+    keys, names = list(dict.fromkeys(labels)), dict.fromkeys(groups)
+    if len(names) == len(groups) or len(keys) == len(labels):
+        return None  # groups that never repeat, such as the cities of provinces, are part of the label
+    cells = dict(zip(zip(labels, groups, strict=True), values, strict=True))
+    if len(cells) < len(labels):
+        raise ToolError("Some label and group come twice. GROUP BY the first two columns.")
+    _check_series(len(names))
+    return keys, [(plain(name), [cells.get((key, name)) for key in keys]) for name in names], measure
+
+
+def _is_ranking(periods: Sequence[Any], numbers: list[NamedCells]) -> bool:
+    """Whether the periods are sorted by value. A line through the best few days would pass for the whole period."""
 
     def in_order(values: list[Any]) -> bool:
         return sorted(values) in (values, values[::-1])
@@ -133,7 +161,8 @@ def _check(plot: Plot) -> None:
     advice = "Use GROUP BY, or ORDER BY with LIMIT, or another kind."
     if all(map(math.isnan, values)):
         raise ToolError("Every value is NULL, so there is nothing to draw.")
-    if labels > (most := MAX_LABELS.get(plot.kind, labels)):
+    most = MAX_LABELS.get(plot.kind, labels)
+    if labels > most:
         raise ToolError(f"{labels} labels are too many for a {plot.kind} chart; the limit is {most}. {advice}")
     if plot.kind == "bar" and len(values) > MAX_BARS:
         raise ToolError(f"{len(values)} bars are too many; the limit is {MAX_BARS}. {advice}")

@@ -1,4 +1,4 @@
-"""A sealed DuckDB, for the child process only.
+"""An in-memory DuckDB that can reach no file or network. For the child process only.
 
 The tables that a query names are copied into memory and their files detached before the query is read. So there is
 no file that it may open and no path that it could list, whatever functions DuckDB gains.
@@ -30,7 +30,7 @@ SET secret_directory = ''; SET allow_persistent_secrets = false; SET enable_exte
 SET lock_configuration = true; BEGIN TRANSACTION READ ONLY
 """
 FENCED = re.compile(r"\s*```(?:(?:\w*sql\w*|duckdb)\b)?(.*?)```\s*", re.DOTALL | re.IGNORECASE)
-READING = re.compile(rb"\(|select|with|from|(un)?pivot|describe|summarize", re.IGNORECASE)
+READ_STATEMENT = re.compile(rb"\(|select|with|from|(un)?pivot|describe|summarize", re.IGNORECASE)
 ONE_SELECT = "Send exactly one SELECT statement. The tables are read-only."
 # Any other type, such as a list or an interval, is best written out by DuckDB.
 NATIVE = re.compile(r"u?(tiny|small|big|huge)int|u?integer|decimal|double|boolean|varchar|date|time|timestamp.*")
@@ -47,7 +47,7 @@ class SealedDatabase:
         self._connection, self._schema = connection, schema
 
     def select(self, query: str, most_rows: int, most_cells: int = sys.maxsize) -> QueryResult:
-        """The first rows of the result."""
+        """Return the first rows of the result, and the count of all."""
         try:
             relation = _relation(self._connection, query)
             most = min(most_rows, most_cells // len(relation.columns))
@@ -55,7 +55,7 @@ class SealedDatabase:
             rows = relation.project(", ".join(cells)).limit(most + 1).fetchall()
             total = len(rows) if len(rows) <= most else relation.aggregate("count(*)").fetchall()[0][0]
         except duckdb.Error as error:
-            raise ToolError(_explain(error, self._schema)) from None
+            raise ToolError(_error_message(error, self._schema)) from None
         if relation.columns[:4] == ["column_name", "column_type", "min", "max"]:  # SUMMARIZE gives floats as text
             rows = [(*row[:2], *map(_as_float, row[2:])) if "VARCHAR" not in row[1] else row for row in rows]
         return QueryResult(relation.columns, rows[:most], total)
@@ -63,25 +63,26 @@ class SealedDatabase:
 
 @contextmanager
 def sealed(views: Sequence[View], text: str) -> Iterator[SealedDatabase]:
-    """A database with the rows of the tables that the text names."""
+    """Open a database with the rows of the tables that the text names. The other tables are empty."""
     with duckdb.connect(config=SETTINGS) as connection:
         try:
             schema = _load(connection, views, text)
             connection.execute(SEAL)
         except duckdb.Error as error:
-            raise ToolError(_explain(error, {})) from None
+            raise ToolError(_error_message(error, {})) from None
         yield SealedDatabase(connection, schema)
 
 
 def select(views: Sequence[View], query: str, most_rows: int, most_cells: int = sys.maxsize) -> QueryResult:
-    """The first rows of one query's result."""
-    query = (fenced[1] if (fenced := FENCED.fullmatch(query)) else query).encode(errors="replace").decode()
+    if fenced := FENCED.fullmatch(query):
+        query = fenced[1]
+    query = query.encode(errors="replace").decode()  # JSON can carry half of a surrogate pair
     with sealed(views, query) as database:
         return database.select(query, most_rows, most_cells)
 
 
 def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: str) -> Schema:
-    """Make the tables, and return their columns: first those of the tables that the query names."""
+    """Create the tables, and return their columns, starting with the tables that the query names."""
     owners: dict[str, tuple[str, View]] = {}
     for name, view in [(v.name, v) for v in views] + [(alias, v) for v in views for alias in v.aliases]:
         if name and "\0" not in name:
@@ -90,7 +91,8 @@ def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: s
     named = {view for name, view in owners.values() if _unquoted(name) in asked}
     schema: Schema = {}
     for view in sorted(views, key=lambda view: view not in named):
-        if not (names := [name for name, owner in owners.values() if owner is view]):
+        names = [name for name, owner in owners.values() if owner is view]
+        if not names:
             continue
         table, path = quote_name(names[0]), quote_text(str(view.database))
         try:
@@ -116,7 +118,7 @@ def _relation(connection: duckdb.DuckDBPyConnection, query: str) -> duckdb.DuckD
     text = query.encode()  # tokens are placed in bytes
     starts = [at for at, kind in duckdb.tokenize(query) if kind != duckdb.token_type.comment]
     # A statement with a PIVOT is MULTI, as it first collects its columns. A write inside a WITH meets READ ONLY.
-    if kinds != ["SELECT"] and not (kinds == ["MULTI"] and READING.match(text, starts[0])):
+    if kinds != ["SELECT"] and not (kinds == ["MULTI"] and READ_STATEMENT.match(text, starts[0])):
         raise ToolError(ONE_SELECT)
     if re.search(r"\b(query|query_table|json_execute_serialized_sql)\"?\s*\(", query, re.IGNORECASE):
         raise ToolError("Name the table directly after FROM.")  # one whose name is computed would seem empty
@@ -134,7 +136,7 @@ def _as_float(cell: object) -> object:
     return float(cell) if isinstance(cell, str) and re.fullmatch(r"-?\d+(\.\d+)?e[-+]\d+|-?\d+\.\d+", cell) else cell
 
 
-def _explain(error: duckdb.Error, schema: Schema) -> str:
+def _error_message(error: duckdb.Error, schema: Schema) -> str:
     if isinstance(error, duckdb.OutOfMemoryException):
         return f"Stopped at the memory limit of {MEGABYTES} MB. {ADVICE}"
     if isinstance(error, duckdb.TransactionException):
@@ -145,13 +147,16 @@ def _explain(error: duckdb.Error, schema: Schema) -> str:
         message = one_line(MISLEADING.split(str(error))[0], 400)
     if isinstance(error, duckdb.DataError):
         return message
-    tables = [f"{_shown(name)}({one_line(', '.join(map(_shown, columns)), 1500)})" for name, columns in schema.items()]
+    tables = [
+        f"{_quote_if_needed(name)}({one_line(', '.join(map(_quote_if_needed, columns)), 1500)})"
+        for name, columns in schema.items()
+    ]
     if len("".join(tables)) > 3000:
-        tables[1:] = map(_shown, list(schema)[1:])
+        tables[1:] = map(_quote_if_needed, list(schema)[1:])
     return f"{message}\nTables: {'; '.join(tables)[:4000] or 'none has been uploaded'}"
 
 
-def _shown(name: str) -> str:
+def _quote_if_needed(name: str) -> str:
     bare = name.isidentifier() and duckdb.tokenize(name) == [(0, duckdb.token_type.identifier)]
     return name if bare else quote_name(name)
 

@@ -1,4 +1,4 @@
-"""One query over a chat's tables, in a capped child process."""
+"""Runs a query on a chat's tables, in a child process with time and memory limits."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from core.support.limited_process import OverLimit, ProcessLimits, run_limited
 T = TypeVar("T")
 
 CAPS = ProcessLimits(seconds=25, megabytes=1536)
-FEW_ROWS = 10  # a small model loses its way in more
+FEW_ROWS = 10  # a small model misreads longer results
 ADVICE = "Filter or aggregate, and check that each join has a condition."
 
 

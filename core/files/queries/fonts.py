@@ -1,4 +1,4 @@
-"""Finding installed fonts that really have a chart's characters."""
+"""Finds installed fonts that have a chart's characters."""
 
 import re
 from pathlib import Path
@@ -16,12 +16,14 @@ PREFERRED = (
 
 
 def fonts_for(text: str) -> tuple[list[str], str]:
-    """The families to draw the text with, and a warning if some of it has no font."""
+    """Return the font families to draw the text with, and a warning if some of it has no font."""
     families = [BUNDLED]
-    missing = _lacking(font_manager.findfont(BUNDLED), {character for character in text if not character.isspace()})
+    missing = _missing_from(
+        font_manager.findfont(BUNDLED), {character for character in text if not character.isspace()}
+    )
     # The folders are searched afresh, since matplotlib's cache misses a font that was installed later.
     for path in sorted(font_manager.findSystemFonts(), key=_rank) if missing else ():
-        if missing and (rest := _lacking(path, missing)) != missing:
+        if missing and (rest := _missing_from(path, missing)) != missing:
             font_manager.fontManager.addfont(path)
             if faces := [font.name for font in font_manager.fontManager.ttflist if font.fname == path]:
                 families.append(min(faces, key=lambda name: ("Mono" in name, not name.endswith(" SC"))))
@@ -42,7 +44,7 @@ def _rank(path: str) -> tuple[int, str]:
     return next((place for place, part in enumerate(PREFERRED) if part in name), len(PREFERRED)), name
 
 
-def _lacking(path: str, characters: set[str]) -> set[str]:
+def _missing_from(path: str, characters: set[str]) -> set[str]:
     try:
         font = ft2font.FT2Font(path)
     except (OSError, RuntimeError):

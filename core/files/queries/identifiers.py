@@ -1,4 +1,4 @@
-"""Names and texts as they are written in SQL."""
+"""Quotes names and texts for SQL."""
 
 import re
 
@@ -6,7 +6,7 @@ TEXT_LITERAL = re.compile(r"'((?:[^']|'')*)'")
 
 
 def quote_name(name: str) -> str:
-    """Always quoted: a column may be called Group or Order."""
+    """Quote every name, since a column may be called Group or Order."""
     return '"' + name.replace('"', '""') + '"'
 
 

@@ -1,4 +1,4 @@
-"""Drawing a plot so that it can be read on a phone. For the child process only."""
+"""Draws a plot with matplotlib, so that it can be read on a phone. For the child process only."""
 
 import io
 import math
@@ -40,7 +40,7 @@ Size = tuple[float, float]  # inches
 
 
 def paint(plot: Plot, title: str) -> tuple[bytes, str]:
-    """The PNG, and a warning about fonts."""
+    """Return the PNG, and a warning if characters have no font."""
     title = one_line(re.sub("[\U0001f000-\U0001faff\ufe0f]", "", title), 120)  # emoji would be boxes
     families, warning = fonts_for("".join([title, plot.measure, *plot.labels, *(s.name for s in plot.series)]))
     with style.context(["default", {**STYLE, "font.family": families}]), warnings.catch_warnings():
@@ -58,27 +58,27 @@ def paint(plot: Plot, title: str) -> tuple[bytes, str]:
 
 def _bars(figure: Figure, plot: Plot) -> Size:
     panels, slot = _panels(plot), PLOT_WIDTH / len(plot.labels)
-    abreast, label_width = max(map(len, panels)), max(map(_width, plot.labels))
-    number_width = max(_width(_number(value, s.size), SMALL) for s in plot.series for value in s.values)
-    if label_width > slot - 6 or number_width > slot * 0.8 / abreast:
-        return _lying_bars(figure, plot, min(label_width, LABEL_WIDTH), number_width + 8)
+    bars_per_label, label_width = max(map(len, panels)), max(map(_width, plot.labels))
+    number_width = max(_width(_format_value(value, s.size), SMALL) for s in plot.series for value in s.values)
+    if label_width > slot - 6 or number_width > slot * 0.8 / bars_per_label:
+        return _horizontal_bars(figure, plot, min(label_width, LABEL_WIDTH), number_width + 8)
     for panel, axes in zip(panels, figure.subplots(len(panels), squeeze=False).flat, strict=True):
-        _name(axes, plot, panel, _add_bars(axes, axes.bar, plot, panel), PLOT_WIDTH)
+        _add_legend(axes, plot, panel, _add_bars(axes, axes.bar, plot, panel), PLOT_WIDTH)
         axes.set_xticks(plot.places, plot.labels)
         axes.axhline(0, color=GREY, linewidth=0.8)
         axes.set_xlim(-0.55, len(plot.labels) - 0.45)
         axes.margins(y=0.12)
-        _scale(axes.yaxis)
+        _format_value_axis(axes.yaxis)
     return WIDTH, 1.6 + 2.4 * len(panels)
 
 
-def _lying_bars(figure: Figure, plot: Plot, label_width: float, number_width: float) -> Size:
-    """Each bar has its number, so there is no axis of values, which would be far from most of them."""
+def _horizontal_bars(figure: Figure, plot: Plot, label_width: float, number_width: float) -> Size:
+    """Draw horizontal bars. Each is labelled with its value, so there is no value axis."""
     panels = _panels(plot)
     labels = [_wrap(label, LABEL_WIDTH, NORMAL, 2 if len(plot.labels) > 12 else 4) for label in plot.labels]
     across = max((WIDTH * 72 - 20 - label_width) / len(panels), 2 * number_width + 50)
     for panel, axes in zip(panels, figure.subplots(1, len(panels), squeeze=False, sharey=True).flat, strict=True):
-        _name(axes, plot, panel, _add_bars(axes, axes.barh, plot, panel), across)
+        _add_legend(axes, plot, panel, _add_bars(axes, axes.barh, plot, panel), across)
         axes.set_yticks(plot.places, labels)
         axes.axvline(0, color=GREY, linewidth=0.8)
         values = [0, *(value for series in panel for value in series.values if not math.isnan(value))]
@@ -93,8 +93,8 @@ def _add_bars(axes: Axes, add: Callable[..., BarContainer], plot: Plot, panel: l
     handles, thickness = [], min(0.8 / len(panel), 0.25 * len(plot.labels), 0.7)
     for number, series in enumerate(panel):
         places = [place + (number - (len(panel) - 1) / 2) * thickness for place in plot.places]
-        bars = add(places, _filled(series), thickness, color=_colour(plot, series))
-        axes.bar_label(bars, [_number(value, series.size) for value in series.values], padding=3, fontsize=SMALL)
+        bars = add(places, _nan_as_zero(series), thickness, color=_colour(plot, series))
+        axes.bar_label(bars, [_format_value(value, series.size) for value in series.values], padding=3, fontsize=SMALL)
         handles.append(bars[0])
     return handles
 
@@ -102,7 +102,7 @@ def _add_bars(axes: Axes, add: Callable[..., BarContainer], plot: Plot, panel: l
 def _lines(figure: Figure, plot: Plot) -> Size:
     panels = _panels(plot)
     longest = sorted(plot.labels, key=lambda label: len(label.encode()))[-20:]
-    ticks = _spaced(plot.places, min(max(map(_width, longest)), 90) + 14)
+    ticks = _spaced_ticks(plot.places, min(max(map(_width, longest)), 90) + 14)
     for panel, axes in zip(panels, figure.subplots(len(panels), squeeze=False).flat, strict=True):
         handles: list[Artist] = []
         for series in panel:
@@ -113,13 +113,13 @@ def _lines(figure: Figure, plot: Plot) -> Size:
         axes.set_xticks([plot.places[i] for i in ticks], [_wrap(plot.labels[i], 90, NORMAL, 3) for i in ticks])
         axes.tick_params("x", length=4, color=GREY)
         axes.margins(x=0.07, y=0.16 if len(panel) == 1 else 0.06)
-        _scale(axes.yaxis)
-        _name(axes, plot, panel, handles, PLOT_WIDTH)
+        _format_value_axis(axes.yaxis)
+        _add_legend(axes, plot, panel, handles, PLOT_WIDTH)
     return WIDTH, 1.6 + 2.4 * len(panels)
 
 
-def _spaced(places: list[float], points: float) -> list[int]:
-    """Which of the places to label, so that they are this far apart."""
+def _spaced_ticks(places: list[float], points: float) -> list[int]:
+    """Return the indexes of the places to label, so that labels are at least `points` apart."""
     gap, chosen = (places[-1] - places[0]) * points / (PLOT_WIDTH * 0.88), [0]
     for i, place in enumerate(places[1:], 1):
         if place - places[chosen[-1]] >= gap:
@@ -135,15 +135,17 @@ def _mark_points(axes: Axes, places: list[float], series: Series) -> None:
         return
     extremes = {min(known, key=values.__getitem__): True, max(known, key=values.__getitem__): False}
     below = {i: values[i] < sum(values[max(0, i - 1) : i + 2]) / len(values[max(0, i - 1) : i + 2]) for i in known}
-    roomy = len(_spaced(places, max(_width(_number(values[i], series.size), SMALL) for i in extremes))) == len(places)
+    roomy = len(
+        _spaced_ticks(places, max(_width(_format_value(values[i], series.size), SMALL) for i in extremes))
+    ) == len(places)
     for i, under in (below if roomy and len(known) <= 16 else extremes).items():
-        text, offset = _number(values[i], series.size), (0, -15 if under else 7)
+        text, offset = _format_value(values[i], series.size), (0, -15 if under else 7)
         axes.annotate(text, (places[i], values[i]), offset, textcoords="offset points", ha="center", fontsize=SMALL)
 
 
 def _pie(figure: Figure, plot: Plot) -> Size:
     series, axes = plot.series[0], figure.subplots()
-    sizes = _filled(series)
+    sizes = _nan_as_zero(series)
     shares = [size / sum(sizes) for size in sizes]
     wedges = axes.pie(shares, colors=COLOURS, startangle=90, counterclock=False, radius=1.2, wedgeprops={"ec": "w"})[0]
     names = []
@@ -152,13 +154,13 @@ def _pie(figure: Figure, plot: Plot) -> Size:
             angle = math.radians((wedge.theta1 + wedge.theta2) / 2)
             x, y = 0.9 * math.cos(angle), 0.9 * math.sin(angle)
             axes.text(x, y, f"{share:.0%}", color="white", weight="bold", family=BUNDLED, ha="center", va="center")
-        names.append(_wrap(f"{label}: {_number(value, series.size)} ({share:.1%})", PLOT_WIDTH, NORMAL))
+        names.append(_wrap(f"{label}: {_format_value(value, series.size)} ({share:.1%})", PLOT_WIDTH, NORMAL))
     axes.legend(wedges, names, loc="upper center", bbox_to_anchor=(0.5, 0), fontsize=NORMAL)
     return WIDTH, 4 + 0.27 * sum(name.count("\n") + 1 for name in names)
 
 
 def _panels(plot: Plot) -> list[list[Series]]:
-    """Series of about one size share a panel."""
+    """Group the series into panels, each with values of a similar size."""
     tops: list[float] = []
     for size in sorted((series.size for series in plot.series), reverse=True):
         if not tops or (0 < size * SCALE_GAP < tops[-1] and len(tops) < 4):
@@ -169,7 +171,7 @@ def _panels(plot: Plot) -> list[list[Series]]:
     return list(panels.values())
 
 
-def _filled(series: Series) -> list[float]:
+def _nan_as_zero(series: Series) -> list[float]:
     return [0 if math.isnan(value) else value for value in series.values]
 
 
@@ -179,7 +181,7 @@ def _colour(plot: Plot, series: Series) -> str:
     return next(colour for colour, other in zip(COLOURS, plot.series, strict=False) if other is series)
 
 
-def _name(axes: Axes, plot: Plot, panel: list[Series], handles: list[Artist], points: float) -> None:
+def _add_legend(axes: Axes, plot: Plot, panel: list[Series], handles: list[Artist], points: float) -> None:
     names = [_wrap(series.name, points - 25, NORMAL) for series in panel]
     if any(names):
         across = max(1, int(points / (max(_width(series.name) for series in panel) + 30)))
@@ -189,15 +191,15 @@ def _name(axes: Axes, plot: Plot, panel: list[Series], handles: list[Artist], po
         legend.get_title().set(color=GREY, fontsize=SMALL)
 
 
-def _scale(axis: Axis) -> None:
+def _format_value_axis(axis: Axis) -> None:
     axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: f"{round(value, 14) + 0:,.15g}".replace("-", "−"))
     axis.set_tick_params(labelsize=SMALL, labelcolor=GREY)
     axis.grid(True)
 
 
-def _number(value: float, largest: float) -> str:
-    """With fewer decimals in a series of large numbers, but never so few that a value looks like zero."""
+def _format_value(value: float, largest: float) -> str:
+    """Format a value. A series of large numbers gets fewer decimals, but no value is rounded to zero."""
     if math.isnan(value):
         return "–"
     if value and not 1e-6 <= abs(value) < 1e15:
@@ -208,7 +210,7 @@ def _number(value: float, largest: float) -> str:
 
 
 def _width(text: str, size: int = NORMAL) -> float:
-    """In points."""
+    """Return the text's width in points."""
     return text_to_path.get_text_width_height_descent(text, FontProperties(size=size), ismath=False)[0] if text else 0
 
 

@@ -1,4 +1,4 @@
-"""Rows as the text that a model reads."""
+"""Formats a query's rows as the text that a model reads."""
 
 from collections.abc import Sequence
 from datetime import datetime, time
@@ -68,7 +68,7 @@ def as_text(columns: Sequence[str], rows: Rows, total: int) -> str:
 
 
 def as_labelled(columns: Sequence[str], rows: Rows, total: int) -> str:
-    """Each value beside its name: reading a table, a small model slips into the next column."""
+    """Return each value beside its column's name, because a small model mixes up the columns of a table."""
     names = ["rows" if name == "count_star()" else name.replace('"', "") for name in columns]
     named = [
         [f"{name} = {one_line(plain(cell), MAX_CELL)}" for name, cell in zip(names, row, strict=True)] for row in rows

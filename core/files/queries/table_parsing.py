@@ -1,4 +1,4 @@
-"""Reading a table that a model wrote out, as CSV or in Markdown."""
+"""Parses a table that a model wrote as CSV or in Markdown."""
 
 import csv
 import io

@@ -31,7 +31,7 @@ NUMBER = re.compile(
 GROUPED = re.compile(r"9*|9{1,3}([.,'’ ])999(\1(999))*|99?(,99)+,999")  # the last as in India
 
 MONTHS = "january february march april may june july august september october november december".split()
-MOMENT = re.compile(
+DATE_TIME = re.compile(
     r"(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.{6,24}?)"
     r"(?P<time>(?:T|,? +|(?<=日))(?:[上下]午 ?)?99?[:时]99(?:[:分](?:99(?:\.9+)?秒?)?)?(?: ?[ap]m)?)?"
     r"(?(time)(?P<zone> ?(?:Z|UTC|GMT|[-+]99:?(?:99)?))?)",
@@ -61,7 +61,7 @@ class NumberFormat:
 
 
 @dataclass(frozen=True)
-class Moment:
+class DateFormat:
     day: dict[str, slice]  # where each field is
     time: tuple[slice, ...]
     half: str  # "am" or "pm" on a 12-hour clock
@@ -88,8 +88,8 @@ def _well_formed(digits: str, point: str) -> bool:
 
 
 @cache
-def moment(shape: str) -> Moment | None:
-    found = MOMENT.fullmatch(shape)
+def date_format(shape: str) -> DateFormat | None:
+    found = DATE_TIME.fullmatch(shape)
     if not found:
         return None
     day, time = found["day"], found["time"] or ""
@@ -100,4 +100,4 @@ def moment(shape: str) -> Moment | None:
     fields = [slice(*field.span()) for field in FIELD.finditer(shape, *found.span("day"))]
     clock = [slice(*field.span()) for field in CLOCK_FIELD.finditer(shape, *found.span("time"))] if time else []
     half = "pm" if re.search("pm|下午", time, re.I) else "am" if re.search("am|上午", time, re.I) else ""
-    return Moment(dict(zip(order, fields, strict=True)), tuple(clock), half, "9" in (found["zone"] or ""))
+    return DateFormat(dict(zip(order, fields, strict=True)), tuple(clock), half, "9" in (found["zone"] or ""))

@@ -1,10 +1,10 @@
-"""What a single cell seems to be."""
+"""Tells whether a single cell is empty, a number, a date or text."""
 
 import re
 from collections.abc import Sequence
 from typing import Literal
 
-from core.files.tables.cell_formats import moment, number
+from core.files.tables.cell_formats import date_format, number
 from core.text.numbers import full_width
 
 Kind = Literal["empty", "number", "date", "text"]
@@ -25,11 +25,14 @@ KEY_NAME = re.compile(
 
 
 def kind(cell: str) -> Kind:
-    if re.fullmatch(NOTHING, cell := cell.strip()):
+    cell = cell.strip()
+    if re.fullmatch(NOTHING, cell):
         return "empty"
     if len(cell) > LONGEST_VALUE or "9" not in (shape := cell.translate(TO_SHAPE)):
         return "text"
-    return "number" if number(shape) else "date" if moment(shape) else "text"
+    if number(shape):
+        return "number"
+    return "date" if date_format(shape) else "text"
 
 
 def is_value(cell: str) -> bool:
@@ -41,7 +44,7 @@ def is_year(cell: str) -> bool:
 
 
 def are_labels(cells: Sequence[str]) -> bool:
-    """Could these name columns? Years can, and so can dates, when there are several."""
+    """Whether the cells could be column names: text, several years, or several different dates."""
     texts = [cell for cell in cells if cell]
     values = [cell for cell in texts if kind(cell) != "text"]
     if len(values) > 1 and all(map(is_year, values)):

@@ -1,4 +1,7 @@
-"""The shapes of a column's cells. A million cells have a few dozen, which Python can study one by one."""
+"""Groups a column's cells by shape: their text with every digit as 9, so that 12.50 has the shape 99.99.
+
+A million cells have a few dozen shapes, which Python can examine one by one.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -11,7 +14,7 @@ from core.files.tables.grid import Grid
 from core.files.tables.totals import LABEL
 
 SAMPLE_CELLS = 200
-MOST_SHAPES = 5000
+MAX_SHAPES = 5000
 
 
 class Shape(NamedTuple):
@@ -23,6 +26,8 @@ class Shape(NamedTuple):
 
 
 class Reading(NamedTuple):
+    """The SQL that converts a column's text, and the type that it gives."""
+
     sql: str
     type: str
     unit: str = ""
@@ -36,11 +41,15 @@ class ColumnShapes:
     shapes: list[Shape] = field(default_factory=list)  # none for what is plainly text
     complete: bool = False  # no shape was left out, as those of N/A and Total are
 
+    @property
+    def cell_count(self) -> int:
+        return sum(shape.cells for shape in self.shapes)
+
     def mostly(self, shapes: list[Shape]) -> bool:
-        return 2 * sum(shape.cells for shape in shapes) >= max(1, sum(shape.cells for shape in self.shapes))
+        return 2 * sum(shape.cells for shape in shapes) >= max(1, self.cell_count)
 
     def by_shape(self, readings: Mapping[str, str]) -> str:
-        """SQL that reads each shape in its own way, and any other as NULL."""
+        """Return SQL that reads each shape with its own expression, and any other shape as NULL."""
         groups = defaultdict(list)
         for shape, reading in readings.items():
             groups[reading].append("".join("[0-9]" if each == "9" else f"\\x{{{ord(each):x}}}" for each in shape))
@@ -54,7 +63,7 @@ class ColumnShapes:
         return f"CASE {' '.join(ways)} END"
 
 
-def survey(grid: Grid, column: str, name: str) -> ColumnShapes:
+def find_shapes(grid: Grid, column: str, name: str) -> ColumnShapes:
     sample = grid.all(f"SELECT {column} FROM grid WHERE {column} NOTNULL ORDER BY hash(line) LIMIT {SAMPLE_CELLS}")
     kinds = Counter(kind(cell) for (cell,) in sample)
     values = kinds["number"] + kinds["date"]
@@ -67,7 +76,7 @@ def survey(grid: Grid, column: str, name: str) -> ColumnShapes:
             cell = f"replace({cell}, '{wide}', '{narrow}')"
         found = _shapes(grid, column, cell, repeats)
     shapes = [shape for shape in found if not re.fullmatch(NOTHING, shape.text) and not re.search(LABEL, shape.text)]
-    complete = len(shapes) == len(found) < MOST_SHAPES
+    complete = len(shapes) == len(found) < MAX_SHAPES
     return ColumnShapes(name, column, cell, sorted(shapes, key=lambda shape: shape.line), complete)
 
 
@@ -82,6 +91,6 @@ def _shapes(grid: Grid, column: str, cell: str, repeats: bool) -> list[Shape]:
     found = grid.all(
         f"""SELECT {shape}, regexp_matches(cell, '^[^0-9]*0'), sum(cells), min(line), arg_min(cell, line)
         FROM (SELECT left({cell}, {LONGEST_VALUE}) AS cell, {counted})
-        GROUP BY ALL ORDER BY 3 DESC, 4 LIMIT {MOST_SHAPES}"""
+        GROUP BY ALL ORDER BY 3 DESC, 4 LIMIT {MAX_SHAPES}"""
     )
     return [Shape(*each) for each in found]

@@ -1,34 +1,35 @@
-"""What a column holds, in a few words for the model."""
+"""Summarizes a column's values for the model: their range, or the commonest ones."""
 
 import unicodedata
 
-from core.domain.files import Column
 from core.files.tables.grid import Grid
 from core.files.tables.notes import shorten
 
 COMMONEST = 6
-LONGEST_HINT = 120
-MOST_CATEGORIES = 100
+MAX_SUMMARY = 120
+MAX_CATEGORIES = 100
 
 
-def describe(grid: Grid, name: str, type_: str, sql: str) -> Column:
+def summarize(grid: Grid, name: str, type_: str, sql: str) -> str:
     if type_ != "VARCHAR":
         least, most = grid.one(f"SELECT min({sql})::VARCHAR, max({sql})::VARCHAR FROM grid")
-        return Column(name, type_, "" if least is None else least if least == most else f"{least} to {most}")
+        return f"{least} to {most}" if least != most else least or ""
     found = grid.all(
         f"""SELECT {sql} AS x, min(line) FROM grid WHERE x NOTNULL GROUP BY x
-        ORDER BY count(*) DESC, min(line) LIMIT {MOST_CATEGORIES + 1}"""
+        ORDER BY count(*) DESC, min(line) LIMIT {MAX_CATEGORIES + 1}"""
     )
-    if len(found) <= MOST_CATEGORIES:
-        _note_twins(grid, name, found)
+    if len(found) <= MAX_CATEGORIES:
+        _note_near_duplicates(grid, name, found)
     shown = [shorten(value) for value, _ in found[:COMMONEST]]
-    while len(", ".join(shown)) > LONGEST_HINT - len(", …"):
+    while len(", ".join(shown)) > MAX_SUMMARY - len(", …"):
         shown.pop()
-    return Column(name, type_, ", ".join(shown + ["…"] * (len(shown) < len(found))))
+    if len(shown) < len(found):
+        shown.append("…")
+    return ", ".join(shown)
 
 
-def _note_twins(grid: Grid, name: str, categories: list[tuple[str, int]]) -> None:
-    """North and north would split a group's total in two."""
+def _note_near_duplicates(grid: Grid, name: str, categories: list[tuple[str, int]]) -> None:
+    """Warn of values that differ only in case, spacing or a final dot: North and north would split a total."""
     seen: dict[str, str] = {}
     for value, line in categories:
         folded = "".join(unicodedata.normalize("NFKC", value).casefold().split()).rstrip(".。")

@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import multimode
 
 from core.files.tables.cell_kinds import Kind, are_labels, is_value, is_year, kind
 from core.files.tables.grid import Grid, Row
 from core.files.tables.notes import shorten
 
 SAMPLE_ROWS = 100
-MOST_TITLES = 30
+MAX_TITLES = 30
 LONGEST_NAME = 100
 CAPTION = re.compile(r"#\s|[^:：]*[^:：\d][:：]")
 
@@ -26,32 +27,31 @@ class Header:
 
 
 def find_header(grid: Grid) -> Header | None:
-    """None if there is no row of data."""
+    """Return the header, or None if no row of data follows it."""
     rows = grid.rows(most=SAMPLE_ROWS)
     if len(rows) < 2:
         return None
-    start = _likeliest(rows)
+    start = _header_index(rows)
     end = start + 1
     if end == len(rows):
         return None
     if _is_data(rows[start], rows[end:]):
         end = start
         grid.notes.add("no_header", line=rows[start].line)
-    elif _continues(rows[start], rows[end], rows[end + 1 :]):
+    elif _is_second_header_row(rows[start], rows[end], rows[end + 1 :]):
         end += 1
-    elif start and _groups(rows[start - 1], rows[start]):
+    elif start and _names_groups(rows[start - 1], rows[start]):
         start -= 1
     names = _names(rows[start:end], len(grid.columns))
     if end - start == 2:
-        example = next(
-            (name for name, cell in zip(names, rows[end - 1].cells, strict=True) if cell and name.endswith(f" {cell}")),
-            "",
-        )
-        grid.notes.add("two_rows", first=rows[start].line, second=rows[end - 1].line, example=example or names[-1])
+        lower = zip(names, rows[end - 1].cells, strict=True)
+        example = next((name for name, cell in lower if cell and name.endswith(f" {cell}")), names[-1])
+        grid.notes.add("two_rows", first=rows[start].line, second=rows[end - 1].line, example=example)
     return Header(rows[:start], rows[start:end], names, _kinds(rows[end:]), rows[end].line)
 
 
-def unique(names: Sequence[str]) -> list[str]:
+def unique_names(names: Sequence[str]) -> list[str]:
+    """Return the names with blanks filled in and repeats numbered: a, a_2, column_3."""
     written, taken = {name.lower() for name in names}, dict[str, str]()
     for position, name in enumerate(names, 1):
         candidate, copy = name or f"column_{position}", 1
@@ -62,29 +62,42 @@ def unique(names: Sequence[str]) -> list[str]:
     return list(taken.values())
 
 
-def _likeliest(rows: list[Row]) -> int:
-    """The first row about as full as the table, unless a fuller row of labels comes before the data does."""
+def _header_index(rows: list[Row]) -> int:
+    """Return the first row that is about as full as the table, unless a fuller row of labels precedes the data."""
     sizes = [len(row.texts) for row in rows]
-    usual = max(Counter([size for size in sizes if size > 1] or [1]).items(), key=lambda each: each[::-1])[0]
+    usual = max(multimode(size for size in sizes if size > 1), default=1)
     wide = [index for index, size in enumerate(sizes) if size > usual / 2]
-    best = next((i for i in wide if not CAPTION.match(rows[i].texts[0]) or _heads(rows[i:])), wide[0])
-    if sizes[0] == 1 and sizes.count(1) > 0.8 * len(rows) and not _heads(rows[best:]):
-        return 0
-    if not are_labels(rows[best].cells) and best and sizes[best - 1] > 1 and are_labels(rows[best - 1].cells):
-        best -= not CAPTION.match(rows[best - 1].texts[0])  # a header with many blanks
-    for index in range(best + 1, min(MOST_TITLES, len(rows) - 1)):
-        if _heads(rows[best:index]):
+    best = next((i for i in wide if not _is_caption(rows[i]) or _starts_table(rows[i:])), wide[0])
+    if sizes[0] == 1 and sizes.count(1) > 0.8 * len(rows) and not _starts_table(rows[best:]):
+        return 0  # a table of one column
+    if best and _is_sparse_header(rows[best - 1], rows[best]):
+        best -= 1
+    return _fuller_header_index(rows, best, usual)
+
+
+def _is_caption(row: Row) -> bool:
+    return bool(CAPTION.match(row.texts[0]))
+
+
+def _is_sparse_header(row: Row, below: Row) -> bool:
+    return len(row.texts) > 1 and are_labels(row.cells) and not _is_caption(row) and not are_labels(below.cells)
+
+
+def _fuller_header_index(rows: list[Row], best: int, usual: int) -> int:
+    sizes = [len(row.texts) for row in rows]
+    for index in range(best + 1, min(MAX_TITLES, len(rows) - 1)):
+        if _starts_table(rows[best:index]):
             break
-        apart = rows[index].line > rows[index - 1].line + 1
-        fuller = sizes[index] + apart > max(sizes[:index]) and sizes[index] >= usual
-        if fuller and are_labels(rows[index].cells) and any(map(is_value, rows[index + 1].cells)):
+        after_gap = rows[index].line > rows[index - 1].line + 1  # which wins a tie
+        fuller = sizes[index] + after_gap > max(sizes[:index]) and sizes[index] >= usual
+        if fuller and are_labels(rows[index].cells) and rows[index + 1].has_value:
             best = index
     return best
 
 
-def _heads(rows: list[Row]) -> bool:
-    """Labels over two rows with values."""
-    return len(rows) > 2 and are_labels(rows[0].cells) and all(any(map(is_value, row.cells)) for row in rows[1:3])
+def _starts_table(rows: list[Row]) -> bool:
+    """Whether the rows start with labels, followed by two rows with values."""
+    return len(rows) > 2 and are_labels(rows[0].cells) and rows[1].has_value and rows[2].has_value
 
 
 def _kinds(rows: list[Row]) -> list[Kind]:
@@ -94,6 +107,7 @@ def _kinds(rows: list[Row]) -> list[Kind]:
 
 
 def _is_data(row: Row, below: list[Row]) -> bool:
+    """Whether the row has the same kinds of values as those below. Years and 1, 2, 3 count as labels."""
     columns = [(index, each) for index, each in enumerate(_kinds(below)) if each in ("number", "date")]
     values = [(row.cells[index], below[0].cells[index]) for index, _ in columns if is_value(row.cells[index])]
     if not values or any(kind(row.cells[index]) not in (each, "empty") for index, each in columns):
@@ -103,8 +117,8 @@ def _is_data(row: Row, below: list[Row]) -> bool:
     return not (years or counting)
 
 
-def _continues(upper: Row, lower: Row, below: list[Row]) -> bool:
-    """Is the second row more labels, such as quarters under years, or units?"""
+def _is_second_header_row(upper: Row, lower: Row, below: list[Row]) -> bool:
+    """Whether `lower` is a second header row, such as quarters under years, or units."""
     labels = [cell for cell in lower.cells if kind(cell) != "empty"]
     if not labels:  # a rule, or dashes for units
         return bool(below)
@@ -112,22 +126,24 @@ def _continues(upper: Row, lower: Row, below: list[Row]) -> bool:
         return False
     over_values = zip(lower.cells, _kinds(below), strict=True)
     labelled = [cell for cell, each in over_values if cell in labels and each in ("number", "date")]
-    if any(
-        cell in row.cells for cell in labelled if not is_value(cell) for row in below if any(map(is_value, row.cells))
-    ):
-        return False  # such as "pending"
+    data_cells = {cell for row in below if row.has_value for cell in row.cells}
+    if not all(map(is_value, data_cells.intersection(labelled))):
+        return False  # a word that the data uses too, such as "pending"
     if any(map(is_value, labelled)):
-        return all(map(is_year, labelled)) and _spans(upper, lower)
-    return len(labelled) > 1 or (len(labelled) == 1 and (len(labels) == 1 or _spans(upper, lower)))
+        return all(map(is_year, labelled)) and _spans_columns(upper, lower)
+    if len(labelled) == 1:
+        return len(labels) == 1 or _spans_columns(upper, lower)
+    return len(labelled) > 1
 
 
-def _spans(upper: Row, lower: Row) -> bool:
+def _spans_columns(upper: Row, lower: Row) -> bool:
+    """Whether a label in `upper` covers the next column too, as a merged cell does."""
     neighbours = zip(pairwise(upper.cells), lower.cells[1:], strict=True)
     return any(left and not right and under for (left, right), under in neighbours)
 
 
-def _groups(upper: Row, lower: Row) -> bool:
-    """Does the first row name groups of columns? A title starts in the first column, and stands alone."""
+def _names_groups(upper: Row, lower: Row) -> bool:
+    """Whether `upper` names groups of columns, and is not a title."""
     if lower.line > upper.line + 1 or any(map(CAPTION.match, upper.texts)):
         return False
     if not all(kind(cell) == "text" or is_year(cell) for cell in upper.texts):

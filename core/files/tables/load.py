@@ -1,4 +1,4 @@
-"""From a spreadsheet as someone saved it to typed tables in a DuckDB file."""
+"""Loads a CSV file or a workbook into typed tables in a DuckDB file."""
 
 import csv
 import io
@@ -9,25 +9,25 @@ from tempfile import TemporaryDirectory
 
 from core.domain.files import Column, Table
 from core.files.remarks import UnreadableFile, remark
-from core.files.tables.notes import Notes, some
+from core.files.tables.notes import Notes, first_few
 from core.support.limited_process import ProcessLimits
 from core.text.decoding import NotText, decode
 
 CAPS = ProcessLimits(seconds=60, megabytes=1500)
 ENGINE_MEGABYTES = 800  # leaves room for the file's text, or for calamine
 NOTES_SHEET = re.compile(r"(?i)read ?me|notes?|about|cover|info|instructions|.*说明|备注|封面")
-GLANCE = 2**16  # bytes, too few for a cell to pass the csv module's limit
+SAMPLE_BYTES = 2**16  # too few for a cell to pass the csv module's limit
 LIST_MARK = re.compile(r"\(?\w{1,3}[.)、]|[-*•·]")  # Word puts a tab after it
 
 
 def looks_like_table(data: bytes) -> bool:
-    """Is this text a grid of tabs, as Excel's "Unicode Text" is?"""
+    """Whether a text file is a table with tabs between its cells, such as Excel's "Unicode Text" export."""
     try:
-        text, _ = decode(data[:GLANCE])
+        text, _ = decode(data[:SAMPLE_BYTES])
     except NotText:
         return False
     rows = [row for row in csv.reader(io.StringIO(text, newline=None), delimiter="\t") if "".join(row).strip()]
-    if len(data) > GLANCE:
+    if len(data) > SAMPLE_BYTES:
         del rows[-1:]  # cut short
     filled = [(len(row), [cell for cell in row if cell.strip()]) for row in rows]
     widths = Counter(width for width, cells in filled if cells[1:] and (cells[2:] or not LIST_MARK.fullmatch(cells[0])))
@@ -36,7 +36,7 @@ def looks_like_table(data: bytes) -> bool:
 
 
 def load_tables(source: Path, database: Path) -> tuple[Table, ...]:
-    """Write the tables t0, t1, … The database appears only once it is whole."""
+    """Write the tables t0, t1, … and return their descriptions. The database appears only once it is complete."""
     with TemporaryDirectory(dir=database.parent) as folder:
         draft = Path(folder, "draft.duckdb")
         tables = _load(source.read_bytes(), draft)
@@ -77,7 +77,7 @@ def _load(data: bytes, draft: Path) -> tuple[Table, ...]:
     if not found:
         raise UnreadableFile(remark("table.no_rows" if skipped else "file.empty"))
     if skipped:
-        found[0][1].add("skipped_sheets", names=some(skipped))
+        found[0][1].add("skipped_sheets", names=first_few(skipped))
     return tuple(
         Table(name if found[1:] else "", rows, columns, notes.remarks()) for name, notes, rows, columns in found
     )

@@ -1,11 +1,11 @@
-"""Gathers the remarks on one table, and keeps them few and short."""
+"""Collects the remarks on how one table was read, and keeps them few and short."""
 
 from collections.abc import Sequence
 
 from core.domain.files import Remark
 from core.files.remarks import remark
 
-MOST_REMARKS = 8
+MAX_REMARKS = 8
 LONGEST_QUOTE = 40
 # These leave no doubt about any figure, so they are the first to give way.
 ROUTINE = ("encoding", "titles", "repeats", "footnotes", "percent", "short_rows", "skipped_sheets")
@@ -16,31 +16,31 @@ def shorten(text: str, most: int = LONGEST_QUOTE) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def some(items: Sequence[object]) -> str:
+def first_few(items: Sequence[object]) -> str:
     return ", ".join(map(str, items[:4])) + ("…" if len(items) > 4 else "")
 
 
 class Notes:
     def __init__(self) -> None:
-        self._said: dict[str, Remark] = {}
-        self._likewise: dict[str, list[str]] = {}
+        self._remarks: dict[str, Remark] = {}
+        self._other_columns: dict[str, list[str]] = {}
 
     def add(self, key: str, **values: object) -> None:
-        """What holds for several columns is said of the first, and the others are named."""
+        """Add the remark `table.<key>`. If it is already there for another column, only name this column."""
         values = {name: shorten(value) if isinstance(value, str) else value for name, value in values.items()}
-        if key not in self._said:
-            self._said[key] = remark(f"table.{key}", **values)
+        if key not in self._remarks:
+            self._remarks[key] = remark(f"table.{key}", **values)
         elif "column" in values:
-            self._likewise.setdefault(key, []).append(str(values["column"]))
+            self._other_columns.setdefault(key, []).append(str(values["column"]))
 
     def remarks(self) -> tuple[Remark, ...]:
-        said = [self._whole(key) for key in sorted(self._said, key=ROUTINE.__contains__)]
-        if len(said) > MOST_REMARKS:
-            said[MOST_REMARKS - 1 :] = [remark("table.more", count=len(said) - MOST_REMARKS + 1)]
-        return tuple(said)
+        remarks = [self._with_other_columns(key) for key in sorted(self._remarks, key=ROUTINE.__contains__)]
+        if len(remarks) > MAX_REMARKS:
+            remarks[MAX_REMARKS - 1 :] = [remark("table.more", count=len(remarks) - MAX_REMARKS + 1)]
+        return tuple(remarks)
 
-    def _whole(self, key: str) -> Remark:
-        first = self._said[key]
-        if key not in self._likewise:
+    def _with_other_columns(self, key: str) -> Remark:
+        first = self._remarks[key]
+        if key not in self._other_columns:
             return first
-        return remark("table.likewise", remark=first, columns=some(self._likewise[key]))
+        return remark("table.likewise", remark=first, columns=first_few(self._other_columns[key]))

@@ -1,4 +1,4 @@
-"""Sets aside rows that sum up other rows. A label alone is weak evidence, so the figures are checked too."""
+"""Removes rows that sum up other rows. A label alone is weak evidence, so the figures are checked too."""
 
 import re
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from operator import add, sub
 
 from core.files.queries.identifiers import quote_text
 from core.files.tables.cell_kinds import NOTHING
-from core.files.tables.grid import Grid, among
+from core.files.tables.grid import Grid, line_in
 
 # For both Python and DuckDB.
 AVERAGE = r"平均|均值|\b(average|avg|mean)\b"
@@ -21,13 +21,14 @@ GENERAL = re.compile(
 )
 PERIOD = re.compile(r"(?i)[周週月季旬]|\b(week|wk|month|quarter|[wq]\d)")
 LONGEST_LABEL = 60
-MOST_ODD = 2000  # rows; any more, and that is how the data looks
-MOST_NESTED = 32  # subtotals under one total
-MOST_COMPARED = 40  # columns
+MAX_ODD = 2000  # rows; any more, and that is how the data looks
+MAX_NESTED = 32  # subtotals under one total
+MAX_COMPARED = 40  # columns
 ROUNDING = 1e-4
 FEWEST_ADDENDS = 3  # fewer add up to the next row by chance
 
 Figures = tuple[float, ...]
+Span = tuple[Figures, int]  # the sums of some rows, and how many rows they are
 
 
 @dataclass(frozen=True)
@@ -43,56 +44,68 @@ class Suspect:
 
 
 def set_aside_totals(grid: Grid, numeric: list[str], dated: list[str], names: list[str]) -> None:
-    """`numeric` and `dated` name the grid's columns whose values stand beside them, as vc0, vc1, …."""
-    worded = [column for column in grid.columns if column not in numeric]
-    words = f"list_count([{', '.join(worded)}])" if worded else "0"
-    usual, last = grid.one(f"SELECT mode({words}), max(line) FROM grid")
-    keys = dated + [column for column in numeric[:1] if column == grid.columns[0]]
-    numeric = numeric[-MOST_COMPARED:]
-    suspects = _suspects(grid, numeric, worded, keys, words, usual, last)
-    zero = (0.0,) * len(numeric)
-    everything, below = zero, [(zero, 0)]
-    for suspect in reversed(suspects):
-        sums, count = suspect.run, suspect.run_rows
-        if ordinary := not suspect.label and suspect.words:  # most likely
-            sums, count = _plus(sums, suspect.figures), count + 1
-        everything = _plus(everything, sums)
-        below.append((_plus(sums, below[-1][0]), count + below[-1][1]) if ordinary else (sums, count))
-    running, rows, marks = zero, 0, [(zero, 0)]
-    totals: list[int] = []
-    unequal, doubled, doubtful, from_above = [], [], [], False
-    for suspect, following in zip(suspects, below[-2::-1], strict=True):
+    """Remove total rows, and warn of doubtful ones. The columns in `numeric` and `dated` have values in vc0, vc1, …"""
+    suspects, usual_words = _find_suspects(grid, numeric, dated)
+    everything, below = _sums_below(suspects)
+    running, rows = (0.0,) * len(everything), 0  # of the data rows so far
+    marks = [(running, rows)]  # the same, at the start and at each total
+    totals, unequal, doubled, doubtful = [], [], [], []
+    total_on_top = False
+    for suspect, (sums_below, rows_below) in zip(suspects, below, strict=True):
         running, rows = _plus(running, suspect.run), rows + suspect.run_rows
-        # What it might sum: the rows since a recent total, all rows so far, or, from above, the rows below.
-        recent = marks[-MOST_NESTED if rows == marks[-1][1] else -1 :]
-        spans = [(tuple(map(sub, running, sums)), rows - count) for sums, count in (marks[0], *recent)]
+        is_last = suspect is suspects[-1]
+        spans = _spans_above(running, rows, marks)
         if suspect.label:
-            spans += [(everything, FEWEST_ADDENDS), following]
-        verdict = _judge(suspect, spans, usual, suspect.line == last or not rows, names)
+            spans += [(everything, FEWEST_ADDENDS), (sums_below, rows_below)]
+        verdict = _judge(suspect, spans, usual_words, is_last or not rows, names)
         if verdict in ("total", "unequal"):
             totals.append(suspect.line)
-            from_above |= not rows
-            if verdict == "unequal" and _is_multiple(everything, suspect.figures) and not following[1] * rows:
-                doubled.append(suspect.line)
-            elif verdict == "unequal" and suspect.line == last:
-                unequal.append(suspect.line)
+            total_on_top |= not rows
+            marks.append((running, rows))
         else:
             running, rows = _plus(running, suspect.figures), rows + 1
-            doubtful += [suspect.line] * (verdict == "doubtful")
-        if verdict in ("total", "unequal") or (verdict == "doubtful" and not suspect.label):
-            marks.append((running, rows))
+        if verdict == "doubtful":
+            doubtful.append(suspect.line)
+            if not suspect.label:
+                marks.append((running, rows))
+        elif verdict == "unequal":
+            if 0 in (rows, rows_below) and _is_multiple(everything, suspect.figures):
+                doubled.append(suspect.line)
+            elif is_last:
+                unequal.append(suspect.line)
     if not rows:
         return
-    if totals and not from_above:
-        grid.remark_on("after_total", f"line > {totals[-1]} AND NOT {among(doubtful)}")
-    grid.remark_on("maybe_total", among(doubtful))
-    grid.remark_on("unequal_total", among(unequal))
-    grid.remark_on("doubled_total", among(doubled))
-    grid.set_aside("totals", among(totals))
+    if totals and not total_on_top:
+        grid.remark_on("after_total", f"line > {totals[-1]} AND NOT {line_in(doubtful)}")
+    grid.remark_on("maybe_total", line_in(doubtful))
+    grid.remark_on("unequal_total", line_in(unequal))
+    grid.remark_on("doubled_total", line_in(doubled))
+    grid.set_aside("totals", line_in(totals))
+
+
+def _spans_above(running: Figures, rows: int, marks: list[Span]) -> list[Span]:
+    """Return all rows so far, and those since the last total. Right after a total, also those since earlier ones."""
+    recent = marks[-MAX_NESTED:] if rows == marks[-1][1] else marks[-1:]
+    return [(tuple(map(sub, running, sums)), rows - count) for sums, count in (marks[0], *recent)]
+
+
+def _sums_below(suspects: list[Suspect]) -> tuple[Figures, list[Span]]:
+    """Return the sums of all likely data rows, and for each suspect those below it, down to the next likely total."""
+    everything = zero = (0.0,) * len(suspects[0].figures)
+    below = [(zero, 0)]
+    for suspect in reversed(suspects):
+        sums, count = suspect.run, suspect.run_rows
+        if suspect.words and not suspect.label:  # most likely data
+            sums, count = _plus(sums, suspect.figures), count + 1
+            below.append((_plus(sums, below[-1][0]), count + below[-1][1]))
+        else:
+            below.append((sums, count))
+        everything = _plus(everything, sums)
+    return everything, below[-2::-1]
 
 
 def _is_multiple(sums: Figures, figures: Figures) -> bool:
-    """As in a pivot table, where each level of groups repeats the whole."""
+    """Whether the rows add up to 2, 3 or 4 times the total, as in a pivot table with subtotals."""
     pairs = [(whole, figure) for whole, figure in zip(sums, figures, strict=True) if figure]
     return any(abs(whole / times - figure) <= ROUNDING * abs(figure) for whole, figure in pairs for times in (2, 3, 4))
 
@@ -101,10 +114,16 @@ def _plus(left: Figures, right: Figures) -> Figures:
     return tuple(map(add, left, right))
 
 
-def _suspects(
-    grid: Grid, numeric: list[str], worded: list[str], keys: list[str], words: str, usual: int, last: int
-) -> list[Suspect]:
-    """Rows with such a label, rows with figures alone, rows not shaped like the rest, and the last row."""
+def _find_suspects(grid: Grid, numeric: list[str], dated: list[str]) -> tuple[list[Suspect], int]:
+    """Return the rows that may be totals, and the usual number of text cells in a row.
+
+    They are the last row, and those with a label such as Total, with figures alone or with an unusual shape.
+    """
+    worded = [column for column in grid.columns if column not in numeric]
+    words = f"list_count([{', '.join(worded)}])" if worded else "0"
+    usual, last = grid.one(f"SELECT mode({words}), max(line) FROM grid")
+    keys = dated + [column for column in numeric[:1] if column == grid.columns[0]]
+    numeric = numeric[-MAX_COMPARED:]
     strays = [
         f"CASE WHEN v{c} NOTNULL THEN NULL WHEN NOT regexp_full_match({c}, {quote_text(NOTHING)}) THEN {c} END"
         for c in keys
@@ -112,7 +131,7 @@ def _suspects(
     misfit = f"coalesce({', '.join([*strays, quote_text('')])})"
     shapes = [f"{misfit} != ''", f"{words} < {usual}"]
     counts = grid.one(f"SELECT {', '.join(f'count_if({shape})' for shape in shapes)} FROM grid")
-    odd = [shape for shape, count in zip(shapes, counts, strict=True) if 0 < count <= MOST_ODD]
+    odd = [shape for shape, count in zip(shapes, counts, strict=True) if 0 < count <= MAX_ODD]
     unlabelled = " OR ".join([f"line = {last}", f"({usual} > 0 AND {words} = 0)", *odd])
     pattern = quote_text(LABEL)
     cells = ", ".join(grid.columns)
@@ -132,7 +151,7 @@ def _suspects(
         JOIN ({runs}) USING (line) JOIN (SELECT line, [{figures}] AS own FROM grid) USING (line)
         LEFT JOIN grid above ON above.line = s.line - 1 ORDER BY s.line"""
     )
-    return [Suspect(*row) for row in found]
+    return [Suspect(*row) for row in found], usual
 
 
 def _judge(suspect: Suspect, spans: list[tuple[Figures, int]], usual: int, at_edge: bool, names: list[str]) -> str:

@@ -1,61 +1,78 @@
 """Gives each column its type, and writes the finished table."""
 
-from dataclasses import replace
+from typing import NamedTuple
 
 from core.domain.files import Column
 from core.files.queries.identifiers import quote_name, quote_text
 from core.files.tables.cell_kinds import NOTHING
-from core.files.tables.column_shapes import ColumnShapes, Reading, survey
-from core.files.tables.column_summary import describe
+from core.files.tables.column_shapes import ColumnShapes, Reading, find_shapes
+from core.files.tables.column_summary import summarize
 from core.files.tables.dates import find_dates, read_dates
-from core.files.tables.grid import BREAK, Grid
-from core.files.tables.header import find_header, unique
-from core.files.tables.non_data_rows import set_aside_summary, trim_body
+from core.files.tables.grid import LINE_BREAK, Grid
+from core.files.tables.header import find_header, unique_names
+from core.files.tables.non_data_rows import set_aside_non_data, set_aside_summary
 from core.files.tables.numbers import number_formats, proven_points, read_numbers, unit_of
 from core.files.tables.totals import set_aside_totals
 
 
+class _Output(NamedTuple):
+    name: str
+    sql: str
+    unit: str = ""
+
+
 def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | None:
-    """Its rows and columns, or None if the grid holds no data."""
+    """Write the grid's data to the table `target`. Return its row count and columns, or None if there is no data."""
     set_aside_summary(grid)
     header = find_header(grid)
     if not header:
         return None
-    trim_body(grid, header)
-    rows, *counts = grid.one(f"SELECT count(*), {', '.join(f'count({column})' for column in grid.columns)} FROM grid")
-    if not rows:
+    set_aside_non_data(grid, header)
+    if not grid.rows(most=1):
         return None
-    used = {
-        column: name for column, name, count in zip(grid.columns, header.names, counts, strict=True) if name or count
-    }
-    names = dict(zip(used, unique(list(used.values())), strict=True))
-    readings = _readings(grid, [survey(grid, column, name) for column, name in names.items()])
+    names = _column_names(grid, header.names)
+    readings = _readings(grid, [find_shapes(grid, column, name) for column, name in names.items()])
     if readings:
         values = ", ".join(f"({sql})::{type_} AS v{column}" for column, (sql, type_, _) in readings.items())
         grid.db.execute(f"CREATE OR REPLACE TABLE grid AS SELECT *, {values} FROM grid")
-    numeric = [column for column, reading in readings.items() if reading.type not in ("DATE", "TIMESTAMP")]
-    set_aside_totals(grid, numeric, [column for column in readings if column not in numeric], list(names.values()))
+    dated = [column for column in readings if readings[column].type in ("DATE", "TIMESTAMP")]
+    numeric = [column for column in readings if column not in dated]
+    set_aside_totals(grid, numeric, dated, list(names.values()))
 
-    output = [(name, f"v{column}" if column in readings else _text(column)) for column, name in names.items()]
-    for column in readings:
-        output += _strays(grid, column, names[column], "stray_numbers" if column in numeric else "stray_dates")
-    quoted = [quote_name(name) for name in unique([name for name, _ in output])]
-    selected = ", ".join(f"{sql} AS {name}" for name, (_, sql) in zip(quoted, output, strict=True))
+    output = [_Output(name, _text(column)) for column, name in names.items()]
+    for column, reading in readings.items():
+        output[list(names).index(column)] = _Output(names[column], f"v{column}", reading.unit)
+        output += _unread_cells(grid, column, names[column], "stray_dates" if column in dated else "stray_numbers")
+    return _create_table(grid, target, output)
+
+
+def _column_names(grid: Grid, header: list[str]) -> dict[str, str]:
+    """Return a unique name for each of the grid's columns that has a header or a filled cell."""
+    counts = grid.one(f"SELECT {', '.join(f'count({column})' for column in grid.columns)} FROM grid")
+    used = {column: name for column, name, count in zip(grid.columns, header, counts, strict=True) if name or count}
+    return dict(zip(used, unique_names(list(used.values())), strict=True))
+
+
+def _create_table(grid: Grid, target: str, output: list[_Output]) -> tuple[int, tuple[Column, ...]]:
+    names = unique_names([column.name for column in output])
+    selected = ", ".join(f"{column.sql} AS {quote_name(name)}" for name, column in zip(names, output, strict=True))
     [rows] = grid.one(f"CREATE TABLE {target} AS SELECT {selected} FROM grid")
-    described = zip(grid.all(f"DESCRIBE {target}"), output, strict=True)
-    units = {f"v{column}": reading.unit for column, reading in readings.items()}
-    return rows, tuple(
-        replace(describe(grid, name, type_, sql), unit=units.get(sql, "")) for (name, type_, *_), (_, sql) in described
-    )
+    columns = []
+    for (name, type_, *_), column in zip(grid.all(f"DESCRIBE {target}"), output, strict=True):
+        columns.append(Column(name, type_, summarize(grid, name, type_, column.sql), unit=column.unit))
+    return rows, tuple(columns)
 
 
-def _readings(grid: Grid, surveys: list[ColumnShapes]) -> dict[str, Reading]:
-    """What one column proves about decimal marks or the order of dates settles the columns that leave it open."""
-    dated = [(column, dates) for column in surveys if (dates := find_dates(grid, column))]
-    orders = {order for _, dates in dated if dates.telling for order in dates.readings}
+def _readings(grid: Grid, columns: list[ColumnShapes]) -> dict[str, Reading]:
+    """Return how to read each column of dates or numbers.
+
+    A column that proves the decimal mark or the order of dates settles it for the columns that are ambiguous.
+    """
+    dated = [(column, dates) for column in columns if (dates := find_dates(grid, column))]
+    orders = {order for _, dates in dated if dates.proves_order for order in dates.readings}
     readings = {column.source: read_dates(grid, column, dates, orders) for column, dates in dated}
     counted = [
-        (column, found) for column in surveys if column.source not in readings and (found := number_formats(column))
+        (column, found) for column in columns if column.source not in readings and (found := number_formats(column))
     ]
     points = proven_points(pair for _, numbers in counted for pair in numbers.items())
     for column, numbers in counted:
@@ -64,14 +81,14 @@ def _readings(grid: Grid, surveys: list[ColumnShapes]) -> dict[str, Reading]:
 
 
 def _text(column: str) -> str:
-    return f"replace({column}, '{BREAK}', chr(10))"
+    return f"replace({column}, '{LINE_BREAK}', chr(10))"
 
 
-def _strays(grid: Grid, column: str, name: str, key: str) -> list[tuple[str, str]]:
-    """Cells that could not be read get a column of their own, so that nothing is lost."""
+def _unread_cells(grid: Grid, column: str, name: str, key: str) -> list[_Output]:
+    """Return an extra column for the cells that could not be read, if there are any, so that nothing is lost."""
     stray = f"v{column} ISNULL AND NOT regexp_full_match({column}, {quote_text(NOTHING)})"
     count, line, example = grid.one(f"SELECT count(*), min(line), arg_min({column}, line) FROM grid WHERE {stray}")
     if not count:
         return []
     grid.notes.add(key, column=name, count=count, line=line, example=example)
-    return [(f"{name}_text", f"if({stray}, {_text(column)}, NULL)")]
+    return [_Output(f"{name}_text", f"if({stray}, {_text(column)}, NULL)")]

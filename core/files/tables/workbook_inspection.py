@@ -1,4 +1,4 @@
-"""A look inside a workbook before calamine opens it: for what would exhaust memory, and what it does not report."""
+"""Scans a workbook's raw bytes for what would exhaust memory, and for what calamine does not report."""
 
 import io
 import re
@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from core.files.remarks import UnreadableFile, remark
-from core.files.tables.limits import MOST_CELLS, MOST_UNPACKED_MB, check_size
+from core.files.tables.limits import MAX_CELLS, MAX_UNPACKED_MB, check_size
 from core.files.tables.notes import Notes
 
 CHUNK = 2**22
@@ -26,27 +26,28 @@ ZEROS = re.compile(r"(0{3,20})(;@)?")  # 00 is as likely on hours, which must st
 
 
 @dataclass(frozen=True)
-class Findings:
+class SheetFindings:
     notes: Notes = field(default_factory=Notes)
     padded: dict[int, dict[int, int]] = field(default_factory=lambda: defaultdict(dict))  # digits, by column and row
 
 
 def inspect_xls(data: bytes) -> None:
+    """Refuse a workbook in the old format if it is encrypted or too large."""
     # An encrypted xlsx comes in the old container too.
     if XLS_PASSWORD.search(data) or "EncryptedPackage".encode("utf-16-le") in data:
         raise UnreadableFile(remark("file.encrypted"))
     ranges = [struct.unpack("<IIHH", found) for found in XLS_DIMENSIONS.findall(data)]
     sizes = [(bottom * right, bottom, right) for _, bottom, _, right in ranges]
-    if sum(size for size, _, _ in sizes) > MOST_CELLS:  # all its sheets are held at once
+    if sum(size for size, _, _ in sizes) > MAX_CELLS:  # all its sheets are held at once
         _, rows, columns = max(sizes)
         raise UnreadableFile(remark("table.too_long", rows=rows, columns=columns))
 
 
-def inspect_zip(data: bytes) -> dict[str, Findings]:
-    """By the name of each sheet."""
+def inspect_zip(data: bytes) -> dict[str, SheetFindings]:
+    """Refuse a zipped workbook if it is encrypted or too large. Return what was found in each sheet, by name."""
     with ZipFile(io.BytesIO(data)) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_MB * 2**20:
-            raise UnreadableFile(remark("table.unpacks", megabytes=MOST_UNPACKED_MB))
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
+            raise UnreadableFile(remark("table.unpacks", megabytes=MAX_UNPACKED_MB))
         if any(part.flag_bits & 1 for part in archive.infolist()):
             raise UnreadableFile(remark("file.encrypted"))
         if "xl/workbook.xml" not in archive.namelist():
@@ -66,7 +67,7 @@ def inspect_zip(data: bytes) -> dict[str, Findings]:
 
 
 def _padding_styles(styles: bytes) -> dict[bytes, int]:
-    """The digits shown by each style with a format like 000000."""
+    """Return the number of digits shown by each style that has a format like 000000."""
     if b'formatCode="000' not in styles:
         return {}
     root = ElementTree.fromstring(styles)
@@ -83,8 +84,8 @@ def _chunks(archive: ZipFile, path: str) -> Iterator[bytes]:
             yield whole + end
 
 
-def _inspect_sheet(chunks: Iterator[bytes], recalculates: bool, zeros: dict[bytes, int]) -> Findings:
-    found = Findings()
+def _inspect_sheet(chunks: Iterator[bytes], recalculates: bool, zeros: dict[bytes, int]) -> SheetFindings:
+    found = SheetFindings()
     notes, rows, columns = found.notes, 0, 0
     styled = re.compile(rb' r="([A-Z]+)(\d+)"[^<>]*? s="(%b)"[^<>/]*>' % b"|".join(zeros))
     blank: list[bytes] = []

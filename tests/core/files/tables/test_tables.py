@@ -20,7 +20,7 @@ from core.domain.files import Column, Table
 from core.files.remarks import UnreadableFile
 from core.files.tables import limits, workbook_inspection
 from core.files.tables.load import CAPS, load_tables, looks_like_table
-from core.files.tables.notes import MOST_REMARKS
+from core.files.tables.notes import MAX_REMARKS
 from core.support.limited_process import run_limited
 
 SALES = [["city", "item", "amount"], ["Oslo", "tea", 10], ["Oslo", "jam", 25], ["Rome", "tea", 7], ["Rome", "jam", 1]]
@@ -258,7 +258,7 @@ def test_remarks_and_hints_are_bounded(load):
     cells = {f"n{index}": "$5|€7,5|1.5|" + "x" * 300 for index in range(8)} | {"d": "1/2/2024|3/2/2024|4/2/2024|x"}
     text = "Title\n" + columns(**cells, p="1%|2%|3%|4%") + "\nx\t1\nTotal\t1\nNote: none"
     [table] = load(text.encode("utf-16")).tables
-    assert len(table.remarks) == MOST_REMARKS and all(len(remark.en) < 350 for remark in table.remarks)
+    assert len(table.remarks) == MAX_REMARKS and all(len(remark.en) < 350 for remark in table.remarks)
     assert all(len(column.values) <= 120 for column in table.columns)
 
 
@@ -329,13 +329,13 @@ REFUSALS = {
     "far cell": (xlsx(lambda book: book["one"].cell(1_000_000, 20, "x"), one=SALES), "1,000,000 rows"),
     "far cell in xls": (xls({(0, 0): "a", (65_535, 255): "x"}), "65,536 rows"),
     "wide": ("a," * 600 + "\n" + "1," * 600, "600 columns"),
-    "sheets": (xlsx(**{f"s{n}": [] for n in range(limits.MOST_SHEETS + 1)}), "31 sheets"),
+    "sheets": (xlsx(**{f"s{n}": [] for n in range(limits.MAX_SHEETS + 1)}), "31 sheets"),
 }
 
 
 @pytest.mark.parametrize("name", REFUSALS)
 def test_a_refusal_says_why_and_leaves_nothing(load, name, monkeypatch, tmp_path):
-    monkeypatch.setattr(workbook_inspection, "MOST_UNPACKED_MB", 1)
+    monkeypatch.setattr(workbook_inspection, "MAX_UNPACKED_MB", 1)
     data, why = REFUSALS[name]
     with pytest.raises(UnreadableFile) as refusal:
         load(data)
