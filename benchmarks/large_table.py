@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 import xlsxwriter
 
-from core.files.tables.load import CAPS, load_tables
+from core.files.tables.load import LIMITS, load_tables
 from core.support.limited_process import run_limited
 
 HEADER = ("订单号", "日期", "城市", "客户", "数量", "折扣", "金额")
@@ -80,7 +80,7 @@ def peak_of_children() -> int:
 async def measure(source: Path, total: Decimal) -> str:
     database = source.with_suffix(".duckdb")
     started, stall, peak = time.perf_counter(), 0.0, 0
-    reading = asyncio.create_task(run_limited(CAPS, load_tables, source, database))
+    reading = asyncio.create_task(run_limited(LIMITS, load_tables, source, database))
     while not reading.done():
         peak, before = max(peak, peak_of_children()), time.perf_counter()
         await asyncio.sleep(TICK)

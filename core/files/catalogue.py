@@ -10,7 +10,7 @@ from core.domain.records import Request, StoredFile
 from core.files.queries.engine import View
 
 
-async def visible(files: Files, request: Request) -> list[StoredFile]:
+async def visible_files(files: Files, request: Request) -> list[StoredFile]:
     stored = await files.of(request.files_chat or request.chat)
     return [file for file in stored if request.chat_files or file.name in request.files]
 

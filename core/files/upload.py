@@ -77,18 +77,18 @@ async def _read(kind: FileKind, path: Path) -> tuple[Contents, list[Passage]]:
     if kind == "picture":
         return Contents(kind), []
     if kind == "table":
-        return Contents(kind, await _read_in_child(load.CAPS, load.load_tables, path, database_of(path))), []
-    passages, remarks = await _read_in_child(documents.CAPS, documents.read_passages, path)
+        return Contents(kind, await _read_in_child(load.LIMITS, load.load_tables, path, database_of(path))), []
+    passages, remarks = await _read_in_child(documents.LIMITS, documents.read_passages, path)
     pages, characters = max(passage.page for passage in passages), sum(len(passage.text) for passage in passages)
     return Contents(kind, (), pages, characters, remarks), passages
 
 
-async def _read_in_child(caps: ProcessLimits, reader: Callable[..., T], *paths: Path) -> T:
+async def _read_in_child(limits: ProcessLimits, reader: Callable[..., T], *paths: Path) -> T:
     try:
-        return await run_limited(caps, reader, *paths)
+        return await run_limited(limits, reader, *paths)
     except OverLimit as over:
         raise UnreadableFile(
-            remark(f"file.over_{over.cap}", seconds=f"{caps.seconds:g}", megabytes=caps.megabytes)
+            remark(f"file.over_{over.cap}", seconds=f"{limits.seconds:g}", megabytes=limits.megabytes)
         ) from None
     except RuntimeError as error:  # a damaged file can fail in a library in any way
         raise UnreadableFile(remark("file.corrupt")) from error

@@ -6,8 +6,8 @@ from core.domain.events import FileContext, Lesson, PastTurn, TableOutline
 from core.domain.files import Table
 from core.domain.ports import Files
 from core.domain.records import Request, StoredFile
-from core.files.catalogue import named_tables, visible
-from core.files.documents.citation_labels import quoted
+from core.files.catalogue import named_tables, visible_files
+from core.files.documents.citation_labels import labelled_passages
 from core.files.queries.survey import Survey, survey_tables
 from core.models.profile import ModelProfile
 from core.models.tokens import estimate
@@ -26,7 +26,7 @@ async def file_contexts(
     store: Files, request: Request, turns: Sequence[PastTurn], lessons: Sequence[Lesson], model: ModelProfile
 ) -> tuple[FileContext, ...]:
     """Describe each file. Those sent with the request share a third of the window, and the others a sixth."""
-    files = await visible(store, request)
+    files = await visible_files(store, request)
     readable = [file for file in files if file.contents.kind != "picture"]
     attached = [file for file in readable if file.name in request.files]
     surveys = await _survey(readable, request, lessons)
@@ -86,7 +86,7 @@ async def _document(store: Files, file: StoredFile, room: int) -> FileContext:
     heading = "document"
     if shown:
         heading = "document_whole" if len(shown) == len(passages) else "document_opening"
-    text, labels = quoted(shown)
+    text, labels = labelled_passages(shown)
     remarks = [f"({remark.en})" for remark in file.contents.remarks]
     lines = filter(None, [prompt_text("executor", heading, name=file.name), *remarks, text])
     return FileContext(file.id, file.name, "document", "\n".join(lines), labels)

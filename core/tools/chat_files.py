@@ -2,14 +2,14 @@
 
 from core.domain.events import GeneratedFile
 from core.domain.records import FileOwner
-from core.files.catalogue import named_tables, visible
+from core.files.catalogue import named_tables, visible_files
 from core.files.queries.engine import View
 from core.tools.decorator import ToolContext
 
 
 async def table_views(context: ToolContext) -> list[View]:
     """Return the tables that the request may query."""
-    files = await visible(context.store.files, context.request)
+    files = await visible_files(context.store.files, context.request)
     return [view for _, _, view in named_tables(files)]
 
 

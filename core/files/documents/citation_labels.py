@@ -15,7 +15,7 @@ def read_label(text: str) -> tuple[str, int]:
     return (paged[1], int(paged[2])) if paged else (text, 0)
 
 
-def quoted(found: Sequence[tuple[str, Passage]]) -> tuple[str, tuple[str, ...]]:
+def labelled_passages(found: Sequence[tuple[str, Passage]]) -> tuple[str, tuple[str, ...]]:
     """Return the passages as text under their labels, and those labels."""
     text = "\n\n".join(f"[{label(name, p)}] {p.heading}".strip() + f"\n{p.text}" for name, p in found)
     return text, tuple(dict.fromkeys(label(name, passage) for name, passage in found))

@@ -13,7 +13,7 @@ from core.files.remarks import UnreadableFile, remark
 from core.support.limited_process import ProcessLimits
 from core.text.decoding import NotText, decode
 
-CAPS = ProcessLimits(seconds=120, megabytes=1024)
+LIMITS = ProcessLimits(seconds=120, megabytes=1024)
 MAX_CHARACTERS = 3_000_000
 MAX_RANGES_LISTED = 10
 
@@ -81,17 +81,17 @@ def _markdown(text: str) -> Iterator[Paragraph]:
 
 
 def _read_all(paragraphs: Iterator[Paragraph]) -> list[Paragraph]:
-    paragraphs, length = [], 0
+    read, length = [], 0
     try:
         for paragraph in paragraphs:
-            paragraphs.append(paragraph)
+            read.append(paragraph)
             length += len(paragraph.text)
             _check_length(length)
     except (UnreadableFile, MemoryError):
         raise
     except Exception as error:  # parsers raise all sorts on damaged files
         raise UnreadableFile(remark("file.corrupt")) from error
-    return paragraphs
+    return read
 
 
 def _check_length(characters: int) -> None:

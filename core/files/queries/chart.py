@@ -34,9 +34,9 @@ def render(columns: Sequence[str], rows: Rows, kind: str, title: str) -> Chart:
     """Draw the rows. This imports matplotlib, so the bot calls it in the child process."""
     _check_size(len(rows))
     plot = arrange(columns, rows, kind)
-    from core.files.queries.plot import paint  # slow, so only once the rows are known to be good
+    from core.files.queries.plot import draw_png  # slow, so only once the rows are known to be good
 
-    png, warning = paint(plot, title)
+    png, warning = draw_png(plot, title)
     return Chart(png, as_text(columns, rows, len(rows)), warning)
 
 

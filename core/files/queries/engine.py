@@ -11,7 +11,7 @@ from core.support.limited_process import OverLimit, ProcessLimits, run_limited
 
 T = TypeVar("T")
 
-CAPS = ProcessLimits(seconds=25, megabytes=1536)
+LIMITS = ProcessLimits(seconds=25, megabytes=1536)
 FEW_ROWS = 10  # a small model misreads longer results
 ADVICE = "Filter or aggregate, and check that each join has a condition."
 
@@ -47,10 +47,11 @@ def answer(views: Sequence[View], query: str, small_model: bool = False) -> str:
 
 
 async def capped(function: Callable[..., T], *arguments: object) -> T:
+    """Call the function in a limited child process, and turn any failure into a ToolError for the model."""
     try:
-        return await run_limited(CAPS, function, *arguments)
+        return await run_limited(LIMITS, function, *arguments)
     except OverLimit as over:
-        limit = f"{CAPS.seconds:g} seconds" if over.cap == "time" else f"{CAPS.megabytes} MB"
+        limit = f"{LIMITS.seconds:g} seconds" if over.cap == "time" else f"{LIMITS.megabytes} MB"
         raise ToolError(f"Stopped at the {over.cap} limit of {limit}. {ADVICE}") from None
     except (RuntimeError, OSError) as error:  # a library's own message may hold a path
         kind = str(error).partition(":")[0] if isinstance(error, RuntimeError) else type(error).__name__

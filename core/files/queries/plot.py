@@ -39,7 +39,7 @@ STYLE: dict[str, Any] = {
 Size = tuple[float, float]  # inches
 
 
-def paint(plot: Plot, title: str) -> tuple[bytes, str]:
+def draw_png(plot: Plot, title: str) -> tuple[bytes, str]:
     """Return the PNG, and a warning if characters have no font."""
     title = one_line(re.sub("[\U0001f000-\U0001faff\ufe0f]", "", title), 120)  # emoji would be boxes
     families, warning = fonts_for("".join([title, plot.measure, *plot.labels, *(s.name for s in plot.series)]))

@@ -4,7 +4,7 @@ import math
 from datetime import date, timedelta
 
 from core.files.queries.chart_data import Plot, Series
-from core.files.queries.plot import paint
+from core.files.queries.plot import draw_png
 from core.files.queries.result_text import one_line
 from core.files.reports import formats
 from core.files.reports.job import ChartImage
@@ -130,5 +130,5 @@ def _measure_name(scope: ReportScope) -> str:
 
 
 def _picture(name: str, plot: Plot, title: str) -> ChartImage:
-    png, font_warning = paint(plot, title)
+    png, font_warning = draw_png(plot, title)
     return ChartImage(name, png, bool(font_warning))

@@ -1,4 +1,4 @@
-"""How numbers and dates are written. These read a cell's shape, in which every digit is a 9."""
+"""Recognises how a number or a date is written, from a cell's shape: its text with every digit as 9."""
 
 import re
 from dataclasses import dataclass

@@ -13,7 +13,7 @@ from core.files.tables.notes import Notes, first_few
 from core.support.limited_process import ProcessLimits
 from core.text.decoding import NotText, decode
 
-CAPS = ProcessLimits(seconds=60, megabytes=1500)
+LIMITS = ProcessLimits(seconds=60, megabytes=1500)
 ENGINE_MEGABYTES = 800  # leaves room for the file's text, or for calamine
 NOTES_SHEET = re.compile(r"(?i)read ?me|notes?|about|cover|info|instructions|.*说明|备注|封面")
 SAMPLE_BYTES = 2**16  # too few for a cell to pass the csv module's limit

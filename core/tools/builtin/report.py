@@ -10,7 +10,7 @@ from core.domain.errors import ToolError
 from core.domain.events import GeneratedFile, Report
 from core.domain.files import Table
 from core.domain.records import Request, StoredFile
-from core.files.catalogue import named_tables, visible
+from core.files.catalogue import named_tables, visible_files
 from core.files.queries.engine import View
 from core.files.reports.arguments import ReportArguments, bad_choice, cleaned, find
 from core.files.reports.job import ChartImage, run_report
@@ -57,7 +57,7 @@ async def report(
     measure, date, by: column names. where: an SQL condition. period: week, month, all, or two dates.
     """
     request = context.request
-    tables = named_tables(await visible(context.store.files, request))
+    tables = named_tables(await visible_files(context.store.files, request))
     found, view = _find_table(cleaned(table), tables)
     arguments = ReportArguments(*map(cleaned, (measure, date, by, where, period)))
     views = [view for _, _, view in tables]

@@ -1,8 +1,8 @@
 """Searching the chat's documents."""
 
 from core.domain.errors import ToolError
-from core.files.catalogue import visible
-from core.files.documents.citation_labels import quoted
+from core.files.catalogue import visible_files
+from core.files.documents.citation_labels import labelled_passages
 from core.tools.decorator import Output, ToolContext, builtin
 
 MAX_PASSAGES = 4
@@ -11,12 +11,12 @@ MAX_PASSAGES = 4
 @builtin(order=120, needs="document", only_looks_up=True, searches=True)
 async def search_documents(context: ToolContext, query: str) -> Output:
     """Find passages in the user's documents by key words, in the documents' language."""
-    files = await visible(context.store.files, context.request)
+    files = await visible_files(context.store.files, context.request)
     names = {file.id: file.name for file in files if file.contents.kind == "document"}
     if not names:
         raise ToolError("The user has sent no document.")
     found = await context.store.files.search(list(names), query, MAX_PASSAGES)
-    text, labels = quoted([(names[file], passage) for file, passage in found])
+    text, labels = labelled_passages([(names[file], passage) for file, passage in found])
     return Output(
         text or "No passage matches. Try other words once; then say that the documents do not cover it.", labels
     )

@@ -13,7 +13,7 @@ from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, Na
 
 from core.domain.files import Passage
 from core.files.documents import load, pdf
-from core.files.documents.load import CAPS, passages_in, read_passages
+from core.files.documents.load import LIMITS, passages_in, read_passages
 from core.files.documents.splitting import LONGEST, Paragraph, split, width
 from core.files.remarks import UnreadableFile
 from core.support.limited_process import run_limited
@@ -68,7 +68,7 @@ def refusal(data, suffix):
 
 async def test_a_pdf_is_known_by_its_content_and_read_in_the_child(tmp_path):
     (path := tmp_path / "notes.txt").write_bytes(make_pdf("One.", "Two."))
-    assert await run_limited(CAPS, read_passages, path) == ([Passage("One.", 1), Passage("Two.", 2)], ())
+    assert await run_limited(LIMITS, read_passages, path) == ([Passage("One.", 1), Passage("Two.", 2)], ())
 
 
 def test_a_pdf_that_needs_no_password_opens():

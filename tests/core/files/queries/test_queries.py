@@ -103,7 +103,7 @@ def test_memory_is_capped_with_no_spill(monkeypatch, tmp_path):
 
 async def test_the_child_answers_and_names_its_cap(views, monkeypatch):
     assert await run_query(views, "SELECT max(id) m FROM sales") == "m\n999"
-    monkeypatch.setattr(engine, "CAPS", ProcessLimits(0.3, 1024))
+    monkeypatch.setattr(engine, "LIMITS", ProcessLimits(0.3, 1024))
     with pytest.raises(ToolError, match=r"time limit of 0\.3 seconds"):
         await run_query([], "SELECT sum(hash(i)) FROM range(1000000000000000) t(i)")
 

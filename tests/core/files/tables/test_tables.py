@@ -19,7 +19,7 @@ import xlwt
 from core.domain.files import Column, Table
 from core.files.remarks import UnreadableFile
 from core.files.tables import limits, workbook_inspection
-from core.files.tables.load import CAPS, load_tables, looks_like_table
+from core.files.tables.load import LIMITS, load_tables, looks_like_table
 from core.files.tables.notes import MAX_REMARKS
 from core.support.limited_process import run_limited
 
@@ -80,7 +80,7 @@ def columns(**cells):
 async def test_a_clean_file_is_described_and_draws_no_remark(tmp_path):
     (tmp_path / "a.csv").write_text(HEAD + BODY)
     described = Column("city", "VARCHAR", "Oslo, Rome"), Column("item", "VARCHAR", "tea, jam")
-    assert await run_limited(CAPS, load_tables, tmp_path / "a.csv", tmp_path / "a.duckdb") == (
+    assert await run_limited(LIMITS, load_tables, tmp_path / "a.csv", tmp_path / "a.duckdb") == (
         Table("", 4, (*described, Column("amount", "BIGINT", "1 to 25"))),
     )
 
