@@ -4,11 +4,9 @@ import re
 import struct
 import subprocess
 import sys
-import tomllib
 import zipfile
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from importlib.resources import files
 
 import duckdb
 import openpyxl
@@ -21,6 +19,7 @@ from core.files.remarks import UnreadableFile
 from core.files.tables import limits, workbook_inspection
 from core.files.tables.load import LIMITS, load_tables, looks_like_table
 from core.files.tables.notes import MAX_REMARKS
+from core.languages import strings
 from core.support.limited_process import run_limited
 
 SALES = [["city", "item", "amount"], ["Oslo", "tea", 10], ["Oslo", "jam", 25], ["Rome", "tea", 7], ["Rome", "jam", 1]]
@@ -263,8 +262,9 @@ def test_remarks_and_hints_are_bounded(load):
 
 
 def test_both_languages_use_the_same_values():
-    for words in tomllib.loads(files("core.files").joinpath("words/table.toml").read_text("utf-8")).values():
-        assert set(re.findall("{.*?}", words["en"])) == set(re.findall("{.*?}", words["zh"]))
+    english, chinese = strings("en", "remarks"), strings("zh", "remarks")
+    for key in (key for key in english if key.startswith("table.")):
+        assert set(re.findall("{.*?}", english[key])) == set(re.findall("{.*?}", chinese[key]))
 
 
 def test_each_visible_sheet_is_a_table(load):
