@@ -29,7 +29,6 @@ from core.domain.events import (
 )
 from core.domain.messages import Message
 from core.domain.records import RunRecord
-from core.domain.report_answer import with_reports
 from core.domain.step_keys import StepKey
 
 E = TypeVar("E", bound=Recorded)
@@ -136,10 +135,18 @@ class Trajectory:
                 latest[str(subject)] = use.finished.report
         return list(latest.values())
 
+    def with_reports(self, answer: str) -> str:
+        """Return the run's reports as computed, then the lines of the answer that do not repeat them."""
+        texts = [report.text for report in self.reports()]
+        if not texts:
+            return answer
+        reported = {line.strip() for text in texts for line in text.splitlines() if line.strip()}
+        commentary = "\n".join(line for line in answer.splitlines() if line.strip() not in reported).strip()
+        return "\n\n".join(filter(None, [*texts, commentary]))
+
     def drafts_of(self, answer: str) -> list[Drafted]:
         """Return the drafts that became this answer."""
-        reports = self.reports()
-        return [draft for draft in self.all(Drafted) if answer in (draft.text, with_reports(reports, draft.text))]
+        return [draft for draft in self.all(Drafted) if answer in (draft.text, self.with_reports(draft.text))]
 
     def generated_files(self, answer: str) -> list[tuple[GeneratedFile, ToolStarted]]:
         """Return the charts and files to send with an answer: its own attempt's, or else the last made before it."""

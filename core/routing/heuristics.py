@@ -6,10 +6,20 @@ or business matter. A request that no rule matches goes to `react`, which costs 
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from core.routing import patterns as p
 from core.routing.instruction import Instruction, read, word_count
-from core.routing.routes import Route
+
+
+@dataclass(frozen=True)
+class Route:
+    """A mode, the code of its reason (a key under [reason] in the strings), and whether the signals were clear."""
+
+    mode: str
+    reason: str
+    sure: bool = True
+
 
 UNSURE = Route("react", "unsure", sure=False)
 

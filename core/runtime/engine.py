@@ -11,7 +11,6 @@ from core.checks.inspection import trace_figures
 from core.domain.errors import INTERRUPTS, Halt, Waiting
 from core.domain.events import Answered, Finished, Problem
 from core.domain.records import Request, RunRecord
-from core.domain.report_answer import with_reports
 from core.domain.step_keys import END
 from core.domain.trajectory import Trajectory
 from core.memory.feedback import learn_from
@@ -251,7 +250,7 @@ async def _final_event(ending: Finished, trajectory: Trajectory) -> Finished:
     # A draft was written before that effect's fate was known, and may claim that it took place.
     in_doubt = effect_failed or any(use.started.effect and not use.finished for use in trajectory.tool_uses())
     draft = "" if in_doubt else trajectory.best_draft()
-    answer = with_reports(trajectory.reports(), ending.answer or draft)
+    answer = trajectory.with_reports(ending.answer or draft)
     request = trajectory.record.request
     correct = is_correct(request.text, answer, request.expected) if request.expected else None
     return Finished(answer, stop_reason, ending.problem, await trace_figures(trajectory, answer), correct)
