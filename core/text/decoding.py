@@ -26,8 +26,11 @@ def decode(data: bytes) -> tuple[str, str]:
     """Return the text and the name of its encoding. Bytes that are invalid in that encoding become U+FFFD."""
     import chardet
 
+    # Plain ASCII lines fit nearly every encoding, and many of them drown out a GBK header.
+    lines = data.splitlines(keepends=True)
+    sample = lines[:1] + [line for line in lines[1:] if not line.isascii() or b"\0" in line]
     codec = chardet.detect(
-        data,
+        b"".join(sample),
         max_bytes=len(data) + 1,  # the default is the first 200 kB
         include_encodings=ENCODINGS,
         no_match_encoding="utf-8",

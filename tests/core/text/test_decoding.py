@@ -46,8 +46,23 @@ def test_a_bad_byte_spoils_only_its_own_place_when_no_other_encoding_fits():
 
 
 def test_another_encoding_is_named_however_late_it_shows():
-    _, name = decode(("a,b\n" + "1,2\n" * 60_000 + "合计,3\n").encode("gbk"))
-    assert name != "UTF-8"
+    text = "a,b\n" + "1,2\n" * 60_000 + "合计,3\n"
+    assert decode(text.encode("gbk")) == (text, "GB18030")
+
+
+@pytest.mark.parametrize("rows", [3, 300, 30_000])
+@pytest.mark.parametrize(
+    ("header", "codec"),
+    [
+        ("日期,销量,销售额", "gbk"),
+        ("订单号,金额,数量", "gbk"),
+        ("日期,銷量,金額", "big5"),
+        ("Tag,Größe,Stück", "cp1252"),
+    ],
+)
+def test_a_header_over_rows_of_numbers(header, codec, rows):
+    text = f"{header}\r\n" + "".join(f"2026-01-05,{row},{row * 7}.5\r\n" for row in range(rows))
+    assert decode(text.encode(codec))[0] == text
 
 
 def test_nothing_is_empty_text():
