@@ -7,7 +7,7 @@ import pytest
 import core.languages
 from core.domain.files import Remark
 from core.files.remarks import remark
-from core.files.reports.translator import ReportTranslator
+from core.files.reports.translator import ReportTranslator, report_language
 from core.languages import languages, match_language, strings
 from tests.bot.telegram.test_files import send
 
@@ -58,4 +58,5 @@ def test_the_terminal_remarks_and_reports_have_it_too():
     assert match_language("fr_FR.UTF-8") == "fr"
     assert remark("file.empty") == Remark("It is empty.", "文件是空的。", {"fr": "Le fichier est vide."})
     assert Remark("stored earlier", "早先保存").text("fr") == "stored earlier"
+    assert (report_language("Un rapport", "fr"), report_language("写周报", "en")) == ("fr", "zh")
     assert (ReportTranslator("fr")("days", count=1), ReportTranslator("fr")("months", count=1)) == ("1 j", "1 month")
