@@ -19,7 +19,7 @@ def plots(monkeypatch):
         recorded.append((title, plot))
         return b"", ""
 
-    monkeypatch.setattr(charts, "paint", record)
+    monkeypatch.setattr(charts, "draw_png", record)
     return recorded
 
 
