@@ -33,6 +33,11 @@ def normalize(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower()
 
 
+def letters(text: str) -> str:
+    """Return only the letters and digits, in one case, for comparing names."""
+    return "".join(filter(str.isalnum, text)).casefold()
+
+
 def character_pairs(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from core.domain.events import TableOutline
 from core.files.queries.identifiers import quote_name, quote_text
 from core.files.queries.mentions import terms
+from core.text.words import letters
 
 QUOTED = re.compile(r"""'((?:[^']|'')*)'|"((?:[^"]|"")*)\"""")
 SECOND_ORDER = re.compile(r"(.*\bLIMIT \d+)\s+(ORDER BY .*)", re.DOTALL | re.IGNORECASE)
@@ -32,10 +33,6 @@ def respelled(query: str, tables: Sequence[TableOutline]) -> str:
 def _meant(written: str, known: Collection[str]) -> str:
     """The one known text with the same letters and digits, or else with all of its terms, or else the written one."""
     wanted = terms(written)
-    same_letters = [text for text in known if _letters(text) == _letters(written)]
+    same_letters = [text for text in known if letters(text) == letters(written)]
     candidates = same_letters or [text for text in known if wanted and wanted <= terms(text)]
     return candidates[0] if len(candidates) == 1 and written not in known else written
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime, time
 from decimal import Decimal
+from typing import Any
 
-Rows = Sequence[Sequence[object]]
+Rows = Sequence[Sequence[Any]]
 Number = int | float | Decimal
 
 MAX_ROWS = 200

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from core.domain.errors import ToolError
 from core.files.queries.result_text import one_line
+from core.text.words import letters
 
 MAX_ARGUMENT = 2000  # characters
 MAX_CHOICES_TEXT = 1000
@@ -36,7 +37,7 @@ def find(written: str, choices: dict[str, T]) -> T | None:
     """Return the choice with this name, whatever its case, quotes and spaces."""
     if written in choices:
         return choices[written]
-    for fold in (_unquoted, _letters):
+    for fold in (_unquoted, letters):
         for name, choice in choices.items():
             if fold(written) and fold(name) == fold(written):
                 return choice
@@ -58,7 +59,3 @@ def bad_choice(problem: str, choices: Sequence[str]) -> Exception:
 
 def _unquoted(name: str) -> str:
     return name.strip(" \"'`[]“”").casefold()
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()

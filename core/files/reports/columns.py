@@ -38,14 +38,6 @@ class ColumnProfile:
     def is_number(self) -> bool:
         return self.type.startswith(NUMBER_TYPES)
 
-    @property
-    def holds_fractions(self) -> bool:
-        return self.type != "BIGINT" and self.low >= -1 and self.high <= 1
-
-    @property
-    def is_additive(self) -> bool:
-        return self.role in ADDITIVE_ROLES
-
 
 def profile_columns(source: ReportQueries, columns: Sequence[Column]) -> list[ColumnProfile]:
     """Return the profiles of the columns that hold any value."""
@@ -78,7 +70,8 @@ def _role(column: ColumnProfile) -> str:
     if column.unit == "%":
         return "rate"
     named = role_of_name(column.name)
-    if column.holds_fractions and named in ("", "charge", "profit"):
+    holds_fractions = column.type != "BIGINT" and column.low >= -1 and column.high <= 1
+    if holds_fractions and named in ("", "charge", "profit"):
         return "rate"
     has_currency_sign = bool(column.unit) and not column.unit.isalpha()
     if has_currency_sign and named in ("", "identifier", "calendar"):
@@ -100,14 +93,17 @@ def _role_of_values(column: ColumnProfile) -> str:
     return "identifier" if is_sequence or is_code else "unknown"
 
 
+def first_named(columns: Sequence[ColumnProfile], list_name: str) -> ColumnProfile | None:
+    """Return the first column whose name holds a term of that list in vocabulary.toml."""
+    return next((column for column in columns if mentions(column.name, list_name)), None)
+
+
 def dimensions(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
     """Return the columns that are worth grouping by, the best first."""
     usable = [column for column in columns if _can_label(column)]
-    names = [column for column in usable if not _is_identifier(column)]
-    if names:
-        return sorted(names, key=_dimension_rank)
+    names = [column for column in usable if not column.is_number and not mentions(column.name, "code")]
     ids = [column for column in usable if mentions(column.name, "entity") and not mentions(column.name, "line")]
-    return sorted(ids, key=_dimension_rank)
+    return sorted(names or ids, key=_dimension_rank)
 
 
 def calendar_columns(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
@@ -124,10 +120,6 @@ def _can_label(column: ColumnProfile) -> bool:
     if any(mentions(column.name, kind) for kind in ("free_text", "currency", "order", "reversed")):
         return False
     return column.distinct <= max(FEW_LABELS, column.filled / 2) or mentions(column.name, "dimension")
-
-
-def _is_identifier(column: ColumnProfile) -> bool:
-    return column.is_number or mentions(column.name, "code")
 
 
 def _dimension_rank(column: ColumnProfile) -> tuple[bool, bool, bool]:

@@ -1,7 +1,7 @@
 """The title of a report, and the sentences that state its totals."""
 
 from core.files.reports import formats
-from core.files.reports.scope import ReportScope
+from core.files.reports.periods import Period
 from core.files.reports.tables import has_shares
 from core.files.reports.totals import Breakdown, Total
 from core.files.reports.translator import ReportTranslator, as_text
@@ -9,20 +9,13 @@ from core.files.reports.translator import ReportTranslator, as_text
 MAX_NAMED = 2  # dimensions named in one sentence
 
 
-def title(scope: ReportScope, table: str, t: ReportTranslator) -> str:
-    if not (scope.period and scope.timeline):
+def title(period: Period | None, table: str, t: ReportTranslator) -> str:
+    if not period:
         return f"{t('title.all')} · {as_text(table)}"
-    return f"{t(f'title.{scope.period.kind}')} · {formats.span_text(scope.period.span, scope.timeline, t)}"
+    return f"{t(f'title.{period.kind}')} · {formats.span_text(period.span, period.timeline, t)}"
 
 
-def name_of_period_before(scope: ReportScope, t: ReportTranslator) -> str:
-    if scope.period is None:
-        return ""
-    suffix = "_part" if scope.period.is_like_for_like else ""
-    return t(f"before.{scope.period.kind}{suffix}")
-
-
-def total_sentence(total: Total, scope: ReportScope, t: ReportTranslator, bold: bool = False) -> str:
+def total_sentence(total: Total, period: Period | None, t: ReportTranslator, bold: bool = False) -> str:
     """Return a total, and its change from the period before."""
     unit = total.measure.unit
     name = as_text(total.measure.name)
@@ -31,13 +24,10 @@ def total_sentence(total: Total, scope: ReportScope, t: ReportTranslator, bold: 
     stated = t("total.stated", name=name, amount=formats.amount(total.now, unit))
     if bold:
         stated = f"**{stated}**"
-    if total.before is None:
+    if total.before is None or not period:
         return t("total.alone", stated=stated)
-    values = {
-        "stated": stated,
-        "period": name_of_period_before(scope, t),
-        "change": formats.amount(total.change, unit, signed=True),
-    }
+    change = formats.amount(total.change, unit, signed=True)
+    values = {"stated": stated, "period": t(period.before_key), "change": change}
     if not total.change:
         return t("total.same", **values)
     if total.before <= 0 or total.now < 0:
@@ -54,8 +44,7 @@ def movers_sentence(total: Total, breakdowns: list[Breakdown], t: ReportTranslat
     for breakdown in _with_several_groups(breakdowns):
         group = max(breakdown.groups, key=lambda group: group.change * total.change)
         change = formats.amount(group.change, total.measure.unit, signed=True)
-        label = as_text(group.label or t("blank"))
-        movers.append(t("total.mover", column=as_text(breakdown.column), label=label, change=change))
+        movers.append(t("total.mover", column=as_text(breakdown.column), label=as_text(group.label), change=change))
     if not movers:
         return ""
     return t("total.rise" if total.change > 0 else "total.fall", movers=t("and").join(movers), count=len(movers))
@@ -71,8 +60,7 @@ def leaders_sentence(total: Total, breakdowns: list[Breakdown], t: ReportTransla
         size = formats.amount(first.now, total.measure.unit)
         if has_shares(breakdown.groups, total):
             size = t("total.with_share", amount=size, share=formats.percent(first.now, total.now))
-        label = as_text(first.label or t("blank"))
-        leaders.append(t("total.leader", column=as_text(breakdown.column), label=label, size=size))
+        leaders.append(t("total.leader", column=as_text(breakdown.column), label=as_text(first.label), size=size))
     return t("total.largest", leaders=t("and").join(leaders), count=len(leaders)) if leaders else ""
 
 

@@ -1,11 +1,11 @@
-"""Runs the building of a report in a child process. The bot imports this, so it loads nothing heavy."""
+"""What the bot and the child process exchange to build a report. The bot imports this, so it loads nothing heavy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from core.domain.events import Query
 from core.domain.files import Table
-from core.files.queries.engine import View, capped
+from core.files.queries.engine import View
 from core.files.reports.arguments import ReportArguments
 
 
@@ -25,13 +25,8 @@ class BuiltReport:
     pictures: tuple[ChartImage, ...]
 
 
-async def run_report(
-    views: Sequence[View], name: str, table: Table, arguments: ReportArguments, language: str
-) -> BuiltReport:
-    return await capped(_build, views, name, table, arguments, language)
-
-
-def _build(views: Sequence[View], name: str, table: Table, arguments: ReportArguments, language: str) -> BuiltReport:
+def build(views: Sequence[View], name: str, table: Table, arguments: ReportArguments, language: str) -> BuiltReport:
+    """Build a report. For the child process only."""
     from core.files.reports.build import build_report
 
     return build_report(views, name, table, arguments, language)

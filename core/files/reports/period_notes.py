@@ -3,7 +3,7 @@
 from datetime import date
 
 from core.files.reports import formats
-from core.files.reports.periods import Period, data_span, days_of, months_of
+from core.files.reports.periods import DateRange, Period, data_span, days_of, months_of
 from core.files.reports.scope import ReportScope
 from core.files.reports.timeline import Timeline
 from core.files.reports.totals import Totals
@@ -16,9 +16,9 @@ DAYS_FOR_A_ROUTINE = 10  # two working weeks show on which weekdays there are ne
 
 
 def period_notes(scope: ReportScope, totals: Totals, t: ReportTranslator) -> list[str]:
-    timeline, period = scope.timeline, scope.period
-    if not (timeline and period):
+    if not scope.period:
         return [t("note.no_dates")]
+    period, timeline = scope.period, scope.period.timeline
     if len(timeline.days) == 1:
         return [t("note.one_month" if timeline.grain == "month" else "note.one_day")]
     notes = []
@@ -30,15 +30,10 @@ def period_notes(scope: ReportScope, totals: Totals, t: ReportTranslator) -> lis
         notes.append(t("note.incomplete", covered=formats.span_text(period.covered, timeline, t)))
     notes += _comparison_notes(period, timeline, totals.is_compared, t)
     notes += _gap_notes(period, timeline, totals.is_compared, t)
-    if _is_thin_week(period, timeline, totals.rows):
+    is_daily_week = period.kind == "week" and timeline.grain == "day"
+    if is_daily_week and totals.rows <= FEW_ROWS and data_span(timeline).length > LONG_HISTORY:
         notes.append(t("note.few_rows", rows=t("row_count", count=totals.rows)))
     return notes
-
-
-def _is_thin_week(period: Period, timeline: Timeline, rows: int) -> bool:
-    """Whether a week has only a few rows of a long table of days."""
-    is_daily_week = period.kind == "week" and timeline.grain == "day"
-    return is_daily_week and rows <= FEW_ROWS and data_span(timeline).length > LONG_HISTORY
 
 
 def _comparison_notes(period: Period, timeline: Timeline, is_compared: bool, t: ReportTranslator) -> list[str]:
@@ -62,27 +57,21 @@ def _gap_notes(period: Period, timeline: Timeline, is_compared: bool, t: ReportT
     spans = {"note.gaps": period.covered}
     if is_compared and period.before:
         spans["note.gaps_before"] = period.before
-    notes = []
+    notes, present = [], set(timeline.days)
     for key, span in spans.items():
         if timeline.grain == "month":
-            missing = [formats.month_text(day, timeline, t) for day in _absent(months_of(span), timeline)]
+            missing = [formats.month_text(day, timeline, t) for day in months_of(span) if day not in present]
         else:
-            missing = [formats.day_text(day, t) for day in _absent(_working_days(days_of(span), timeline), timeline)]
+            missing = [formats.day_text(day, t) for day in _working_days(span, timeline) if day not in present]
         if missing:
             unit = t("months" if timeline.grain == "month" else "days", count=len(missing))
-            more = "…" if len(missing) > MAX_LISTED else ""
-            notes.append(t(key, length=unit, dates=t.listed(missing[:MAX_LISTED]) + more))
+            notes.append(t(key, length=unit, dates=t.listed(missing, MAX_LISTED)))
     return notes
 
 
-def _working_days(days: list[date], timeline: Timeline) -> list[date]:
+def _working_days(span: DateRange, timeline: Timeline) -> list[date]:
     """Return the days on which rows are to be expected."""
     if timeline.grain == "day" and len(timeline.days) < DAYS_FOR_A_ROUTINE:
-        return days
+        return days_of(span)
     weekdays = {day.weekday() for day in timeline.days}
-    return [day for day in days if day.weekday() in weekdays]
-
-
-def _absent(days: list[date], timeline: Timeline) -> list[date]:
-    present = set(timeline.days)
-    return [day for day in days if day not in present]
+    return [day for day in days_of(span) if day.weekday() in weekdays]

@@ -44,11 +44,17 @@ class DateRange:
 
 @dataclass(frozen=True)
 class Period:
+    timeline: Timeline
     kind: Kind
     span: DateRange
     covered: DateRange  # the part of it that lies between the data's first and last dates
-    before: DateRange | None  # None when the data does not reach back that far
+    before: DateRange | None = None  # None when the data does not reach back that far
     is_like_for_like: bool = False  # `before` was cut to as many days as `covered` has
+
+    @property
+    def before_key(self) -> str:
+        """The key of the words for the period before, such as "the week before"."""
+        return f"before.{self.kind}_part" if self.is_like_for_like else f"before.{self.kind}"
 
 
 def read_period(written: str) -> Kind | DateRange:
@@ -93,17 +99,17 @@ def choose_period(asked: Kind | DateRange, timeline: Timeline, latest: date) -> 
         data = DateRange(data.first - timedelta(6), data.last + timedelta(6))
     covered = DateRange(max(span.first, data.first), min(span.last, data.last))
     if kind == "all":
-        return Period(kind, span, covered, None)
+        return Period(timeline, kind, span, covered)
     before = _span_before(span)
     ends_early = covered.last < span.last
     if ends_early:
         before = DateRange(before.first, min(before.last, before.first + (covered.last - span.first)))
         if timeline.grain == "month":
-            before = DateRange(before.first, month_end(add_months(before.first, _months_in(covered) - 1)))
+            before = DateRange(before.first, month_end(add_months(before.first, len(months_of(covered)) - 1)))
     days_in_data = (before.last - max(before.first, data.first)).days + 1
     if days_in_data < LEAST_COVERED * before.length:
-        return Period(kind, span, covered, None)
-    return Period(kind, span, covered, before, ends_early)
+        return Period(timeline, kind, span, covered)
+    return Period(timeline, kind, span, covered, before, ends_early)
 
 
 def _named_span(asked: Kind | DateRange, timeline: Timeline, data: DateRange, latest: date) -> tuple[Kind, DateRange]:
@@ -119,16 +125,12 @@ def _named_span(asked: Kind | DateRange, timeline: Timeline, data: DateRange, la
 
 def _span_before(span: DateRange) -> DateRange:
     if span.is_whole_months:
-        return DateRange(add_months(span.first, -_months_in(span)), span.first - ONE_DAY)
+        return DateRange(add_months(span.first, -len(months_of(span))), span.first - ONE_DAY)
     return DateRange(span.first - timedelta(span.length), span.first - ONE_DAY)
 
 
 def _months_around(span: DateRange) -> DateRange:
     return DateRange(span.first.replace(day=1), month_end(span.last))
-
-
-def _months_in(span: DateRange) -> int:
-    return (span.last.year - span.first.year) * 12 + span.last.month - span.first.month + 1
 
 
 def add_months(day: date, months: int) -> date:
@@ -146,7 +148,8 @@ def days_of(span: DateRange) -> list[date]:
 
 
 def months_of(span: DateRange) -> list[date]:
-    return [add_months(span.first, offset) for offset in range(_months_in(span))]
+    later = (span.last.year - span.first.year) * 12 + span.last.month - span.first.month
+    return [add_months(span.first, offset) for offset in range(later + 1)]
 
 
 def data_span(timeline: Timeline) -> DateRange:

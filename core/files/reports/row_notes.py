@@ -3,10 +3,9 @@
 from core.files.queries.identifiers import quote_text
 from core.files.queries.result_text import one_line
 from core.files.reports import formats
-from core.files.reports.columns import ColumnProfile
-from core.files.reports.measures import order_column
+from core.files.reports.columns import ColumnProfile, first_named
 from core.files.reports.periods import data_span
-from core.files.reports.queries import ReportQueries, all_of
+from core.files.reports.queries import all_of
 from core.files.reports.scope import ReportScope
 from core.files.reports.translator import ReportTranslator, as_text
 from core.files.reports.vocabulary import mentions
@@ -20,39 +19,35 @@ YES = ("true", "yes", "y", "1", "是")
 
 
 class RowNotes:
-    def __init__(self, source: ReportQueries, scope: ReportScope, t: ReportTranslator) -> None:
-        self._source, self._scope, self._t = source, scope, t
+    def __init__(self, scope: ReportScope, t: ReportTranslator) -> None:
+        self._source, self._scope, self._t = scope.source, scope, t
         self._counted = scope.rows(scope.in_period)
 
     def warnings(self) -> list[str]:
-        notes = [
-            self._currencies(),
-            self._mixed_signs(),
-            self._order_totals(),
-            self._left_out(),
-            *self._reversed_rows(),
-            self._repeated(),
-            self._negative(),
-            self._without_amount(),
-            self._without_date(),
-        ]
+        scope, measure = self._scope, self._scope.measure
+        notes = [self._currencies(), self._mixed_signs(), self._order_totals(), self._left_out()]
+        notes += self._reversed_rows()
+        notes.append(self._repeated())
+        if measure.value:
+            notes.append(self._note("negative", all_of(self._counted, f"{measure.value} < 0")))
+            is_blank = all_of(self._counted, f"{measure.value} ISNULL")
+            notes.append(self._note("no_amount", is_blank, column=as_text(measure.name)))
+        if scope.period:
+            notes.append(self._note("no_date", scope.rows(f"{scope.period.timeline.sql} ISNULL")))
         return [note for note in notes if note]
 
     def whole_table(self, rows_in_table: int) -> str:
         """Return the whole table's totals, if the period is only a part of it."""
         scope, t = self._scope, self._t
-        if not (scope.period and scope.timeline):
+        if not scope.period or all(map(scope.period.span.holds, scope.period.timeline.days)):
             return ""
-        days = scope.timeline.days
-        if scope.period.span.holds(days[0]) and scope.period.span.holds(days[-1]):
-            return ""
-        measures = [measure for measure in (scope.measure, *scope.measures.extras) if measure.value]
+        measures = [measure for measure in scope.measures if measure.value]
         selected = ", ".join(["count(*) AS row_count", *(measure.total for measure in measures)])
         rows, *values = self._source.one(f"SELECT {selected} FROM {self._source.table} WHERE {scope.rows()}")
         parts = [t("row_count", count=rows)]
         for measure, value in zip(measures, values, strict=True):
             parts.append(f"{as_text(measure.name)} {formats.amount(formats.exact(value), measure.unit)}")
-        dates = formats.span_text(data_span(scope.timeline), scope.timeline, t)
+        dates = formats.span_text(data_span(scope.period.timeline), scope.period.timeline, t)
         key = "note.whole_table" if rows == rows_in_table else "note.whole_table_filtered"
         return t(key, dates=dates, totals=t("clause").join(parts))
 
@@ -63,15 +58,11 @@ class RowNotes:
             return count
         return self._t("with_amount", rows=count, amount=formats.amount(formats.exact(value), self._scope.measure.unit))
 
-    def _rows_that(self, name: str, condition: str) -> str:
-        """Return the size of the rows that meet the condition, or "" if there are none."""
-        selected = f"count(*) AS {name}, {self._scope.measure.total} AS total"
-        rows, value = self._source.one(f"SELECT {selected} FROM {self._source.table} WHERE {condition}")
-        return self._size(rows, value) if rows else ""
-
     def _note(self, name: str, condition: str, **values: str) -> str:
-        rows = self._rows_that(f"{name}_rows", condition)
-        return self._t(f"note.{name}", rows=rows, **values) if rows else ""
+        """Return the note on the rows that meet the condition, or "" if there are none."""
+        selected = f"count(*) AS {name}_rows, {self._scope.measure.total} AS total"
+        rows, value = self._source.one(f"SELECT {selected} FROM {self._source.table} WHERE {condition}")
+        return self._t(f"note.{name}", rows=self._size(rows, value), **values) if rows else ""
 
     def _left_out(self) -> str:
         scope = self._scope
@@ -94,20 +85,18 @@ class RowNotes:
         if not found:
             return t("note.one_currency", currency=chosen)
         parts = []
-        for name, rows, value in found[:MAX_LISTED]:
+        for name, rows, value in found:
             amount = f"{formats.number(formats.exact(value))} {as_text(name or t('blank'))}"
             parts.append(t("with_amount", rows=t("row_count", count=rows), amount=amount))
-        more = "…" if len(found) > MAX_LISTED else ""
-        return t("note.currencies", currency=chosen, others=t.listed(parts) + more)
+        return t("note.currencies", currency=chosen, others=t.listed(parts, MAX_LISTED))
 
     def _mixed_signs(self) -> str:
-        measures = (self._scope.measure, *self._scope.measures.extras)
-        mixed = [as_text(measure.name) for measure in measures if measure.unit == "mixed"]
+        mixed = [as_text(measure.name) for measure in self._scope.measures if measure.unit == "mixed"]
         return self._t("note.mixed_signs", columns=self._t.listed(mixed)) if mixed else ""
 
     def _order_totals(self) -> str:
         """Warns of an export that repeats an order's total on each of its lines."""
-        order, measure = order_column(self._scope.columns), self._scope.measure
+        order, measure = first_named(self._scope.columns, "order"), self._scope.measure
         if not order or not measure.is_money or order.distinct == order.filled:
             return ""
         orders = (
@@ -140,9 +129,8 @@ class RowNotes:
         rows = self._source.inspect(
             f"SELECT DISTINCT {column.sql}::VARCHAR FROM {self._source.table} WHERE {column.sql} NOTNULL ORDER BY 1"
         )
-        values = [value for (value,) in rows]
         is_yes_or_no = is_flag and column.distinct <= 2
-        return [value for value in values if _means_reversed(value, is_yes_or_no)]
+        return [value for (value,) in rows if _means_reversed(value, is_yes_or_no)]
 
     def _repeated(self) -> str:
         value = self._scope.measure.value or "1"
@@ -154,20 +142,6 @@ class RowNotes:
             f"SELECT sum(copies) AS repeated_rows, sum(copies * amount) AS total FROM ({copies}) WHERE copies > 0"
         )
         return self._t("note.repeated", rows=self._size(rows, total)) if rows else ""
-
-    def _negative(self) -> str:
-        value = self._scope.measure.value
-        return self._note("negative", all_of(self._counted, f"{value} < 0")) if value else ""
-
-    def _without_amount(self) -> str:
-        measure = self._scope.measure
-        if not measure.value:
-            return ""
-        return self._note("no_amount", all_of(self._counted, f"{measure.value} ISNULL"), column=as_text(measure.name))
-
-    def _without_date(self) -> str:
-        timeline = self._scope.timeline
-        return self._note("no_date", self._scope.rows(f"{timeline.sql} ISNULL")) if timeline else ""
 
 
 def _means_reversed(value: str, is_yes_or_no: bool) -> bool:

@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from core.domain.errors import ToolError
+from core.domain.files import Table
 from core.files.queries.identifiers import quote_text
 from core.files.reports.arguments import ReportArguments
-from core.files.reports.columns import ColumnProfile
-from core.files.reports.condition import checked_condition
-from core.files.reports.measures import Measure, Measures, choose_measures
+from core.files.reports.columns import ColumnProfile, first_named, profile_columns
+from core.files.reports.measures import Measure, choose_measures
 from core.files.reports.periods import DateRange, Kind, Period, choose_period, read_period
 from core.files.reports.queries import ReportQueries, all_of
 from core.files.reports.timeline import Timeline, find_timeline
 from core.files.reports.translator import ReportTranslator
-from core.files.reports.vocabulary import mentions
 from core.files.tables.cell_formats import UNITS
 
 MAX_CURRENCIES = 200
@@ -35,17 +34,18 @@ class Currency:
 
 @dataclass(frozen=True)
 class ReportScope:
+    source: ReportQueries
     columns: Sequence[ColumnProfile]
-    measures: Measures
+    measures: list[Measure]  # the main one first
+    measure_notes: list[str]  # on how that was chosen
     where: str  # SQL, or ""
     asked_period: Kind | DateRange
-    timeline: Timeline | None
-    period: Period | None  # None without a timeline
+    period: Period | None  # None if the table has no dates
     currency: Currency | None = None
 
     @property
     def measure(self) -> Measure:
-        return self.measures.main
+        return self.measures[0]
 
     @property
     def in_currency(self) -> str:
@@ -53,31 +53,27 @@ class ReportScope:
 
     @property
     def in_period(self) -> str:
-        return self.period.span.condition(self.timeline) if self.period and self.timeline else ""
+        return self.period.span.condition(self.period.timeline) if self.period else ""
 
     @property
     def in_period_before(self) -> str:
-        if self.period and self.period.before and self.timeline:
-            return self.period.before.condition(self.timeline)
-        return ""
+        return self.period.before.condition(self.period.timeline) if self.period and self.period.before else ""
 
     def rows(self, *conditions: str) -> str:
         """SQL for the rows that the report may count, and that meet the conditions."""
         return all_of(self.where, self.in_currency, *conditions)
 
 
-def choose_scope(
-    source: ReportQueries, columns: Sequence[ColumnProfile], arguments: ReportArguments, t: ReportTranslator
-) -> ReportScope:
+def choose_scope(source: ReportQueries, table: Table, arguments: ReportArguments, t: ReportTranslator) -> ReportScope:
+    columns = profile_columns(source, table.columns)
     asked_period = read_period(arguments.period)
-    measures = choose_measures(columns, arguments.measure, t)
+    measures, notes = choose_measures(columns, arguments.measure, t)
     timeline = find_timeline(source, columns, arguments.date)
-    where = checked_condition(source, arguments.where)
+    where = source.checked_condition(arguments.where)
     if not source.inspect(f"SELECT 1 FROM {source.table} WHERE {all_of(where)} LIMIT 1"):
         raise ToolError("No row meets the where condition. Check its values, or leave it out.")
     period = _period(source, timeline, asked_period, where) if timeline else None
-    scope = ReportScope(columns, measures, where, asked_period, timeline, period)
-    return _in_one_currency(source, scope)
+    return _in_one_currency(ReportScope(source, columns, measures, notes, where, asked_period, period))
 
 
 def _period(source: ReportQueries, timeline: Timeline, asked: Kind | DateRange, where: str) -> Period:
@@ -94,25 +90,18 @@ def _period(source: ReportQueries, timeline: Timeline, asked: Kind | DateRange, 
     return period
 
 
-def _currency_column(columns: Sequence[ColumnProfile]) -> ColumnProfile | None:
-    texts = [column for column in columns if column.role == "text" and column.distinct <= MAX_CURRENCIES]
-    return next((column for column in texts if mentions(column.name, "currency")), None)
-
-
-def _in_one_currency(source: ReportQueries, scope: ReportScope) -> ReportScope:
+def _in_one_currency(scope: ReportScope) -> ReportScope:
     """Return the scope narrowed to the period's commonest currency, if a column names currencies."""
-    column = _currency_column(scope.columns)
+    texts = [column for column in scope.columns if column.role == "text" and column.distinct <= MAX_CURRENCIES]
+    column = first_named(texts, "currency")
     if column is None:
         return scope
-    measures = [scope.measure, *scope.measures.extras]
     if not scope.measure.is_money:  # quantities add up across currencies, so only the amounts have to go
-        extras = [extra for extra in scope.measures.extras if column.distinct == 1 or not extra.is_money]
-        return replace(scope, measures=replace(scope.measures, extras=extras))
-    [(name,)] = source.inspect(
-        f"SELECT {column.sql} FROM {source.table} WHERE {scope.rows(scope.in_period)} "
+        return replace(scope, measures=[each for each in scope.measures if column.distinct == 1 or not each.is_money])
+    [(name,)] = scope.source.inspect(
+        f"SELECT {column.sql} FROM {scope.source.table} WHERE {scope.rows(scope.in_period)} "
         f"GROUP BY 1 ORDER BY count({column.sql}) DESC, 1 LIMIT 1"
     )
     unit = UNITS.get(str(name).upper(), "")
-    main, *extras = [replace(measure, unit=unit) if measure.is_money and unit else measure for measure in measures]
-    currency = Currency(column, name) if column.distinct > 1 else None
-    return replace(scope, measures=replace(scope.measures, main=main, extras=extras), currency=currency)
+    measures = [replace(each, unit=unit) if each.is_money and unit else each for each in scope.measures]
+    return replace(scope, measures=measures, currency=Currency(column, name) if column.distinct > 1 else None)

@@ -16,7 +16,7 @@ SMALL_AMOUNT = 1000  # a column below it keeps its decimals
 
 
 def shown_groups(breakdown: Breakdown, total: Total, t: ReportTranslator) -> list[Group]:
-    """Return the largest groups with their labels filled in, and one more that holds the rest."""
+    """Return the largest groups, and one more that holds the rest."""
     groups = breakdown.groups
     if len(groups) > MAX_ROWS:
         largest = sorted(groups, key=lambda group: abs(group.now), reverse=True)[: MAX_ROWS - 1]
@@ -25,7 +25,7 @@ def shown_groups(breakdown: Breakdown, total: Total, t: ReportTranslator) -> lis
         before = (total.before or Decimal(0)) - sum(group.before for group in groups)
         is_taken = any(group.label == t("other") for group in groups)
         groups.append(Group(t("remaining" if is_taken else "other"), now, before))
-    return [Group(group.label or t("blank"), group.now, group.before, group.is_new) for group in groups]
+    return groups
 
 
 def has_shares(groups: list[Group], total: Total) -> bool:
@@ -35,7 +35,7 @@ def has_shares(groups: list[Group], total: Total) -> bool:
 
 def markdown_table(breakdown: Breakdown, total: Total, t: ReportTranslator) -> str:
     groups = shown_groups(breakdown, total, t)
-    labels = [as_text(breakdown.column), *(as_text(group.label or "") for group in groups)]
+    labels = [as_text(breakdown.column), *(as_text(group.label) for group in groups)]
     ratios = []
     if has_shares(groups, total):
         ratios.append([t("share"), *(formats.percent(group.now, total.now) for group in groups)])

@@ -1,7 +1,7 @@
 """Finds the dates of a table's rows, and whether they are days, weeks or months."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
@@ -38,18 +38,14 @@ class Timeline:
 def find_timeline(source: ReportQueries, columns: Sequence[ColumnProfile], asked: str) -> Timeline | None:
     """Return the timeline of the column that was asked for, or else of the likeliest one."""
     candidates = sorted(columns, key=_rank)
-    if asked:
-        column = find(asked, {column.name: column for column in columns})
-        timeline = _read(source, column, columns) if column else None
-        if timeline:
-            return timeline
-        usable = [column.name for column in candidates if _read(source, column, columns)]
-        raise bad_choice(f"date: {asked} is not a column of dates.", usable)
-    for column in candidates:
-        timeline = _read(source, column, columns)
-        if timeline:
-            return timeline
-    return None
+    if not asked:
+        return next(filter(None, (_read(source, column, columns) for column in candidates)), None)
+    column = find(asked, {column.name: column for column in columns})
+    timeline = _read(source, column, columns) if column else None
+    if timeline:
+        return timeline
+    usable = [column.name for column in candidates if _read(source, column, columns)]
+    raise bad_choice(f"date: {asked} is not a column of dates.", usable)
 
 
 def read_month(text: str) -> tuple[int | None, int] | None:
@@ -114,6 +110,7 @@ def _grain(days: list[date]) -> Grain:
 
 
 def _from_months(source: ReportQueries, column: ColumnProfile, columns: Sequence[ColumnProfile]) -> Timeline | None:
+    """Return the timeline of a column of months. Bare months take their years from another column, if there is one."""
     text = f"{column.sql}::VARCHAR"
     labels = source.inspect(f"SELECT DISTINCT {text} FROM {source.table} WHERE {text} NOTNULL ORDER BY 1")
     read = {label: read_month(label) for (label,) in labels}
@@ -124,20 +121,11 @@ def _from_months(source: ReportQueries, column: ColumnProfile, columns: Sequence
     if dated:
         return _monthly(source, (column.name,), _lookup(text, dated))
     numbers = {label: month for label, (_, month) in months.items()}
-    return _with_year_column(source, column, numbers, columns)
-
-
-def _with_year_column(
-    source: ReportQueries, column: ColumnProfile, numbers: dict[str, int], columns: Sequence[ColumnProfile]
-) -> Timeline | None:
-    """Return the timeline of bare months, with the years from another column if there is one."""
-    text = f"{column.sql}::VARCHAR"
     years = [other for other in columns if other is not column and _holds_years(other)]
     if not years:
         return _monthly(source, (column.name,), _lookup(text, _without_year(numbers)), has_year=False)
     year = f"TRY_CAST(regexp_extract({years[0].sql}::VARCHAR, '(19[1-9]|20\\d)\\d') AS INTEGER)"
-    month = _lookup(text, {label: str(number) for label, number in numbers.items()})
-    return _monthly(source, (years[0].name, column.name), f"make_date({year}, {month}, 1)")
+    return _monthly(source, (years[0].name, column.name), f"make_date({year}, {_lookup(text, numbers)}, 1)")
 
 
 def _holds_years(column: ColumnProfile) -> bool:
@@ -157,7 +145,7 @@ def _without_year(numbers: dict[str, int]) -> dict[str, str]:
     return dates
 
 
-def _lookup(text: str, values: dict[str, str]) -> str:
+def _lookup(text: str, values: Mapping[str, object]) -> str:
     cases = " ".join(f"WHEN {quote_text(label)} THEN {value}" for label, value in values.items())
     return f"CASE {text} {cases} END"
 

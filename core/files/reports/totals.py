@@ -1,6 +1,5 @@
 """The totals of the period and of the period before, overall and for each dimension."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -9,8 +8,8 @@ from core.files.reports.arguments import bad_choice, find, split_names
 from core.files.reports.columns import ColumnProfile, calendar_columns, dimensions
 from core.files.reports.formats import exact
 from core.files.reports.measures import Measure
-from core.files.reports.queries import ReportQueries
 from core.files.reports.scope import ReportScope
+from core.files.reports.translator import ReportTranslator
 
 DEFAULT_DIMENSIONS = 3
 MAX_DIMENSIONS = 5
@@ -43,7 +42,7 @@ class Totals:
 
 @dataclass(frozen=True)
 class Group:
-    label: str | None
+    label: str
     now: Decimal
     before: Decimal
     is_new: bool = False  # it had no amount in the period before
@@ -59,8 +58,8 @@ class Breakdown:
     groups: list[Group]  # the largest first
 
 
-def query_totals(source: ReportQueries, scope: ReportScope) -> Totals:
-    measures = [scope.measure, *scope.measures.extras]
+def query_totals(scope: ReportScope) -> Totals:
+    source, measures = scope.source, scope.measures
     selected = ", ".join(f"{measure.total} AS {quote_name(measure.name)}" for measure in measures)
     select = f"SELECT count(*) AS row_count, {selected} FROM {source.table} WHERE "
     rows, *now = source.one(select + scope.rows(scope.in_period))
@@ -73,26 +72,21 @@ def query_totals(source: ReportQueries, scope: ReportScope) -> Totals:
     return Totals(rows, main, extras)
 
 
-def query_breakdowns(source: ReportQueries, scope: ReportScope, by: str, is_compared: bool) -> list[Breakdown]:
+def query_breakdowns(scope: ReportScope, by: str, is_compared: bool, t: ReportTranslator) -> list[Breakdown]:
     asked = _asked_dimensions(scope, by)
     if asked:
-        return [_breakdown(source, scope, column, is_compared) for column in asked]
-    breakdowns: list[Breakdown] = []
-    for column in _default_dimensions(scope)[:MAX_TRIED]:
-        breakdown = _breakdown(source, scope, column, is_compared)
+        return [_breakdown(scope, column, is_compared, t) for column in asked]
+    candidates = dimensions(scope.columns)
+    if not scope.period:  # years, quarters and the like make no timeline, but a total over them needs its parts
+        candidates = calendar_columns(scope.columns)[:1] + candidates
+    breakdowns = []
+    for column in candidates[:MAX_TRIED]:
+        breakdown = _breakdown(scope, column, is_compared, t)
         if len(breakdown.groups) > 1:
             breakdowns.append(breakdown)
         if len(breakdowns) == DEFAULT_DIMENSIONS:
             break
     return breakdowns
-
-
-def _default_dimensions(scope: ReportScope) -> Sequence[ColumnProfile]:
-    found = dimensions(scope.columns)
-    if scope.timeline:
-        return found
-    # Years, quarters and the like make no timeline, but a total over all of them needs its parts.
-    return [*calendar_columns(scope.columns)[:1], *found]
 
 
 def _asked_dimensions(scope: ReportScope, by: str) -> list[ColumnProfile]:
@@ -104,18 +98,14 @@ def _asked_dimensions(scope: ReportScope, by: str) -> list[ColumnProfile]:
         if column is None and name.lower() not in TIME_WORDS:
             choices = [column.name for column in dimensions(scope.columns)]
             raise bad_choice(f"by: there is no column {name} with values.", choices)
-        if column and column not in chosen and _can_group(column, scope):
+        if column and column not in chosen and column.role != "date" and column.sql != scope.measure.value:
             chosen.append(column)
     if len(chosen) > MAX_DIMENSIONS:
         raise bad_choice(f"by takes at most {MAX_DIMENSIONS} columns.", [column.name for column in chosen])
     return chosen
 
 
-def _can_group(column: ColumnProfile, scope: ReportScope) -> bool:
-    return column.role != "date" and column.sql != scope.measure.value
-
-
-def _breakdown(source: ReportQueries, scope: ReportScope, column: ColumnProfile, is_compared: bool) -> Breakdown:
+def _breakdown(scope: ReportScope, column: ColumnProfile, is_compared: bool, t: ReportTranslator) -> Breakdown:
     label = f"nullif(trim({column.sql}::VARCHAR), '') AS {column.sql}"
     total = scope.measure.total
     if is_compared:
@@ -124,13 +114,13 @@ def _breakdown(source: ReportQueries, scope: ReportScope, column: ColumnProfile,
         rows = scope.rows(f"({now} OR {before})")
     else:
         totals, rows = f"{total} AS this_period", scope.rows(scope.in_period)
-    sql = f"SELECT {label}, {totals} FROM {source.table} WHERE {rows} GROUP BY 1 ORDER BY 2 DESC NULLS LAST, 1"
+    sql = f"SELECT {label}, {totals} FROM {scope.source.table} WHERE {rows} GROUP BY 1 ORDER BY 2 DESC NULLS LAST, 1"
     if column.distinct >= MAX_GROUPS:
         sql = _extremes(sql, is_compared)
     groups = []
-    for name, value, *earlier in source.rows(sql, MAX_GROUPS):
+    for name, value, *earlier in scope.source.rows(sql, MAX_GROUPS):
         value_before = earlier[0] if earlier else None
-        groups.append(Group(name, exact(value), exact(value_before), is_new=value_before is None))
+        groups.append(Group(name or t("blank"), exact(value), exact(value_before), is_new=value_before is None))
     return Breakdown(column.name, sorted(groups, key=lambda group: (group.now, group.before), reverse=True))
 
 

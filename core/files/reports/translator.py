@@ -25,8 +25,8 @@ class ReportTranslator:
             key = f"{key}_one"
         return texts[key].format(**values)
 
-    def listed(self, items: list[str]) -> str:
-        return self("comma").join(items)
+    def listed(self, items: list[str], most: int | None = None) -> str:
+        return self("comma").join(items[:most]) + ("…" if most and len(items) > most else "")
 
 
 def report_language(request: str, interface: str) -> str:

@@ -11,9 +11,9 @@ from core.domain.events import GeneratedFile, Report
 from core.domain.files import Table
 from core.domain.records import Request, StoredFile
 from core.files.catalogue import named_tables, visible_files
-from core.files.queries.engine import View
+from core.files.queries.engine import View, capped
 from core.files.reports.arguments import ReportArguments, bad_choice, cleaned, find
-from core.files.reports.job import ChartImage, run_report
+from core.files.reports.job import ChartImage, build
 from core.files.reports.translator import report_language
 from core.routing import route
 from core.routing.tables import asks_for_report
@@ -61,7 +61,7 @@ async def report(
     found, view = _find_table(cleaned(table), tables)
     arguments = ReportArguments(*map(cleaned, (measure, date, by, where, period)))
     views = [view for _, _, view in tables]
-    built = await run_report(views, view.name, found, arguments, report_language(request.text, request.language))
+    built = await capped(build, views, view.name, found, arguments, report_language(request.text, request.language))
     charts = tuple([await _save_chart(context, picture) for picture in built.pictures])
     text = f"{built.text}\n\n{built.choices}\n{LAST_LINE}"
     return Output(text, report=Report(built.text, built.findings, built.queries, charts))
