@@ -101,8 +101,8 @@ def evaluate(
 
     memories = sorted({one is Switch.on for one in memory or [Switch.off]})
     models = list(dict.fromkeys(map(_model_name, model or ())))
-    options = evaluation.EvalOptions([one.value for one in mode or [AUTO]], memories, repeats, models)
-    _run(lambda settings: evaluation.evaluate(settings, file, limit, options, as_json))
+    variants = evaluation.variants_of(models, [one.value for one in mode or [AUTO]], memories)
+    _run(lambda settings: evaluation.evaluate(settings, file, limit, variants, repeats, as_json))
 
 
 @app.command()

@@ -6,12 +6,9 @@ from dataclasses import replace
 
 from bot.commands.context import AppContext, Caller, UserMessage, own_run
 from bot.commands.runs import build_request
-from bot.views.answer import problem_text
 from bot.views.chat_message import ChatMessage
-from core.domain.trajectory import Trajectory
 from core.paradigms.registry import COMPARED
 from core.runtime.engine import Declined
-from storage.store import SqliteStore
 
 EXPECTED = re.compile(r"(?:(?<![a-z])expected|预期答案|标准答案)\s*[:：]([^\n]{1,200})\Z", re.IGNORECASE)
 
@@ -34,12 +31,5 @@ async def compare(app: AppContext, caller: Caller, message: UserMessage) -> Chat
     try:
         await app.engine.submit_all([replace(shared, mode=mode, origin=f"{name}:{mode}") for mode in COMPARED])
     except Declined as declined:
-        return ChatMessage.of(problem_text(declined.problem, caller.t))
+        return ChatMessage.of(caller.t.problem(declined.problem))
     return None
-
-
-async def compared(store: SqliteStore, name: str) -> list[Trajectory]:
-    """Return the runs of a comparison, or none until all have ended."""
-    records = [record for mode in COMPARED if (record := await store.runs.by_origin(f"{name}:{mode}"))]
-    runs = [Trajectory(record, await store.runs.events(record.id)) for record in records]
-    return runs if len(runs) == len(COMPARED) and all(run.finished for run in runs) else []

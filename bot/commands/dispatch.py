@@ -5,19 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.commands import (
-    chat_settings,
-    compare,
-    erasure,
-    files,
-    history,
-    lessons,
-    people,
-    review,
-    runs,
-    schedules,
-    waits,
-)
+from bot.commands import chat_settings, compare, files, history, lessons, people, review, runs, schedules, waits
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, own_run, parse_id
 from bot.views.chat_message import ChatMessage
 from core.domain.records import RunRecord
@@ -88,7 +76,7 @@ BUTTONS = {
     "set": chat_settings.press,
     "delete_file": files.press_delete,
     "history": history.press,
-    "erase": erasure.press,
+    "erase": lessons.press_erase,
     "unlearn": lessons.press_unlearn,
     "schedule": schedules.press,
 }

@@ -1,10 +1,9 @@
 """/history: past runs, searched, filtered and paged."""
 
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, parse_id, zone_of
-from bot.views import history as view
+from bot.views import lists
 from bot.views.chat_message import ChatMessage
-from bot.views.history import OUTCOMES, HistoryFilter
-from bot.views.lists import PAGE_SIZE
+from bot.views.lists import OUTCOMES, PAGE_SIZE, HistoryFilter
 from core.paradigms.registry import MODES, PARADIGMS
 from storage.search.history import RunFilter
 
@@ -40,4 +39,4 @@ async def _page(app: AppContext, caller: Caller, wanted: HistoryFilter, page: in
         return caller.reply("reply.closed")
     selection = RunFilter(caller.chat, caller.visible_user, wanted.mode or None, OUTCOMES.get(wanted.outcome), words)
     records = await app.store.history.find(selection, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
-    return view.page(records, page, wanted, words, await zone_of(app, caller.chat), caller.t)
+    return lists.history(records, page, wanted, words, await zone_of(app, caller.chat), caller.t)

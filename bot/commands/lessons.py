@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from bot.commands import erasure, runs
+from bot.commands import runs
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, parse_id
 from bot.views import lists
 from bot.views.chat_message import Button, ChatMessage
@@ -12,6 +12,8 @@ from core.domain.events import Lesson
 from core.domain.records import MAX_LESSON, NewLesson, RunRecord
 from core.memory.feedback import learn_from
 from core.memory.lesson_merging import add_lesson
+
+CONFIRM_WITHIN = 600  # seconds, for /forget all
 
 
 async def lessons_page(app: AppContext, caller: Caller, page: int) -> ChatMessage:
@@ -29,7 +31,7 @@ async def remember(app: AppContext, caller: Caller, message: UserMessage) -> Cha
 
 async def forget(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
     if message.text.lower() in ("all", "全部", "所有"):
-        return erasure.confirmation(caller)
+        return _confirm_erasure(caller)
     lesson = await _own_lesson(app, caller, message.text)
     if lesson is None:
         return caller.reply("reply.no_such_lesson")
@@ -97,3 +99,23 @@ async def press_unlearn(app: AppContext, caller: Caller, subject: str, run: str)
 async def _own_lesson(app: AppContext, caller: Caller, text: str) -> Lesson | None:
     lesson = await app.store.lessons.get(parse_id(text) or 0)
     return lesson if lesson and caller.owns(lesson.chat, lesson.user) else None
+
+
+def _confirm_erasure(caller: Caller) -> ChatMessage:
+    if not caller.manages_chat:
+        return caller.reply("reply.owner_only")
+    choices = [Button(caller.t(f"erase.{choice}"), f"erase:{time.time():.0f}:{choice}") for choice in ("yes", "no")]
+    return ChatMessage.of(caller.t("erase.confirm"), buttons=[choices])
+
+
+async def press_erase(app: AppContext, caller: Caller, asked: str, choice: str) -> ButtonResult:
+    """Delete the chat's data, if this is a timely yes to /forget all."""
+    if not caller.manages_chat:
+        return ButtonResult(caller.t("reply.owner_only"))
+    if choice != "yes":
+        return ButtonResult(replace=caller.reply("erase.kept"))
+    if time.time() - (parse_id(asked) or 0) > CONFIRM_WITHIN:
+        return ButtonResult(replace=caller.reply("erase.expired"))
+    await app.engine.stop_all(caller.chat)
+    await app.store.erasure.forget(caller.chat)
+    return ButtonResult(replace=caller.reply("erase.done"))

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from bot.commands.compare import compared
-from bot.views.answer import answer
+from bot.views.answer import answer, comparison
 from bot.views.chat_message import ChatMessage, Span
-from bot.views.comparison import comparison
 from bot.views.schedules import schedule_heading
 from bot.views.translator import Translator
 from core.domain.records import StoredFile
 from core.domain.trajectory import Trajectory
+from core.paradigms.registry import COMPARED
 from storage.store import SqliteStore
 
 
@@ -17,8 +16,11 @@ async def final_message(store: SqliteStore, trajectory: Trajectory) -> tuple[int
     """Return the id of the run to post under, and the message. None until all the runs of a /compare have ended."""
     request, t = trajectory.record.request, Translator(trajectory.record.request.language)
     if request.comparison:
-        runs = await compared(store, request.comparison)
-        return (runs[-1].record.id, comparison(runs, t)) if runs else None
+        records = [await store.runs.by_origin(f"{request.comparison}:{mode}") for mode in COMPARED]
+        runs = [Trajectory(record, await store.runs.events(record.id)) for record in records if record]
+        if len(runs) < len(COMPARED) or not all(run.finished for run in runs):
+            return None
+        return runs[-1].record.id, comparison(runs, t)
     message, heading = answer(trajectory, t), schedule_heading(request, t)
     spans = (Span(f"{heading}\n\n"), *message.spans) if heading else message.spans
     return trajectory.record.id, replace(message, spans=spans, files=await generated_files(store, trajectory))

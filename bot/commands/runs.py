@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, own_run
 from bot.views import waits
-from bot.views.answer import critique, problem_text
+from bot.views.answer import critique
 from bot.views.chat_message import ChatMessage
 from bot.views.translator import shorten
 from core.domain.events import Answered
@@ -54,7 +54,7 @@ async def start(
     try:
         await app.engine.submit(replace(request, retry_of=after.family if after else None, switched=switched))
     except Declined as declined:
-        return ChatMessage.of(problem_text(declined.problem, caller.t))
+        return ChatMessage.of(caller.t.problem(declined.problem))
     return caller.reply("reply.caption_only") if message.attachment else None
 
 

@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, parse_id, zone_of
 from bot.commands.runs import build_request
 from bot.views import schedules as view
-from bot.views.answer import problem_text
 from bot.views.chat_message import ChatMessage
 from bot.views.translator import shorten
 from core.domain.records import Schedule
@@ -50,7 +49,7 @@ async def press(app: AppContext, caller: Caller, subject: str, argument: str) ->
         try:
             started = await start_scheduled(app, chosen, caller.origin)
         except Declined as declined:
-            return ButtonResult(send=ChatMessage.of(problem_text(declined.problem, caller.t)))
+            return ButtonResult(send=ChatMessage.of(caller.t.problem(declined.problem)))
         return ButtonResult(caller.t("schedule.started" if started else "schedule.still_running"))
     if action == "delete":
         await table.delete(chosen.id)

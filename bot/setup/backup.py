@@ -10,7 +10,8 @@ from storage.maintenance.backup import DataError, back_up
 
 
 async def backup(settings: Settings, path: Path) -> int:
-    t, target = Translator(settings.terminal_language), _absolute(path)
+    t = Translator(settings.terminal_language)
+    target = Path(os.path.expanduser(path)).absolute()  # noqa: PTH111, ASYNC240 - Path's own raises on ~old
     try:
         gone = back_up(settings.data_dir, target)  # not on a thread, which an exit would cut off before it tidied up
     except DataError as error:
@@ -20,7 +21,3 @@ async def backup(settings: Settings, path: Path) -> int:
         print(t("backup.gone", name=name), file=sys.stderr)
     print(t("backup.done", path=target))
     return 0
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111 - Path's own raises on a name such as ~old

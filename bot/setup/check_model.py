@@ -1,11 +1,13 @@
-"""Checking the key, the address and each model, with one short request for each."""
+"""Checks the key, the address and each model with one short request, and shows each model's profile."""
 
 import asyncio
 import io
 import math
 import re
 import wave
+from collections import defaultdict
 from collections.abc import Awaitable
+from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,14 +15,16 @@ from bot.app import build_models, has_model
 from bot.settings import Settings, SettingsError
 from bot.setup.findings import Finding, Level, Topic
 from bot.setup.network import diagnose_connection, host_of, system_proxy
+from bot.views.translator import Translator
 from core.domain.messages import Message, Prompt, ToolSpec
 from core.models.backend import ModelError
 from core.models.gateway import Gateway, ModelName
 from core.models.local.gguf_files import read_gguf
-from core.models.local.source import parse_source
+from core.models.local.locate import parse_source
 from core.models.openai.address import OPENAI_URL
 from core.models.openai.endpoint import Endpoint
 from core.models.openai.errors import EndpointError
+from core.models.profile import MAX_WINDOW
 
 REPLY_SECONDS = 30
 REPLY_TOKENS = 1024
@@ -35,11 +39,7 @@ class _OneTry(Endpoint):
     def __init__(self, url: str, key: str, settings: Settings) -> None:
         super().__init__(url, key, temperature=settings.temperature, timeout=min(settings.model_timeout, REPLY_SECONDS))
 
-    async def __aenter__(self) -> Endpoint:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
+    aclose = Endpoint.close
 
     def _explain(self, error: Exception) -> EndpointError:
         refusal = super()._explain(error)
@@ -56,7 +56,7 @@ async def check_model(settings: Settings) -> list[Finding]:
         return _with_skipped_checks(Finding("model", "failure", "model_unnamed", "MODEL"))
     url, key = settings.endpoint[0] or OPENAI_URL, settings.endpoint[1]
     executor = models.roles["executor"]
-    async with _OneTry(url, key, settings) as endpoint:
+    async with aclosing(_OneTry(url, key, settings)) as endpoint:
         models = replace(models, backend=endpoint)
         await models.ask_endpoint()
         try:
@@ -163,3 +163,30 @@ def _silence() -> bytes:
         recording.setparams((1, 2, 16_000, 0, "NONE", ""))
         recording.writeframes(bytes(32_000))  # one second
     return sound.getvalue()
+
+
+async def check_profiles(settings: Settings) -> tuple[list[Finding], int]:
+    """Return a finding for each model with the roles that use it, and the executor's window."""
+    try:
+        models = build_models(settings)
+    except SettingsError:  # the check of the model reports it
+        return [], settings.context_tokens or MAX_WINDOW
+    try:
+        await models.ask_endpoint()
+    finally:
+        await models.close()
+
+    roles_of: defaultdict[str, list[str]] = defaultdict(list)
+    for role, model in models.roles.items():
+        roles_of[model.name].append(role)
+    if models.fallback:
+        roles_of[models.fallback.name].append("fallback")
+
+    t = Translator(settings.terminal_language)
+    findings = []
+    for name, roles in roles_of.items():
+        profile = models.profiler.profile(name)
+        size, source = t(f"profile.{profile.size}"), t(f"profile.{profile.window_source}")
+        line = t("profile.line", roles=", ".join(roles), model=name, size=size, window=profile.window, source=source)
+        findings.append(Finding("model", "ok", "profile", subject=line))
+    return findings, models.profile("executor").window

@@ -4,8 +4,7 @@ import asyncio
 
 from bot.settings import Settings
 from bot.setup.check_machine import check_data, check_font, check_rules, check_tools
-from bot.setup.check_model import check_model
-from bot.setup.check_profiles import check_profiles
+from bot.setup.check_model import check_model, check_profiles
 from bot.setup.check_telegram import check_telegram
 from bot.setup.findings import show
 from bot.views.translator import Translator

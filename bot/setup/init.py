@@ -139,7 +139,7 @@ class SetupWizard:
                 return
             chosen = _chosen(answer, shown) or answer
             matches = [name for name in known if answer.lower() in name.lower()]
-            # MessagePart of a name narrows the list. Typed twice, it is taken as it stands: lists leave out aliases.
+            # Part of a name narrows the list. Typed twice, it is taken as it stands: lists leave out aliases.
             if answer and (chosen in known or not matches or answer == previous):
                 self.changes["MODEL"] = chosen
                 return

@@ -12,11 +12,10 @@ from bot.commands.context import TERMINAL, AppContext, UserMessage
 from bot.commands.run_result import generated_files
 from bot.commands.runs import build_request
 from bot.settings import Settings, SettingsError
-from bot.terminal.attach import attach
 from bot.terminal.chat import piped_lines
 from bot.terminal.display import Display, json_line, printable
-from bot.terminal.session import OUTSIDE_CONVERSATION, VERDICTS, TerminalSession
-from bot.views.answer import notices, problem_text
+from bot.terminal.session import OUTSIDE_CONVERSATION, VERDICTS, TerminalSession, attach
+from bot.views.answer import notices
 from bot.views.checks import footnotes
 from bot.views.progress import totals
 from bot.views.translator import Translator
@@ -94,7 +93,7 @@ async def run_alone(app: AppContext, session: TerminalSession, display: StepsOnl
     try:
         record = await app.engine.submit(request)
     except Declined as declined:
-        raise SettingsError(problem_text(declined.problem, Translator(request.language))) from None
+        raise SettingsError(Translator(request.language).problem(declined.problem)) from None
     lines = piped_lines()
     await app.engine.idle(TERMINAL)
     if display.ended and display.ended.record.id == record.id:

@@ -8,9 +8,8 @@ from bot.app import has_model, open_data, open_engine
 from bot.commands.context import TERMINAL, AppContext
 from bot.scheduler import Scheduler
 from bot.settings import Settings
-from bot.terminal.attach import attach
 from bot.terminal.display import Display, printable
-from bot.terminal.session import TerminalSession
+from bot.terminal.session import TerminalSession, attach
 from bot.views.lists import request_line
 from core.runtime.engine import Engine
 from core.support.threads import in_thread

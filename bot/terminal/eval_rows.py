@@ -26,7 +26,7 @@ class FileSet:
     """A row's files, stored under a chat of their own so that they neither meet nor replace any others."""
 
     chat: str
-    names: tuple[str, ...]
+    names: list[str]
 
 
 def read_questions(path: Path) -> list[EvalRow]:
@@ -49,29 +49,22 @@ async def stored_files(
 ) -> AsyncIterator[dict[tuple[Path, ...], FileSet]]:
     """Store each distinct set of files until the block ends. Raises BadFile."""
     file_sets: dict[tuple[Path, ...], FileSet] = {}
-    chats = []
     try:
         for question in questions:
             if question.files in file_sets:
                 continue
-            chat = f"eval:{secrets.token_hex(8)}"
-            chats.append(chat)
+            stored = file_sets[question.files] = FileSet(f"eval:{secrets.token_hex(8)}", [])
             try:
-                file_sets[question.files] = await _store(store, replace(caller, chat=chat), question.files)
+                for path in question.files:
+                    data = read_bytes(path, MAX_MEGABYTES * 2**20)
+                    # The earlier names are spared, so a second file of one name is numbered.
+                    receipt = await receive(store, replace(caller, chat=stored.chat), path.name, data, stored.names)
+                    if receipt.file is None:
+                        raise BadFile(receipt.message.text)
+                    stored.names.append(receipt.file.name)
             except BadFile as error:
                 raise BadFile(f"{question.place}: {error}") from None
         yield file_sets
     finally:
-        for chat in chats:
-            await store.files.delete_where("chat = ?", chat)
-
-
-async def _store(store: SqliteStore, caller: Caller, paths: Sequence[Path]) -> FileSet:
-    names: list[str] = []
-    for path in paths:
-        data = read_bytes(path, MAX_MEGABYTES * 2**20)
-        receipt = await receive(store, caller, path.name, data, spared=names)  # a second file of one name is numbered
-        if receipt.file is None:
-            raise BadFile(receipt.message.text)
-        names.append(receipt.file.name)
-    return FileSet(caller.chat, tuple(names))
+        for stored in file_sets.values():
+            await store.files.delete_where("chat = ?", stored.chat)

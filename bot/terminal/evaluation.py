@@ -16,12 +16,11 @@ from bot.terminal.ask import StepsOnly, open_context, run_alone
 from bot.terminal.display import json_line
 from bot.terminal.eval_rows import EvalRow, FileSet, read_questions, stored_files
 from bot.terminal.session import OUTSIDE_CONVERSATION, TerminalSession
-from bot.views.answer import problem_text
 from bot.views.translator import shorten
 from core.domain.records import Request
 from core.review.scoring import Score, interval
 
-# Every further row would fail too, and the score would diagnose_connection the mode.
+# Every further row would fail too, and the score would blame the mode.
 SETTING_FAULTS = {
     "load",
     "local_missing",
@@ -49,49 +48,42 @@ class Variant:
     memory: bool
 
 
-@dataclass(frozen=True)
-class EvalOptions:
-    modes: Sequence[str]
-    memories: Sequence[bool]
-    repeats: int
-    models: Sequence[str] = ()
-
-    def variants(self) -> list[Variant]:
-        variants = []
-        for model, mode, memory in product(self.models or [""], dict.fromkeys(self.modes), self.memories):
-            name = mode
-            if memory and len(self.memories) > 1:
-                name = f"{name}+memory"
-            if len(self.models) > 1:
-                name = f"{model}/{name}"
-            variants.append(Variant(name, model, mode, memory))
-        return variants
+def variants_of(models: Sequence[str], modes: Sequence[str], memories: Sequence[bool]) -> list[Variant]:
+    variants = []
+    for model, mode, memory in product(models or [""], dict.fromkeys(modes), memories):
+        name = mode
+        if memory and len(memories) > 1:
+            name = f"{name}+memory"
+        if len(models) > 1:
+            name = f"{model}/{name}"
+        variants.append(Variant(name, model, mode, memory))
+    return variants
 
 
-async def evaluate(settings: Settings, path: Path, limit: int | None, options: EvalOptions, as_json: bool) -> int:
+async def evaluate(
+    settings: Settings, path: Path, limit: int | None, variants: list[Variant], repeats: int, as_json: bool
+) -> int:
     questions = read_questions(path)[:limit]
     scores: dict[Variant, Score] = {}
-    status = 0
-    for model in options.models or [""]:
-        scored = await _score_model(settings, model, questions, options, path.name)
+    for model in dict.fromkeys(variant.model for variant in variants):
+        scored = await _score_model(settings, model, questions, variants, repeats, path.name)
         if scored is None:
-            status = 1
             break
         scores |= scored
     if scores:  # a model that cannot be used does not cost the scores of those before it
         print(_as_json(scores, len(questions)) if as_json else _as_table(scores, len(questions)))
-    return status
+    return 0 if len(scores) == len(variants) else 1
 
 
 async def _score_model(
-    settings: Settings, model: str, questions: list[EvalRow], options: EvalOptions, title: str
+    settings: Settings, model: str, questions: list[EvalRow], variants: list[Variant], repeats: int, title: str
 ) -> dict[Variant, Score] | None:
     """Return one model's scores, or None after a fault in the settings."""
     if model:
         # A fallback's answers would count for the model that failed.
         settings = settings.with_model(model).model_copy(update={"model_fallback": ""})
-    scores = {variant: Score() for variant in options.variants() if variant.model == model}
-    display, size = StepsOnly(), len(questions) * options.repeats
+    scores = {variant: Score() for variant in variants if variant.model == model}
+    display, size = StepsOnly(), len(questions) * repeats
     async with open_context(settings, display) as app:
         session = TerminalSession(app, display, OUTSIDE_CONVERSATION)
         caller = await session.caller()
@@ -102,18 +94,18 @@ async def _score_model(
             approve_plan=False,
             progress="quiet",
             chat_files=False,
-            learn=len(options.variants()) == options.repeats == 1,  # or a later pass would profit from an earlier one
+            learn=len(variants) == repeats == 1,  # or a later pass would profit from an earlier one
         )
         async with stored_files(app.store, caller, questions) as file_sets:
             with _progress_bar() as bar:
-                runs = list(product(scores, questions * options.repeats))
+                runs = list(product(scores, questions * repeats))
                 for variant, question in bar.track(runs, description=title):
                     asked = _request(template, variant, question, file_sets[question.files])
                     trajectory = await run_alone(app, session, display, asked)
                     finished, score = trajectory.finished, scores[variant]
                     assert finished
                     if finished.problem and finished.problem.code in SETTING_FAULTS:
-                        display.note(problem_text(finished.problem, caller.t))
+                        display.note(caller.t.problem(finished.problem))
                         return None
                     mark = "✓" if score.add(trajectory, question.answer) else "✗"
                     outcome = shorten(finished.answer, 60) or finished.stop_reason
@@ -126,7 +118,7 @@ def _request(template: Request, variant: Variant, question: EvalRow, files: File
         template,
         text=question.text,
         expected=question.answer,
-        files=files.names,
+        files=tuple(files.names),
         files_chat=files.chat,
         mode=variant.mode,
         memory=variant.memory,

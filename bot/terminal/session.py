@@ -1,20 +1,25 @@
-"""Handles the lines typed in a terminal. The person there counts as the owner."""
+"""Handles the lines typed in a terminal and the files named there. The person there counts as the owner."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from bot.commands.context import TERMINAL, AppContext, Caller, UserMessage, parse_id
 from bot.commands.dispatch import handle_message, handle_press, parse_command
-from bot.terminal.attach import attach
+from bot.commands.files import receive
 from bot.terminal.display import Display
-from bot.textfiles import BadFile
+from bot.textfiles import BadFile, read_bytes
 from bot.views.translator import Translator
 from core.domain.records import Wait
+from core.files.upload import MAX_MEGABYTES
+from storage.store import SqliteStore
 
 OUTSIDE_CONVERSATION = -1  # a topic that has the terminal's lessons and files, but not its conversation
 VERDICTS = {
     **dict.fromkeys(("y", "yes", "approve", "是", "批准"), "approve"),
     **dict.fromkeys(("n", "no", "reject", "否", "拒绝"), "reject"),
 }
+
+MAX_COMMAND_FILES = 20
 
 
 def owner(language: str, topic: int) -> Caller:
@@ -68,3 +73,21 @@ class TerminalSession:
                 self._display.note(caller.t("terminal.attach"))
         except BadFile as error:
             self._display.note(str(error))
+
+
+async def attach(store: SqliteStore, caller: Caller, paths: Sequence[Path], display: Display) -> tuple[str, ...]:
+    """Add files to the terminal's chat and return their names there. Raises BadFile."""
+    if twice := next((path.name for path in paths for other in paths if other != path and other.name == path.name), ""):
+        raise BadFile(caller.t("file.same_name", name=twice))
+    names = []
+    if paths and caller.topic < 0:  # files of single commands would otherwise fill the chat
+        earlier = [file for file in await store.files.of(caller.chat) if file.owner.topic == caller.topic]
+        for file in earlier[:-MAX_COMMAND_FILES]:
+            await store.files.delete(file.id)
+    for path in paths:
+        receipt = await receive(store, caller, path.name, read_bytes(path, MAX_MEGABYTES * 2**20))
+        if receipt.file is None:
+            raise BadFile(receipt.message.text)
+        display.show(receipt.message)
+        names.append(receipt.file.name)
+    return tuple(names)

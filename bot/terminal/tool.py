@@ -7,9 +7,8 @@ from pathlib import Path
 from bot.app import open_data, open_tools
 from bot.commands.context import TERMINAL
 from bot.settings import Settings, SettingsError
-from bot.terminal.attach import attach
 from bot.terminal.display import Display, printable
-from bot.terminal.session import OUTSIDE_CONVERSATION, owner
+from bot.terminal.session import OUTSIDE_CONVERSATION, attach, owner
 from core.domain.errors import AskUser, HandOver, ToolError
 from core.domain.records import Request, ToolResult
 from core.tools.decorator import ToolContext

@@ -1,10 +1,12 @@
-"""The message that ends a run: the answer, and warnings that come from the recorded events, not from the model."""
+"""The message that ends a run or a /compare. Its warnings come from the recorded events, not from the model."""
 
-from bot.views.chat_message import Button, ChatMessage, Span
+from collections.abc import Sequence
+
+from bot.views.chat_message import Button, ChatMessage, Span, in_rows
 from bot.views.checks import faults_text, footnotes
-from bot.views.progress import call_text
+from bot.views.progress import call_text, totals
 from bot.views.translator import Translator, shorten
-from core.domain.events import Finished, Judged, ModelCalled, Problem
+from core.domain.events import Finished, Judged, ModelCalled
 from core.domain.trajectory import Trajectory
 
 MAX_FINDINGS = 8
@@ -49,10 +51,6 @@ def notices(trajectory: Trajectory, t: Translator) -> list[str]:
     return lines
 
 
-def problem_text(problem: Problem, t: Translator) -> str:
-    return t(f"problem.{problem.code}", detail=problem.detail, setting=problem.setting)
-
-
 def critique(trajectory: Trajectory, t: Translator) -> str:
     """Return the evaluator's criticism of the draft that became the answer."""
     sent = trajectory.finished.answer if trajectory.finished else ""
@@ -66,7 +64,7 @@ def _stop_warnings(trajectory: Trajectory, finished: Finished, t: Translator) ->
     lines = []
     named_below = finished.stop_reason == "tool_failure" and trajectory.failures()
     if finished.problem:
-        lines.append(problem_text(finished.problem, t))
+        lines.append(t.problem(finished.problem))
     elif finished.stop_reason != "done" and not named_below:
         lines.append(t(f"ending.{finished.stop_reason}"))
     verdict, last_call = trajectory.last(Judged), trajectory.last(ModelCalled)
@@ -75,7 +73,7 @@ def _stop_warnings(trajectory: Trajectory, finished: Finished, t: Translator) ->
     elif verdict and verdict.score is None:
         lines.append(t("ending.unjudged"))
         if last_call and last_call.problem:
-            lines.append(problem_text(last_call.problem, t))
+            lines.append(t.problem(last_call.problem))
     return lines
 
 
@@ -109,3 +107,25 @@ def _successes(trajectory: Trajectory, *, effect: bool) -> list[tuple[str, str]]
 
 def _listed(results: list[tuple[str, str]]) -> list[str]:
     return list(dict.fromkeys(f"• {what} → {shorten(result, 200)}" for what, result in results))
+
+
+def comparison(runs: Sequence[Trajectory], t: Translator) -> ChatMessage:
+    pieces: list[str | Span] = [Span(t("compare.title"), "bold")]
+    for run in runs:
+        pieces += [f"\n{_run_name(run, t)} · {_score(run, t)} · {totals(run, t)}"]
+    for run in runs:
+        answer, notes = run.finished.answer if run.finished else "", answer_notes(run, t)
+        pieces += ["\n\n", Span(_run_name(run, t), "bold"), "\n", Span(answer, "markdown"), notes and f"\n{notes}"]
+    traces = [Button(f"{t('button.trace')} #{run.record.id}", f"trace:{run.record.id}") for run in runs]
+    return ChatMessage.of(*pieces, buttons=in_rows(traces, 4))
+
+
+def _run_name(run: Trajectory, t: Translator) -> str:
+    return f"{t(f'mode.{run.record.request.mode}')} #{run.record.id}"
+
+
+def _score(run: Trajectory, t: Translator) -> str:
+    if run.finished and run.finished.correct is not None:
+        return t("compare.right" if run.finished.correct else "compare.wrong")
+    best = max(run.all(Judged), key=lambda verdict: verdict.rank, default=None)
+    return t("compare.unjudged") if best is None or best.score is None else t("compare.judged", score=best.score)

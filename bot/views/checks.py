@@ -27,18 +27,14 @@ def footnotes(trajectory: Trajectory, t: Translator) -> list[str]:
         if len(named) > MAX_UNVERIFIED:
             named[MAX_UNVERIFIED:] = ["…"]
         lines.append(f"⚠ {t('ending.unverified', figures='; '.join(named))}")
-    searches = [result for result in results if _searches_documents(result.tool) and result.outcome == "ok"]
+    searches = [result for result in results if traits_of(result.tool).searches and result.outcome == "ok"]
+    searches = [result for result in searches if traits_of(result.tool).needs == "document"]
     quoted = any(file.sources for file in trajectory.file_contexts)
     if searches and not quoted and not any(result.sources for result in searches):
         lines.append(f"⚠ {t('ending.not_covered')}")
     if sources := _uncited(results, finished.answer):
         lines += [t("ending.sources"), *(f"• {source}" for source in sources)]
     return lines
-
-
-def _searches_documents(tool: str) -> bool:
-    traits = traits_of(tool)
-    return traits.searches and traits.needs == "document"
 
 
 def _uncited(results: Sequence[ToolFinished], answer: str) -> list[str]:

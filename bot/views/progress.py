@@ -6,22 +6,7 @@ import re
 from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.checks import faults_text
 from bot.views.translator import Translator, shorten
-from core.domain.events import (
-    Answered,
-    Asked,
-    Checked,
-    Drafted,
-    Event,
-    Judged,
-    Planned,
-    Reflected,
-    Replanned,
-    Routed,
-    Step,
-    StepChanged,
-    ToolFinished,
-    ToolStarted,
-)
+from core.domain import events
 from core.domain.messages import Json
 from core.domain.step_keys import StepKey
 from core.domain.trajectory import ToolUse, Trajectory
@@ -48,28 +33,28 @@ def card(trajectory: Trajectory, t: Translator) -> ChatMessage:
     return ChatMessage.of(heading, "\n", body or t("progress.working"), buttons=[[stop]])
 
 
-def announcement(trajectory: Trajectory, event: Event, t: Translator) -> str:
+def announcement(trajectory: Trajectory, event: events.Event, t: Translator) -> str:
     """Return the progress message for one event, or "" if it needs none."""
     match event:
-        case Routed():
-            first = event is trajectory.all(Routed)[0]
+        case events.Routed():
+            first = event is trajectory.all(events.Routed)[0]
             return "\n".join([title(trajectory, event, t), *(lesson_lines(trajectory, t) if first else [])])
-        case Planned():
+        case events.Planned():
             steps = (_step_line(step, change) for step, change in trajectory.steps())
             return "\n".join([t("progress.plan", version=event.version), *steps])
-        case ToolFinished():
+        case events.ToolFinished():
             return "\n".join(_tool_lines(next(use for use in trajectory.tool_uses() if use.finished is event)))
-        case StepChanged() if event.state != "running":
+        case events.StepChanged() if event.state != "running":
             step = next(step for step, _ in trajectory.steps() if step.id == event.step)
             return "" if _is_one_call(step, _uses_in(trajectory, step)) else _step_line(step, event)
     return _event_line(event, t)
 
 
-def title(trajectory: Trajectory, route: Routed, t: Translator) -> str:
+def title(trajectory: Trajectory, route: events.Routed, t: Translator) -> str:
     return f"{route_text(route, t)} · #{trajectory.record.id}"
 
 
-def route_text(route: Routed, t: Translator) -> str:
+def route_text(route: events.Routed, t: Translator) -> str:
     return f"{t(f'mode.{route.mode}')} · {t.reason(route.reason, route.like)}"
 
 
@@ -85,7 +70,7 @@ def lesson_lines(trajectory: Trajectory, t: Translator) -> list[str]:
     return [t("progress.lesson" if count == 1 else "progress.lessons", count=count, runs=runs)] if count else []
 
 
-def call_text(started: ToolStarted) -> str:
+def call_text(started: events.ToolStarted) -> str:
     return f"{shorten(started.tool, 40)}({shorten(_arguments_text(started.arguments))})"
 
 
@@ -93,19 +78,19 @@ def value_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def verdict_text(verdict: Judged, t: Translator) -> str:
+def verdict_text(verdict: events.Judged, t: Translator) -> str:
     if verdict.score is None:
         return t("progress.unjudged", attempt=verdict.attempt)
     return t("progress.judged", attempt=verdict.attempt, score=verdict.score)
 
 
-def checks_text(checked: Checked, t: Translator) -> str:
+def checks_text(checked: events.Checked, t: Translator) -> str:
     if checked.faults:
         return f"✗ {faults_text(checked.faults, t)}"
     return f"✓ {t('progress.tests', count=checked.tests)}" if checked.tests else ""
 
 
-def waiting_text(asked: Asked, t: Translator) -> str:
+def waiting_text(asked: events.Asked, t: Translator) -> str:
     return t("progress.plan_approval" if asked.about == "plan" else f"progress.{asked.about}")
 
 
@@ -114,13 +99,13 @@ def _card_lines(trajectory: Trajectory, t: Translator) -> list[str]:
     outside_plan = {
         use.started.key: use for use in _shown_uses(trajectory) if StepKey(use.started.key).plan_step is None
     }
-    answered = {answer.key for answer in trajectory.all(Answered)}
+    answered = {answer.key for answer in trajectory.all(events.Answered)}
     for event in trajectory.events:
-        if event is trajectory.last(Planned):
+        if event is trajectory.last(events.Planned):
             lines += _plan_lines(trajectory)
-        elif isinstance(event, ToolStarted) and event.key in outside_plan:
+        elif isinstance(event, events.ToolStarted) and event.key in outside_plan:
             lines += _tool_lines(outside_plan[event.key])
-        elif isinstance(event, Asked) and event.key not in answered and not trajectory.finished:
+        elif isinstance(event, events.Asked) and event.key not in answered and not trajectory.finished:
             lines.append(f"⏸ {waiting_text(event, t)}")
         elif line := _event_line(event, t):
             lines.append(line)
@@ -138,19 +123,19 @@ def _plan_lines(trajectory: Trajectory) -> list[str]:
     return lines
 
 
-def _event_line(event: Event, t: Translator) -> str:
+def _event_line(event: events.Event, t: Translator) -> str:
     match event:
-        case Replanned() if event.action != "continue":
+        case events.Replanned() if event.action != "continue":
             return _joined(t(f"progress.{event.action}"), ": ", event.reason)
-        case Drafted():
+        case events.Drafted():
             return t("progress.draft", attempt=event.attempt)
-        case Checked():
+        case events.Checked():
             return checks_text(event, t)
-        case Judged() if not event.faults:
+        case events.Judged() if not event.faults:
             return _joined(f"{'✓' if event.passed else '✗'} {verdict_text(event, t)}", ": ", event.reason)
-        case Reflected():
+        case events.Reflected():
             return f"↻ {shorten(event.text, 160)}"
-        case Answered() if not StepKey(event.key).is_question:  # that answer is its tool's result
+        case events.Answered() if not StepKey(event.key).is_question:  # that answer is its tool's result
             return _joined(f"▶ {t(f'decision.{event.decision}')}", ": ", event.text)
     return ""
 
@@ -160,15 +145,15 @@ def _shown_uses(trajectory: Trajectory) -> list[ToolUse]:
     return [use for use in trajectory.tool_uses() if use.finished or not traits_of(use.started.tool).asks_user]
 
 
-def _uses_in(trajectory: Trajectory, step: Step) -> list[ToolUse]:
+def _uses_in(trajectory: Trajectory, step: events.Step) -> list[ToolUse]:
     return [use for use in _shown_uses(trajectory) if StepKey(use.started.key).plan_step == step.id]
 
 
-def _is_one_call(step: Step, uses: list[ToolUse]) -> bool:
+def _is_one_call(step: events.Step, uses: list[ToolUse]) -> bool:
     return step.arguments is not None and len(uses) == 1
 
 
-def _step_line(step: Step, change: StepChanged, call: str = "") -> str:
+def _step_line(step: events.Step, change: events.StepChanged, call: str = "") -> str:
     heading = _joined(f"{STATE_MARKS[change.state]} {step.id} {shorten(step.text, 120)}", " · ", call)
     return _joined(heading, " → ", change.result)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from core.domain.events import Problem
 from core.languages import strings
 
 FILES = ("chat", "trace", "setup")
@@ -17,6 +18,9 @@ class Translator:
     def get(self, key: str, default: str, /, **values: object) -> str:
         """Return the string, or `default` if no language has this key."""
         return self(key, **values) if key in strings(self.language, *FILES) else default
+
+    def problem(self, problem: Problem) -> str:
+        return self(f"problem.{problem.code}", detail=problem.detail, setting=problem.setting)
 
     def reason(self, code: str, similar_run: int = 0) -> str:
         """Return the words for the router's reason for choosing a mode."""

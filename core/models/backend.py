@@ -1,10 +1,10 @@
 """What every model backend offers, and the ways in which it fails."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from core.domain.messages import Prompt, Reply
-from core.models.profile import ModelInfo
 
 Fault = Literal[
     "no_model",  # nothing is configured
@@ -36,6 +36,14 @@ class ModelError(Exception):
         super().__init__(f"{fault}: {detail}")
         self.fault: Fault = fault
         self.detail = detail
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What an endpoint says about one of its models. None is "not said"."""
+
+    parameters: int | None = None
+    window: int | None = None
 
 
 class Backend(Protocol):

@@ -11,9 +11,7 @@ from core.domain.messages import Prompt, Reply
 from core.models.backend import Backend, ModelError, OnText
 from core.models.local.model import LocalModel
 from core.models.openai.errors import stated_window
-from core.models.output_cap import OutputCaps
-from core.models.profile import ModelProfile
-from core.models.profiler import Profiler
+from core.models.profile import ModelProfile, Profiler
 from core.models.speech_and_embeddings import SpeechAndEmbeddings
 from core.models.tokens import estimate_prompt
 from core.models.tool_protocol import native_prompt, previewed, text_prompt, without_pictures
@@ -22,6 +20,8 @@ log = logging.getLogger(__name__)
 
 OUTAGES = {"rate", "unreachable", "timeout", "server", "credit", "unknown_model"}
 ENDPOINT_SETTINGS = {"key": "API_KEY", "credit": "API_KEY", "url": "BASE_URL", "unreachable": "BASE_URL"}
+OUTPUT_CAPS = {"small": 1024, "large": 8192}  # tokens in one reply
+THINKING_FACTOR = 4  # times the cap, for a model that has used one up on thinking
 MAX_COMPACTIONS = 3
 MIN_REMEMBERED_WINDOW = 2048  # or one odd refusal would leave no room for any later request
 ABOUT_PICTURES = re.compile("image|vision|multi-?modal|图片|图像", re.IGNORECASE)  # said with any status
@@ -61,17 +61,14 @@ class Gateway:
     small_model_timeout: float | None = None  # in place of the backend's own
 
     def __post_init__(self) -> None:
-        self._profiler = Profiler(self.model_profile, self.context_tokens)
-        self._caps = OutputCaps(self.max_output_tokens)
+        self.profiler = Profiler(self.model_profile, self.context_tokens)
+        self._long_thinkers: set[str] = set()
         self._refuse_tools: set[str] = set()
 
     def profile(self, role: Role) -> ModelProfile:
         """Return the profile of the role's model, or else the executor's. It can change until `ready` returns."""
         model = self.roles.get(role) or self.roles.get("executor")
-        return self.profile_of(model.name if model else "")
-
-    def profile_of(self, model: str) -> ModelProfile:
-        return self._profiler.profile(model)
+        return self.profiler.profile(model.name if model else "")
 
     async def ask_endpoint(self) -> None:
         """Learn the profiles that are known without loading a model. This takes a few seconds at most."""
@@ -81,7 +78,7 @@ class Gateway:
     async def _describe_models(self) -> None:
         if self.backend:
             models = filter(None, [*self.roles.values(), self.fallback])
-            await self._profiler.describe(self.backend, [model.name for model in models])
+            await self.profiler.describe(self.backend, [model.name for model in models])
 
     async def ready(self) -> None:
         if self.backend:
@@ -107,7 +104,7 @@ class Gateway:
 
     async def _ask(self, backend: Backend, model: ModelName, wanted: Prompt, on_text: OnText | None) -> Exchange:
         """Ask one model, and again in another way after a refusal of tools or pictures, or an overflow."""
-        profile = self._profiler.profile(model.name)
+        profile = self.profiler.profile(model.name)
         window_to_remember = None
         compactions = 0
         blind = ""
@@ -134,8 +131,8 @@ class Gateway:
                     return Exchange(model.name, prompt, as_text, problem=self._problem(error, model))
                 continue
             if window_to_remember is not None:
-                self._profiler.note_overflow(model.name, window_to_remember)
-            await self._profiler.note_reply(backend, model.name)
+                self.profiler.note_overflow(model.name, window_to_remember)
+            await self.profiler.note_reply(backend, model.name)
             return Exchange(model.name, prompt, as_text, reply, cost=self._cost(model.name, reply), blind=blind)
 
     def _uses_text_protocol(self, model: str, profile: ModelProfile) -> bool:
@@ -158,10 +155,12 @@ class Gateway:
     ) -> Reply:
         """Ask with an output cap, and once more with a higher one if the model used it up on thinking."""
         room = max(profile.window - estimate_prompt(prompt.messages, prompt.tools), profile.window // 5)
-        cap = min(self._caps.cap(model, profile, prompt.max_tokens), room)
+        cap = min(self._output_cap(model, profile, prompt.max_tokens), room)
         first = await backend.complete(model, replace(prompt, max_tokens=cap), on_text)
-        self._caps.note_reply(model, first)
-        higher = min(self._caps.cap(model, profile, prompt.max_tokens), room)
+        thought = first.provider.get("reasoning_content") or first.provider.get("reasoning")
+        if first.cut_off and not first.calls and (thought or not first.text.strip()):
+            self._long_thinkers.add(model)
+        higher = min(self._output_cap(model, profile, prompt.max_tokens), room)
         if not first.cut_off or higher <= cap:
             return first
         log.info("%s used up %d tokens on thinking; asking again with %d", model, cap, higher)
@@ -171,6 +170,13 @@ class Gateway:
             input_tokens=first.input_tokens + second.input_tokens,
             output_tokens=first.output_tokens + second.output_tokens,
         )
+
+    def _output_cap(self, model: str, profile: ModelProfile, wanted: int | None) -> int:
+        """Return the tokens that a model may write in one reply, which `wanted` can lower for a small model."""
+        if model in self._long_thinkers:
+            return self.max_output_tokens or OUTPUT_CAPS[profile.size] * THINKING_FACTOR
+        cap = self.max_output_tokens or OUTPUT_CAPS[profile.size]
+        return min(cap, wanted) if profile.is_small and wanted is not None else cap
 
     def _cost(self, model: str, reply: Reply) -> float:
         price_in, price_out = self.prices.get(model, (0, 0))

@@ -22,7 +22,6 @@ from bot.telegram.inbound.messages import IncomingMessage, Sender, read_message,
 from bot.telegram.outbound.outbox import Outbox
 from bot.telegram.outbound.run_listener import TelegramListener
 from bot.telegram.outbound.sender import follow_upgrade
-from bot.views.answer import problem_text
 from bot.views.chat_message import ChatMessage
 from core.domain.events import Problem
 from core.domain.messages import Json
@@ -106,7 +105,7 @@ class Handlers:
             problem = Problem("internal", type(error).__name__)
             if isinstance(error, OSError) or self.app.store.is_corruption(error):
                 problem = Problem("storage", str(error), "DATA_DIR")
-            await self._reply(caller, ChatMessage.of(problem_text(problem, caller.t)))
+            await self._reply(caller, ChatMessage.of(caller.t.problem(problem)))
             raise
 
     async def _press(self, name: str, query: Json) -> None:

@@ -11,7 +11,6 @@ from bot.commands.context import AppContext, Caller, UserMessage
 from bot.commands.files import UploadReceipt, receive
 from bot.telegram.client import Client
 from bot.telegram.inbound.messages import Upload
-from bot.views.answer import problem_text
 from bot.views.chat_message import ChatMessage
 from bot.views.files import refusal
 from core.domain.events import Problem
@@ -104,7 +103,7 @@ async def _transcribe(app: AppContext, client: Client, caller: Caller, upload: U
     except UnreadableFile as refused:
         return "", refusal(upload.name, refused.why, t)
     except ModelError as error:
-        cause = problem_text(Problem(error.fault, error.detail, "MODEL_TRANSCRIBE"), t)
+        cause = t.problem(Problem(error.fault, error.detail, "MODEL_TRANSCRIBE"))
         return "", t("reply.not_transcribed", cause=cause)
     return heard, f"🎤 {heard}" if heard else t("reply.no_speech")
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.views.answer import answer_notes, problem_text
+from bot.views.answer import answer_notes
 from bot.views.lists import lesson_line
 from bot.views.progress import OUTCOME_MARKS, STATE_MARKS, route_text, value_text, verdict_text, waiting_text
 from bot.views.trace.diff import Change, piece_changes, text_changes
@@ -115,7 +115,7 @@ class _EntryBuilder:
             case events.ModelCalled():
                 return _model_call(event, t)
             case events.Refused():
-                return _note("run", t("trace.refused"), problem_text(event.problem, t), "✗")
+                return _note("run", t("trace.refused"), t.problem(event.problem), "✗")
             case events.ToolStarted():
                 return self._tool_use(event)
             case events.Planned():
@@ -160,9 +160,10 @@ class _EntryBuilder:
         if result is None:
             span = (started.at, self._trajectory.seconds)
             return Entry("tool", started.tool, preview, blocks, "…", [*facts, t("entry.no_result")], span)
+        blocks.append(EntryBlock(t("entry.output"), result.output, "data"))
+        for number, query in enumerate(result.report.queries if result.report else (), 1):
+            blocks.append(EntryBlock(t("entry.query", number=number), f"{query.sql}\n\n{query.result}", "data"))
         blocks += [
-            EntryBlock(t("entry.output"), result.output, "data"),
-            *_query_blocks(result.report, t),
             EntryBlock(t("entry.sources"), "\n".join(result.sources)),
             EntryBlock(t("entry.made"), "\n".join(file.name for file in ToolUse(started, result).files)),
         ]
@@ -187,15 +188,6 @@ class _EntryBuilder:
             entry.blocks.append(EntryBlock(label, changes=text_changes(earlier.text, draft.text)))
         self._draft = draft
         return entry
-
-
-def _query_blocks(report: events.Report | None, t: Translator) -> list[EntryBlock]:
-    """Return a block for each query that a report ran, with its result."""
-    queries = enumerate(report.queries if report else (), 1)
-    return [
-        EntryBlock(t("entry.query", number=number), f"{query.sql}\n\n{query.result}", "data")
-        for number, query in queries
-    ]
 
 
 def _note(kind: Literal["plan", "draft", "check", "run"], title: str, text: str, mark: str = "") -> Entry:
@@ -236,7 +228,7 @@ def _model_call(call: events.ModelCalled, t: Translator) -> Entry:
         facts.append(t("progress.cost", cost=call.cost))
     if reply and reply.cut_off:
         facts.append(t("entry.cut_off"))
-    problem = problem_text(call.problem, t) if call.problem else ""
+    problem = t.problem(call.problem) if call.problem else ""
     blocks = [EntryBlock(t("entry.reply"), text), EntryBlock(t("entry.problem"), problem)]
     span = (max(call.at - call.seconds, 0), call.at)
     # What the other roles say is the next entry, in a form that is easier to read.

@@ -6,6 +6,7 @@ from datetime import datetime
 from hashlib import sha256
 from importlib.resources import files
 from itertools import groupby
+from math import floor, log10
 from zoneinfo import ZoneInfo
 
 from bot.views.answer import answer_notes
@@ -13,7 +14,6 @@ from bot.views.lists import lesson_line
 from bot.views.progress import title
 from bot.views.trace.entries import Entry, EntryBlock, FigureSource, entries, figure_sources, message_block, status
 from bot.views.trace.markup import Markup, markdown, tag
-from bot.views.trace.timeline import timeline
 from bot.views.translator import Translator, shorten
 from core.domain.events import ModelCalled
 from core.domain.trajectory import Trajectory
@@ -31,10 +31,12 @@ PAGE = """<!doctype html>
 {body}</html>
 """
 
+MAX_TICKS = 6
+
 
 def html(trajectory: Trajectory, t: Translator) -> str:
     listed, prompts = entries(trajectory, t), _Prompts(trajectory, t)
-    chart, bars = timeline(listed, t)
+    chart, bars = _timeline(listed, t)
     request, finished = trajectory.record.request, trajectory.finished
     asked = _section(t("trace.request"), _prose(request.text), _prose(request.quote, "quote"))
     lessons = _section(t("entry.lessons"), *(_prose(lesson_line(lesson, t)) for lesson in trajectory.lessons))
@@ -134,3 +136,23 @@ class _Prompts:
                 yield tag("p", tag("a", self._t("document.as_in", count=len(messages), step=step), href=f"#step{step}"))
             else:
                 yield from messages
+
+
+def _timeline(listed: Sequence[Entry], t: Translator) -> tuple[Markup, str]:
+    """Return the calls as bars on a time axis, and the CSS that places them: the page allows no style attributes."""
+    timed = [(entry, *entry.span) for entry in listed if entry.span]
+    if not timed:
+        return Markup(), ""
+    total = max(0.01, *(end for _, _, end in timed))
+    scale = 10.0 ** floor(log10(total / MAX_TICKS))
+    tick = next(scale * factor for factor in (1, 2, 5, 10) if scale * factor * MAX_TICKS >= total * 0.999)
+    ticks = (tag("span", f"{n * tick:g}") for n in range(MAX_TICKS) if n * tick < total * 0.95)
+    rows = [tag("div.row.axis", tag("span.what", t("document.seconds")), tag("span.track", *ticks))]
+    rules = [f".timeline{{--tick:{tick / total:.3%}}}"]
+    for entry, start, end in timed:
+        what = [tag("span.number", str(entry.number)), tag("b", shorten(entry.title, 40)), shorten(entry.scope)]
+        bar = tag(f"span.bar.bar{entry.number}.{'bad' if entry.mark == '✗' else ''}")
+        cells = [tag("span.what", *what), tag("span.track", bar), tag("span.time", f"{end - start:.2f}")]
+        rows.append(tag(f"a.row.{entry.kind}", *cells, href=f"#step{entry.number}"))
+        rules.append(f".bar{entry.number}{{--start:{start / total:.2%};width:{max(end - start, 0) / total:.2%}}}")
+    return tag("div.timeline", *rows), "".join(rules)

@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from core.domain.messages import Prompt, Reply
-from core.models.backend import ModelError, OnText
+from core.models.backend import ModelError, ModelInfo, OnText
 from core.models.local.cache import prefix_folder
 from core.models.local.gguf_files import read_gguf
-from core.models.local.memory import out_of_memory, require_memory
+from core.models.local.memory import choose_options, out_of_memory, require_memory
 from core.models.local.process import KILLED, WorkerProcess
-from core.models.local.server_options import choose_options
-from core.models.profile import ModelInfo
 from core.support.threads import in_thread
 
 if TYPE_CHECKING:

@@ -18,12 +18,10 @@ from typing import Any
 
 from core.domain.errors import INTERRUPTS
 from core.domain.messages import Prompt, Reply
-from core.models.backend import ModelError, OnText
-from core.models.local.memory import require_memory
-from core.models.local.server_options import DEFAULT_WINDOW
+from core.models.backend import ModelError, ModelInfo, OnText
+from core.models.local.memory import DEFAULT_WINDOW, require_memory
 from core.models.parsing.repetition import LoopDetector, without_loop
 from core.models.parsing.thinking import before_stop, visible
-from core.models.profile import ModelInfo
 from core.support.threads import in_thread
 
 BYTES_PER_PARAMETER = 2  # nearly all models are published at 16 bits
@@ -36,24 +34,26 @@ UNUSED_TOOL = json.dumps({"type": "function", "function": {"name": "unused", "pa
 class MistralEngine:
     is_running = True  # it has no process of its own that could end
 
-    def __init__(self, generator: "MistralGenerator", info: ModelInfo) -> None:
-        self._generator = generator
-        self._info = info
+    def __init__(self, folder: Path, parameters: int, window: int | None, temperature: float) -> None:
+        """Load the model. This blocks, so `start` calls it in a thread."""
+        self._folder, self._temperature = folder, temperature
+        trained_window = _config(folder, "config").get("max_position_embeddings")
+        self._info = ModelInfo(parameters, window or min(DEFAULT_WINDOW, trained_window or DEFAULT_WINDOW))
+        self._lock = threading.Lock()
+        self._runner: Any = None  # mistralrs is optional, and its type stubs do not match it
+        self._load()
 
     @classmethod
     async def start(cls, folder: Path, *, window: int | None, temperature: float) -> "MistralEngine":
         """Return once the model is loaded. Raises ModelError."""
-        parameters = _count_parameters(folder)
+        parameters = _weights_size(folder) // BYTES_PER_PARAMETER
         require_memory(parameters)  # at the least: each is loaded as one byte
         try:
-            generator = await in_thread(MistralGenerator, folder, temperature)
+            return await in_thread(cls, folder, parameters, window, temperature)
         except INTERRUPTS:
             raise
         except BaseException as error:  # a panic in Rust is no Exception
             raise ModelError("load", str(error).strip()[:200]) from None
-        if window is None:
-            window = min(DEFAULT_WINDOW, generator.trained_window or DEFAULT_WINDOW)
-        return cls(generator, ModelInfo(parameters, window))
 
     async def describe(self) -> ModelInfo:
         return self._info
@@ -67,7 +67,7 @@ class MistralEngine:
                 loop.call_soon_threadsafe(on_text, text)
 
         try:
-            return await in_thread(self._generator.generate, prompt, report, abandoned)
+            return await in_thread(self._generate, prompt, report, abandoned)
         except INTERRUPTS:
             raise
         except BaseException as error:
@@ -79,22 +79,8 @@ class MistralEngine:
     async def close(self) -> None:
         """Nothing to do: the memory is freed with the object."""
 
-
-def _count_parameters(folder: Path) -> int:
-    return sum(file.stat().st_size for file in folder.glob("*.safetensors")) // BYTES_PER_PARAMETER
-
-
-class MistralGenerator:
-    """The blocking calls of mistralrs."""
-
-    def __init__(self, folder: Path, temperature: float) -> None:
-        self._folder, self._temperature = folder, temperature
-        self.trained_window: int | None = _config(folder, "config").get("max_position_embeddings")
-        self._lock = threading.Lock()
-        self._runner: Any = None  # mistralrs is optional, and its type stubs do not match it
-        self._load()
-
-    def generate(self, prompt: Prompt, on_text: OnText, abandoned: threading.Event) -> Reply:
+    def _generate(self, prompt: Prompt, on_text: OnText, abandoned: threading.Event) -> Reply:
+        """Write one reply. This blocks, so it runs in a thread."""
         with self._lock:
             if self._runner is None or self._kept_tokens > MAX_KEPT_TOKENS:
                 self._load()
@@ -171,6 +157,10 @@ class MistralGenerator:
         options = {"max_tokens": 2, "logit_bias": {token: 100}, "temperature": self._temperature}
         choices = self._stream([{"role": "user", "content": "Hi"}], endless=True, **options)
         return "".join(choice.delta.content or "" for choice in choices)
+
+
+def _weights_size(folder: Path) -> int:
+    return sum(file.stat().st_size for file in folder.glob("*.safetensors"))
 
 
 def _config(folder: Path, name: str) -> Any:

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from core.domain.messages import Prompt, Reply
-from core.models.backend import ModelError, OnText
+from core.models.backend import ModelError, ModelInfo, OnText
 from core.models.local.cache import converted_path
 from core.models.local.llama_server import LlamaServer
 from core.models.local.locate import ModelFiles, locate_model
 from core.models.local.mistral_engine import MistralEngine
 from core.models.local.process import WorkerProcess
-from core.models.profile import ModelInfo
 from core.support.threads import in_thread
 
 log = logging.getLogger(__name__)
@@ -45,7 +44,7 @@ class LocalModel:
 
     async def describe(self, model: str) -> ModelInfo:
         if self._engine is None:
-            raise self._not_running()
+            raise self._failure or ModelError("load", "it is not running")
         return await self._engine.describe()
 
     async def complete(self, model: str, prompt: Prompt, on_text: OnText | None = None) -> Reply:
@@ -53,7 +52,7 @@ class LocalModel:
             if self._failure is None:
                 await self.ready()
             if self._engine is None:
-                raise self._not_running()
+                raise self._failure or ModelError("load", "it is not running")
             try:
                 async with asyncio.timeout(self._timeout):
                     return await self._engine.complete(prompt, on_text)
@@ -66,9 +65,6 @@ class LocalModel:
             self._starting.cancel()
             await asyncio.wait([self._starting])
         await self._close_engine()
-
-    def _not_running(self) -> ModelError:
-        return self._failure or ModelError("load", "it is not running")
 
     async def _start(self) -> None:
         self._failure = None

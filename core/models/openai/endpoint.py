@@ -13,13 +13,12 @@ import httpx2
 import openai
 
 from core.domain.messages import Json, Prompt, Reply
-from core.models.backend import Fault, ModelError, OnText
+from core.models.backend import Fault, ModelError, ModelInfo, OnText
 from core.models.openai.address import CHAT_PATH, Address, parse_address
 from core.models.openai.errors import EndpointError, classify, next_guess, remedy
 from core.models.openai.listing import from_loaded_models, from_models
 from core.models.openai.request_body import Quirks, Rule, encode, request_body
 from core.models.openai.stream import ReplyAssembler
-from core.models.profile import ModelInfo
 from core.support.retry import backoff
 
 log = logging.getLogger(__name__)

@@ -65,7 +65,7 @@ class _Case(NamedTuple):
     wording: str | re.Pattern[str] = ""
 
 
-# The first case whose statuses and wording both match decides. Any other error is "refused".
+# The first case whose statuses and wording both match decides.
 _CASES = (
     _Case("credit", {402}),
     _Case("credit", wording=_CREDIT),
@@ -85,6 +85,7 @@ _CASES = (
     _Case("url", wording="unexpected endpoint"),  # LM Studio's answer to a wrong path, with the status 200
     _Case("key", {403}, r"\b(key|token)\b|authenticat|authoriz"),
     _Case("server", range(300)),
+    _Case("refused"),
 )
 
 
@@ -113,7 +114,7 @@ def classify(status: int, text: str, headers: Mapping[str, str] | None = None) -
     words = " ".join(dict.fromkeys(said + labels))[:MAX_WORDS].lower()
     detail = ": ".join(said) or text.strip() or "no explanation"
     return EndpointError(
-        _fault(status, words),
+        next(case.fault for case in _CASES if status in case.statuses and re.search(case.wording, words)),
         detail if status == 200 else f"{detail} (HTTP {status})",
         words=words,
         wait=_retry_after(headers or {}, words),
@@ -170,16 +171,7 @@ def next_guess(error: EndpointError, full_body: Json, guessed: list[Quirks]) -> 
 def stated_window(detail: str) -> int | None:
     """Return the window that an overflow error names, if it does."""
     found = _STATED_WINDOW.search(detail.lower())
-    if found is None:
-        return None
-    return int("".join(found.groups("")).replace(",", ""))
-
-
-def _fault(status: int, words: str) -> Fault:
-    for case in _CASES:
-        if status in case.statuses and re.search(case.wording, words):
-            return case.fault
-    return "refused"
+    return int("".join(found.groups("")).replace(",", "")) if found else None
 
 
 def _values(body: object, keys: tuple[str, ...], depth: int = 8) -> Iterator[object]:

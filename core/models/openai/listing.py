@@ -1,7 +1,8 @@
 """Reading a model's size and window from the lists of models that endpoints publish."""
 
 from core.domain.messages import Json
-from core.models.profile import ModelInfo, parameters_in
+from core.models.backend import ModelInfo
+from core.models.profile import parameters_in
 
 WINDOW_FIELDS = ("max_model_len", "context_length", "context_window")  # vLLM, OpenRouter, Groq
 MIN_WINDOW = 256  # anything less is a placeholder

@@ -1,12 +1,12 @@
-"""StyledText text, divided into messages that Telegram accepts."""
+"""Styled text, divided into messages that Telegram accepts."""
 
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from bot.telegram.outbound.formatting.break_points import best_cut
 from bot.telegram.outbound.formatting.styled import Mark, StyledText
 from bot.views.chat_message import utf16_length
 
@@ -16,6 +16,15 @@ MAX_ENTITY_BYTES = 6000  # of addresses and languages; Telegram refuses at about
 
 _BLANK = re.compile(r"[\s\u200b-\u200f\u202e\u2800\ufeff]*")  # Telegram counts these invisible characters as empty
 _SPACE = re.compile(r"\s*")
+
+# Best first. An unindented line beats an indented one, whose indentation Telegram would trim.
+_BREAKS = [
+    re.compile(pattern) for pattern in (r"\n\n(?=\S)", r"\n(?=\S)", r"\n", r"[.!?] |[。！？]+[”’」）]?", r"[ ，；、]")
+]
+_JOINER = "\u200d"
+_MODIFIER = re.compile("[\u200d\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")  # joiner, skin tones, flag tags
+_FLAG_LETTERS = re.compile("[\U0001f1e6-\U0001f1ff]*")
+_LONGEST_CLUSTER = 32
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ def split(styled: StyledText) -> list[MessagePart]:
     # Parts are trimmed here, as Telegram would trim them, so that offsets need no mending there.
     while (start := _after_space(text, start)) < len(text):
         limit = _entity_limit(marks, start, _length_limit(text, start))
-        end = limit if limit == len(text) else best_cut(text, start, limit)
+        end = limit if limit == len(text) else _best_cut(text, start, limit)
         inside = []
         while marks and marks[0].start < end:
             inside.append(marks.popleft())
@@ -74,3 +83,21 @@ def _part(text: str, origin: int, marks: list[Mark]) -> MessagePart:
             offset, length = utf16_length(text[:start]), utf16_length(covered)
             entities.append({"type": mark.kind, "offset": offset, "length": length, **mark.details})
     return MessagePart(text, tuple(entities))
+
+
+def _best_cut(text: str, start: int, limit: int) -> int:
+    """Return a position after `start` and at most `limit`, in the later half so that parts stay large."""
+    for pattern in _BREAKS:
+        ends = [found.end() for found in pattern.finditer(text, (start + limit) // 2, limit)]
+        if ends:
+            return ends[-1]
+    nearby = range(limit, max(start, limit - _LONGEST_CLUSTER), -1)
+    return next((cut for cut in nearby if not _inside_cluster(text, start, cut)), limit)
+
+
+def _inside_cluster(text: str, start: int, cut: int) -> bool:
+    """Whether the characters on both sides of the cut are drawn as one."""
+    if text[cut - 1] == _JOINER or _MODIFIER.match(text, cut) or unicodedata.category(text[cut]).startswith("M"):
+        return True
+    flag_letters = _FLAG_LETTERS.findall(text[start : cut + 1][::-1])[0]
+    return len(flag_letters) > 0 and len(flag_letters) % 2 == 0  # a flag is a pair of letters

@@ -13,7 +13,7 @@ from core.domain.messages import Message, Prompt
 from core.models.backend import ModelError
 from core.models.local import memory, process
 from core.models.local.gguf_files import GgufModel
-from core.models.local.server_options import choose_options
+from core.models.local.memory import choose_options
 from core.support.limited_process import PACKAGE_ROOT
 from tests.core.models.local.tiny_model import write_model
 
