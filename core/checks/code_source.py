@@ -115,15 +115,13 @@ def _code_length(lines: list[str]) -> int:
     for _ in range(_MAX_CUTS):
         try:
             parse(_with_body("\n".join(lines[:end])))
-        except SyntaxError as error:
-            if earlier := [number for number in margins if number < min(error.lineno or 0, end)]:
-                end = earlier[-1]
-                continue
-        except PARSE_ERRORS:
-            break
-        else:
             return end
-        break
+        except PARSE_ERRORS as error:
+            line = getattr(error, "lineno", None) or 0
+        earlier = [number for number in margins if number < min(line, end)]
+        if not earlier:
+            break
+        end = earlier[-1]
     return margins[0] if margins else len(lines)
 
 

@@ -87,8 +87,7 @@ async def _read_in_child(limits: ProcessLimits, reader: Callable[..., T], *paths
     try:
         return await run_limited(limits, reader, *paths)
     except OverLimit as over:
-        raise UnreadableFile(
-            remark(f"file.over_{over.cap}", seconds=f"{limits.seconds:g}", megabytes=limits.megabytes)
-        ) from None
+        why = remark(f"file.over_{over.cap}", seconds=f"{limits.seconds:g}", megabytes=limits.megabytes)
+        raise UnreadableFile(why) from None
     except RuntimeError as error:  # a damaged file can fail in a library in any way
         raise UnreadableFile(remark("file.corrupt")) from error

@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 OBJECT_START = re.compile(r"""\{\s*(?:["']|\}|$)""")
@@ -15,14 +16,11 @@ _STRING = r""""(?:[^"\\]|\\.)*+"?|(?<=[(\[{,:=])\s*+'(?:[^'\\]|\\.)*+'?"""
 
 def literal(text: str) -> Any:
     """Return the value of a text that is one JSON or Python literal, or else None."""
-    try:
+    with suppress(*PARSE_ERRORS):
         return json.loads(text, strict=False)
-    except PARSE_ERRORS:
-        pass
-    try:
+    with suppress(*PARSE_ERRORS):
         return json.loads(json.dumps(ast.literal_eval(text.strip())))
-    except PARSE_ERRORS:
-        return None
+    return None
 
 
 def closing(text: str, start: int, *, strings: bool = True) -> int | None:

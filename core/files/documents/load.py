@@ -9,9 +9,9 @@ from core.domain.files import Passage, Remark
 from core.files.documents.docx import docx_paragraphs
 from core.files.documents.pdf import pdf_paragraphs
 from core.files.documents.splitting import Paragraph, split
-from core.files.remarks import UnreadableFile, remark
+from core.files.remarks import UnreadableFile, errors_as_corrupt, remark
 from core.support.limited_process import ProcessLimits
-from core.text.decoding import NotText, decode
+from core.text.decoding import decode
 
 LIMITS = ProcessLimits(seconds=120, megabytes=1024)
 MAX_CHARACTERS = 3_000_000
@@ -55,10 +55,8 @@ def _pdf(data: bytes) -> PassagesAndRemarks:
 
 
 def _plain_text(data: bytes, suffix: str) -> PassagesAndRemarks:
-    try:
+    with errors_as_corrupt():
         text, encoding = decode(data)
-    except NotText:
-        raise UnreadableFile(remark("file.corrupt")) from None
     _check_length(len(text))
     text = re.sub(r"\r\n?", "\n", text)
     passages = _passages(_markdown(text) if suffix in (".md", ".markdown") else [Paragraph(text)], "file.empty")
@@ -82,15 +80,11 @@ def _markdown(text: str) -> Iterator[Paragraph]:
 
 def _read_all(paragraphs: Iterator[Paragraph]) -> list[Paragraph]:
     read, length = [], 0
-    try:
+    with errors_as_corrupt():
         for paragraph in paragraphs:
             read.append(paragraph)
             length += len(paragraph.text)
             _check_length(length)
-    except (UnreadableFile, MemoryError):
-        raise
-    except Exception as error:  # parsers raise all sorts on damaged files
-        raise UnreadableFile(remark("file.corrupt")) from error
     return read
 
 

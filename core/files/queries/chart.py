@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from core.domain.errors import ToolError
 from core.files.queries.chart_data import arrange
-from core.files.queries.engine import View, capped
+from core.files.queries.engine import View
 from core.files.queries.result_text import Rows, as_text
 
 MAX_POINTS = 5000
@@ -18,11 +18,8 @@ class Chart:
     warning: str
 
 
-async def draw(views: Sequence[View], query: str, kind: str, title: str) -> Chart:
-    return await capped(from_query, views, query, kind, title)
-
-
 def from_query(views: Sequence[View], query: str, kind: str, title: str) -> Chart:
+    """Draw a query's result. For the child process only."""
     from core.files.queries.database import select
 
     result = select(views, query, MAX_POINTS)

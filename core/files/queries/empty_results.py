@@ -4,13 +4,14 @@ import re
 from collections.abc import Sequence
 
 from core.files.queries.engine import QueryResult, View
-from core.files.queries.identifiers import TEXT_LITERAL, quote_text
+from core.files.queries.identifiers import quote_text
 from core.files.queries.mentions import as_condition
 from core.files.queries.result_text import is_number, one_line
 from core.files.queries.survey import find_mentions
 
 NOTHING_MATCHED = "(Nothing matched, so a condition may be wrong or not needed. Check with another query.)"
 MAX_LITERALS = 3
+TEXT_LITERAL = re.compile(r"'((?:[^']|'')*)'")
 HAS_CONDITION = re.compile(r"\b(where|having|join|when)\b", re.IGNORECASE)
 
 

@@ -33,11 +33,8 @@ class QueryResult:
     total: int  # counting the rows that were not fetched
 
 
-async def run_query(views: Sequence[View], query: str, small_model: bool = False) -> str:
-    return await capped(answer, views, query, small_model)
-
-
 def answer(views: Sequence[View], query: str, small_model: bool = False) -> str:
+    """Return a query's result as text for the model. For the child process only."""
     from core.files.queries.database import select
     from core.files.queries.empty_results import warning
 

@@ -18,9 +18,7 @@ PREFERRED = (
 def fonts_for(text: str) -> tuple[list[str], str]:
     """Return the font families to draw the text with, and a warning if some of it has no font."""
     families = [BUNDLED]
-    missing = _missing_from(
-        font_manager.findfont(BUNDLED), {character for character in text if not character.isspace()}
-    )
+    missing = _missing_from(font_manager.findfont(BUNDLED), set("".join(text.split())))
     # The folders are searched afresh, since matplotlib's cache misses a font that was installed later.
     for path in sorted(font_manager.findSystemFonts(), key=_rank) if missing else ():
         if missing and (rest := _missing_from(path, missing)) != missing:
@@ -33,10 +31,8 @@ def fonts_for(text: str) -> tuple[list[str], str]:
     if re.search(f"[{HAN_AND_PUNCTUATION}]", "".join(missing)):
         fix = "The owner can install one: apt install fonts-wqy-microhei"
         return families, f"Chinese text shows as boxes, because no installed font has it. {fix}"
-    return (
-        families,
-        f"These characters show as boxes, because no installed font has them: {''.join(sorted(missing))[:20]}",
-    )
+    examples = "".join(sorted(missing))[:20]
+    return families, f"These characters show as boxes, because no installed font has them: {examples}"
 
 
 def _rank(path: str) -> tuple[int, str]:

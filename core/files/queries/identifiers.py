@@ -1,9 +1,5 @@
 """Quotes names and texts for SQL."""
 
-import re
-
-TEXT_LITERAL = re.compile(r"'((?:[^']|'')*)'")
-
 
 def quote_name(name: str) -> str:
     """Quote every name, since a column may be called Group or Order."""

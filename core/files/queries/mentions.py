@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from core.domain.files import Mention
 from core.files.queries.identifiers import quote_name, quote_text
 from core.text.language import HAN
+from core.text.words import character_pairs
 
 MAX_TEXT = 2000  # characters of the text that are looked at
 MAX_MENTIONS = 6
@@ -49,7 +50,7 @@ def terms(text: str) -> set[str]:
         singular = word.removesuffix("s") if len(word) > 3 else word
         found.add(singular[:STEM])
     for run in re.findall(f"[{HAN}]+", folded):
-        found.update(run[start : start + 2] for start in range(max(1, len(run) - 1)))
+        found.update(character_pairs(run) or [run])
     return found
 
 

@@ -135,9 +135,8 @@ def _mark_points(axes: Axes, places: list[float], series: Series) -> None:
         return
     extremes = {min(known, key=values.__getitem__): True, max(known, key=values.__getitem__): False}
     below = {i: values[i] < sum(values[max(0, i - 1) : i + 2]) / len(values[max(0, i - 1) : i + 2]) for i in known}
-    roomy = len(
-        _spaced_ticks(places, max(_width(_format_value(values[i], series.size), SMALL) for i in extremes))
-    ) == len(places)
+    widest = max(_width(_format_value(values[i], series.size), SMALL) for i in extremes)
+    roomy = len(_spaced_ticks(places, widest)) == len(places)
     for i, under in (below if roomy and len(known) <= 16 else extremes).items():
         text, offset = _format_value(values[i], series.size), (0, -15 if under else 7)
         axes.annotate(text, (places[i], values[i]), offset, textcoords="offset points", ha="center", fontsize=SMALL)

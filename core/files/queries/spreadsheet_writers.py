@@ -45,8 +45,9 @@ def as_xlsx(columns: Sequence[str], rows: Rows) -> bytes:
             for x, cell in enumerate(row):
                 if cell is not None and _write_cell(sheet, y, x, cell, formats):
                     raise ToolError("Excel holds 32767 characters in a cell and 16384 columns. Use .csv.")
+        sample = rows[:: len(rows) // 500 + 1]
         for x, name in enumerate(columns):
-            widest = max(_width(cell) for cell in [name, *(row[x] for row in rows[:: len(rows) // 500 + 1])])
+            widest = max(display_width(plain(cell)[:60]) for cell in [name, *(row[x] for row in sample)])
             sheet.set_column(x, x, min(max(widest + 3, 9), 60))
         sheet.freeze_panes(1, 0)
     return file.getvalue()
@@ -71,7 +72,3 @@ def _write_cell(sheet: Any, y: int, x: int, cell: object, formats: dict[str, Any
 def _fits(number: Number) -> bool:
     """Whether Excel keeps all its digits, which it does not for a long id."""
     return Decimal(number).is_finite() and (isinstance(number, float) or abs(number) < 10**EXCEL_DIGITS)
-
-
-def _width(cell: object) -> int:
-    return display_width(plain(cell)[:60])

@@ -40,28 +40,17 @@ async def survey_tables(views: Sequence[View], text: str) -> dict[str, Survey]:
 
 
 def _survey_all(views: Sequence[View], text: str) -> dict[str, Survey]:
-    return {view.name: survey(view, text) for view in views}
+    return {view.name: _survey(view, text) for view in views}
 
 
-def survey(view: View, text: str) -> Survey:
-    """Survey one table. For the child process only."""
+def _survey(view: View, text: str) -> Survey:
     from core.files.queries.database import sealed
 
-    with sealed([view], view.name) as database:
-        return _survey(database, quote_name(view.name), text)
-
-
-def find_mentions(view: View, text: str) -> tuple[Mention, ...]:
-    """Return the values of text columns that the text mentions. For the child process only."""
-    from core.files.queries.database import sealed
-
-    with sealed([view], view.name) as database:
-        return _mentions(database, quote_name(view.name), text)
-
-
-def _survey(database: "SealedDatabase", table: str, text: str) -> Survey:
+    table = quote_name(view.name)
     counts = f"SELECT count(*), count(COLUMNS(*)), min(COLUMNS(*)) = max(COLUMNS(*)) FROM {table}"
-    result = database.select(counts, 1)
+    with sealed([view], view.name) as database:
+        result = database.select(counts, 1)
+        mentions = _mentions(database, table, text)
     rows, *cells = result.rows[0]
     width = len(cells) // 2
     constant, with_blanks = [], []
@@ -70,7 +59,15 @@ def _survey(database: "SealedDatabase", table: str, text: str) -> Survey:
             with_blanks.append(name)
         elif alike and rows != 1:
             constant.append(name)
-    return Survey(_mentions(database, table, text), tuple(constant), tuple(with_blanks))
+    return Survey(mentions, tuple(constant), tuple(with_blanks))
+
+
+def find_mentions(view: View, text: str) -> tuple[Mention, ...]:
+    """Return the values of text columns that the text mentions. For the child process only."""
+    from core.files.queries.database import sealed
+
+    with sealed([view], view.name) as database:
+        return _mentions(database, quote_name(view.name), text)
 
 
 def _mentions(database: "SealedDatabase", table: str, text: str) -> tuple[Mention, ...]:
@@ -91,4 +88,4 @@ def _mentions(database: "SealedDatabase", table: str, text: str) -> tuple[Mentio
         ORDER BY uses DESC, name, cell
     """
     found = database.select(query, MAX_CANDIDATES).rows
-    return mentioned([Mention(str(name), str(cell)) for name, cell in found], text)
+    return mentioned([Mention(name, cell) for name, cell in found], text)

@@ -42,10 +42,9 @@ def _markdown(text: str) -> list[list[str]]:
 
 def _csv(text: str) -> list[list[str]]:
     delimiter = max(",\t;，", key=text.partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
-        return [
-            row for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True) if row
-        ]
+        return [row for row in reader if row]
     except csv.Error as error:
         raise ToolError(f"The content is not CSV or a Markdown table: {error}.") from None
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from core.files.queries.identifiers import quote_text
 from core.files.reports.arguments import bad_choice, find
-from core.files.reports.columns import ColumnProfile
+from core.files.reports.columns import ColumnProfile, first_named
 from core.files.reports.queries import ReportQueries
 from core.files.reports.vocabulary import mentions, role_of_name
 from core.files.tables.cell_formats import MONTHS
@@ -121,15 +121,12 @@ def _from_months(source: ReportQueries, column: ColumnProfile, columns: Sequence
     if dated:
         return _monthly(source, (column.name,), _lookup(text, dated))
     numbers = {label: month for label, (_, month) in months.items()}
-    years = [other for other in columns if other is not column and _holds_years(other)]
+    calendars = [other for other in columns if other is not column and role_of_name(other.name) == "calendar"]
+    years = first_named(calendars, "year")
     if not years:
         return _monthly(source, (column.name,), _lookup(text, _without_year(numbers)), has_year=False)
-    year = f"TRY_CAST(regexp_extract({years[0].sql}::VARCHAR, '(19[1-9]|20\\d)\\d') AS INTEGER)"
-    return _monthly(source, (years[0].name, column.name), f"make_date({year}, {_lookup(text, numbers)}, 1)")
-
-
-def _holds_years(column: ColumnProfile) -> bool:
-    return mentions(column.name, "year") and role_of_name(column.name) == "calendar"
+    year = f"TRY_CAST(regexp_extract({years.sql}::VARCHAR, '(19[1-9]|20\\d)\\d') AS INTEGER)"
+    return _monthly(source, (years.name, column.name), f"make_date({year}, {_lookup(text, numbers)}, 1)")
 
 
 def _without_year(numbers: dict[str, int]) -> dict[str, str]:

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from core.files.remarks import UnreadableFile, remark
+from core.files.remarks import UnreadableFile, errors_as_corrupt, remark
 from core.files.tables.cell_kinds import are_labels, kind
 from core.files.tables.grid import SEPARATOR, Sheet, normalize_text
 from core.files.tables.notes import Notes
-from core.text.decoding import NotText, decode
+from core.text.decoding import decode
 
 DELIMITERS = "\t;|,，"  # the earlier wins a tie, being rarer inside cells
 NO_DELIMITER = SEPARATOR
@@ -22,10 +22,8 @@ SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(\r\n?|\n)', re.I)
 
 
 def read_delimited(data: bytes) -> Sheet:
-    try:
+    with errors_as_corrupt():
         text, encoding = decode(data)
-    except NotText:
-        raise UnreadableFile(remark("file.corrupt")) from None
     if MARKUP.match(text):
         raise UnreadableFile(remark("table.markup"))
     if text.startswith("%PDF-"):

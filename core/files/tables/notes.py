@@ -34,13 +34,10 @@ class Notes:
             self._other_columns.setdefault(key, []).append(str(values["column"]))
 
     def remarks(self) -> tuple[Remark, ...]:
-        remarks = [self._with_other_columns(key) for key in sorted(self._remarks, key=ROUTINE.__contains__)]
+        by_key = dict(self._remarks)
+        for key, columns in self._other_columns.items():
+            by_key[key] = remark("table.likewise", remark=by_key[key], columns=first_few(columns))
+        remarks = [by_key[key] for key in sorted(by_key, key=ROUTINE.__contains__)]
         if len(remarks) > MAX_REMARKS:
             remarks[MAX_REMARKS - 1 :] = [remark("table.more", count=len(remarks) - MAX_REMARKS + 1)]
         return tuple(remarks)
-
-    def _with_other_columns(self, key: str) -> Remark:
-        first = self._remarks[key]
-        if key not in self._other_columns:
-            return first
-        return remark("table.likewise", remark=first, columns=first_few(self._other_columns[key]))

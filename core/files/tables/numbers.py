@@ -53,7 +53,7 @@ def _points(shape: Shape, found: NumberFormat) -> str:
 def read_numbers(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat], elsewhere: set[str]) -> Reading:
     """Return the column's SQL and type. `elsewhere` has the decimal marks that the whole table proves."""
     point = _choose_point(grid, column, numbers, elsewhere)
-    _note_units(grid, column, numbers)
+    unit = _unit(grid, column, numbers)
     # A shape that only one mark can explain is read by that mark.
     marks = {shape.text: point if point in found.points else found.points for shape, found in numbers.items()}
     formats = {shape.text: found for shape, found in numbers.items()}
@@ -69,20 +69,13 @@ def read_numbers(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFo
     came_from_floats = any(after > NOISE_PLACES and before + after >= LONGEST_INTEGER for before, after in sizes)
     is_scientific = any(found.scientific for found in formats.values())
     if came_from_floats or is_scientific or places > MOST_PLACES or whole > 24:
-        return _without_noise(grid, read_as("DOUBLE"))
+        value = read_as("DOUBLE")
+        return Reading(value, _type_without_noise(grid, value), unit)
     # 18 digits parse much faster than 38, but products need the room.
     exact = read_as(f"DECIMAL({18 if whole + places <= 18 else 38}, {places})")
     if places == 1 and grid.one(f"SELECT count(*) FROM (FROM grid WHERE ({exact}) % 1 != 0 LIMIT 1)") == (0,):
         places = 0  # pandas writes 12 as 12.0 in a column with gaps
-    return Reading(exact, f"DECIMAL(38,{places})" if places or whole > 18 else "BIGINT")
-
-
-def unit_of(numbers: dict[Shape, NumberFormat]) -> str:
-    """Return the currency sign or unit that the numbers were written with, "%", "mixed", or "" for none."""
-    if any(found.power < 0 for found in numbers.values()):
-        return "%"
-    units = {found.unit for found in numbers.values() if found.unit}
-    return "mixed" if len(units) > 1 else "".join(units)
+    return Reading(exact, f"DECIMAL(38,{places})" if places or whole > 18 else "BIGINT", unit)
 
 
 def _size(found: NumberFormat, point: str) -> tuple[int, int]:
@@ -111,14 +104,14 @@ def _cast_sql(cell: str, shape: str, found: NumberFormat, point: str, symbols: s
     return f"{'-' * negative}TRY_CAST({cell} AS {type_})"
 
 
-def _without_noise(grid: Grid, value: str) -> Reading:
-    """Use an exact type if the values are short decimals that went through a float, as 0.30000000000000004 is."""
+def _type_without_noise(grid: Grid, value: str) -> str:
+    """Return an exact type if the values are short decimals that went through a float, like 0.30000000000000004."""
     errors = ", ".join(f"max(abs(x - round(x, {places})))" for places in range(NOISE_PLACES + 1))
     largest, *worst = grid.one(f"SELECT max(abs(x)), {errors} FROM (SELECT {value} AS x FROM grid)")
     for places, error in enumerate(worst):
         if largest is not None and largest < 10**LONGEST_INTEGER and error <= min(largest * NOISE, 1e-5):
-            return Reading(value, f"DECIMAL(38,{places})" if places else "BIGINT")
-    return Reading(value, "DOUBLE")
+            return f"DECIMAL(38,{places})" if places else "BIGINT"
+    return "DOUBLE"
 
 
 def _choose_point(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat], elsewhere: set[str]) -> str:
@@ -146,7 +139,8 @@ def _choose_point(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberF
     return point
 
 
-def _note_units(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat]) -> None:
+def _unit(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat]) -> str:
+    """Return the numbers' currency sign or unit, "%", "mixed", or "" for none. Percentages and a mix get a note."""
     units: dict[str, Shape] = {}
     for shape, found in numbers.items():
         if found.unit:
@@ -158,3 +152,6 @@ def _note_units(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFor
     if len(units) > 1:
         first, other, *_ = units.values()
         grid.notes.add("mixed_units", column=column.name, first=first.example, example=other.example, line=other.line)
+    if shares:
+        return "%"
+    return "mixed" if len(units) > 1 else "".join(units)

@@ -1,18 +1,23 @@
 """Gives each column its type, and writes the finished table."""
 
+import unicodedata
 from typing import NamedTuple
 
 from core.domain.files import Column
 from core.files.queries.identifiers import quote_name, quote_text
 from core.files.tables.cell_kinds import NOTHING
 from core.files.tables.column_shapes import ColumnShapes, Reading, find_shapes
-from core.files.tables.column_summary import summarize
 from core.files.tables.dates import find_dates, read_dates
 from core.files.tables.grid import LINE_BREAK, Grid
 from core.files.tables.header import find_header, unique_names
 from core.files.tables.non_data_rows import set_aside_non_data, set_aside_summary
-from core.files.tables.numbers import number_formats, proven_points, read_numbers, unit_of
+from core.files.tables.notes import shorten
+from core.files.tables.numbers import number_formats, proven_points, read_numbers
 from core.files.tables.totals import set_aside_totals
+
+COMMONEST = 6
+MAX_SUMMARY = 120
+MAX_CATEGORIES = 100
 
 
 class _Output(NamedTuple):
@@ -59,7 +64,7 @@ def _create_table(grid: Grid, target: str, output: list[_Output]) -> tuple[int, 
     [rows] = grid.one(f"CREATE TABLE {target} AS SELECT {selected} FROM grid")
     columns = []
     for (name, type_, *_), column in zip(grid.all(f"DESCRIBE {target}"), output, strict=True):
-        columns.append(Column(name, type_, summarize(grid, name, type_, column.sql), unit=column.unit))
+        columns.append(Column(name, type_, _summary(grid, name, type_, column.sql), unit=column.unit))
     return rows, tuple(columns)
 
 
@@ -71,12 +76,11 @@ def _readings(grid: Grid, columns: list[ColumnShapes]) -> dict[str, Reading]:
     dated = [(column, dates) for column in columns if (dates := find_dates(grid, column))]
     orders = {order for _, dates in dated if dates.proves_order for order in dates.readings}
     readings = {column.source: read_dates(grid, column, dates, orders) for column, dates in dated}
-    counted = [
-        (column, found) for column in columns if column.source not in readings and (found := number_formats(column))
-    ]
+    undated = [column for column in columns if column.source not in readings]
+    counted = [(column, found) for column in undated if (found := number_formats(column))]
     points = proven_points(pair for _, numbers in counted for pair in numbers.items())
     for column, numbers in counted:
-        readings[column.source] = read_numbers(grid, column, numbers, points)._replace(unit=unit_of(numbers))
+        readings[column.source] = read_numbers(grid, column, numbers, points)
     return readings
 
 
@@ -92,3 +96,32 @@ def _unread_cells(grid: Grid, column: str, name: str, key: str) -> list[_Output]
         return []
     grid.notes.add(key, column=name, count=count, line=line, example=example)
     return [_Output(f"{name}_text", f"if({stray}, {_text(column)}, NULL)")]
+
+
+def _summary(grid: Grid, name: str, type_: str, sql: str) -> str:
+    """Return a column's values for the model: their range, or the commonest ones."""
+    if type_ != "VARCHAR":
+        least, most = grid.one(f"SELECT min({sql})::VARCHAR, max({sql})::VARCHAR FROM grid")
+        return f"{least} to {most}" if least != most else least or ""
+    found = grid.all(
+        f"""SELECT {sql} AS x, min(line) FROM grid WHERE x NOTNULL GROUP BY x
+        ORDER BY count(*) DESC, min(line) LIMIT {MAX_CATEGORIES + 1}"""
+    )
+    if len(found) <= MAX_CATEGORIES:
+        _note_near_duplicates(grid, name, found)
+    shown = [shorten(value) for value, _ in found[:COMMONEST]]
+    while len(", ".join(shown)) > MAX_SUMMARY - len(", …"):
+        shown.pop()
+    if len(shown) < len(found):
+        shown.append("…")
+    return ", ".join(shown)
+
+
+def _note_near_duplicates(grid: Grid, name: str, categories: list[tuple[str, int]]) -> None:
+    """Warn of values that differ only in case, spacing or a final dot: North and north would split a total."""
+    seen: dict[str, str] = {}
+    for value, line in categories:
+        folded = "".join(unicodedata.normalize("NFKC", value).casefold().split()).rstrip(".。")
+        if len(folded) > 1 and seen.setdefault(folded, value) != value:
+            grid.notes.add("near_twins", column=name, first=seen[folded], example=value, line=line)
+            return

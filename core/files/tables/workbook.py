@@ -3,12 +3,11 @@
 import io
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from core.files.remarks import UnreadableFile, remark
+from core.files.remarks import UnreadableFile, errors_as_corrupt, remark
 from core.files.tables.cell_kinds import KEY_NAME, kind
 from core.files.tables.grid import Sheet, normalize_text
 from core.files.tables.limits import MAX_SHEETS, check_size
@@ -20,7 +19,7 @@ HEADER_WITHIN = 20
 
 
 def read_workbook(data: bytes) -> Iterator[Sheet]:
-    with _errors_as_corrupt():
+    with errors_as_corrupt():
         if data.startswith(XLS):
             inspect_xls(data)
         found = defaultdict(SheetFindings, inspect_zip(data) if data.startswith(ZIP) else {})
@@ -32,7 +31,7 @@ def read_workbook(data: bytes) -> Iterator[Sheet]:
     hidden = [sheet.name for sheet in sheets if sheet.name not in names]
     read_any = False
     for name in names:
-        with _errors_as_corrupt():
+        with errors_as_corrupt():
             cells = book.get_sheet_by_name(name)
         if cells.end:
             check_size(cells.end[0] + 1, cells.end[1] + 1)
@@ -44,16 +43,6 @@ def read_workbook(data: bytes) -> Iterator[Sheet]:
             yield Sheet(name, rows, found[name].notes, fractional=fractional)
     if hidden and not read_any:
         raise UnreadableFile(remark("table.hidden_sheets", names=first_few(hidden)))
-
-
-@contextmanager
-def _errors_as_corrupt() -> Iterator[None]:
-    try:
-        yield
-    except (UnreadableFile, MemoryError, KeyboardInterrupt):
-        raise
-    except BaseException as error:  # a panic in Rust is no Exception
-        raise UnreadableFile(remark("file.corrupt")) from error
 
 
 def _rows(sheet: CalamineSheet, found: SheetFindings, fractional: set[int]) -> Iterator[list[str]]:

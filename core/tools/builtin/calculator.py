@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from decimal import Context, Decimal, Inexact
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 from core.domain.errors import ToolError
@@ -71,11 +70,6 @@ def _resolve_commas(text: str) -> str:
     return ungrouped("(".join(levels))
 
 
-@cache
-def _after_spaces(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf" *({pattern})")
-
-
 class _Calculation:
     """A recursive-descent parser that computes in fractions as it reads."""
 
@@ -93,7 +87,7 @@ class _Calculation:
         return f"{_decimal(_round(value, places), Context(prec=2 * MAX_DIGITS)):f}"
 
     def _take(self, pattern: str) -> str | None:
-        if not (found := _after_spaces(pattern).match(self._text, self._at)):
+        if not (found := re.compile(f" *({pattern})").match(self._text, self._at)):
             return None
         self._at = found.end()
         return found[1]

@@ -7,13 +7,13 @@ from zlib import crc32
 from pydantic import BeforeValidator
 
 from core.domain.errors import ToolError
-from core.domain.events import GeneratedFile, Report
+from core.domain.events import Report
 from core.domain.files import Table
 from core.domain.records import Request, StoredFile
 from core.files.catalogue import named_tables, visible_files
 from core.files.queries.engine import View, capped
 from core.files.reports.arguments import ReportArguments, bad_choice, cleaned, find
-from core.files.reports.job import ChartImage, build
+from core.files.reports.job import build
 from core.files.reports.translator import report_language
 from core.routing import route
 from core.routing.tables import asks_for_report
@@ -62,9 +62,12 @@ async def report(
     arguments = ReportArguments(*map(cleaned, (measure, date, by, where, period)))
     views = [view for _, _, view in tables]
     built = await capped(build, views, view.name, found, arguments, report_language(request.text, request.language))
-    charts = tuple([await _save_chart(context, picture) for picture in built.pictures])
+    charts = []
+    for picture in built.pictures:
+        name = f"{picture.name}_{crc32(picture.png):08x}.png"  # so that a chart drawn again is delivered once
+        charts.append(await save_file(context, name, picture.png, picture.lacks_font))
     text = f"{built.text}\n\n{built.choices}\n{LAST_LINE}"
-    return Output(text, report=Report(built.text, built.findings, built.queries, charts))
+    return Output(text, report=Report(built.text, built.findings, built.queries, tuple(charts)))
 
 
 def _find_table(name: str, tables: list[tuple[StoredFile, Table, View]]) -> tuple[Table, View]:
@@ -81,9 +84,3 @@ def _find_table(name: str, tables: list[tuple[StoredFile, Table, View]]) -> tupl
     if found is None:
         raise bad_choice(f"There is no table named {name}.", names)
     return found
-
-
-async def _save_chart(context: ToolContext, picture: ChartImage) -> GeneratedFile:
-    # Named after its content, so that a chart drawn again is delivered once.
-    name = f"{picture.name}_{crc32(picture.png):08x}.png"
-    return await save_file(context, name, picture.png, picture.lacks_font)

@@ -6,6 +6,7 @@ from core.files.documents.citation_labels import labelled_passages
 from core.tools.decorator import Output, ToolContext, builtin
 
 MAX_PASSAGES = 4
+NO_MATCH = "No passage matches. Try other words once; then say that the documents do not cover it."
 
 
 @builtin(order=120, needs="document", only_looks_up=True, searches=True)
@@ -17,6 +18,4 @@ async def search_documents(context: ToolContext, query: str) -> Output:
         raise ToolError("The user has sent no document.")
     found = await context.store.files.search(list(names), query, MAX_PASSAGES)
     text, labels = labelled_passages([(names[file], passage) for file, passage in found])
-    return Output(
-        text or "No passage matches. Try other words once; then say that the documents do not cover it.", labels
-    )
+    return Output(text or NO_MATCH, labels)

@@ -140,11 +140,9 @@ def _secrets(name: str, value: str) -> Iterator[str]:
     if "://" in value and not _SECRET_NAME.search(name):
         with suppress(ValueError):
             url = urlsplit(value)
-            parts = [
-                ("password", url.password or ""),
-                *(("", part) for part in (url.username or "", *url.path.split("/"))),
-            ]
-            for key, part in [*parts, *(pair.partition("=")[::2] for pair in url.query.split("&"))]:
+            unnamed = [("", part) for part in (url.username or "", *url.path.split("/"))]
+            query = [pair.partition("=")[::2] for pair in url.query.split("&")]
+            for key, part in [("password", url.password or ""), *unnamed, *query]:
                 yield from _secrets(key, part)
                 yield from _secrets(key, unquote(part))
     elif token := re.fullmatch(r"(?i)(?:bearer|basic|token) +(\S+)", value):

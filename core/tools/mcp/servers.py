@@ -20,7 +20,7 @@ class McpServers:
         self._servers, self._reserved = servers, reserved
         self._connections: list[Connection] = []
         self._tasks: list[asyncio.Task[None]] = []
-        self._tools: tuple[Tool, ...] = ()
+        self.tools: tuple[Tool, ...] = ()  # the same tuple until a server's tools change
         self._starting: asyncio.Task[None] | None = None
 
     async def __aenter__(self) -> Self:
@@ -41,11 +41,6 @@ class McpServers:
             await asyncio.wait([self._starting])
 
     @property
-    def tools(self) -> tuple[Tool, ...]:
-        """The same tuple until a server's tools change."""
-        return self._tools
-
-    @property
     def problems(self) -> dict[str, str]:
         """For each server that is down, the reason."""
         known = {each.server.name: each.problem for each in self._connections if each.problem or each.tried.is_set()}
@@ -58,7 +53,7 @@ class McpServers:
         from core.tools.mcp.tools import named_tools
 
         def update_tools() -> None:
-            self._tools = named_tools(self._connections, self._reserved)
+            self.tools = named_tools(self._connections, self._reserved)
 
         self._connections = [Connection(server, update_tools) for server in self._servers]
         self._tasks = [asyncio.create_task(each.run()) for each in self._connections]

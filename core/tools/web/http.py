@@ -67,7 +67,7 @@ async def fetch(request: httpx.Request, limit: int, proxy: str | None) -> HttpRe
 
 
 async def fetch_json(method: str, url: str, hints: Mapping[int, str] | None = None, **parts: Any) -> Json:
-    """Ask a service that the owner or the code names. Addresses from a model go through `download`."""
+    """Ask a service that the owner or the code names. Addresses from a model go through `read_url`."""
     try:
         request = httpx.Request(method, url, **parts)
         if request.url.userinfo:

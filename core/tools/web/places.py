@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import Iterator
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from core.text.language import HAN
 from core.tools.web.http import fetch_json
@@ -30,10 +30,6 @@ class Place(BaseModel, frozen=True):
     def lies_in(self, region: str) -> bool:
         areas = (self.admin2, self.admin1, self.country, self.country_code)
         return _stem(region) in map(_stem, areas)
-
-
-class _Matches(BaseModel):
-    results: list[Place] = []
 
 
 async def find_places(url: str, text: str) -> list[Place]:
@@ -81,7 +77,7 @@ async def _named(url: str, name: str) -> list[Place]:
 async def _search(url: str, name: str) -> list[Place]:
     language = "zh" if _CHINESE.match(name) else "en"  # names are matched only in the language asked for
     reply = await fetch_json("GET", url, params={"name": name, "count": 100, "language": language})
-    return _Matches.model_validate(reply).results
+    return TypeAdapter(list[Place]).validate_python(reply.get("results", []))
 
 
 def _stem(name: str) -> str:

@@ -9,8 +9,9 @@ from matplotlib import font_manager
 from PIL import Image
 
 from core import ToolError
-from core.files.queries.chart import draw, from_query, render
+from core.files.queries.chart import from_query, render
 from core.files.queries.chart_data import arrange
+from core.files.queries.engine import capped
 from core.files.queries.fonts import fonts_for
 
 JANUARY, MARCH = date(2024, 1, 1), date(2024, 3, 1)
@@ -78,7 +79,8 @@ def test_awkward_rows_make_a_photo_that_telegram_takes(rows, kind):
 
 
 async def test_a_query_is_drawn_in_the_child(views):
-    chart = await draw(views, "SELECT region, count(*) n FROM sales GROUP BY 1 ORDER BY 1", "auto", "Sales")
+    query = "SELECT region, count(*) n FROM sales GROUP BY 1 ORDER BY 1"
+    chart = await capped(from_query, views, query, "auto", "Sales")
     assert (chart.png[1:4], chart.data, chart.warning) == (b"PNG", "region | n\nNorth | 500\nSouth | 500", "")
 
 

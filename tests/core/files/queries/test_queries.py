@@ -10,7 +10,7 @@ import pytest
 from core import ToolError
 from core.files.queries import database, engine
 from core.files.queries.empty_results import NOTHING_MATCHED
-from core.files.queries.engine import View, answer, run_query
+from core.files.queries.engine import View, answer, capped
 from core.files.queries.result_text import MAX_TEXT, plain
 from core.support.limited_process import ProcessLimits
 
@@ -102,10 +102,10 @@ def test_memory_is_capped_with_no_spill(monkeypatch, tmp_path):
 
 
 async def test_the_child_answers_and_names_its_cap(views, monkeypatch):
-    assert await run_query(views, "SELECT max(id) m FROM sales") == "m\n999"
+    assert await capped(answer, views, "SELECT max(id) m FROM sales") == "m\n999"
     monkeypatch.setattr(engine, "LIMITS", ProcessLimits(0.3, 1024))
     with pytest.raises(ToolError, match=r"time limit of 0\.3 seconds"):
-        await run_query([], "SELECT sum(hash(i)) FROM range(1000000000000000) t(i)")
+        await capped(answer, [], "SELECT sum(hash(i)) FROM range(1000000000000000) t(i)")
 
 
 def test_importing_loads_nothing_heavy():

@@ -19,8 +19,8 @@ from matplotlib.figure import Figure
 
 from core.domain.errors import ToolError, ToolOutage
 from core.tools.builtin import read_url
+from core.tools.builtin.read_url import MAX_BYTES, MAX_REDIRECTS
 from core.tools.decorator import Output
-from core.tools.web.download import MAX_BYTES, MAX_REDIRECTS
 from core.tools.web.guard import BlockedAddress, Guard, is_public, real_addresses
 from core.tools.web.http import FetchFailed
 from core.tools.web.page import page_text
