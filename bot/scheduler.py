@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from contextvars import Context
 from datetime import UTC, datetime
+from functools import partial
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
@@ -40,7 +41,7 @@ class Scheduler:
     async def running(self, *chores: Job) -> AsyncIterator[None]:
         store = self._app.store
         store.schedules.on_due = self._add_job
-        for chore in (self._expire, *chores):
+        for chore in (partial(store.erasure.expire, self._app.settings.retention_days), *chores):
             self._timer.add_job(chore, "interval", seconds=HOUSEKEEPING_SECONDS)
         self._timer.add_job(self._rebuild, "interval", seconds=RESYNC_SECONDS)
         self._timer.start()
@@ -51,9 +52,6 @@ class Scheduler:
             self._open = False
             async with self._lock:  # shutting down would cancel a job that is running
                 self._timer.shutdown(wait=False)
-
-    async def _expire(self) -> None:
-        await self._app.store.erasure.expire(self._app.settings.retention_days)
 
     async def _rebuild(self) -> None:
         """Add a job for every stored schedule, since another process may have added one."""

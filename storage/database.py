@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.resources import files
 from pathlib import Path
 from typing import Protocol
@@ -82,11 +82,11 @@ class SqlTable:
 
 @asynccontextmanager
 async def open_database(path: Path, scrub: Scrub) -> AsyncIterator[Database]:
-    connection = None
-    try:
+    async with AsyncExitStack() as stack:
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             connection = await aiosqlite.connect(path, isolation_level=None, timeout=BUSY_TIMEOUT)
+            stack.push_async_callback(connection.close)
             connection.row_factory = sqlite3.Row
             for function in SQL_FUNCTIONS:
                 await connection.create_function(function.__name__, -1, function)
@@ -99,9 +99,6 @@ async def open_database(path: Path, scrub: Scrub) -> AsyncIterator[Database]:
         except (OSError, sqlite3.Error) as error:
             raise StorageError(f"{path}: {error}") from error
         yield Database(connection, scrub)
-    finally:
-        if connection:
-            await connection.close()
 
 
 async def _migrate(connection: aiosqlite.Connection, *, is_new: bool) -> None:

@@ -159,7 +159,7 @@ class Gateway:
         first = await backend.complete(model, replace(prompt, max_tokens=cap), on_text)
         thought = first.provider.get("reasoning_content") or first.provider.get("reasoning")
         if first.cut_off and not first.calls and (thought or not first.text.strip()):
-            self._long_thinkers.add(model)
+            self._long_thinkers.add(model)  # its thinking left no room for the reply, so it gets more from now on
         higher = min(self._output_cap(model, profile, prompt.max_tokens), room)
         if not first.cut_off or higher <= cap:
             return first

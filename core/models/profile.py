@@ -90,11 +90,19 @@ class Profiler:
 
     async def describe(self, backend: Backend, models: Iterable[str]) -> None:
         """Ask the backend about the models that it has not described yet."""
+        if self._size != "auto" and self._window is not None:
+            return  # the settings leave nothing to ask
         async with self._asking:
             for model in models:
                 if model in self._described or time.monotonic() < self._retry_at:
                     continue
-                if not await self._ask(backend, model):
+                began = time.monotonic()
+                try:
+                    self._described[model] = await backend.describe(model)
+                except ModelError as error:
+                    log.info("The endpoint did not describe %s (%s)", model, error.fault)
+                    if time.monotonic() - began > SLOW_FAILURE:
+                        self._retry_at = time.monotonic() + RETRY_PAUSE
                     return
 
     async def note_reply(self, backend: Backend, model: str) -> None:
@@ -109,17 +117,3 @@ class Profiler:
     def note_overflow(self, model: str, window: int) -> None:
         """Remember that the model's window is no larger than this."""
         self._overflow_windows[model] = min(window, self._overflow_windows.get(model, window))
-
-    async def _ask(self, backend: Backend, model: str) -> bool:
-        """Record the backend's description of a model, and return whether it answered."""
-        if self._size != "auto" and self._window is not None:
-            return True  # the settings leave nothing to ask
-        began = time.monotonic()
-        try:
-            self._described[model] = await backend.describe(model)
-        except ModelError as error:
-            log.info("The endpoint did not describe %s (%s)", model, error.fault)
-            if time.monotonic() - began > SLOW_FAILURE:
-                self._retry_at = time.monotonic() + RETRY_PAUSE
-            return False
-        return True

@@ -10,7 +10,7 @@ from bot.commands.waits import seen_waits
 from bot.telegram.client import Client
 from bot.telegram.inbound.grouping import is_request
 from bot.telegram.inbound.messages import IncomingMessage, Sender
-from bot.telegram.inbound.uploads import fetch
+from bot.telegram.inbound.uploads import UploadReader
 from bot.views.chat_message import ChatMessage
 
 MAX_UPLOADS = 20  # in one request
@@ -32,27 +32,28 @@ class Attachments:
         self, caller: Caller, user_message: UserMessage, message: IncomingMessage
     ) -> tuple[UserMessage | None, list[ChatMessage]]:
         """Return the message with its files and voice read (None if no request should start), and notes to send."""
-        t, notes = caller.t, list[ChatMessage]()
+        notes: list[ChatMessage] = []
         uploads = [upload for upload in message.uploads if is_request(message) or not upload.replied]
         if len(uploads) > MAX_UPLOADS:
-            return None, [ChatMessage.of(t("file.too_many_at_once", count=MAX_UPLOADS))]
+            return None, [caller.reply("file.too_many_at_once", count=MAX_UPLOADS)]
         if uploads:
             if await self.app.store.runs.by_origin(str(caller.origin)):
                 return None, []  # handled again after a crash: reading the files anew would pull them from its run
-            fetched = await fetch(self.app, self.client, caller, user_message, uploads)
-            user_message, notes = fetched.message, fetched.notes
-            if fetched.refused:
+            reader = UploadReader(self.app, self.client, caller, user_message)
+            await reader.read(uploads)
+            user_message, notes = reader.message, reader.notes
+            if reader.refused:
                 self.hold(message.sender)
             elif is_request(message) and (restart := await self._awaiting_run(caller, user_message)):
                 declined = await runs.restart_with_files(self.app, caller, restart, user_message)
                 return None, [*notes, declined] if declined else notes
-            elif not (fetched.is_request or _has_request(user_message)):
+            elif not (reader.is_request or _has_request(user_message)):
                 if user_message.files:
-                    notes[-1] = ChatMessage.of(*notes[-1].spans, "\n\n", t("file.what_next"))
+                    notes[-1] = ChatMessage.of(*notes[-1].spans, "\n\n", caller.t("file.what_next"))
                 return None, notes
         if await self._is_held(caller, message):
             if user_message.text or not notes:
-                notes.append(ChatMessage.of(t("file.not_started")))
+                notes.append(caller.reply("file.not_started"))
             return None, notes
         return user_message, notes
 

@@ -27,85 +27,78 @@ TRIES, PAUSE = 3, 1
 
 
 @dataclass
-class FetchedUploads:
-    message: UserMessage  # with the names of the stored files, and the transcribed speech
+class UploadReader:
+    """Downloads a message's uploads, stores the files and transcribes the voice notes."""
+
+    app: AppContext
+    client: Client
+    caller: Caller
+    message: UserMessage  # gains the names of the stored files, and the transcribed speech
     notes: list[ChatMessage] = field(default_factory=list)
     refused: bool = False  # a file could not be read, so the request must not start
     is_request: bool = False  # a picture or a voice note is a request even with no text
 
-    def add_speech(self, upload: Upload, heard: str, note: str) -> None:
+    async def read(self, uploads: Sequence[Upload]) -> None:
+        if self.app.settings.endpoint is None and any(upload.kind == "photo" for upload in uploads):
+            self.message = replace(self.message, attachment=True)
+            self.notes.append(self.caller.reply("reply.no_pictures"))
+            uploads = [upload for upload in uploads if upload.kind != "photo"]
+        for upload in uploads:
+            added = await (self._add_speech(upload) if upload.kind == "voice" else self._add_file(upload))
+            if not added and upload.replied:  # the question may be why it cannot be read
+                self.message = replace(self.message, attachment=True)
+            elif not added:
+                self.refused = True
+
+    async def _add_speech(self, upload: Upload) -> bool:
+        heard, note = await self._transcribe(upload)
         self.notes.append(ChatMessage.of(note))
         self.is_request |= bool(heard)
         if upload.forwarded or upload.replied:  # someone else's words are data
             self.message = replace(self.message, quote=f"{self.message.quote}\n\n{heard}".strip(), forwarded=True)
         else:
             self.message = replace(self.message, text=f"{self.message.text}\n{heard}".strip())
+        return bool(heard)
 
-    def add_file(self, upload: Upload, receipt: UploadReceipt) -> None:
+    async def _add_file(self, upload: Upload) -> bool:
+        receipt = await self._store(upload)
         is_picture = receipt.file is not None and receipt.file.contents.kind == "picture"
         if receipt.message.text and not is_picture:
             self.notes.append(receipt.message)
         if receipt.file:
             self.message = replace(self.message, files=(*self.message.files, receipt.file.name))
             self.is_request |= is_picture or (upload.replied and not self.notes)
+        return receipt.file is not None
 
+    async def _store(self, upload: Upload) -> UploadReceipt:
+        try:
+            data = await _download(self.client, upload)
+        except UnreadableFile as refused:
+            return UploadReceipt(ChatMessage.of(refusal(upload.name, refused.why, self.caller.t)))
+        if not upload.replied:
+            return await receive(self.app.store, self.caller, upload.name, data, self.message.files)
+        stored = await self.app.store.files.of(self.caller.chat)
+        for file in stored:
+            if file.size == len(data) and await in_thread(file.path.read_bytes) == data:
+                return UploadReceipt(ChatMessage(()), file)
+        # It may be an older version of a stored file, which it must not replace.
+        return await receive(self.app.store, self.caller, upload.name, data, [file.name for file in stored])
 
-async def fetch(
-    app: AppContext, client: Client, caller: Caller, message: UserMessage, uploads: Sequence[Upload]
-) -> FetchedUploads:
-    """Download a message's uploads, store the files and transcribe the voice notes."""
-    fetched = FetchedUploads(message)
-    if app.settings.endpoint is None and any(upload.kind == "photo" for upload in uploads):
-        fetched = FetchedUploads(replace(message, attachment=True), [caller.reply("reply.no_pictures")])
-        uploads = [upload for upload in uploads if upload.kind != "photo"]
-    for upload in uploads:
-        if upload.kind == "voice":
-            heard, note = await _transcribe(app, client, caller, upload)
-            fetched.add_speech(upload, heard, note)
-            failed = not heard
-        else:
-            receipt = await _store(app, client, caller, upload, fetched.message.files)
-            fetched.add_file(upload, receipt)
-            failed = receipt.file is None
-        if failed and upload.replied:  # the question may be why it cannot be read
-            fetched.message = replace(fetched.message, attachment=True)
-        elif failed:
-            fetched.refused = True
-    return fetched
-
-
-async def _store(
-    app: AppContext, client: Client, caller: Caller, upload: Upload, beside: Sequence[str]
-) -> UploadReceipt:
-    try:
-        data = await _download(client, upload)
-    except UnreadableFile as refused:
-        return UploadReceipt(ChatMessage.of(refusal(upload.name, refused.why, caller.t)))
-    if not upload.replied:
-        return await receive(app.store, caller, upload.name, data, beside)
-    stored = await app.store.files.of(caller.chat)
-    for file in stored:
-        if file.size == len(data) and await in_thread(file.path.read_bytes) == data:
-            return UploadReceipt(ChatMessage(()), file)
-    # It may be an older version of a stored file, which it must not replace.
-    return await receive(app.store, caller, upload.name, data, [file.name for file in stored])
-
-
-async def _transcribe(app: AppContext, client: Client, caller: Caller, upload: Upload) -> tuple[str, str]:
-    """Return the transcript (empty on failure), and a note that shows it or explains the failure."""
-    t = caller.t
-    if not app.engine.extras.speech_model:
-        return "", t("reply.no_voice")
-    if upload.seconds > MAX_VOICE_SECONDS:
-        return "", t("reply.long_voice", minutes=MAX_VOICE_SECONDS // 60)
-    try:
-        heard = await app.engine.extras.transcribe(upload.name, await _download(client, upload))
-    except UnreadableFile as refused:
-        return "", refusal(upload.name, refused.why, t)
-    except ModelError as error:
-        cause = t.problem(Problem(error.fault, error.detail, "MODEL_TRANSCRIBE"))
-        return "", t("reply.not_transcribed", cause=cause)
-    return heard, f"🎤 {heard}" if heard else t("reply.no_speech")
+    async def _transcribe(self, upload: Upload) -> tuple[str, str]:
+        """Return the transcript (empty on failure), and a note that shows it or explains the failure."""
+        t, extras = self.caller.t, self.app.engine.extras
+        if not extras.speech_model:
+            return "", t("reply.no_voice")
+        if upload.seconds > MAX_VOICE_SECONDS:
+            return "", t("reply.long_voice", minutes=MAX_VOICE_SECONDS // 60)
+        try:
+            heard = await extras.transcribe(upload.name, await _download(self.client, upload))
+        except UnreadableFile as refused:
+            return "", refusal(upload.name, refused.why, t)
+        except ModelError as error:
+            cause = t.problem(Problem(error.fault, error.detail, "MODEL_TRANSCRIBE"))
+            return "", t("reply.not_transcribed", cause=cause)
+        return heard, f"🎤 {heard}" if heard else t("reply.no_speech")
 
 
 async def _download(client: Client, upload: Upload) -> bytes:

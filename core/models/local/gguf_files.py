@@ -31,11 +31,8 @@ def all_parts(name: str) -> list[str]:
 def files_of_quantization(names: Iterable[str], quantization: str) -> list[str]:
     """Return the parts of the model whose name ends in `quantization`, or nothing if there is none."""
     wanted = re.compile(rf"(^|[-._/]){re.escape(quantization)}\.gguf$", re.IGNORECASE)
-    matches = []
-    for name in names:
-        is_image_encoder = "mmproj" in name.lower()
-        if wanted.search(PART_SUFFIX.sub(".gguf", name)) and not is_image_encoder:
-            matches.append(name)
+    models = [name for name in names if "mmproj" not in name.lower()]  # that file is an image encoder
+    matches = [name for name in models if wanted.search(PART_SUFFIX.sub(".gguf", name))]
     if not matches:
         return []
     # The shortest name is the plain variant: "model-Q4_0" rather than "model-imatrix-Q4_0".

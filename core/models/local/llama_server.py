@@ -1,7 +1,7 @@
 """A GGUF model served by llama.cpp in a child process, and called like any other endpoint."""
 
 import secrets
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
 MODEL_ID = "local"
 
 
+@dataclass
 class LlamaServer:
-    def __init__(self, worker: WorkerProcess, endpoint: "Endpoint", prefixes: "SavedPrefixes", window: int) -> None:
-        self._prefixes = prefixes
-        self._window = window
-        self._worker = worker
-        self._endpoint = endpoint
+    _worker: WorkerProcess
+    _endpoint: "Endpoint"
+    _prefixes: "SavedPrefixes"
+    _window: int
 
     @classmethod
     async def start(cls, path: Path, *, window: int | None, temperature: float, timeout: float) -> "LlamaServer":

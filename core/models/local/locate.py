@@ -43,10 +43,8 @@ def locate_model(name: str, fallbacks: Sequence[str] = ()) -> ModelFiles:
     If that fails, return the first of `fallbacks` that is on disk, or else download the last of them.
     """
     files = _on_disk(name)
-    if files:
-        return files
-    if not fallbacks:
-        return _download(name)
+    if files or not fallbacks:
+        return files or _download(name)
 
     fallback = next(filter(None, map(_on_disk, fallbacks)), None)
     marker = cache_folder() / f"{entry_name(name)}.failed"
