@@ -17,8 +17,6 @@ from core.files.reports.tables import markdown_table
 from core.files.reports.totals import Breakdown, Totals, query_breakdowns, query_totals
 from core.files.reports.translator import ReportTranslator, as_text
 
-MAX_WARNINGS_IN_FINDINGS = 3
-
 
 def build_report(
     views: Sequence[View], name: str, table: Table, arguments: ReportArguments, language: str
@@ -50,8 +48,9 @@ def build_report(
         _bullets(notes),
     ]
     text = "\n\n".join(filter(None, paragraphs))
-    sentences = [title, headline.total_sentence(main, period, t), *extras, movers, leaders]
-    findings = "\n".join(filter(None, sentences + warnings[:MAX_WARNINGS_IN_FINDINGS]))
+    # A small model mixes facts up when it is given several.
+    group = headline.movers_sentence(main, breakdowns[:1], t) or headline.leaders_sentence(main, breakdowns[:1], t)
+    findings = f"{headline.total_sentence(main, period, t)}\n{group}".strip()
     return BuiltReport(text, findings, _choices(scope, breakdowns), tuple(scope.source.queries), tuple(pictures))
 
 

@@ -152,3 +152,12 @@ def test_the_largest_fall_is_found_among_thousands_of_groups(report_on):
 def test_a_yes_or_no_column_can_mark_refunds(report_on):
     text = report_on("team,is_refunded,sales", [["a", "yes", 4], ["b", "no", 9], ["b", "no", 2]]).text
     assert "include 1 row (4) where is_refunded is yes" in text
+
+
+def test_the_findings_are_the_total_and_one_group(report_on):
+    assert report_on(HEADER, ORDERS).findings.splitlines() == [
+        "Amount: 645, up 61.3% (+245) from the week before.",
+        "The largest rise came from North (region, +400).",
+    ]
+    findings = report_on(HEADER, ORDERS, period="all").findings
+    assert findings == "Amount: 1,045.\nThe largest part is North (region, 600, 57.4%)."
