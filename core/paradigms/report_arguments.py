@@ -6,7 +6,8 @@ model invents a filter or sums a price.
 
 import re
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
 
 from core.domain.events import TableOutline
 from core.domain.files import Mention
@@ -15,22 +16,28 @@ from core.files.queries.identifiers import quote_name, quote_text
 from core.files.queries.mentions import terms
 from core.models.schemas import json_object, one_of
 from core.paradigms.messages import user_message
+from core.paradigms.report_period import names_dates, period_named
 from core.prompts import examples, prompt_text
-from core.routing.tables import names_dates, period_named
+from core.routing.patterns import any_of
+from core.routing.report_requests import earlier_report_requests
 from core.runtime.run import Run
 from core.text.literals import literal
 
 MAX_TOKENS = 120
+MAX_COLUMNS = 20  # offered to the model
+SPLIT_BY = any_of(r"by|per|for each|按|分(?!析)")
 DATE_RANGE = r"^(\d{4}-\d{2}-\d{2} to \d{4}-\d{2}-\d{2})?$"
 
 
 async def choose_arguments(run: Run) -> Json:
-    table = _table(run)
-    arguments: Json = {"table": table.name, "period": period_named(run.request.text)}
-    wishes = "\n".join([run.request.text, *(lesson.text for lesson in run.context.lessons)])
-    columns = named_columns(table, wishes)
+    """Return the `report` tool's arguments. A change such as "leave out refunds" adds to the requests before it."""
+    requests = [*earlier_report_requests(run.request.text, run.context.history), run.request.text]
+    table = _table(run, "\n".join(requests))
+    period, has_dates = _period(run, table, requests)
+    arguments: Json = {"table": table.name, "period": period}
+    wishes = "\n".join([*requests, *(lesson.text for lesson in run.context.lessons)])
+    columns = _named_columns(table, wishes)
     values = list(dict.fromkeys(mention.value for mention in table.mentions))
-    has_dates = bool(table.dates) and names_dates(run.request.text)
     if not (columns or values or has_dates):
         return arguments
 
@@ -50,15 +57,30 @@ async def choose_arguments(run: Run) -> Json:
     return arguments
 
 
-def named_columns(table: TableOutline, text: str) -> list[str]:
-    """Return the columns whose whole name the text holds."""
+def _period(run: Run, table: TableOutline, requests: Sequence[str]) -> tuple[str, bool]:
+    """Return the period of the latest request that names one, and whether it names dates for the model to read."""
+    today = datetime.fromtimestamp(run.created, ZoneInfo(run.request.zone)).date()
+    for text in reversed(requests):
+        period = period_named(text, table.dates, today)
+        has_dates = bool(table.dates) and names_dates(text)
+        if period or has_dates:
+            return period or "all", has_dates
+    return "all", False
+
+
+def _named_columns(table: TableOutline, text: str) -> list[str]:
+    """Return the columns that the text names in full or, after a word such as "by", in part."""
     said = terms(text)
-    return [name for name in table.columns if terms(name) and terms(name) <= said]
+    split_by = SPLIT_BY.search(text.lower())
+    after = terms(text[split_by.end() :]) if split_by else set()
+    return [name for name in table.columns if terms(name) and (terms(name) <= said or terms(name) & after)][
+        :MAX_COLUMNS
+    ]
 
 
-def _table(run: Run) -> TableOutline:
+def _table(run: Run, text: str) -> TableOutline:
     """The largest table of the file that was just sent, or named, or sent last; a sheet that is named comes first."""
-    said = terms(run.request.text)
+    said = terms(text)
     ranked = []
     for position, file in enumerate(run.context.files):
         for table in file.tables:

@@ -13,7 +13,8 @@ from core.models.profile import ModelProfile
 from core.models.tokens import estimate
 from core.models.window import excerpt
 from core.prompts import prompt_text
-from core.routing.tables import is_small_talk
+from core.routing import route
+from core.routing.report_requests import earlier_report_requests
 from core.runtime.table_descriptions import Detail, describe_table
 
 PICTURE_TURNS = 3  # a picture is shown again for this many turns
@@ -29,7 +30,7 @@ async def file_contexts(
     files = await visible_files(store, request)
     readable = [file for file in files if file.contents.kind != "picture"]
     attached = [file for file in readable if file.name in request.files]
-    surveys = await _survey(readable, request, lessons)
+    surveys = await _survey(readable, request, turns, lessons)
     all_tables = named_tables(readable)
     contexts = _pictures(files, request, turns)
     for file in readable:
@@ -51,12 +52,16 @@ def _pictures(files: Sequence[StoredFile], request: Request, turns: Sequence[Pas
     return [FileContext(file.id, file.name, "picture", file.name) for file in pictures[-MAX_PICTURES:]]
 
 
-async def _survey(files: Sequence[StoredFile], request: Request, lessons: Sequence[Lesson]) -> dict[str, Survey]:
+async def _survey(
+    files: Sequence[StoredFile], request: Request, turns: Sequence[PastTurn], lessons: Sequence[Lesson]
+) -> dict[str, Survey]:
     """Search the tables, those sent with the request first, for the cell values that it or a lesson mentions."""
     tables = sorted(named_tables(files), key=lambda named: named[0].name not in request.files)
-    if not tables or is_small_talk(request.text):
+    if not tables or route(request.text).reason == "greeting":
         return {}
-    text = "\n".join([request.text, *(lesson.text for lesson in lessons)])
+    text = "\n".join(
+        [request.text, *earlier_report_requests(request.text, turns), *(lesson.text for lesson in lessons)]
+    )
     return await survey_tables([view for _, _, view in tables[:MAX_SEARCHED_TABLES]], text)
 
 

@@ -43,6 +43,7 @@ class Outcome:
 class Run:
     def __init__(self, journal: Journal, prepared: Prepared) -> None:
         self.request = journal.trajectory.record.request
+        self.created = journal.trajectory.record.created
         self.context = prepared
         self.limits = prepared.limits
         found = (journal.services.tools.find(name, self.request) for name in prepared.tools)

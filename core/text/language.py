@@ -10,6 +10,10 @@ CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # kana, Han and hangul; the sto
 
 CHINESE = re.compile(f"[{HAN}]")
 QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`|「[^」]*」')
+ASKS_FOR = {
+    "zh": re.compile(r"in chinese|用中文|中文版", re.I),
+    "en": re.compile(r"in english|用英[文语]|英文版", re.I),
+}
 ENGLISH_WORDS = frozenset("a an the this that my of for by on in to and with from me please is what how".split())
 
 
@@ -34,3 +38,9 @@ def language_of(request: str, fallback: str = "en") -> str:
     starts_in_english = re.match(r"\W*[A-Za-z]+ [A-Za-z]", text) is not None
     has_english_grammar = not ENGLISH_WORDS.isdisjoint(words)
     return "en" if (starts_in_english or has_english_grammar) and characters < 4 * len(words) else "zh"
+
+
+def language_wanted(request: str, fallback: str = "en") -> str:
+    """Return the language that a request asks for, as with "in Chinese", or else the one that it is written in."""
+    asked = [language for language, words in ASKS_FOR.items() if words.search(request)]
+    return asked[0] if asked else language_of(request, fallback)

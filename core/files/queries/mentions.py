@@ -68,7 +68,9 @@ def mentioned(cells: Sequence[Mention], text: str) -> tuple[Mention, ...]:
         own = terms(cell.value)
         shared = own & wanted
         only_part_of_a_number = shared != own and all(term.isdigit() for term in shared)
-        if shared and len(shared) >= MIN_COVERAGE * len(own) and not only_part_of_a_number:
+        # People shorten a status to its first word: 退款 for 退款成功.
+        begins_status = cell.column.endswith("状态") and cell.value[:2] in shared
+        if shared and (len(shared) >= MIN_COVERAGE * len(own) or begins_status) and not only_part_of_a_number:
             matches.append(_Match(cell, shared, len(shared) / len(own), names_column(wanted, cell.column)))
     matches.sort(key=lambda match: (len(match.shared), match.coverage, match.column_is_named), reverse=True)
 

@@ -4,7 +4,7 @@ import re
 
 from core.files.queries.result_text import one_line
 from core.languages import strings
-from core.text.language import language_of
+from core.text.language import language_wanted
 
 MAX_LABEL = 60  # characters
 # Telegram's layout shows a backslash as it is, so Markdown's marks are replaced by characters that look like them.
@@ -31,7 +31,7 @@ class ReportTranslator:
 
 def report_language(request: str, interface: str) -> str:
     """Return the request's language. Only English and Chinese can be detected, so any other interface language wins."""
-    return language_of(request, interface) if interface in ("en", "zh") else interface
+    return language_wanted(request, interface) if interface in ("en", "zh") else interface
 
 
 def as_text(value: str) -> str:

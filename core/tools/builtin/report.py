@@ -16,7 +16,7 @@ from core.files.reports.arguments import ReportArguments, bad_choice, cleaned, f
 from core.files.reports.job import build
 from core.files.reports.translator import report_language
 from core.routing import route
-from core.routing.tables import asks_for_report
+from core.routing.report_requests import may_want_report
 from core.tools.chat_files import save_file
 from core.tools.decorator import Output, ToolContext, builtin
 
@@ -34,8 +34,8 @@ Listed = Annotated[str, BeforeValidator(_joined)]
 
 
 def _may_want_report(request: Request, small_model: bool, plans: bool) -> bool:
-    """A small model hears of `report` only when it is asked for one, and no model does for a greeting or a sum."""
-    if asks_for_report(request.text, table_attached=bool(request.files)):
+    """A small model hears of `report` only when it may be asked for one, and no model does for a greeting or a sum."""
+    if may_want_report(request.text):
         return True
     if small_model:
         return plans

@@ -54,7 +54,8 @@ async def test_a_small_model_only_comments_and_the_run_holds_plan_queries_and_ch
         "South made 4,100.",
         "建议关注北区。",
         "North is behind the",
-        "Sales rose.\n\nSales rose.",
+        "North fell sharply.",
+        "North grew fastest.",
         'Let me look. {"name": "sql", "arguments": {"query": "SELECT * FROM orders"}}.',
     ],
 )
@@ -125,3 +126,41 @@ async def test_a_greeting_or_a_sum_never_hears_of_the_tool(bench, ai, configure,
     ai.script("executor", "Final Answer: fine")
     run = await ask(bench, text, attached=False)
     assert "report" not in run.last(Prepared).tools and "report" not in json.dumps(ai.requests[0].get("tools", []))
+
+
+async def test_only_the_first_sentence_of_a_comment_is_kept(bench, ai, small):
+    ai.script("executor", f"{ADVICE} South is lost.\n\n{ADVICE}")
+    run = await ask(bench, WEEKLY)
+    assert run.finished.answer == f"{run.reports()[0].text}\n\n{ADVICE}"
+
+
+async def test_a_small_model_redoes_the_report_after_each_change(bench, ai, small):
+    ai.script("executor", " ", " ", " ")
+    ai.script("planner", '{"leave_out": ["refunded"]}', '{"leave_out": ["refunded"], "by": "region"}')
+    await ask(bench, WEEKLY)
+    assert "5,300" in (await bench.run("leave out refunds")).finished.answer
+    run = await bench.run("by region please")
+    where = "\"status\" IS DISTINCT FROM 'refunded'"
+    assert arguments(run) == {"table": "orders", "period": "week", "by": "region", "where": where}
+
+
+async def test_a_change_is_no_request_for_a_report_unless_one_came_before(bench, ai, small):
+    ai.respond = lambda body: "Final Answer: fine"
+    assert (await ask(bench, "leave out refunds", attached=False)).reports() == []
+
+
+@pytest.mark.parametrize(
+    ("text", "title"), [("Write the weekly report in Chinese", "周报"), ("用英文写周报", "Weekly report")]
+)
+async def test_the_report_is_in_the_language_asked_for(bench, ai, small, text, title):
+    ai.script("executor", " ")
+    assert title in (await ask(bench, text)).finished.answer
+
+
+async def test_a_status_is_offered_when_the_request_has_only_its_first_word(bench, ai, small):
+    await bench.start()
+    table = "订单状态,金额\n交易成功,5\n退款成功,7\n没有申请退款,1\n"
+    await store_upload(bench.store.files, FileOwner("1", 0, "1"), "a.csv", table.encode())
+    ai.respond = lambda body: "{}"
+    await bench.run("生成周报，不含退款", files=("a.csv",))
+    assert "Values named: 退款成功\n" in text_of(sent_to(ai, "planner")[0])
