@@ -20,8 +20,8 @@ ABOUT_A_REPORT = any_of(r"""thanks?|cancel|stop|delete|template|don't|do not|no 
     (?:in|from|of|for) (?:the|that|your|my) (?:\w+ )?report
     (?:export|save|convert|print|send|email|forward) (?:the|that|this) (?:\w+ )?report (?:as|to|in)
     [哪谁誰]|多少|什么|有几
-    [谢謝]|取消(?!的|订单)|停止|删除|模板|不[要用需](?:写|出|生成)?[周週月日]?[报報]|翻译|怎[么麼]写|如何写
-    [报報告](?:[里裡中](?!记得|要|排除|去掉)|很|不错|挺|的.*(?:不对|错)|.*(?:导出|转成|改短))""")
+    [谢謝]|取消(?!的|订单)|停止|删除|模板|不[要用需](?:写|出|生成)?[周週月日]?[报報]
+    翻译|怎[么麼]写|如何写|[报報告](?:[里裡中](?!记得|要|排除|去掉)|很|不错|挺|的.*(?:不对|错)|.*(?:导出|转成|改短))""")
 OTHER_SUBJECT = any_of(r"""report (?:on|about) (?!(?:this|last|the) (?:week|month))\w+|(?:bug|weather|book|lab) report
     (?:project|status|progress|research|incident) report|关于(?![这本上])|工作[周月日总]|述职|学习|读书|调研|研究|行业""")
 OVERVIEW = any_of(r"""analy[sz]e|analysis|summari[sz]e|summary|sum up|write (?:\w+ ){0,3}up|recap|review|overview
@@ -34,9 +34,9 @@ DATA = any_of(r"""data(?:set)?|sales|revenue|orders|takings|figures|numbers|spre
     表格?|文件""")
 PERIOD = any_of(r"""weeks?|weekly|months?|monthly|quarter|year|days?|today|yesterday|q[1-4]
     [周週月天日年]|星期|礼拜|禮拜|季度""")
-FILLER = any_of(r"""please|pls|can|could|would|you|i|me|my|our|us|need|want|like|give|get|write|make|prepare|show|take|do
-    go|send|a|an|the|this|these|that|it|of|for|on|in|at|to|by|and|over|with|last|past|latest|quick|short|brief|key
-    what are|from|attached|boss|manager|team|s|dr|\d+
+FILLER = any_of(r"""please|pls|can|could|would|you|i|me|my|our|us|need|want|like|give|get|write|make|prepare|show
+    take|do|go|send|a|an|the|this|these|that|it|of|for|on|in|at|to|by|and|over|with|last|past|latest|quick|short
+    brief|key|what are|from|attached|boss|manager|team|s|dr|\d+
     [请請麻烦帮幫给給我们們你把这這那本上个個份张張的地一下做出写寫来來和与跟有按最近过去]
     生成|什么|统计|老板|经理|领导|发|看|[二两三四五六七八九十]""")
 CHANGE = any_of(r"""leave out|exclud\w+|without|except|ignore|drop|^(?:now |and )?(?:only|just|by)|(?:split|down) by

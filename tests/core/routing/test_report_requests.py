@@ -1,4 +1,5 @@
 import pytest
+
 from core.routing.report_requests import asks_for_report
 
 REPORTS = """
@@ -16,7 +17,8 @@ Which region sold most this week?|How many orders are in the report?|Write a rep
 Summarise Hamlet|Translate "weekly report" into French|Write a weekly report about the migration project
 """
 NEVER = """
-分析一下特斯拉的销量|总结一下本周的科技新闻|把周报导出成 Excel|不要周报，只要销售总额|周报里包含退款吗|给我一个周报模板|哪家公司的年报最长
+分析一下特斯拉的销量|总结一下本周的科技新闻|把周报导出成 Excel|不要周报，只要销售总额
+周报里包含退款吗|给我一个周报模板|哪家公司的年报最长
 Summarize this week's AI news|Thanks for the weekly report|Export the report as xlsx|Cancel the weekly report
 Analyze the correlation between region and revenue|Review my email to the sales team|How is the weather this week?
 """
