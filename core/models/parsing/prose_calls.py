@@ -23,14 +23,29 @@ _ARGUMENT_KEY = rf"""["'](?:{"|".join(ARGUMENT_KEYS)})["']\s*+:"""
 _OBJECT = re.compile(rf"""\{{\s*+["'](?:{"|".join(NAME_KEYS + ARGUMENT_KEYS + OTHER_KEYS)})["']\s*+:""")
 _NAMED = re.compile(rf"""{_NAME_KEY}\s*+["'](?P<name>[\w.-]*+)["']?[\s,]*+(?P<next>.{{0,20}})""", re.DOTALL)
 _CALL_OPENING = re.compile(rf"\{{[^}}]{{0,{UNDECIDED}}}?{_ARGUMENT_KEY}")
-_TAG = re.compile(r"(?<!`)(?:<tool_calls?>|<\|python_tag\|>|\[TOOL_CALLS\])(?=\s*+(?:[{\[<`]|\w++\s*+[({<]|\Z))")
+_TAG = re.compile(  # the markup that chat templates put around a call
+    r"(?<!`)(?:(?:<tool_calls?>|<\|python_tag\|>|\[TOOL_CALLS\])(?=\s*+(?:[{\[<`]|\w++\s*+[({<\[]|\Z))"
+    r"|<function=\w|<function_calls>\s*+<|<invoke name=|<[|｜]tool[_▁]call|```tool_(?:code|call)"
+    r"|(?:<\|channel\|>)?(?:commentary|analysis|assistant) to=\w++\.\w)"
+)
+# A name with arguments, in any notation: sql(query="…"), sql {"query": …}, {"tool": "sql", …} or {"sql": {"query": …}}.
+_ANY_CALL = re.compile(
+    r"""(?:print\()?(?<![\w.])(?:functions\.|tools\.|default_api\.)?(?P<name>\w++)
+          (?=\(\s*+(?:\w++\s*+=\s*+["'\d\[{]|\{\s*+["'])|:?\s*+\{\s*+["'])
+      | \{\s*+"(?:tool|tool_name|function)"\s*+:\s*+"(?P<tool>\w++)"
+      | \{\s*+(?:"(?:name|action)"\s*+:\s*+)?"(?P<key>\w++)"[\s,:{]++"(?:query|table|expression|url)"\s*+:""",
+    re.VERBOSE | re.ASCII,
+)
+_SENTENCE_END = re.compile(r"[.!?:]\s|[。！？：\n]")
 _FUNCTION = re.compile(r"(?:^|(?<=[:.]) |(?<=[：。]))[ \t]*+[`\[]?(?P<name>[A-Za-z_][\w-]*+)[(\[]", re.MULTILINE)
 _LITERAL_ARGUMENT = re.compile(r"""\s*+(?:["'{]|\w++\s*+=|\w*+\Z)""")
 _WRAPPING = re.compile(r"(?:```\w*+|</?tool_calls?>|[\s`\[\]{},.;。])*+")
 _OPENING_WRAPPING = re.compile(r"(?:```\w{0,10}|[\s\[]){1,20}\Z")
 _EXAMPLE = re.compile(r"example|e\.g\.|looks? like|例如|示例|例子|比如", re.IGNORECASE)
 _INTENTION = re.compile(
-    r"\b(?:let me|let's|i'll|i will|i need to|i am going to)\b|我来|让我|我将|我需要", re.IGNORECASE
+    r"\b(?:let me(?! know| explain)|let's|i'll|i will|i need to|i am going to)\b|我来|让我|我将|我需要"
+    r"|^\W*+(?:calling|(?:正在|现在)?调用(?!了))",
+    re.IGNORECASE,
 )
 
 
@@ -53,6 +68,7 @@ def find_calls(text: str, tools: Collection[str]) -> ProseCalls | None:
     found = list(_json_calls(text, known, tag.start() if tag else len(text))) or list(_function_calls(text, known))
     if tag and not found and not _is_fenced(text, tag.start()):
         found = [_Candidate(tag.start(), None)]
+    found = found or [_Candidate(call.start(), None) for call in _any_calls(text, known) if _is_meant(call)]
     if not found:
         return None
     start = min(found[0].start, tag.start()) if tag else found[0].start
@@ -69,6 +85,7 @@ def before_calls(text: str, tools: Collection[str]) -> str:
     """Return the part of a reply so far that comes before any call, or anything that could still become one."""
     starts = [found.start() for found in (_TAG.search(text), _CALL_OPENING.search(text)) if found]
     starts += [found.start() for found in _FUNCTION.finditer(text) if found["name"] in tools]
+    starts += [found.start() for found in _any_calls(text, tools)]
     brace = text.find("{", max(len(text) - UNDECIDED, text.rfind("}"), 0))
     if brace >= 0 and text[brace + 1 :].lstrip()[:1] in "\"'":
         starts.append(brace)
@@ -77,7 +94,7 @@ def before_calls(text: str, tools: Collection[str]) -> str:
         starts.append(len(text) - len(last_line))
     if starts:
         return _text_before(text, min(starts))
-    return without_start_of(text, "<tool_call>")
+    return without_start_of(text, "<tool_call>", "<function=", "<function_calls>")
 
 
 def _json_calls(text: str, known: set[str], tag_start: int) -> Iterator[_Candidate]:
@@ -174,6 +191,29 @@ def _function_calls(text: str, known: set[str]) -> Iterator[_Candidate]:
         if arguments is not None:
             done = end
             yield _Candidate(found.start(), ToolCall(name, arguments))
+
+
+def _any_calls(text: str, known: Collection[str]) -> Iterator[re.Match[str]]:
+    """Yield the places where a known tool's name is written with arguments."""
+    calls = (call for call in _ANY_CALL.finditer(text) if (call["name"] or call["tool"] or call["key"]) in known)
+    return islice(calls, MAX_CANDIDATES)
+
+
+def _is_meant(call: re.Match[str]) -> bool:
+    """Whether a call is announced or stands alone, and so is not a mention, an example or part of a program."""
+    text, start = call.string, call.start()
+    introduction = _text_before(text, start)
+    last_line = introduction.rpartition("\n")[2]
+    if _EXAMPLE.search(last_line):
+        return False
+    if _is_fenced(text, start):
+        opens_block = not _is_fenced(introduction, len(introduction))
+        return opens_block and (not introduction or bool(_INTENTION.search(last_line)))
+    lead = _SENTENCE_END.split(text[:start])[-1]
+    closer = closing(text, min(index for bracket in "({" if (index := text.find(bracket, start)) >= 0))
+    rest = "" if closer is None else text[closer + 1 :].partition("\n")[0]
+    ends_line = _WRAPPING.fullmatch(rest) or _ANY_CALL.match(rest.lstrip(",; "))
+    return bool(_INTENTION.search(lead) or (_WRAPPING.fullmatch(lead) and ends_line))
 
 
 def _arguments(written: str) -> Json | str | None:

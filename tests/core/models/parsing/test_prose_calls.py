@@ -79,10 +79,53 @@ def test_a_malformed_call_or_one_of_an_unknown_tool_is_no_answer(as_text, text):
         "Call it as\nsearch(items, target)",
         'Use this:\nprint("hello")',
         "Qwen wraps its calls in `<tool_call>` tags.",
+        "Llama writes `<function=sql>` and DeepSeek `<｜tool▁calls▁begin｜>`.",
+        'The format:\n```xml\n<function_calls><invoke name="sql"></invoke></function_calls>\n```',
+        'I ran sql(query="SELECT 1") and got 1.',
+        'The total came from `sql(query="SELECT 1")`.',
+        '`search(query="x")` looks a thing up.',
+        'Let me know if you want search(query="x") run again.',
+        '我调用了 sql(query="SELECT 1")，结果是 1。',
+        'For example:\n{"tool": "sql", "query": "SELECT 1"}',
+        'Use this:\n```python\nprint(search(query="x"))\n```',
+        '```python\nrows = spark.sql(query="SELECT 1")\nprint(search(query="x"))\n```',
+        '{"search": {"enabled": true}}',
+        '{"tool": "hammer", "price": 3}',
     ],
 )
 def test_json_or_code_that_is_no_call_stays_the_answer(as_text, text):
     assert read(text, as_text).answer == text
+
+
+@both_protocols
+@pytest.mark.parametrize("lead", LEADS)
+@pytest.mark.parametrize(
+    "form",
+    [
+        '<function=sql>{"query":"SELECT 1"}</function>',
+        "<function=sql><parameter=query>SELECT 1</parameter></function>",
+        '[TOOL_CALLS]sql[ARGS]{"query":"SELECT 1"}',
+        '<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>sql\n```json\n{"query":"SELECT 1"}\n```',
+        '<|channel|>commentary to=functions.sql <|constrain|>json<|message|>{"query":"SELECT 1"}',
+        '<function_calls><invoke name="sql"><parameter name="query">SELECT 1</parameter></invoke></function_calls>',
+        '{"tool":"sql","query":"SELECT 1"}',
+        '{"name":"sql","query":"SELECT 1"}',
+        '{"sql":{"query":"SELECT 1"}}',
+        'sql\n{"query": "SELECT 1"}',
+        'functions.sql({"query":"SELECT 1"})',
+        '```tool_code\nprint(sql(query="SELECT 1"))\n```',
+        '[sql(query="SELECT 1"), sql(query="SELECT 2")]',
+        '我来调用 sql(query="SELECT 1")',
+        '我来调用sql(query="SELECT 1")',
+        'I will call sql(query="SELECT 1") to get it.',
+    ],
+)
+def test_a_call_in_any_other_notation_is_neither_an_answer_nor_a_preview(as_text, lead, form):
+    assert read(lead + form, as_text).answer == ""
+    shown = []
+    for size in range(len(lead + form) + 1):
+        previewed(shown.append, as_text, TOOLS)((lead + form)[:size])
+    assert not any("SELECT" in draft for draft in shown)
 
 
 def test_no_call_is_an_answer_or_a_preview_wherever_it_is_cut():
