@@ -135,6 +135,7 @@ class Report:
     findings: str  # its main points in a few plain sentences with no tables, for a small model to comment on
     queries: tuple[Query, ...] = ()
     charts: tuple[GeneratedFile, ...] = ()
+    table: str = ""  # as a query calls it, whatever name the call used
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A run's events, and what readers want to know from them. Nothing here runs paradigm code."""
 
+import re
 from dataclasses import dataclass
 from math import inf
 from pathlib import PurePath
@@ -32,6 +33,9 @@ from core.domain.records import RunRecord
 from core.domain.step_keys import StepKey
 
 E = TypeVar("E", bound=Recorded)
+
+_TITLE = re.compile(r"\A##? .*")
+_LABEL = re.compile(r"#+ .*|\*\*[^*.!。！]+\*\*|.*[:：]\**|-{3,}")  # a line that only introduces the next block
 
 
 @dataclass(frozen=True)
@@ -127,22 +131,27 @@ class Trajectory:
         return [(step, states.get(step.id, StepChanged(step.id, "pending"))) for step in steps]
 
     def reports(self) -> list[Report]:
-        """Return the last report on each table and period: a later call corrects an earlier one."""
-        latest = {}
+        """Return the reports to deliver. One replaces those on its table, unless they were asked for together."""
+        kept: dict[str, tuple[ToolStarted, Report]] = {}
         for use in self.tool_uses():
-            if use.finished and use.finished.report and isinstance(use.started.arguments, dict):
-                subject = use.started.arguments.get("table"), use.started.arguments.get("period")
-                latest[str(subject)] = use.finished.report
-        return list(latest.values())
+            if use.finished and (report := use.finished.report):
+                for call, earlier in list(kept.values()):
+                    if earlier.table == report.table and not self._are_together(call, use.started):
+                        del kept[earlier.text]
+                kept[report.text] = use.started, report
+        return [report for _, report in kept.values()]
+
+    def _are_together(self, first: ToolStarted, second: ToolStarted) -> bool:
+        """Whether two calls come from different steps of a plan, or from one turn of the model."""
+        if _scope(first) != _scope(second):
+            return None not in (StepKey(first.key).plan_step, StepKey(second.key).plan_step)
+        between = self.events[self.events.index(first) : self.events.index(second)]
+        return not any(isinstance(event, ModelCalled) and _scope(event) == _scope(first) for event in between)
 
     def with_reports(self, answer: str) -> str:
-        """Return the run's reports as computed, then the lines of the answer that do not repeat them."""
-        texts = [report.text for report in self.reports()]
-        if not texts:
-            return answer
-        reported = {line.strip() for text in texts for line in text.splitlines() if line.strip()}
-        commentary = "\n".join(line for line in answer.splitlines() if line.strip() not in reported).strip()
-        return "\n\n".join(filter(None, [*texts, commentary]))
+        """Return the run's reports as computed, then the blocks of the answer that do not repeat them."""
+        reported = "\n\n".join(report.text for report in self.reports())
+        return f"{reported}\n\n{_commentary(answer, reported)}".strip() if reported else answer
 
     def drafts_of(self, answer: str) -> list[Drafted]:
         """Return the drafts that became this answer."""
@@ -176,6 +185,7 @@ class Trajectory:
     def failures(self) -> list[ToolUse]:
         """Return the tool calls that failed and were not followed by a successful call of the same tool."""
         unresolved: dict[tuple[str, str], ToolUse] = {}
+        wants_report = any(routed.task == "table_report" for routed in self.all(Routed))
         for use in self.tool_uses():
             if use.finished is None:
                 continue
@@ -185,9 +195,42 @@ class Trajectory:
             elif use.started.effect:
                 # Another call of an effect does something else, so it cannot make up for one that ran.
                 unresolved[tool, "" if outcome == "invalid" else use.started.digest] = use
-            elif outcome == "failed":
+            elif outcome == "failed" or (wants_report and tool == "report"):
                 unresolved[tool, ""] = use
         return list(unresolved.values())
+
+
+def _commentary(answer: str, reported: str) -> str:
+    """Return the answer without its title, what it repeats of the reports, and the headings of what it repeats."""
+    from markdown_it import MarkdownIt  # slow to import
+
+    lines, reported_lines = answer.split("\n"), {line.strip() for line in reported.split("\n")} - {""}
+    blocks = [token for token in MarkdownIt().enable("table").parse(answer) if token.level == 0]
+    kept: list[str] = []
+    text = ""
+    for block in reversed(blocks):
+        if block.map is None:
+            continue
+        own, next_is_kept = lines[slice(*block.map)], bool(text)
+        if block.type == "table_open":
+            repeated = [row for row in own[2:] if any(_cells(row) <= _cells(line) for line in reported_lines)]
+            own = [] if 2 * len(repeated) >= len(own[2:]) else own
+        elif block.type != "fence":
+            own = [line for line in own if line.strip() not in reported_lines]
+        text = "\n".join(own).rstrip()
+        if _LABEL.fullmatch(text) and not next_is_kept:
+            text = ""
+        kept.insert(0, _TITLE.sub("", text) if block is blocks[0] else text)
+    return "\n\n".join(filter(None, kept))
+
+
+def _cells(row: str) -> set[str]:
+    """Return the cells of a table's row, without emphasis, signs and separators."""
+    return set(re.sub(r"[^\w.|]|\.0+\b", "", row).split("|")) - {""}
+
+
+def _scope(event: Recorded) -> str:
+    return event.key.rpartition("/")[0]
 
 
 def _round(call: ToolStarted) -> float:

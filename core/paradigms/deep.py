@@ -1,7 +1,7 @@
 """Deep: a plan collects the facts once, then the answer is drafted, judged and revised."""
 
 from core.domain.events import Routed
-from core.paradigms.plan import answer_from_plan, comment_if_small, execute_plan
+from core.paradigms.plan import answer_from_plan, end_with_report, execute_plan
 from core.paradigms.reflect import refine, reflect
 from core.runtime.run import Outcome, Run
 
@@ -11,6 +11,6 @@ async def deep(run: Run) -> Outcome:
     if plan_state is None:
         await run.record(Routed("reflect", "no_usable_plan"))
         return await reflect(run)
-    if commented := await comment_if_small(run, plan_state):
-        return commented
+    if outcome := await end_with_report(run, plan_state):
+        return outcome
     return await refine(run, lambda scope, feedback: answer_from_plan(scope, plan_state, feedback, preview=False))

@@ -1,8 +1,9 @@
 """Plan-and-Execute: make a plan, run its ready steps in parallel, review it after each batch, then answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from core.domain.events import Routed, Step, StepChanged, StepState
+from core.domain.events import Routed, Step, StepChanged, StepState, ToolFinished
 from core.domain.messages import Message, ToolCall
 from core.domain.step_keys import StepKey
 from core.models.window import excerpt
@@ -24,11 +25,13 @@ async def plan(run: Run) -> Outcome:
     if plan_state is None:
         await run.record(Routed("react", "no_usable_plan"))
         return await react(run.scope("react"))
-    return await comment_if_small(run, plan_state) or await answer_from_plan(run, plan_state)
+    return await end_with_report(run, plan_state) or await answer_from_plan(run, plan_state)
 
 
-async def comment_if_small(run: Run, plan_state: PlanState) -> Outcome | None:
-    """If the plan was a single report and the model is small, return the report with a comment. Otherwise None."""
+async def end_with_report(run: Run, plan_state: PlanState) -> Outcome | None:
+    """Return a report's failure, or a single report with a small model's comment. Otherwise None."""
+    if _report_failed(run, plan_state.results) and (run.is_small("executor") or not plan_state.steps_in("done")):
+        return Outcome("", "tool_failure", tuple(plan_state.results))  # the notice gives the tool's reason
     reports = [result.report for result in plan_state.results if result.report]
     if reports and len(plan_state.steps) == 1 and run.is_small("executor"):
         return await comment_on(run, reports[-1], plan_state.results)
@@ -41,6 +44,8 @@ async def execute_plan(run: Run) -> PlanState | None:
     adjustments = 0
     while plan_state and (batch := plan_state.ready()):
         await _run_batch(run, plan_state, batch)
+        if _gives_up(run, plan_state.results):
+            break
         may_adjust = adjustments < MAX_ADJUSTMENTS
         failed = any(plan_state.state(step.id) == "failed" for step in batch)
         if not plan_state.steps_in("pending") and not (failed and may_adjust):
@@ -62,7 +67,19 @@ async def answer_from_plan(
 ) -> Outcome:
     findings = findings_messages([trimmable(plan_state.describe(step)) for step in plan_state.steps])
     answer = await write_answer(run, [*findings, *notes], preview=preview)
-    return Outcome(answer, "done" if plan_state.steps_in("done") else "tool_failure", tuple(plan_state.results))
+    is_done = plan_state.steps_in("done") and not _report_failed(run, plan_state.results)
+    return Outcome(answer, "done" if is_done else "tool_failure", tuple(plan_state.results))
+
+
+def _report_failed(run: Run, results: Sequence[ToolFinished]) -> bool:
+    """Whether the user asked for a report, the tool was called, and no call made one."""
+    made = [result.report for result in results if result.tool == "report"]
+    return run.task_kind == "table_report" and bool(made) and not any(made)
+
+
+def _gives_up(run: Run, results: Sequence[ToolFinished]) -> bool:
+    """A small model gets no second try at a report: it would take minutes, and seldom do better."""
+    return run.is_small("executor") and _report_failed(run, results)
 
 
 async def _run_batch(run: Run, plan_state: PlanState, steps: Sequence[Step]) -> None:
@@ -75,10 +92,11 @@ async def _run_batch(run: Run, plan_state: PlanState, steps: Sequence[Step]) -> 
 
 async def _run_step(run: Run, plan_state: PlanState, step: Step) -> Outcome:
     await _mark(run, plan_state, step, "running")
-    outcome = await _run_planned_call(run, step) or await react_loop(run, _step_messages(run, plan_state, step))
+    outcome = await _execute_step(run, plan_state, step)
     any_ok = any(result.outcome == "ok" for result in outcome.results)
     tools_failed = not any_ok and any(result.service_failed for result in outcome.results)
-    if outcome.answer and not tools_failed:  # an answer may claim a success that the tools did not have
+    # An answer may claim a success that the tools did not have.
+    if outcome.answer and not tools_failed and not _report_failed(run, outcome.results):
         await _mark(run, plan_state, step, "done", outcome.answer)
     else:
         last = outcome.results[-1] if outcome.results else None
@@ -86,14 +104,15 @@ async def _run_step(run: Run, plan_state: PlanState, step: Step) -> Outcome:
     return outcome
 
 
-async def _run_planned_call(run: Run, step: Step) -> Outcome | None:
-    """Run the tool call that the planner wrote. Return None if it wrote none, or an invalid one."""
-    if not step.tool or step.arguments is None:
-        return None
-    (result,) = await run.call_tools([ToolCall(step.tool, step.arguments)])
-    if result.outcome == "invalid":
-        return None
-    return Outcome(observation(result.outcome, result.output), "done", (result,))
+async def _execute_step(run: Run, plan_state: PlanState, step: Step) -> Outcome:
+    """Run the tool call that the planner wrote. If it wrote none, or an invalid one, the executor does the step."""
+    planned = []
+    if step.tool and step.arguments is not None:
+        planned = await run.call_tools([ToolCall(step.tool, step.arguments)])
+        if planned[0].outcome != "invalid" or _gives_up(run, planned):
+            return Outcome(observation(planned[0].outcome, planned[0].output), "done", tuple(planned))
+    outcome = await react_loop(run, _step_messages(run, plan_state, step))
+    return replace(outcome, results=(*planned, *outcome.results))
 
 
 def _step_messages(run: Run, plan_state: PlanState, step: Step) -> list[Message]:

@@ -67,7 +67,7 @@ async def report(
         name = f"{picture.name}_{crc32(picture.png):08x}.png"  # so that a chart drawn again is delivered once
         charts.append(await save_file(context, name, picture.png, picture.lacks_font))
     text = f"{built.text}\n\n{built.choices}\n{LAST_LINE}"
-    return Output(text, report=Report(built.text, built.findings, built.queries, tuple(charts)))
+    return Output(text, report=Report(built.text, built.findings, built.queries, tuple(charts), view.name))
 
 
 def _find_table(name: str, tables: list[tuple[StoredFile, Table, View]]) -> tuple[Table, View]:
