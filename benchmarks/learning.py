@@ -11,9 +11,9 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from bot.app import open_data
+from bot.owner_files import read_json_lines
 from bot.settings import load_settings
 from bot.telegram.service import serve
-from bot.textfiles import read_json_lines
 from core.domain.trajectory import Trajectory
 from core.review.scoring import is_correct
 from storage.search.history import RunFilter

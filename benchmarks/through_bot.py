@@ -11,9 +11,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from bot.owner_files import read_text
 from bot.settings import load_settings
 from bot.telegram.service import serve
-from bot.textfiles import read_text
 from core.paradigms.registry import MODES
 from tests.fakes.telegram import FakeTelegram
 

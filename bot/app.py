@@ -7,9 +7,9 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from bot.owner_files import BadFile, read_text
 from bot.secrets import scrubber
 from bot.settings import DEFAULT_LOCAL_MODEL, Settings, SettingsError
-from bot.textfiles import BadFile, read_text
 from bot.worker_locks import hold_worker
 from core.domain.errors import Halt
 from core.domain.events import Limits, Problem, Role

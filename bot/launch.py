@@ -8,9 +8,9 @@ import sys
 import threading
 from collections.abc import Callable, Coroutine
 
+from bot.owner_files import BadFile
 from bot.secrets import scrubber, start_logging
 from bot.settings import Settings, SettingsError, load_settings
-from bot.textfiles import BadFile
 from storage.database import StorageError
 
 log = logging.getLogger(__name__)

@@ -25,7 +25,7 @@ from pydantic import (
 )
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from bot.textfiles import BadFile, read_env_file, read_text
+from bot.owner_files import BadFile, read_env_file, read_text
 from core.languages import match_language
 from core.tools.mcp.config import Server, read_config
 

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import SecretStr, ValidationError
 
 from bot.launch import BAD_USAGE, FAILURE, INTERRUPTED
+from bot.owner_files import BadFile, read_text
 from bot.secrets import scrubber
 from bot.settings import BLANKS, ENV_FILE, Settings, SettingsError, load_settings
 from bot.setup.check_model import check_model
@@ -19,7 +20,6 @@ from bot.setup.findings import Finding, show
 from bot.setup.network import host_of
 from bot.setup.providers import PROVIDERS, list_models
 from bot.terminal.display import printable
-from bot.textfiles import BadFile, read_text
 from bot.views.translator import Translator
 from core.models.openai.address import OPENAI_URL
 

@@ -16,7 +16,7 @@ from bot.secrets import scrubber, start_logging
 from bot.settings import Settings, SettingsError
 from bot.setup.health import ALIVE
 from bot.telegram.client import Client
-from bot.telegram.disk import until_stored
+from bot.telegram.disk_retry import until_stored
 from bot.telegram.inbound.access import Access
 from bot.telegram.inbound.attachments import Attachments
 from bot.telegram.inbound.handlers import Handlers

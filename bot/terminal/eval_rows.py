@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot.commands.context import Caller
 from bot.commands.files import receive
-from bot.textfiles import BadFile, numbered_json_lines, read_bytes
+from bot.owner_files import BadFile, numbered_json_lines, read_bytes
 from core.files.upload import MAX_MEGABYTES
 from storage.store import SqliteStore
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from bot.app import open_data
 from bot.commands.review import export_lines
+from bot.owner_files import BadFile, read_json_lines
 from bot.settings import Settings, SettingsError
 from bot.terminal.display import Display, json_line, printable
-from bot.textfiles import BadFile, read_json_lines
 from bot.views import lists, trace
 from bot.views import stats as stats_view
 from bot.views.translator import Translator

@@ -6,8 +6,8 @@ from pathlib import Path
 from bot.commands.context import TERMINAL, AppContext, Caller, UserMessage, parse_id
 from bot.commands.dispatch import handle_message, handle_press, parse_command
 from bot.commands.files import receive
+from bot.owner_files import BadFile, read_bytes
 from bot.terminal.display import Display
-from bot.textfiles import BadFile, read_bytes
 from bot.views.translator import Translator
 from core.domain.records import Wait
 from core.files.upload import MAX_MEGABYTES

@@ -8,10 +8,10 @@ from core.domain.messages import Message, ToolCall
 from core.domain.step_keys import StepKey
 from core.models.window import excerpt
 from core.paradigms import planner
-from core.paradigms.commentary import comment_on
 from core.paradigms.messages import findings_messages, request_text, trimmable, write_answer
 from core.paradigms.plan_state import PlanState
 from core.paradigms.react import react, react_loop
+from core.paradigms.report_commentary import comment_on
 from core.prompts import prompt_message
 from core.runtime.branches import run_parallel
 from core.runtime.run import Outcome, Run

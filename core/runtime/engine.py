@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
-from core.checks.inspection import trace_figures
+from core.checks.run_checks import trace_figures
 from core.domain.errors import INTERRUPTS, Halt, Waiting
 from core.domain.events import Answered, Finished, Problem
 from core.domain.records import Request, RunRecord

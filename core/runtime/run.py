@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 
-from core.checks.inspection import inspect
+from core.checks.run_checks import inspect
 from core.domain.errors import Halt
 from core.domain.events import (
     Answered,

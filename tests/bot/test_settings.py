@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from bot.app import build_models, build_tools
+from bot.owner_files import BadFile
 from bot.secrets import scrubber
 from bot.settings import SettingsError, load_settings
-from bot.textfiles import BadFile
 
 URL = "http://127.0.0.1:1/v1"  # never called
 KEY = "sk-made-up-0123456789"

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from bot.commands.dispatch import parse_command
-from bot.telegram.disk import until_stored
+from bot.telegram.disk_retry import until_stored
 from bot.telegram.inbound.grouping import COMMENT_SECONDS, MessageGroup, is_request
 from bot.telegram.inbound.handlers import Handlers
 from bot.telegram.inbound.messages import Sender, merge, read_message, read_sender

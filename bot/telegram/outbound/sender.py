@@ -9,7 +9,7 @@ from telegram import InputFile
 from telegram.error import BadRequest, ChatMigrated, Forbidden
 
 from bot.telegram.client import Client
-from bot.telegram.disk import until_stored
+from bot.telegram.disk_retry import until_stored
 from core.support.threads import in_thread
 from storage.store import SqliteStore
 from storage.tables.outbox import OutgoingMessage

@@ -9,8 +9,8 @@ from core.domain.messages import Prompt, Reply
 from core.models.backend import ModelError, ModelInfo, OnText
 from core.models.local.cache import prefix_folder
 from core.models.local.gguf_files import read_gguf
-from core.models.local.memory import choose_options, out_of_memory, require_memory
 from core.models.local.process import KILLED, WorkerProcess
+from core.models.local.server_options import choose_options, out_of_memory, require_memory
 from core.support.threads import in_thread
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from typing import Any
 from core.domain.errors import INTERRUPTS
 from core.domain.messages import Prompt, Reply
 from core.models.backend import ModelError, ModelInfo, OnText
-from core.models.local.memory import DEFAULT_WINDOW, require_memory
+from core.models.local.server_options import DEFAULT_WINDOW, require_memory
 from core.models.parsing.repetition import LoopDetector, without_loop
 from core.models.parsing.thinking import before_stop, visible
 from core.support.threads import in_thread

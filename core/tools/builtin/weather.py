@@ -6,8 +6,8 @@ from datetime import date
 from core.domain.errors import ToolError, ToolOutage
 from core.domain.messages import Json
 from core.tools.decorator import Output, builtin
+from core.tools.web.geocoding import Place, find_places
 from core.tools.web.http import FetchFailed, fetch_json
-from core.tools.web.places import Place, find_places
 
 GEOCODING_URL = "https://geocoding-api.open-meteo.com/v1/search"
 FORECAST_URL = "https://api.open-meteo.com/v1/forecast"

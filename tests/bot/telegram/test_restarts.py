@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 
 from bot.settings import SettingsError, load_settings
-from bot.telegram import disk
+from bot.telegram import disk_retry
 from bot.telegram.inbound.update_queue import UpdateQueue
 from bot.telegram.service import serve
 from storage.tables.inbox import InboxTable
@@ -88,7 +88,7 @@ async def test_a_run_resumes_at_its_step_on_the_same_card(bot, tg, ai, shop):
 
 @pytest.mark.parametrize(("table", "write"), [(InboxTable, "handled"), (OutboxTable, "add"), (OutboxTable, "sent")])
 async def test_a_full_disk_loses_and_repeats_nothing(bot, tg, monkeypatch, caplog, table, write):
-    monkeypatch.setattr(disk, "STORAGE_PAUSE", 0)
+    monkeypatch.setattr(disk_retry, "STORAGE_PAUSE", 0)
     fail_once(monkeypatch, table, write)
     await bot.say("/help")
     assert len(tg.messages()) == 1 and "DATA_DIR cannot be written" in caplog.text

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from bot.telegram.outbound.formatting.blocks import parse_markdown
-from bot.telegram.outbound.formatting.parts import MessagePart, split
+from bot.telegram.outbound.formatting.splitting import MessagePart, split
 from bot.telegram.outbound.formatting.styled import StyledText, join
 from bot.views.chat_message import Span
 

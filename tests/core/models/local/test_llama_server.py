@@ -11,9 +11,9 @@ import pytest
 from core.domain.events import ModelCalled
 from core.domain.messages import Message, Prompt
 from core.models.backend import ModelError
-from core.models.local import memory, process
+from core.models.local import process, server_options
 from core.models.local.gguf_files import GgufModel
-from core.models.local.memory import choose_options
+from core.models.local.server_options import choose_options
 from core.support.limited_process import PACKAGE_ROOT
 from tests.core.models.local.tiny_model import write_model
 
@@ -189,7 +189,7 @@ async def test_damaged_safetensors_are_reported(folder, start):
 
 async def test_a_model_too_large_for_the_container_gets_both_sizes(gguf_file, start, monkeypatch, tmp_path):
     (tmp_path / "memory.max").write_text("200000000\n")
-    monkeypatch.setattr(memory, "CGROUP_LIMITS", [tmp_path / "memory.max"])
+    monkeypatch.setattr(server_options, "CGROUP_LIMITS", [tmp_path / "memory.max"])
     error = await failure(await start(gguf_file))
     assert (error.fault, error.detail) == ("local_memory", "0.4 GB / 0.2 GB")
 

@@ -1,4 +1,4 @@
-"""Outlasting a disk that is full or locked."""
+"""Retries a write while the disk is full or the database is locked."""
 
 import logging
 import sqlite3

@@ -1,4 +1,4 @@
-"""Styled text, divided into messages that Telegram accepts."""
+"""Splits styled text into messages that are short enough for Telegram."""
 
 import re
 import unicodedata
