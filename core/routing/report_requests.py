@@ -24,7 +24,8 @@ ABOUT_A_REPORT = any_of(r"""thanks?|cancel|stop|delete|template|don't|do not|no 
     翻译|怎[么麼]写|如何写
     [报報告](?:[里裡中](?!记得|要|排除|去掉)|很|不错|挺|的.*(?:不对|错)|.*(?:导出|转成|改短))""")
 OTHER_SUBJECT = any_of(r"""report (?:on|about) (?!(?:this|last|the) (?:week|month))\w+|(?:bug|weather|book|lab) report
-    (?:project|status|progress|research|incident) report|关于(?![这本上])|工作[周月日总]|述职|学习|读书|调研|研究|行业""")
+    (?:project|status|progress|research|incident) report
+    关于(?![这本上])|工作[周月日总]|述职|学习|读书|调研|研究|行业""")
 OVERVIEW = any_of(r"""analy[sz]e|analysis|summari[sz]e|summary|sum up|write (?:\w+ ){0,3}up|recap|review|overview
     digest|round-?up|run-?down|break ?down|highlights|insights|takeaways|tl|performance|numbers|comparison|look at
     how (?:did|were|was|are|have)|what happened
