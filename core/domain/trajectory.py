@@ -1,6 +1,5 @@
 """A run's events, and what readers want to know from them. Nothing here runs paradigm code."""
 
-import re
 from dataclasses import dataclass
 from math import inf
 from pathlib import PurePath
@@ -30,12 +29,10 @@ from core.domain.events import (
 )
 from core.domain.messages import Message
 from core.domain.records import RunRecord
+from core.domain.report_answer import without_repeats
 from core.domain.step_keys import StepKey
 
 E = TypeVar("E", bound=Recorded)
-
-_TITLE = re.compile(r"\A##? .*")
-_LABEL = re.compile(r"#+ .*|\*\*[^*.!。！]+\*\*|.*[:：]\**|-{3,}")  # a line that only introduces the next block
 
 
 @dataclass(frozen=True)
@@ -151,7 +148,7 @@ class Trajectory:
     def with_reports(self, answer: str) -> str:
         """Return the run's reports as computed, then the blocks of the answer that do not repeat them."""
         reported = "\n\n".join(report.text for report in self.reports())
-        return f"{reported}\n\n{_commentary(answer, reported)}".strip() if reported else answer
+        return f"{reported}\n\n{without_repeats(answer, reported)}".strip() if reported else answer
 
     def drafts_of(self, answer: str) -> list[Drafted]:
         """Return the drafts that became this answer."""
@@ -182,10 +179,16 @@ class Trajectory:
         best = max(self.all(Drafted), key=lambda draft: ranks.get(draft.attempt, UNJUDGED_RANK), default=None)
         return best.text if best else next((checked.draft for checked in self.all(Checked)), "")
 
+    def lacks_requested_report(self) -> bool:
+        """Whether a report was asked for, the tool failed, and no other call made one."""
+        return not self.reports() and self._wants_report() and any(u.started.tool == "report" for u in self.failures())
+
+    def _wants_report(self) -> bool:
+        return any(routed.task == "table_report" for routed in self.all(Routed))
+
     def failures(self) -> list[ToolUse]:
         """Return the tool calls that failed and were not followed by a successful call of the same tool."""
         unresolved: dict[tuple[str, str], ToolUse] = {}
-        wants_report = any(routed.task == "table_report" for routed in self.all(Routed))
         for use in self.tool_uses():
             if use.finished is None:
                 continue
@@ -195,38 +198,9 @@ class Trajectory:
             elif use.started.effect:
                 # Another call of an effect does something else, so it cannot make up for one that ran.
                 unresolved[tool, "" if outcome == "invalid" else use.started.digest] = use
-            elif outcome == "failed" or (wants_report and tool == "report"):
+            elif outcome == "failed" or (tool == "report" and self._wants_report()):
                 unresolved[tool, ""] = use
         return list(unresolved.values())
-
-
-def _commentary(answer: str, reported: str) -> str:
-    """Return the answer without its title, what it repeats of the reports, and the headings of what it repeats."""
-    from markdown_it import MarkdownIt  # slow to import
-
-    lines, reported_lines = answer.split("\n"), {line.strip() for line in reported.split("\n")} - {""}
-    blocks = [token for token in MarkdownIt().enable("table").parse(answer) if token.level == 0]
-    kept: list[str] = []
-    text = ""
-    for block in reversed(blocks):
-        if block.map is None:
-            continue
-        own, next_is_kept = lines[slice(*block.map)], bool(text)
-        if block.type == "table_open":
-            repeated = [row for row in own[2:] if any(_cells(row) <= _cells(line) for line in reported_lines)]
-            own = [] if 2 * len(repeated) >= len(own[2:]) else own
-        elif block.type != "fence":
-            own = [line for line in own if line.strip() not in reported_lines]
-        text = "\n".join(own).rstrip()
-        if _LABEL.fullmatch(text) and not next_is_kept:
-            text = ""
-        kept.insert(0, _TITLE.sub("", text) if block is blocks[0] else text)
-    return "\n\n".join(filter(None, kept))
-
-
-def _cells(row: str) -> set[str]:
-    """Return the cells of a table's row, without emphasis, signs and separators."""
-    return set(re.sub(r"[^\w.|]|\.0+\b", "", row).split("|")) - {""}
 
 
 def _scope(event: Recorded) -> str:

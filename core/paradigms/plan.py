@@ -67,8 +67,7 @@ async def answer_from_plan(
 ) -> Outcome:
     findings = findings_messages([trimmable(plan_state.describe(step)) for step in plan_state.steps])
     answer = await write_answer(run, [*findings, *notes], preview=preview)
-    is_done = plan_state.steps_in("done") and not _report_failed(run, plan_state.results)
-    return Outcome(answer, "done" if is_done else "tool_failure", tuple(plan_state.results))
+    return Outcome(answer, "done" if plan_state.steps_in("done") else "tool_failure", tuple(plan_state.results))
 
 
 def _report_failed(run: Run, results: Sequence[ToolFinished]) -> bool:

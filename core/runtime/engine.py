@@ -246,7 +246,8 @@ class Engine:
 async def _final_event(ending: Finished, trajectory: Trajectory) -> Finished:
     """Complete the ending: note a failed effect, fall back on the best draft, add reports and check the figures."""
     effect_failed = any(use.started.effect for use in trajectory.failures())
-    stop_reason = "tool_failure" if ending.stop_reason == "done" and effect_failed else ending.stop_reason
+    failed = effect_failed or trajectory.lacks_requested_report()
+    stop_reason = "tool_failure" if ending.stop_reason == "done" and failed else ending.stop_reason
     # A draft was written before that effect's fate was known, and may claim that it took place.
     in_doubt = effect_failed or any(use.started.effect and not use.finished for use in trajectory.tool_uses())
     draft = "" if in_doubt else trajectory.best_draft()

@@ -92,7 +92,8 @@ async def test_a_large_model_may_correct_a_failed_report(bench, ai):
 
 async def test_the_reason_is_given_without_a_plan_too(bench, ai):
     ai.script("executor", call("report", **NO_ROWS), CLAIM)
-    assert "The dates run from" in (await ask(bench, WEEKLY, "react")).failures()[0].finished.output
+    run = await ask(bench, WEEKLY, "react")
+    assert "The dates run from" in run.failures()[0].finished.output and run.finished.stop_reason == "tool_failure"
 
 
 @pytest.mark.parametrize("reason", ["The dates run from", "Too slow"])
