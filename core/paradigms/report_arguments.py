@@ -21,6 +21,7 @@ from core.prompts import examples, prompt_text
 from core.routing.patterns import any_of
 from core.routing.report_requests import earlier_report_requests
 from core.runtime.run import Run
+from core.text.language import CHINESE
 from core.text.literals import literal
 
 MAX_TOKENS = 120
@@ -73,9 +74,9 @@ def _named_columns(table: TableOutline, text: str) -> list[str]:
     said = terms(text)
     split_by = SPLIT_BY.search(text.lower())
     after = terms(text[split_by.end() :]) if split_by else set()
-    return [name for name in table.columns if terms(name) and (terms(name) <= said or terms(name) & after)][
-        :MAX_COLUMNS
-    ]
+    said |= set(CHINESE.findall(text))  # a name of one character, such as 省, is its own term
+    named = [name for name in table.columns if terms(name) and (terms(name) <= said or terms(name) & after)]
+    return named[:MAX_COLUMNS]
 
 
 def _table(run: Run, text: str) -> TableOutline:

@@ -51,7 +51,7 @@ def asks_for_report(text: str, *, table_attached: bool, columns: Collection[str]
     request = read(text)
     if request.has(patterns.REMEMBER, patterns.LATER) or request.links:
         return False
-    about_the_table = table_attached or request.has(DATA)
+    about_the_table = table_attached or request.has(DATA) or _without(columns, request.ask) != request.ask
     for clause in map(str.strip, CLAUSE_END.split(request.ask)):
         if not NAMES_A_REPORT.search(clause):
             if _is_overview_of_table(clause, columns) and (about_the_table or PERIOD.search(clause)):
@@ -63,11 +63,16 @@ def asks_for_report(text: str, *, table_attached: bool, columns: Collection[str]
 
 def _is_overview_of_table(clause: str, columns: Collection[str]) -> bool:
     rest, overview_words = OVERVIEW.subn(" ", clause)
-    for column in sorted(columns, key=len, reverse=True):
-        rest = re.sub(rf"\b{re.escape(column.strip().lower())}s?\b|{re.escape(column)}", " ", rest)
+    rest = _without(columns, rest)
     for known in (DATA, PERIOD, FILLER):
         rest = known.sub(" ", rest)
     return overview_words > 0 and not any(map(str.isalpha, rest))
+
+
+def _without(columns: Collection[str], text: str) -> str:
+    """Return the text with the columns' names, and their plurals, taken out."""
+    names = sorted({re.escape(" ".join(column.lower().split())) for column in columns} - {""}, key=len, reverse=True)
+    return any_of(f"(?:{'|'.join(names)})s?").sub(" ", text) if names else text
 
 
 def may_change_report(text: str) -> bool:

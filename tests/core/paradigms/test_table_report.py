@@ -159,8 +159,8 @@ async def test_the_report_is_in_the_language_asked_for(bench, ai, small, text, t
 
 async def test_a_status_is_offered_when_the_request_has_only_its_first_word(bench, ai, small):
     await bench.start()
-    table = "订单状态,金额\n交易成功,5\n退款成功,7\n没有申请退款,1\n"
+    table = "省,订单状态,金额\n甲,交易成功,5\n乙,退款成功,7\n乙,没有申请退款,1\n"
     await store_upload(bench.store.files, FileOwner("1", 0, "1"), "a.csv", table.encode())
     ai.respond = lambda body: "{}"
-    await bench.run("生成周报，不含退款", files=("a.csv",))
-    assert "Values named: 退款成功\n" in text_of(sent_to(ai, "planner")[0])
+    await bench.run("按省生成周报，不含退款", files=("a.csv",))
+    assert "Columns named: 省\nValues named: 退款成功\n" in text_of(sent_to(ai, "planner")[0])

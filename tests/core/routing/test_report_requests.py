@@ -46,3 +46,7 @@ def test_nor_does_an_attached_table_if_the_request_is_about_something_else(text)
 def test_an_overview_may_name_the_tables_own_columns():
     assert asks_for_report("Summarise the sales by branch", table_attached=False, columns=["Branch"])
     assert not asks_for_report("Summarise the sales by branch", table_attached=False, columns=["Region"])
+
+
+def test_a_report_on_a_column_is_about_the_table():
+    assert asks_for_report("Weekly report on units by product", table_attached=False, columns=["Units (net", "units"])
