@@ -14,7 +14,7 @@ from core.files.reports.queries import ReportQueries
 from core.files.reports.row_notes import RowNotes
 from core.files.reports.scope import ReportScope, choose_scope
 from core.files.reports.tables import markdown_table
-from core.files.reports.totals import Breakdown, Totals, query_breakdowns, query_totals
+from core.files.reports.totals import Breakdown, Total, Totals, query_breakdowns, query_totals
 from core.files.reports.translator import ReportTranslator, as_text
 
 
@@ -25,37 +25,50 @@ def build_report(
     with sealed(views, f"{name} {arguments.where}") as database:
         scope = choose_scope(ReportQueries(database, name), table, arguments, t)
         totals = query_totals(scope)
-        breakdowns = query_breakdowns(scope, arguments.by, totals.is_compared, t)
+        breakdowns = query_breakdowns(scope, arguments.by, totals.main, t)
         row_notes = RowNotes(scope, t)
-        warnings = [*scope.measure_notes, *period_notes(scope, totals, t), *row_notes.warnings()]
+        warnings = period_notes(scope, totals, t) + row_notes.warnings()
         notes = [*warnings, row_notes.whole_table(table.rows), _basis(name, scope, totals, t)]
         trend = trend_chart(scope, totals.is_compared, t)
     main, period = totals.main, scope.period
     pictures = [trend] if trend else []
     if breakdowns:
-        pictures.append(breakdown_chart(breakdowns[0], main, period, t))
+        pictures.append(breakdown_chart(breakdowns[0], period, t))
 
     title = headline.title(period, name, t)
     extras = [headline.total_sentence(extra, period, t) for extra in totals.extras]
-    movers = headline.movers_sentence(main, breakdowns, t)
-    leaders = headline.leaders_sentence(main, breakdowns, t)
+    named = headline.worth_naming(main, breakdowns)
+    movers = headline.movers_sentence(main, named, t)
+    leaders = headline.leaders_sentence(main, named, t)
     paragraphs = [
         f"## {title}",
         t("space").join([headline.total_sentence(main, period, t, bold=True), movers or leaders]).strip(),
+        t("space").join(filter(None, [*scope.measure_notes, row_notes.mixed_signs(), _by_line(main, breakdowns, t)])),
         _bullets(extras),
-        *(markdown_table(breakdown, main, t) for breakdown in breakdowns),
+        *(markdown_table(breakdown, t) for breakdown in breakdowns),
         f"**{t('notes')}**",
         _bullets(notes),
     ]
     text = "\n\n".join(filter(None, paragraphs))
     # A small model mixes facts up when it is given several.
-    group = headline.movers_sentence(main, breakdowns[:1], t) or headline.leaders_sentence(main, breakdowns[:1], t)
+    group = headline.movers_sentence(main, named[:1], t) or headline.leaders_sentence(main, named[:1], t)
     findings = f"{headline.total_sentence(main, period, t)}\n{group}".strip()
     return BuiltReport(text, findings, _choices(scope, breakdowns), tuple(scope.source.queries), tuple(pictures))
 
 
 def _bullets(items: list[str]) -> str:
     return "\n".join(f"- {item}" for item in items if item)
+
+
+def _by_line(main: Total, breakdowns: list[Breakdown], t: ReportTranslator) -> str:
+    """Return a note on the tables that show something other than the main total."""
+    others = [breakdown for breakdown in breakdowns if breakdown.total != main]
+    if not others:
+        return ""
+    measure = others[0].total.measure
+    shown = t("line_amount") if measure.is_money else as_text(measure.name)
+    columns = t.listed([as_text(breakdown.column) for breakdown in others])
+    return t("note.by_line", column=as_text(main.measure.name), columns=columns, shown=shown)
 
 
 def _basis(name: str, scope: ReportScope, totals: Totals, t: ReportTranslator) -> str:

@@ -13,7 +13,7 @@ from core.files.reports.periods import DateRange, Period, add_months, data_span,
 from core.files.reports.scope import ReportScope
 from core.files.reports.tables import shown_groups
 from core.files.reports.timeline import Grain, Timeline
-from core.files.reports.totals import Breakdown, Total
+from core.files.reports.totals import Breakdown
 from core.files.reports.translator import ReportTranslator
 
 MAX_DAILY_POINTS = 92  # a longer period is drawn by month
@@ -32,7 +32,7 @@ def trend_chart(scope: ReportScope, is_compared: bool, t: ReportTranslator) -> C
     span = _trend_span(period.covered, timeline)
     if sum(map(span.holds, timeline.days)) < 2:
         return None
-    step: Grain = "month" if span.length > MAX_DAILY_POINTS else timeline.grain
+    step: Grain = "month" if span.length > MAX_DAILY_POINTS and not scope.is_level(scope.measure) else timeline.grain
     values = _values(scope, timeline, span, step)
     series = [Series("", list(values.values()))]
     if is_compared and period.before and (span, step) == (period.covered, "day"):
@@ -49,8 +49,8 @@ def trend_chart(scope: ReportScope, is_compared: bool, t: ReportTranslator) -> C
     return _picture("trend", "line", [formats.day_text(point, t, form) for point in values], series, title)
 
 
-def breakdown_chart(breakdown: Breakdown, total: Total, period: Period | None, t: ReportTranslator) -> ChartImage:
-    groups = shown_groups(breakdown, total, t)
+def breakdown_chart(breakdown: Breakdown, period: Period | None, t: ReportTranslator) -> ChartImage:
+    total, groups = breakdown.total, shown_groups(breakdown, t)
     now = [float(group.now) for group in groups]
     series = [Series("", now)]
     title = t("chart.breakdown", measure=_name(total.measure), column=one_line(breakdown.column, 30))

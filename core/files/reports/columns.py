@@ -16,6 +16,8 @@ FEWEST_FOR_A_PATTERN = 5  # values; fewer may look like ids by chance
 CODE_DIGITS = 5
 FEW_LABELS = 50
 LONGEST_LABEL = 40  # characters on average
+ID_PATTERN = r"[A-Za-z]{1,5}[_#-]?\d+|[a-z]+_\w*\d\w*"
+DIMENSION_LISTS = ("product", "place", "dimension")  # in vocabulary.toml, the best first
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class ColumnProfile:
     low: float = 0
     high: float = 0
     length: float = 0  # of its text, on average
+    holds_ids: bool = False  # every value is like cus_16
     role: str = "text"  # "text", "date", "unknown", or a role in vocabulary.toml
 
     @property
@@ -46,7 +49,7 @@ def profile_columns(source: ReportQueries, columns: Sequence[Column]) -> list[Co
         batch = columns[start : start + COLUMNS_PER_QUERY]
         [row] = source.inspect(f"SELECT {', '.join(map(_statistics, batch))} FROM {source.table}")
         for index, column in enumerate(batch):
-            profile = ColumnProfile(column.name, column.type, column.unit, *row[index * 5 : index * 5 + 5])
+            profile = ColumnProfile(column.name, column.type, column.unit, *row[index * 6 : index * 6 + 6])
             if profile.filled:
                 profiles.append(replace(profile, role=_role(profile)))
     return profiles
@@ -56,10 +59,10 @@ def _statistics(column: Column) -> str:
     name = quote_name(column.name)
     counts = f"count({name}), count(DISTINCT {name})"
     if column.type.startswith(NUMBER_TYPES):
-        return f"{counts}, min({name})::DOUBLE, max({name})::DOUBLE, 0"
+        return f"{counts}, min({name})::DOUBLE, max({name})::DOUBLE, 0, false"
     if column.type == "VARCHAR":
-        return f"{counts}, 0, 0, avg(length({name}))"
-    return f"{counts}, 0, 0, 0"
+        return f"{counts}, 0, 0, avg(length({name})), bool_and({name} SIMILAR TO '{ID_PATTERN}')"
+    return f"{counts}, 0, 0, 0, false"
 
 
 def _role(column: ColumnProfile) -> str:
@@ -98,9 +101,16 @@ def first_named(columns: Sequence[ColumnProfile], list_name: str) -> ColumnProfi
     return next((column for column in columns if mentions(column.name, list_name)), None)
 
 
+def order_column(columns: Sequence[ColumnProfile]) -> ColumnProfile | None:
+    """Return the column of order numbers. Beside "Lineitem" columns, Shopify calls it Name."""
+    if first_named(columns, "line_item"):
+        return next((column for column in columns if column.name == "Name"), first_named(columns, "order"))
+    return first_named(columns, "order")
+
+
 def dimensions(columns: Sequence[ColumnProfile]) -> list[ColumnProfile]:
     """Return the columns that are worth grouping by, the best first."""
-    usable = [column for column in columns if _can_label(column)]
+    usable = [column for column in columns if _can_label(column) and column is not order_column(columns)]
     names = [column for column in usable if not column.is_number and not mentions(column.name, "code")]
     ids = [column for column in usable if mentions(column.name, "entity") and not mentions(column.name, "line")]
     return sorted(names or ids, key=_dimension_rank)
@@ -119,9 +129,11 @@ def _can_label(column: ColumnProfile) -> bool:
         return False
     if any(mentions(column.name, kind) for kind in ("free_text", "currency", "order", "reversed")):
         return False
-    return column.distinct <= max(FEW_LABELS, column.filled / 2) or mentions(column.name, "dimension")
+    is_known = any(mentions(column.name, kind) for kind in DIMENSION_LISTS)
+    return is_known or column.distinct <= max(FEW_LABELS, column.filled / 2)
 
 
-def _dimension_rank(column: ColumnProfile) -> tuple[bool, bool, bool]:
-    is_unique = column.distinct == column.filled
-    return not mentions(column.name, "dimension"), is_unique, column.distinct > FEW_LABELS
+def _dimension_rank(column: ColumnProfile) -> tuple[bool, ...]:
+    known = [mentions(column.name, kind) for kind in DIMENSION_LISTS]
+    is_id, is_unique = column.holds_ids and not any(known), column.distinct == column.filled
+    return is_id, mentions(column.name, "stage"), *(not each for each in known), is_unique, column.distinct > FEW_LABELS

@@ -5,6 +5,7 @@ from core.files.reports.periods import Period
 from core.files.reports.tables import has_shares
 from core.files.reports.totals import Breakdown, Total
 from core.files.reports.translator import ReportTranslator, as_text
+from core.files.reports.vocabulary import mentions
 
 MAX_NAMED = 2  # dimensions named in one sentence
 
@@ -41,8 +42,10 @@ def movers_sentence(total: Total, breakdowns: list[Breakdown], t: ReportTranslat
     if total.before is None or not total.change:
         return ""
     movers = []
-    for breakdown in _with_several_groups(breakdowns):
-        group = max(breakdown.groups, key=lambda group: group.change * total.change)
+    for breakdown in breakdowns:
+        group, second, *_ = sorted(breakdown.groups, key=lambda group: -group.change * total.change)
+        if group.change == second.change:
+            continue
         change = formats.amount(group.change, total.measure.unit, signed=True)
         movers.append(t("total.mover", column=as_text(breakdown.column), label=as_text(group.label), change=change))
     if not movers:
@@ -53,7 +56,7 @@ def movers_sentence(total: Total, breakdowns: list[Breakdown], t: ReportTranslat
 def leaders_sentence(total: Total, breakdowns: list[Breakdown], t: ReportTranslator) -> str:
     """Return the largest group of each dimension."""
     leaders = []
-    for breakdown in _with_several_groups(breakdowns):
+    for breakdown in breakdowns:
         first, second = breakdown.groups[:2]
         if first.now == second.now:
             continue
@@ -64,5 +67,7 @@ def leaders_sentence(total: Total, breakdowns: list[Breakdown], t: ReportTransla
     return t("total.largest", leaders=t("and").join(leaders), count=len(leaders)) if leaders else ""
 
 
-def _with_several_groups(breakdowns: list[Breakdown]) -> list[Breakdown]:
-    return [breakdown for breakdown in breakdowns if len(breakdown.groups) > 1][:MAX_NAMED]
+def worth_naming(total: Total, breakdowns: list[Breakdown]) -> list[Breakdown]:
+    """Return the breakdowns that a sentence on the total may name. A status explains nothing."""
+    parts = [each for each in breakdowns if each.total == total and len(each.groups) > 1]
+    return [each for each in parts if not mentions(each.column, "stage")][:MAX_NAMED]

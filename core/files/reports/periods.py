@@ -114,13 +114,23 @@ def choose_period(asked: Kind | DateRange, timeline: Timeline, latest: date) -> 
 
 def _named_span(asked: Kind | DateRange, timeline: Timeline, data: DateRange, latest: date) -> tuple[Kind, DateRange]:
     if isinstance(asked, DateRange):
-        return "range", asked
+        if asked == _months_around(DateRange(asked.first, asked.first)):
+            return "month", asked
+        is_week = asked.length == 7 and asked.first.weekday() == 0 and timeline.grain != "month"
+        return "week" if is_week else "range", asked
     if asked == "all" or len(timeline.days) == 1:
         return "all", data
     if asked == "month" or timeline.grain == "month":
         return "month", _months_around(DateRange(latest, latest))
     monday = latest - timedelta(latest.weekday())
     return "week", DateRange(monday, monday + timedelta(6))
+
+
+def last_step(timeline: Timeline, day: date) -> DateRange:
+    """Return the day, week or month of the timeline that holds this day."""
+    if timeline.grain == "day":
+        return DateRange(day, day)
+    return _named_span(timeline.grain, timeline, data_span(timeline), day)[1]
 
 
 def _span_before(span: DateRange) -> DateRange:

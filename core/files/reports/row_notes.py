@@ -3,7 +3,7 @@
 from core.files.queries.identifiers import quote_text
 from core.files.queries.result_text import one_line
 from core.files.reports import formats
-from core.files.reports.columns import ColumnProfile, first_named
+from core.files.reports.columns import ColumnProfile
 from core.files.reports.periods import data_span
 from core.files.reports.queries import all_of
 from core.files.reports.scope import ReportScope
@@ -14,7 +14,6 @@ MAX_STATUSES = 30  # a column with more values is no status
 MAX_STATUS_COLUMNS = 2
 MAX_LISTED = 5
 MAX_CONDITION = 200  # characters shown
-FEWEST_ORDERS = 3  # with several lines, before their amounts are taken to repeat
 YES = ("true", "yes", "y", "1", "是")
 
 
@@ -25,11 +24,12 @@ class RowNotes:
 
     def warnings(self) -> list[str]:
         scope, measure = self._scope, self._scope.measure
-        notes = [self._currencies(), self._mixed_signs(), self._order_totals(), self._left_out()]
+        notes = [self._currencies(), self._left_out()]
         notes += self._reversed_rows()
         notes.append(self._repeated())
-        if measure.value:
+        if measure.value and not measure.is_net:
             notes.append(self._note("negative", all_of(self._counted, f"{measure.value} < 0")))
+        if measure.value and not measure.order:
             is_blank = all_of(self._counted, f"{measure.value} ISNULL")
             notes.append(self._note("no_amount", is_blank, column=as_text(measure.name)))
         if scope.period:
@@ -41,7 +41,7 @@ class RowNotes:
         scope, t = self._scope, self._t
         if not scope.period or all(map(scope.period.span.holds, scope.period.timeline.days)):
             return ""
-        measures = [measure for measure in scope.measures if measure.value]
+        measures = [measure for measure in scope.measures if measure.value and not scope.is_level(measure)]
         selected = ", ".join(["count(*) AS row_count", *(measure.total for measure in measures)])
         rows, *values = self._source.one(f"SELECT {selected} FROM {self._source.table} WHERE {scope.rows()}")
         parts = [t("row_count", count=rows)]
@@ -90,26 +90,12 @@ class RowNotes:
             parts.append(t("with_amount", rows=t("row_count", count=rows), amount=amount))
         return t("note.currencies", currency=chosen, others=t.listed(parts, MAX_LISTED))
 
-    def _mixed_signs(self) -> str:
+    def mixed_signs(self) -> str:
         mixed = [as_text(measure.name) for measure in self._scope.measures if measure.unit == "mixed"]
         return self._t("note.mixed_signs", columns=self._t.listed(mixed)) if mixed else ""
 
-    def _order_totals(self) -> str:
-        """Warns of an export that repeats an order's total on each of its lines."""
-        order, measure = first_named(self._scope.columns, "order"), self._scope.measure
-        if not order or not measure.is_money or order.distinct == order.filled:
-            return ""
-        orders = (
-            f"SELECT count(DISTINCT {measure.value}) AS amounts FROM (SELECT DISTINCT * FROM {self._source.table}) "
-            f"WHERE {order.sql} NOTNULL GROUP BY {order.sql} HAVING count({measure.value}) > 1"
-        )
-        [(several_lines, most_amounts)] = self._source.inspect(f"SELECT count(*), max(amounts) FROM ({orders})")
-        if several_lines < FEWEST_ORDERS or most_amounts > 1:
-            return ""
-        return self._t("note.order_totals", column=as_text(measure.name))
-
     def _reversed_rows(self) -> list[str]:
-        """Says whether refunded and cancelled rows are counted."""
+        """Says whether refunded, cancelled and unpaid rows are counted."""
         scope = self._scope
         marked = [(column, self._reversed_values(column)) for column in scope.columns]
         notes = []
@@ -130,9 +116,12 @@ class RowNotes:
             f"SELECT DISTINCT {column.sql}::VARCHAR FROM {self._source.table} WHERE {column.sql} NOTNULL ORDER BY 1"
         )
         is_yes_or_no = is_flag and column.distinct <= 2
-        return [value for (value,) in rows if _means_reversed(value, is_yes_or_no)]
+        is_payment = self._scope.measure.is_money and not is_flag
+        return [value for (value,) in rows if _means_reversed(value, is_yes_or_no, is_payment)]
 
     def _repeated(self) -> str:
+        if self._scope.measure.is_repeated:  # each order is counted once
+            return ""
         value = self._scope.measure.value or "1"
         copies = (
             f"SELECT count(*) - 1 AS copies, any_value({value}) AS amount FROM {self._source.table} "
@@ -144,7 +133,9 @@ class RowNotes:
         return self._t("note.repeated", rows=self._size(rows, total)) if rows else ""
 
 
-def _means_reversed(value: str, is_yes_or_no: bool) -> bool:
+def _means_reversed(value: str, is_yes_or_no: bool, is_payment: bool) -> bool:
     if is_yes_or_no and value.lower() in YES:
         return True
-    return mentions(value, "reversed") and not mentions(value, "negation")
+    if mentions(value, "reversed"):
+        return not mentions(value, "negation")
+    return is_payment and mentions(value, "unpaid")

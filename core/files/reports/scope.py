@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from core.domain.errors import ToolError
 from core.domain.files import Table
 from core.files.queries.identifiers import quote_text
+from core.files.reports.adjustments import net_of_expenses, once_per_order
 from core.files.reports.arguments import ReportArguments
-from core.files.reports.columns import ColumnProfile, first_named, profile_columns
+from core.files.reports.columns import ColumnProfile, calendar_columns, first_named, profile_columns
 from core.files.reports.measures import Measure, choose_measures
-from core.files.reports.periods import DateRange, Kind, Period, choose_period, read_period
+from core.files.reports.periods import DateRange, Kind, Period, choose_period, last_step, read_period
 from core.files.reports.queries import ReportQueries, all_of
 from core.files.reports.timeline import Timeline, find_timeline
-from core.files.reports.translator import ReportTranslator
+from core.files.reports.translator import ReportTranslator, as_text
+from core.files.reports.vocabulary import mentions
 from core.files.tables.cell_formats import UNITS
 
 MAX_CURRENCIES = 200
@@ -59,6 +61,13 @@ class ReportScope:
     def in_period_before(self) -> str:
         return self.period.before.condition(self.period.timeline) if self.period and self.period.before else ""
 
+    def is_level(self, measure: Measure) -> bool:
+        """Whether the measure is restated at each date. In a list with one row for each customer, it is not."""
+        if not mentions(measure.name, "level") or mentions(measure.name, "level_change"):
+            return False
+        labels = [column for column in self.columns if column.role in ("text", "identifier")]
+        return not any(column.distinct == column.filled and mentions(column.name, "entity") for column in labels)
+
     def rows(self, *conditions: str) -> str:
         """SQL for the rows that the report may count, and that meet the conditions."""
         return all_of(self.where, self.in_currency, *conditions)
@@ -67,13 +76,34 @@ class ReportScope:
 def choose_scope(source: ReportQueries, table: Table, arguments: ReportArguments, t: ReportTranslator) -> ReportScope:
     columns = profile_columns(source, table.columns)
     asked_period = read_period(arguments.period)
-    measures, notes = choose_measures(columns, arguments.measure, t)
+    measures, notes = choose_measures(source, columns, arguments.measure, t)
     timeline = find_timeline(source, columns, arguments.date)
     where = source.checked_condition(arguments.where)
     if not source.inspect(f"SELECT 1 FROM {source.table} WHERE {all_of(where)} LIMIT 1"):
         raise ToolError("No row meets the where condition. Check its values, or leave it out.")
+    measures = [once_per_order(source, columns, measure, notes, t) for measure in measures]
+    measures[0] = net_of_expenses(source, columns, measures[0], where, notes, t)
     period = _period(source, timeline, asked_period, where) if timeline else None
-    return _in_one_currency(ReportScope(source, columns, measures, notes, where, asked_period, period))
+    scope = ReportScope(source, columns, measures, notes, where, asked_period, period)
+    return _in_one_currency(_at_one_date(scope, t))
+
+
+def _at_one_date(scope: ReportScope, t: ReportTranslator) -> ReportScope:
+    """Return the scope narrowed to the period's last date if the measure is a level, such as MRR."""
+    if not scope.is_level(scope.measure):
+        return replace(scope, measures=[each for each in scope.measures if not scope.is_level(each)])
+    name, notes = as_text(scope.measure.name), scope.measure_notes
+    if not scope.period:
+        warnings = [t("note.level_summed", column=name)] if calendar_columns(scope.columns) else []
+        return replace(scope, measure_notes=notes + warnings)
+    timeline = scope.period.timeline
+    [(last,)] = scope.source.inspect(
+        f"SELECT max({timeline.sql}) FROM {scope.source.table} WHERE {scope.rows(scope.in_period)}"
+    )
+    if scope.period.kind == timeline.grain or len(timeline.days) == 1:
+        return scope
+    period = choose_period(last_step(timeline, last), timeline, last)
+    return replace(scope, period=period, measure_notes=[*notes, t("note.level", column=name)])
 
 
 def _period(source: ReportQueries, timeline: Timeline, asked: Kind | DateRange, where: str) -> Period:

@@ -15,9 +15,9 @@ SHORTEST_LABEL = 9
 SMALL_AMOUNT = 1000  # a column below it keeps its decimals
 
 
-def shown_groups(breakdown: Breakdown, total: Total, t: ReportTranslator) -> list[Group]:
+def shown_groups(breakdown: Breakdown, t: ReportTranslator) -> list[Group]:
     """Return the largest groups, and one more that holds the rest."""
-    groups = breakdown.groups
+    groups, total = breakdown.groups, breakdown.total
     if len(groups) > MAX_ROWS:
         largest = sorted(groups, key=lambda group: abs(group.now), reverse=True)[: MAX_ROWS - 1]
         groups = sorted((group for group in largest if group.now), key=lambda group: group.now, reverse=True)
@@ -33,8 +33,8 @@ def has_shares(groups: list[Group], total: Total) -> bool:
     return total.now > 0 and all(group.now >= 0 for group in groups)
 
 
-def markdown_table(breakdown: Breakdown, total: Total, t: ReportTranslator) -> str:
-    groups = shown_groups(breakdown, total, t)
+def markdown_table(breakdown: Breakdown, t: ReportTranslator) -> str:
+    groups, total = shown_groups(breakdown, t), breakdown.total
     labels = [as_text(breakdown.column), *(as_text(group.label) for group in groups)]
     ratios = []
     if has_shares(groups, total):
@@ -64,13 +64,10 @@ def _amount_column(cells: list[str], total: Total, t: ReportTranslator) -> list[
 
 
 def _change(group: Group, t: ReportTranslator) -> str:
-    """Return a percentage where one has a meaning, and otherwise the difference."""
+    """Return a percentage where one has a meaning, and otherwise a word."""
     if group.before > 0 and group.now >= 0:
         return formats.percent(group.change, group.before, signed=True)
-    if group.is_new and group.now:
-        return t("new")
-    places = 0 if abs(group.change) >= SMALL_AMOUNT else None
-    return ("+" if group.change > 0 else "") + formats.number(group.change, places)
+    return t("new" if group.now > 0 and not group.before else "no_percent")
 
 
 def _room(columns: list[list[str]]) -> int:

@@ -1,13 +1,13 @@
 """The totals of the period and of the period before, overall and for each dimension."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from core.files.queries.identifiers import quote_name
 from core.files.reports.arguments import bad_choice, find, split_names
 from core.files.reports.columns import ColumnProfile, calendar_columns, dimensions
 from core.files.reports.formats import exact
-from core.files.reports.measures import Measure
+from core.files.reports.measures import Measure, line_measure
 from core.files.reports.scope import ReportScope
 from core.files.reports.translator import ReportTranslator
 
@@ -45,7 +45,6 @@ class Group:
     label: str
     now: Decimal
     before: Decimal
-    is_new: bool = False  # it had no amount in the period before
 
     @property
     def change(self) -> Decimal:
@@ -56,6 +55,7 @@ class Group:
 class Breakdown:
     column: str
     groups: list[Group]  # the largest first
+    total: Total  # the report's own, unless that is of whole orders and the column tells their lines apart
 
 
 def query_totals(scope: ReportScope) -> Totals:
@@ -72,16 +72,17 @@ def query_totals(scope: ReportScope) -> Totals:
     return Totals(rows, main, extras)
 
 
-def query_breakdowns(scope: ReportScope, by: str, is_compared: bool, t: ReportTranslator) -> list[Breakdown]:
+def query_breakdowns(scope: ReportScope, by: str, main: Total, t: ReportTranslator) -> list[Breakdown]:
     asked = _asked_dimensions(scope, by)
     if asked:
-        return [_breakdown(scope, column, is_compared, t) for column in asked]
+        breakdowns = [_breakdown(scope, column, main, t) for column in asked]
+        return [breakdown for breakdown in breakdowns if breakdown.groups]
     candidates = dimensions(scope.columns)
     if not scope.period:  # years, quarters and the like make no timeline, but a total over them needs its parts
         candidates = calendar_columns(scope.columns)[:1] + candidates
     breakdowns = []
     for column in candidates[:MAX_TRIED]:
-        breakdown = _breakdown(scope, column, is_compared, t)
+        breakdown = _breakdown(scope, column, main, t)
         if len(breakdown.groups) > 1:
             breakdowns.append(breakdown)
         if len(breakdowns) == DEFAULT_DIMENSIONS:
@@ -105,23 +106,33 @@ def _asked_dimensions(scope: ReportScope, by: str) -> list[ColumnProfile]:
     return chosen
 
 
-def _breakdown(scope: ReportScope, column: ColumnProfile, is_compared: bool, t: ReportTranslator) -> Breakdown:
+def _splits_orders(scope: ReportScope, column: ColumnProfile) -> bool:
+    """Whether the measure is of whole orders, and the lines of one differ in this column."""
+    order = scope.measure.order
+    mixed = f"SELECT 1 FROM {scope.source.table} GROUP BY {order} HAVING count(DISTINCT {column.sql}) > 1 LIMIT 1"
+    return bool(order and scope.source.inspect(mixed))
+
+
+def _breakdown(scope: ReportScope, column: ColumnProfile, total: Total, t: ReportTranslator) -> Breakdown:
     label = f"nullif(trim({column.sql}::VARCHAR), '') AS {column.sql}"
-    total = scope.measure.total
+    if _splits_orders(scope, column):
+        total = query_totals(replace(scope, measures=[line_measure(scope.columns, t)])).main
+    measure, is_compared = total.measure, total.before is not None
     if is_compared:
         now, before = scope.in_period, scope.in_period_before
-        totals = f"{total} FILTER ({now}) AS this_period, {total} FILTER ({before}) AS period_before"
+        totals = f"{measure.total_where(now)} AS this_period, {measure.total_where(before)} AS period_before"
         rows = scope.rows(f"({now} OR {before})")
     else:
-        totals, rows = f"{total} AS this_period", scope.rows(scope.in_period)
+        totals, rows = f"{measure.total} AS this_period", scope.rows(scope.in_period)
     sql = f"SELECT {label}, {totals} FROM {scope.source.table} WHERE {rows} GROUP BY 1 ORDER BY 2 DESC NULLS LAST, 1"
     if column.distinct >= MAX_GROUPS:
         sql = _extremes(sql, is_compared)
     groups = []
     for name, value, *earlier in scope.source.rows(sql, MAX_GROUPS):
         value_before = earlier[0] if earlier else None
-        groups.append(Group(name or t("blank"), exact(value), exact(value_before), is_new=value_before is None))
-    return Breakdown(column.name, sorted(groups, key=lambda group: (group.now, group.before), reverse=True))
+        if value or value_before:
+            groups.append(Group(name or t("blank"), exact(value), exact(value_before)))
+    return Breakdown(column.name, sorted(groups, key=lambda group: (group.now, group.before), reverse=True), total)
 
 
 def _extremes(sql: str, is_compared: bool) -> str:

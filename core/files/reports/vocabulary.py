@@ -7,11 +7,17 @@ from importlib.resources import files
 
 # An amount beside one of these is of that kind: "Tax Amount" is a charge.
 SPECIFIC_ROLES = ("charge", "cost", "profit", "quantity", "balance", "measurement", "sales")
+NUMBERED = re.compile(r"[\d一二三四五六七八九十]")
 
 
 def mentions(text: str, list_name: str) -> bool:
     """Whether the text holds a term of the named list."""
     return _last_match(_spaced(text), _terms("lists")[list_name]) is not None
+
+
+def is_term(text: str, list_name: str) -> bool:
+    """Whether the whole text is a term of the named list."""
+    return text.strip().lower() in map(str.strip, _terms("lists")[list_name])
 
 
 def role_of_name(name: str) -> str:
@@ -32,6 +38,8 @@ def role_of_name(name: str) -> str:
     last = max(matches, key=matches.__getitem__, default="")
     if last == "amount":
         return next((role for role in SPECIFIC_ROLES if role in matches), last)
+    if last == "calendar" and NUMBERED.search(name):  # "1月" or "Week 2" holds that period's figures
+        return ""
     return last
 
 
