@@ -20,6 +20,7 @@ from pathlib import Path
 
 import psutil
 
+MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 SAMPLE_SECONDS = 0.2
 ENDPOINT_SETTINGS = ("OPENAI_BASE_URL", "OPENAI_API_KEY", "TAOTOKEN_BASE_URL", "TAOTOKEN_API_KEY")
 PARAGRAPHS = (
@@ -58,6 +59,10 @@ class Measurement:
     peak_bytes: int
     run: dict  # as `thrice ask --json` prints it
 
+    def __str__(self) -> str:
+        cost = f"{self.run['tokens']} tokens  {self.run['model_calls']} calls"
+        return f"{self.seconds:6.1f} s  {self.peak_bytes / 1e9:.2f} GB  {cost}"
+
 
 def command_for(executable: str) -> list[str]:
     path = str(Path(executable).absolute())
@@ -75,15 +80,13 @@ def tree_memory(root: psutil.Process) -> int:
     return total
 
 
-def measure(command: list[str], model: str, mode: str, request: str) -> Measurement:
+def measure(command: list[str], model: str, arguments: list[str]) -> Measurement:
     with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as output:
         environment = {name: value for name, value in os.environ.items() if name not in ENDPOINT_SETTINGS}
         environment |= {"DATA_DIR": scratch, "LOCAL_MODEL": model, "TEMPERATURE": "0"}
         started = time.perf_counter()
         # The scratch folder has no .env file, and no checkout that `python -m bot` would find first.
-        process = psutil.Popen(
-            [*command, "ask", "--json", "--mode", mode, request], cwd=scratch, env=environment, stdout=output
-        )
+        process = psutil.Popen([*command, "ask", "--json", *arguments], cwd=scratch, env=environment, stdout=output)
         peak = 0
         while process.poll() is None:
             peak = max(peak, tree_memory(process))
@@ -98,20 +101,16 @@ def measure(command: list[str], model: str, mode: str, request: str) -> Measurem
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("other")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-1.7B-Instruct")
+    parser.add_argument("--model", default=MODEL)
     options = parser.parse_args()
 
     this, other = command_for(sys.executable), command_for(options.other)
     totals = {"first": 0.0, "this": 0.0, "other": 0.0}
     for kind, (mode, request) in REQUESTS.items():
         for name, command in (("first", this), ("this", this), ("other", other)):
-            result = measure(command, options.model, mode, request)
+            result = measure(command, options.model, ["--mode", mode, request])
             totals[name] += result.seconds
-            print(
-                f"{kind:8}  {name:5}  {result.seconds:6.1f} s  {result.peak_bytes / 1e9:.2f} GB  "
-                f"{result.run['tokens']} tokens  {result.run['model_calls']} calls  {result.run['answer'][:60]!r}",
-                flush=True,
-            )
+            print(f"{kind:8}  {name:5}  {result}  {result.run['answer'][:60]!r}", flush=True)
     print(f"In all, this release is {totals['other'] / totals['this']:.1f} times as fast.")
 
 
