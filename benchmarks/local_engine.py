@@ -1,6 +1,6 @@
-"""Time three requests on the local model in this release and in another, from the command's start to its answer.
+"""Time four requests on the local model in this release and in another, from the command's start to its answer.
 
-    python benchmarks/local_engine.py OTHER [--model NAME]
+    python benchmarks/local_engine.py OTHER [--model NAME] [--only KIND]
 
 OTHER is the other release's `thrice` executable, or a Python that has it installed. Each request is a new process with
 an empty data folder. This release runs each twice, and the second time counts: the first may download and convert the
@@ -46,10 +46,12 @@ PARAGRAPHS = (
     "and say that they will miss the company of the traders but not the cold.",
 )
 ARTICLE = "\n\n".join(PARAGRAPHS)
+SALES = Path(__file__).absolute().parents[1] / "examples" / "sales.csv"
 REQUESTS = {
-    "greeting": ("auto", "Good morning!"),
-    "sum": ("auto", "A hall has 38 rows of 24 seats. How many seats does it have?"),
-    "article": ("direct", f"{ARTICLE}\n\nIn one short sentence: on which day did the library reopen?"),
+    "greeting": ["Good morning!"],
+    "sum": ["A hall has 38 rows of 24 seats. How many seats does it have?"],
+    "article": ["--mode", "direct", f"{ARTICLE}\n\nIn one short sentence: on which day did the library reopen?"],
+    "report": ["--file", str(SALES), "Analyse this sales data and write a weekly report"],
 }
 
 
@@ -102,13 +104,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("other")
     parser.add_argument("--model", default=MODEL)
+    parser.add_argument("--only", choices=REQUESTS)
     options = parser.parse_args()
 
     this, other = command_for(sys.executable), command_for(options.other)
     totals = {"first": 0.0, "this": 0.0, "other": 0.0}
-    for kind, (mode, request) in REQUESTS.items():
+    for kind in [options.only] if options.only else REQUESTS:
         for name, command in (("first", this), ("this", this), ("other", other)):
-            result = measure(command, options.model, ["--mode", mode, request])
+            result = measure(command, options.model, REQUESTS[kind])
             totals[name] += result.seconds
             print(f"{kind:8}  {name:5}  {result}  {result.run['answer'][:60]!r}", flush=True)
     print(f"In all, this release is {totals['other'] / totals['this']:.1f} times as fast.")

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import signal
 import sqlite3
 import sys
 import threading
@@ -23,6 +24,9 @@ CommandFunction = Callable[[Settings], Coroutine[None, None, int | None]]
 
 def launch(command: CommandFunction, *, owns_process: bool) -> int:
     with asyncio.Runner() as runner:
+        if owns_process and sys.platform != "win32":
+            # With any handler of its own, the loop wakes for every signal. Otherwise it can sleep through a Ctrl-C.
+            runner.get_loop().add_signal_handler(signal.SIGURG, lambda: None)
         code = _exit_code(command, runner)
         sys.stdout.flush()
         if owns_process:

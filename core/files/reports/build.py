@@ -9,7 +9,7 @@ from core.files.reports import formats, headline
 from core.files.reports.arguments import ReportArguments
 from core.files.reports.charts import breakdown_chart, trend_chart
 from core.files.reports.job import BuiltReport
-from core.files.reports.period_notes import period_notes
+from core.files.reports.period_notes import few_rows_note, period_notes
 from core.files.reports.queries import ReportQueries
 from core.files.reports.row_notes import RowNotes
 from core.files.reports.scope import ReportScope, choose_scope
@@ -40,10 +40,11 @@ def build_report(
     named = headline.worth_naming(main, breakdowns)
     movers = headline.movers_sentence(main, named, t)
     leaders = headline.leaders_sentence(main, named, t)
+    cautions = [few_rows_note(period, totals.rows, t), *scope.measure_notes, row_notes.mixed_signs()]
     paragraphs = [
         f"## {title}",
         t("space").join([headline.total_sentence(main, period, t, bold=True), movers or leaders]).strip(),
-        t("space").join(filter(None, [*scope.measure_notes, row_notes.mixed_signs(), _by_line(main, breakdowns, t)])),
+        t("space").join(filter(None, [*cautions, _by_line(main, breakdowns, t)])),
         _bullets(extras),
         *(markdown_table(breakdown, t) for breakdown in breakdowns),
         f"**{t('notes')}**",

@@ -30,10 +30,15 @@ def period_notes(scope: ReportScope, totals: Totals, t: ReportTranslator) -> lis
         notes.append(t("note.incomplete", covered=formats.span_text(period.covered, timeline, t)))
     notes += _comparison_notes(period, timeline, totals.is_compared, t)
     notes += _gap_notes(period, timeline, totals.is_compared, t)
-    is_daily_week = period.kind == "week" and timeline.grain == "day"
-    if is_daily_week and totals.rows <= FEW_ROWS and data_span(timeline).length > LONG_HISTORY:
-        notes.append(t("note.few_rows", rows=t("row_count", count=totals.rows)))
     return notes
+
+
+def few_rows_note(period: Period | None, rows: int, t: ReportTranslator) -> str:
+    """Return a warning if a week of a long table has too few rows to say much, or else ""."""
+    if not (period and period.kind == "week" and period.timeline.grain == "day"):
+        return ""
+    is_thin = rows <= FEW_ROWS and data_span(period.timeline).length > LONG_HISTORY
+    return t("note.few_rows", rows=t("row_count", count=rows)) if is_thin else ""
 
 
 def _comparison_notes(period: Period, timeline: Timeline, is_compared: bool, t: ReportTranslator) -> list[str]:
