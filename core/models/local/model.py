@@ -81,7 +81,7 @@ class LocalModel:
         self.name = files.name
         gguf = await _converted_gguf(files) if files.path.is_dir() else files.path
         if gguf is None:
-            log.warning("Loading %s on mistralrs. A GGUF version of it would be several times as fast…", self.name)
+            log.warning("Loading %s on mistralrs. A GGUF version would start sooner and need less memory…", self.name)
             return await MistralEngine.start(files.path, window=self._window, temperature=self._temperature)
         log.warning("Loading %s…", self.name)
         # The client's own limit is set longer than the one in `complete`, so that it never retries a slow call.
