@@ -10,7 +10,7 @@ from bot.commands.runs import build_request
 from bot.views import schedules as view
 from bot.views.chat_message import ChatMessage
 from bot.views.translator import shorten
-from core.domain.records import Schedule
+from core.domain.records import Request, Schedule
 from core.paradigms.registry import MODES
 from core.runtime.engine import Declined
 from core.schedules.create import MAX_SCHEDULES, MAX_TASK, create
@@ -22,11 +22,23 @@ log = logging.getLogger(__name__)
 IN_MODE = re.compile(rf"/({'|'.join(MODES)})(?![a-z_])\s*(.+)", re.DOTALL)
 
 
-async def schedule(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
-    when, task, *_ = [*(part.strip() for part in re.split("[|｜]", message.text, maxsplit=1)), ""]
+async def schedule(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage | None:
+    when, task = split_when(message.text)
     if not (when and task):
         return caller.reply("schedule.usage")
-    request = await build_request(app, caller, UserMessage(task, message.quote), None)
+    return await set_schedule(
+        app, caller, when, await build_request(app, caller, UserMessage(task, message.quote), None)
+    )
+
+
+def split_when(text: str) -> tuple[str, str]:
+    """Return the two sides of "when | task". A missing one is empty."""
+    when, task, *_ = [*re.split("[|｜]", text, maxsplit=1), ""]
+    return when.strip(), task.strip()
+
+
+async def set_schedule(app: AppContext, caller: Caller, when: str, request: Request) -> ChatMessage | None:
+    """Schedule a request, for any command that does so. What kind of schedule it is travels in the request."""
     try:
         made = await create(app.store.schedules, when, request)
     except ScheduleError as bad:
