@@ -5,6 +5,7 @@ import re
 
 from bot.views.chat_message import Button, ChatMessage, Span
 from bot.views.checks import faults_text
+from bot.views.step_words import LINE_WIDTH, call_words, if_brief, in_words, result_words
 from bot.views.translator import Translator, shorten
 from core.domain import events
 from core.domain.messages import Json
@@ -40,13 +41,15 @@ def announcement(trajectory: Trajectory, event: events.Event, t: Translator) -> 
             first = event is trajectory.all(events.Routed)[0]
             return "\n".join([title(trajectory, event, t), *(lesson_lines(trajectory, t) if first else [])])
         case events.Planned():
-            steps = (_step_line(step, change) for step, change in trajectory.steps())
+            steps = (_step_line(step, change, [], t) for step, change in trajectory.steps())
             return "\n".join([t("progress.plan", version=event.version), *steps])
         case events.ToolFinished():
-            return "\n".join(_tool_lines(next(use for use in trajectory.tool_uses() if use.finished is event)))
+            use = next(use for use in trajectory.tool_uses() if use.finished is event)
+            thought = in_words(use.started.thought, 2 * LINE_WIDTH)
+            return f"· {thought}\n{_tool_line(use, t)}" if thought else _tool_line(use, t)
         case events.StepChanged() if event.state != "running":
             step = next(step for step, _ in trajectory.steps() if step.id == event.step)
-            return "" if _is_one_call(step, _uses_in(trajectory, step)) else _step_line(step, event)
+            return "" if _is_one_call(step, _uses_in(trajectory, step)) else _step_line(step, event, [], t)
     return _event_line(event, t)
 
 
@@ -61,7 +64,14 @@ def route_text(route: events.Routed, t: Translator) -> str:
 def totals(trajectory: Trajectory, t: Translator) -> str:
     names = ("model_calls", "tool_calls", "tokens", "seconds")
     counts = t("progress.totals", **{name: getattr(trajectory, name) for name in names})
-    return f"{counts} · {t('progress.cost', cost=trajectory.cost)}" if trajectory.cost else counts
+    return counts + cost_text(trajectory.cost, t)
+
+
+def cost_text(cost: float, t: Translator) -> str:
+    """Return " · cost 0.0123", or "" for a model that has no price."""
+    if not cost:
+        return ""
+    return " · " + t("progress.cost", cost=f"{cost:.4f}" if cost >= 0.0001 else "<0.0001")
 
 
 def lesson_lines(trajectory: Trajectory, t: Translator) -> list[str]:
@@ -102,9 +112,9 @@ def _card_lines(trajectory: Trajectory, t: Translator) -> list[str]:
     answered = {answer.key for answer in trajectory.all(events.Answered)}
     for event in trajectory.events:
         if event is trajectory.last(events.Planned):
-            lines += _plan_lines(trajectory)
+            lines += _plan_lines(trajectory, t)
         elif isinstance(event, events.ToolStarted) and event.key in outside_plan:
-            lines += _tool_lines(outside_plan[event.key])
+            lines.append(_tool_line(outside_plan[event.key], t))
         elif isinstance(event, events.Asked) and event.key not in answered and not trajectory.finished:
             lines.append(f"⏸ {waiting_text(event, t)}")
         elif line := _event_line(event, t):
@@ -112,31 +122,33 @@ def _card_lines(trajectory: Trajectory, t: Translator) -> list[str]:
     return lines
 
 
-def _plan_lines(trajectory: Trajectory) -> list[str]:
+def _plan_lines(trajectory: Trajectory, t: Translator) -> list[str]:
+    """Return a line for each step. One that is under way also shows its latest call."""
     lines = []
     for step, change in trajectory.steps():
         uses = _uses_in(trajectory, step)
-        if _is_one_call(step, uses):
-            lines.append(_step_line(step, change, call_text(uses[0].started)))
-        else:
-            lines += [_step_line(step, change), *(f"    {_tool_lines(use)[-1]}" for use in uses)]
+        lines.append(_step_line(step, change, uses, t))
+        if change.state == "running" and uses and not _is_one_call(step, uses):
+            lines.append(f"    {_tool_line(uses[-1], t)}")
     return lines
 
 
 def _event_line(event: events.Event, t: Translator) -> str:
     match event:
         case events.Replanned() if event.action != "continue":
-            return _joined(t(f"progress.{event.action}"), ": ", event.reason)
+            return _joined(t(f"progress.{event.action}"), ": ", in_words(event.reason))
         case events.Drafted():
             return t("progress.draft", attempt=event.attempt)
         case events.Checked():
-            return checks_text(event, t)
+            text = checks_text(event, t)
+            return text and (in_words(text, 2 * LINE_WIDTH) or f"✗ {t('step.faulty')}")
         case events.Judged() if not event.faults:
-            return _joined(f"{'✓' if event.passed else '✗'} {verdict_text(event, t)}", ": ", event.reason)
+            return _joined(f"{'✓' if event.passed else '✗'} {verdict_text(event, t)}", ": ", in_words(event.reason))
         case events.Reflected():
-            return f"↻ {shorten(event.text, 160)}"
+            text = in_words(event.text, 2 * LINE_WIDTH)
+            return text and f"↻ {text}"
         case events.Answered() if not StepKey(event.key).is_question:  # that answer is its tool's result
-            return _joined(f"▶ {t(f'decision.{event.decision}')}", ": ", event.text)
+            return _joined(f"▶ {t(f'decision.{event.decision}')}", ": ", in_words(event.text))
     return ""
 
 
@@ -153,16 +165,22 @@ def _is_one_call(step: events.Step, uses: list[ToolUse]) -> bool:
     return step.arguments is not None and len(uses) == 1
 
 
-def _step_line(step: events.Step, change: events.StepChanged, call: str = "") -> str:
-    heading = _joined(f"{STATE_MARKS[change.state]} {step.id} {shorten(step.text, 120)}", " · ", call)
-    return _joined(heading, " → ", change.result)
+def _step_line(step: events.Step, change: events.StepChanged, uses: list[ToolUse], t: Translator) -> str:
+    """Return the step in the planner's words, or in its tool's where the planner wrote code or only the tool's name."""
+    text = "" if step.text == step.tool else in_words(step.text)
+    if not text:
+        text = call_words(step.tool, step.arguments, t) if step.tool else t("step.unnamed")
+    result = ""
+    if _is_one_call(step, uses):
+        result = result_words(uses[0], t)
+    elif change.state == "done":
+        result = if_brief(change.result)
+    return _joined(f"{STATE_MARKS[change.state]} {step.id} {text}", " → ", result)
 
 
-def _tool_lines(use: ToolUse) -> list[str]:
-    mark, output = (OUTCOME_MARKS[use.finished.outcome], use.finished.output) if use.finished else ("…", "")
-    output = "" if mark == OUTCOME_MARKS["unknown"] else output  # that text is advice to the model
-    thought = [f"· {shorten(use.started.thought, 160)}"] if use.started.thought else []
-    return [*thought, _joined(f"{mark} {call_text(use.started)}", " → ", output)]
+def _tool_line(use: ToolUse, t: Translator) -> str:
+    mark = OUTCOME_MARKS[use.finished.outcome] if use.finished else "…"
+    return _joined(f"{mark} {call_words(use.started.tool, use.started.arguments, t)}", " → ", result_words(use, t))
 
 
 def _arguments_text(arguments: Json | str) -> str:
@@ -173,4 +191,4 @@ def _arguments_text(arguments: Json | str) -> str:
 
 
 def _joined(head: str, separator: str, tail: str) -> str:
-    return f"{head}{separator}{shorten(tail, 120)}" if tail else head
+    return f"{head}{separator}{tail}" if tail else head

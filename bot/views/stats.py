@@ -3,6 +3,7 @@
 import logging
 
 from bot.views.chat_message import ChatMessage, Span
+from bot.views.progress import cost_text
 from bot.views.translator import Translator, shorten
 from core.domain.errors import ToolError
 from core.files.queries.chart import render
@@ -29,8 +30,11 @@ def summary(stats: Stats, t: Translator) -> ChatMessage:
         ],
         "tools": [t("stats.tool", **{**vars(one), "name": shorten(one.name, 40)}) for one in stats.tools],
     }
-    pieces: list[str | Span] = [Span(t("stats.title", runs=runs, share=succeeded / runs), "bold")]
-    pieces += ["\n", t("stats.overall", tokens=tokens, cost=cost, unverified=stats.unverified)]
+    stopped = sum(mode.stopped for mode in stats.modes)
+    pieces: list[str | Span] = [Span(t("stats.title", runs=runs, share=_share(succeeded, runs - stopped)), "bold")]
+    pieces += ["\n", t("stats.overall", tokens=tokens, cost=cost_text(cost, t), unverified=stats.unverified)]
+    if stopped:
+        pieces += ["\n", t("stats.stopped", count=stopped)]
     for name, lines in sections.items():
         if lines:
             pieces += ["\n\n", Span(t(f"stats.{name}"), "bold"), "".join(f"\n• {line}" for line in lines)]
@@ -39,8 +43,8 @@ def summary(stats: Stats, t: Translator) -> ChatMessage:
 
 def bars(stats: Stats) -> list[str]:
     """Return the chart as lines of text, for a terminal."""
-    filled = {mode.mode: round(BAR * mode.succeeded / mode.runs) for mode in stats.modes}
-    return [f"{mode.mode:8}{'█' * filled[mode.mode]:░<{BAR}} {mode.succeeded}/{mode.runs}" for mode in stats.modes]
+    filled = {mode.mode: round(BAR * mode.succeeded / max(mode.completed, 1)) for mode in stats.modes}
+    return [f"{mode.mode:8}{'█' * filled[mode.mode]:░<{BAR}} {mode.succeeded}/{mode.completed}" for mode in stats.modes]
 
 
 async def chart(stats: Stats, t: Translator) -> bytes | None:
@@ -48,7 +52,7 @@ async def chart(stats: Stats, t: Translator) -> bytes | None:
     if not stats.modes:
         return None
     columns = [t(f"stats.chart_{name}") for name in ("mode", "succeeded", "failed")]
-    rows = [(t(f"mode.{mode.mode}"), mode.succeeded, mode.runs - mode.succeeded) for mode in stats.modes]
+    rows = [(t(f"mode.{mode.mode}"), mode.succeeded, mode.completed - mode.succeeded) for mode in stats.modes]
     try:
         drawn = await capped(render, columns, rows, "bar", t("stats.chart_title"))
     except ToolError as error:
@@ -60,6 +64,16 @@ async def chart(stats: Stats, t: Translator) -> bytes | None:
 
 
 def _mode_line(mode: ModeTotals, t: Translator) -> str:
-    means = {name: getattr(mode, name) / mode.runs for name in ("model_calls", "tokens", "cost", "seconds")}
-    share = mode.succeeded / mode.runs
-    return t("stats.mode", name=t(f"mode.{mode.mode}"), succeeded=mode.succeeded, runs=mode.runs, share=share, **means)
+    return t(
+        "stats.mode",
+        name=t(f"mode.{mode.mode}"),
+        succeeded=mode.succeeded,
+        runs=mode.completed,
+        share=_share(mode.succeeded, mode.completed),
+        cost=cost_text(mode.cost / mode.runs, t),
+        **{name: getattr(mode, name) / mode.runs for name in ("model_calls", "tokens", "seconds")},
+    )
+
+
+def _share(part: int, whole: int) -> str:
+    return f"{part / whole:.0%}" if whole else "–"

@@ -1,8 +1,6 @@
 """Messages that ask a person for something: an answer, an approval, a hand-over, a mode to retry in."""
 
-import json
-import unicodedata
-
+from bot.views.arguments import argument_lines, escape_invisible
 from bot.views.chat_message import Button, ChatMessage, Span, in_rows
 from bot.views.translator import Translator, shorten
 from core.domain.events import Answered, Asked, Planned
@@ -31,10 +29,21 @@ def prompt(trajectory: Trajectory, asked: Asked, t: Translator) -> ChatMessage:
         if isinstance(outcomes[-1], Answered):
             question = f"{t('ask.plan_unchanged')} {question}"
         return ChatMessage.of(steps, "\n\n", question, buttons=decide)
-    heading = t("ask.approval", who=_requester(record), tool=asked.text, run=record.id)
-    arguments = _escape_invisible(json.dumps(asked.arguments, ensure_ascii=False, indent=2))
-    why = f"\n{t('ask.guard')}" if asked.guard else ""
-    return ChatMessage.of(heading, "\n", Span(arguments, "pre"), why, buttons=decide)
+    why = f"\n\n{t('ask.guard')}" if asked.guard else ""
+    return ChatMessage.of(*_call_to_approve(record, asked, t), why, buttons=decide)
+
+
+def _call_to_approve(record: RunRecord, asked: Asked, t: Translator) -> list[str | Span]:
+    tool, arguments, who = asked.text, asked.arguments or {}, _requester(record)
+    if not arguments:
+        return [t("arguments.without", who=who, tool=tool, run=record.id)]
+    question = t.get(f"approval.{tool}", "")
+    labels = [t.get(f"argument.{tool}_{name}", "") for name in arguments]
+    # An owner's tool may have taken a built-in tool's name, and must not be described as that tool.
+    if asked.guard and question and all(labels):
+        lines = argument_lines(zip(labels, arguments.values(), strict=True), t)
+        return [Span(question, "bold"), *lines, "\n", t("arguments.requester", who=who, run=record.id)]
+    return [t("ask.approval", who=who, tool=tool, run=record.id), *argument_lines(arguments.items(), t)]
 
 
 def settled(trajectory: Trajectory, asked: Asked, answer: Answered | None, t: Translator) -> ChatMessage:
@@ -55,12 +64,4 @@ def retry_menu(record: RunRecord, t: Translator) -> ChatMessage:
 
 def _requester(record: RunRecord) -> str:
     """Return the requester's name and id. A name alone proves nothing, since people choose their own."""
-    return f"{_escape_invisible(shorten(record.request.name, 40))} ({record.request.user})"
-
-
-def _escape_invisible(text: str) -> str:
-    """Spell out characters that are invisible or reorder the text around them."""
-    return "".join(
-        ascii(char)[1:-1] if char != "\n" and unicodedata.category(char) in ("Cc", "Cf", "Zl", "Zp") else char
-        for char in text
-    )
+    return f"{escape_invisible(shorten(record.request.name, 40))} ({record.request.user})"
