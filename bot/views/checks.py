@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from bot.views.translator import Translator, shorten
+from core.checks.nothing_found import says_nothing_found
 from core.domain.events import Problem, ToolFinished
 from core.domain.trajectory import Trajectory
 from core.tools.registry import traits_of
@@ -32,7 +33,8 @@ def footnotes(trajectory: Trajectory, t: Translator) -> list[str]:
     quoted = any(file.sources for file in trajectory.file_contexts)
     if searches and not quoted and not any(result.sources for result in searches):
         lines.append(f"⚠ {t('ending.not_covered')}")
-    if sources := _uncited(results, finished.answer):
+    sources = _uncited(results, finished.answer)
+    if sources and not says_nothing_found(finished.answer):
         lines += [t("ending.sources"), *(f"• {source}" for source in sources)]
     return lines
 

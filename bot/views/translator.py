@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from core.domain.events import Problem
 from core.languages import strings
 
-FILES = ("chat", "trace", "setup")
+FILES = ("chat", "trace", "setup", "steps")
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,10 @@ class Translator:
     def get(self, key: str, default: str, /, **values: object) -> str:
         """Return the string, or `default` if no language has this key."""
         return self(key, **values) if key in strings(self.language, *FILES) else default
+
+    def template(self, key: str) -> str:
+        """Return the string with its placeholders unfilled, or "" if no language has this key."""
+        return strings(self.language, *FILES).get(key, "")
 
     def problem(self, problem: Problem) -> str:
         return self(f"problem.{problem.code}", detail=problem.detail, setting=problem.setting)

@@ -8,6 +8,8 @@ from storage.database import SqlTable
 from storage.search.full_text import all_words_query, tags
 from storage.tables.runs import as_record
 
+NOT_STOPPED = "(stop_reason IS NOT 'stopped')"  # a run that a person stopped has not failed
+
 
 @dataclass(frozen=True)
 class RunFilter:
@@ -23,7 +25,7 @@ class RunFilter:
         given = {name: value for name, value in vars(self).items() if value is not None and name != "words"}
         tests = [f"{name} = ?" for name in given]
         if self.succeeded is not None:
-            tests.append("status = 'finished'")
+            tests.append(f"status = 'finished' AND {NOT_STOPPED}")
         return " AND ".join(tests) or "true", list(given.values())
 
 

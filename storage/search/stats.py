@@ -45,7 +45,9 @@ async def run_stats(db: Database, selection: RunFilter) -> Stats:
     where, given = selection.condition()
     where += " AND status = 'finished'"
 
-    async def failures(name: str, wrong: str, broken: str = "0", join: str = "", only: str = "true") -> list[FailureCount]:
+    async def failures(
+        name: str, wrong: str, broken: str = "0", join: str = "", only: str = "true"
+    ) -> list[FailureCount]:
         rows = await db.execute(
             f"SELECT {name} AS name, count(*), sum({wrong}) AS wrong, sum({broken}) AS broken FROM runs {join}"
             f" WHERE {where} AND {only} GROUP BY 1 HAVING wrong + broken > 0 ORDER BY wrong + broken DESC, 1 LIMIT ?",
@@ -55,7 +57,8 @@ async def run_stats(db: Database, selection: RunFilter) -> Stats:
 
     sums = ", ".join(f"sum({column})" for column in ("succeeded", "model_calls", "tokens", "cost", "seconds"))
     modes = await db.execute(
-        f"SELECT mode, count(*), {sums}, sum(NOT {NOT_STOPPED}) FROM runs WHERE {where} GROUP BY 1 ORDER BY 2 DESC", *given
+        f"SELECT mode, count(*), {sums}, sum(NOT {NOT_STOPPED}) FROM runs WHERE {where} GROUP BY 1 ORDER BY 2 DESC",
+        *given,
     )
     ((unverified,),) = await db.execute(f"SELECT count(*) FROM runs WHERE {where} AND unverified != '[]'", *given)
     tool, outcome = (f"json_extract(value, '$[{index}]')" for index in range(2))

@@ -48,7 +48,7 @@ async def test_ask_prints_the_answer_alone_and_the_steps_on_stderr(ai):
     ai.script("executor", call("calculator", expression="(3 + 5) * 12"), "等于 96")
     result = await thrice("ask", "(3 + 5) * 12", "等于多少")
     assert (result.code, result.out) == (0, "等于 96\n")
-    assert "calculator((3 + 5) * 12) → 96" in result.err
+    assert "Calculating: (3 + 5) * 12 → 96" in result.err
 
 
 async def test_ask_json_has_the_public_fields(ai):
@@ -90,7 +90,7 @@ async def test_bad_usage_exits_with_2(arguments):
 async def test_only_a_yes_on_stdin_approves(ai, shop, typed, approved):
     ai.script("executor", REFUND, "Refunded.")
     result = await thrice("ask", "--json", "--mode", "react", "refund A1", stdin=typed)
-    assert '"order_id": "A1"' in result.err
+    assert "order_id: A1" in result.err
     expected = (0, "done", ["refund A1 5"]) if approved else (1, "rejected", [])
     assert (result.code, result.json["stop_reason"], shop.ledger) == expected
 

@@ -67,7 +67,7 @@ def _header(trajectory: Trajectory, t: Translator) -> Markup:
     totals = {name: f"{getattr(trajectory, name):,}" for name in ("model_calls", "tool_calls", "tokens")}
     totals["seconds"] = f"{trajectory.seconds:.1f}"
     if trajectory.cost:
-        totals["cost"] = f"{trajectory.cost:.4f}"
+        totals["cost"] = f"{trajectory.cost:.4f}" if trajectory.cost >= 0.0001 else "<0.0001"
     heading = tag(
         "div",
         tag("p.brand", tag("b", "Thrice 三思"), when),

@@ -68,7 +68,7 @@ async def test_an_upgraded_group_keeps_its_run_its_history_and_its_access(bot, t
     shop.hold("search")
     ai.script("executor", call("search", query="tea"), "Found.", "Still here.")
     tg.say("/react find oolong", chat=GROUP, user=MEMBER)
-    await bot.until(lambda: any("search(tea)" in text for text in texts(tg)))
+    await bot.until(lambda: any("Searching the web: tea" in text for text in texts(tg)))
     tg.upgrade(GROUP, SUPERGROUP)
     tg.say("/help", chat=SUPERGROUP, user=MEMBER)
     listed = await bot.until(lambda: next(iter(tg.messages(SUPERGROUP)), None))

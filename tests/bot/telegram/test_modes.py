@@ -31,7 +31,7 @@ async def test_each_mode_shows_a_card_and_then_answers_in_both_languages(bot, tg
         await bot.say(f"/{mode}比较北京和上海", language=language)
         card, answer = tg.messages()[-2:]
         assert card.text.startswith(title) and f"#{run}" in card.text and card.silent
-        assert "facts about Beijing" in card.text
+        assert "Beijing" in card.text
         assert (answer.text, list(answer.buttons)) == ("上海 wins", BUTTONS[language])
         assert "比较北京和上海" in prompt(ai) and f"/{mode}" not in prompt(ai)
     assert bot.endings == ["done", "done"]
@@ -41,13 +41,13 @@ async def test_the_card_is_live_and_ends_folded(bot, tg, ai, shop):
     shop.hold("search")
     ai.script("executor", ["I need the figure.", call("search", query="Beijing")], "Very big.")
     tg.say("/react How big is Beijing?")
-    card = await bot.until(lambda: next((m for m in tg.messages() if "… search(Beijing)" in m.text), None))
+    card = await bot.until(lambda: next((m for m in tg.messages() if "… Searching the web: Beijing" in m.text), None))
     assert "I need the figure." in card.text and list(card.buttons) == ["Stop"]
     shop.release("search")
     await bot.settled()
     assert tg.messages()[0] is card and not card.buttons
     assert "model calls 2 · tool calls 1" in card.text
-    assert styled(card, "expandable_blockquote") == ["· I need the figure.\n✓ search(Beijing) → facts about Beijing"]
+    assert styled(card, "expandable_blockquote") == ["✓ Searching the web: Beijing"]
 
 
 async def test_auto_says_why_and_when_it_moves_up(bot, tg, ai):
@@ -76,7 +76,7 @@ async def test_progress_as_messages_sends_each_step_silently(unstarted, tg, ai):
     answer = await unstarted.say("/plan Which is bigger?")
     title, steps, *calls, last = tg.messages()
     assert title.text.startswith("Plan") and "2 Look up Shanghai" in steps.text and last is answer
-    assert sorted(sent.text for sent in calls) == [f"✓ search({c}) → facts about {c}" for c in ("Beijing", "Shanghai")]
+    assert sorted(sent.text for sent in calls) == [f"✓ Searching the web: {c}" for c in ("Beijing", "Shanghai")]
     assert all(sent.silent and len(sent.versions) == 1 for sent in [title, steps, *calls])
 
 

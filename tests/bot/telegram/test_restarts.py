@@ -75,7 +75,7 @@ async def test_a_run_resumes_at_its_step_on_the_same_card(bot, tg, ai, shop):
     ai.script("executor", call("dump", size=3), call("search", query="tea"), "Found.")
     tg.say("/react find tea")
     tg.say("/direct hello")
-    await bot.until(lambda: any("search(tea)" in text for text in texts(tg)))
+    await bot.until(lambda: any("Searching the web: tea" in text for text in texts(tg)))
     await bot.stop()
     shop.release("search")
     ai.script("executor", "Hello.")

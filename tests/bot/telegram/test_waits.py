@@ -62,7 +62,7 @@ async def test_the_owner_approves_in_private_and_the_effect_runs_once(bot, tg, a
     await bot.restart()
     await bot.settled()
     (approval,) = tg.messages(OWNER)
-    assert "User3 (3)" in approval.text and '"order_id": "A1"' in approval.text and "reasons" not in approval.text
+    assert "User3 (3)" in approval.text and "order_id: A1" in approval.text and "reasons" not in approval.text
     assert "refund needs the owner's approval. I have asked them." in texts(tg, GROUP)
 
     for user in (MEMBER, OWNER):

@@ -45,7 +45,7 @@ async def test_steps_come_before_the_answer(ai):
     ai.script("planner", json.dumps([{"step": "Look it up", "tool_hint": "search", "arguments": {"query": "tea"}}]))
     ai.script("executor", "Tea is a drink.")
     out = await script("/plan比较 tea")
-    assert out.index("○ 1 Look it up") < out.index("✓ search(tea) → facts about tea") < out.index("Tea is a drink.")
+    assert out.index("○ 1 Look it up") < out.index("✓ Searching the web: tea") < out.index("Tea is a drink.")
 
 
 async def test_numbers_press_the_latest_buttons(ai):
@@ -76,7 +76,7 @@ async def test_an_open_approval_is_shown_again_at_the_next_start(ai, shop):
     await script("/react refund A1")
     assert not shop.ledger
     out = await script("y")
-    assert out.index("#1 refund A1") < out.index('"order_id": "A1"') < out.index("Refunded.")
+    assert out.index("#1 refund A1") < out.index("order_id: A1") < out.index("Refunded.")
 
 
 async def test_an_overdue_approval_is_not_offered_again(ai, configure):

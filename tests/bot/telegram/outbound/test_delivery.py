@@ -118,7 +118,7 @@ async def test_the_answer_arrives_though_its_request_and_card_were_deleted(bot, 
     shop.hold("search")
     ai.script("executor", call("search", query="tea"), "Found.")
     request = tg.say("/react find tea")
-    tg.delete(await tg.message("search(tea)", timeout=60))
+    tg.delete(await tg.message("Searching the web: tea", timeout=60))
     tg.delete(request)
     shop.release("search")
     await bot.settled()
@@ -174,7 +174,7 @@ async def test_steps_that_hold_up_an_answer_are_sent_as_one_message(unstarted, t
     monkeypatch.setattr(RateLimiter, "delay", lambda *_, **__: 0 if unstarted.endings == ["done"] else 0.01)
     await unstarted.say("/plan go")
     steps, answer = texts(tg)
-    assert answer == "All found." and all(f"facts about {query}" in steps for query in "abcd")
+    assert answer == "All found." and all(f"Look up {query}" in steps for query in "abcd")
 
 
 async def test_a_card_that_had_to_wait_still_comes_above_its_answer(bot, tg, ai, monkeypatch):
@@ -182,7 +182,7 @@ async def test_a_card_that_had_to_wait_still_comes_above_its_answer(bot, tg, ai,
     monkeypatch.setattr(RateLimiter, "delay", lambda *_, **__: 0 if bot.endings == ["done"] else 0.01)
     await bot.say("/react 1+1")
     card, answer = texts(tg)
-    assert "calculator" in card and answer == "Two."
+    assert "Calculating" in card and answer == "Two."
 
 
 async def test_replies_to_a_flood_of_commands_are_bounded(bot, tg, monkeypatch):
