@@ -1,38 +1,64 @@
-"""Questions over documents: `direct` with the paragraphs in its prompt, against `react`, which must search for them.
+"""Questions over documents: Thrice with the paragraphs as stored documents, against the bare model with them pasted in.
 
-python -m benchmarks.hotpotqa FILE [ROWS], where FILE holds JSON lines with "question", "answer" and "context".
+python -m benchmarks.hotpotqa FILE [--rows 0:20] [--arm documents|pasted] [--mode auto]
+
+FILE holds JSON lines with "question", "answer" and "context". The first 20 rows are for measuring, and prompts may be
+tuned on the others.
 """
 
+import argparse
 import asyncio
 import json
-import sys
+import time
 from pathlib import Path
 
 from benchmarks.harness import open_bench
+from core.domain.messages import Message, Prompt
 from core.domain.records import FileOwner
 from core.files.upload import store_upload
-from core.review.scoring import Score
+from core.review.scoring import is_correct
+
+MAX_TOKENS = 80
 
 
-async def main(rows):
-    scores = {name: Score() for name in ("direct, no documents", "react", "direct")}
+def articles(row):
+    return "\n\n".join(f"# {title}\n\n{paragraph}" for title, paragraph in row["context"])
+
+
+async def documents(bench, row, mode):
+    chat = f"hotpotqa-{time.time()}"
+    await store_upload(bench.store.files, FileOwner(chat, 0, chat), "articles.md", articles(row).encode())
+    run = await bench.run(row["question"], mode, chat)
+    return run.finished.answer, run.tokens
+
+
+async def pasted(bench, row, mode):
+    text = f"{articles(row)}\n\nAnswer from the articles above, in one sentence.\n\nQuestion: {row['question']}"
+    exchange = await bench.models.exchange("executor", Prompt((Message("user", text),), max_tokens=MAX_TOKENS), None)
+    return exchange.reply.text, exchange.reply.input_tokens + exchange.reply.output_tokens
+
+
+async def main(rows, arms, mode):
     async with open_bench() as bench:
-        names = {}
-        for row in rows:
-            text = "\n\n".join(f"# {title}\n\n{paragraph}" for title, paragraph in row["context"])
-            file = await store_upload(
-                bench.store.files, FileOwner(row["id"], 0, row["id"]), "articles.md", text.encode()
-            )
-            names[row["id"]] = (file.name,)
-        for name, score in scores.items():
+        await bench.engine.ready()
+        for arm in arms:
+            right = tokens = 0
+            began = time.monotonic()
             for row in rows:
-                files = names[row["id"]] if name == "direct" else ()
-                run = await bench.run(row["question"], name.partition(",")[0], row["id"], files=files)
-                right = score.add(run, row["answer"])
-                print(name, right, run.tool_calls, repr(row["answer"]), repr(run.finished.answer[:200]), flush=True)
-    print(*(f"{name}: {score}" for name, score in scores.items()), sep="\n")
+                answer, used = await arm(bench, row, mode)
+                is_right = is_correct(row["question"], answer, row["answer"])
+                right += is_right
+                tokens += used
+                print(arm.__name__, "right" if is_right else "WRONG", repr(row["answer"]), repr(answer), flush=True)
+            print(f"{arm.__name__}: {right}/{len(rows)} right, {tokens} tokens, {time.monotonic() - began:.0f} s")
 
 
 if __name__ == "__main__":
-    lines = Path(sys.argv[1]).read_text("utf-8").splitlines()[: int(sys.argv[2]) if sys.argv[2:] else 20]
-    asyncio.run(main([json.loads(line) for line in lines]))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--rows", default="0:20", type=lambda text: slice(*map(int, text.split(":"))))
+    parser.add_argument("--arm", choices=["documents", "pasted"])
+    parser.add_argument("--mode", default="auto")
+    options = parser.parse_args()
+    chosen = [json.loads(line) for line in options.file.read_text("utf-8").splitlines()[options.rows]]
+    asyncio.run(main(chosen, [arm for arm in (documents, pasted) if options.arm in (None, arm.__name__)], options.mode))
