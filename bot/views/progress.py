@@ -45,8 +45,7 @@ def announcement(trajectory: Trajectory, event: events.Event, t: Translator) -> 
             return "\n".join([t("progress.plan", version=event.version), *steps])
         case events.ToolFinished():
             use = next(use for use in trajectory.tool_uses() if use.finished is event)
-            thought = in_words(use.started.thought, 2 * LINE_WIDTH)
-            return f"· {thought}\n{_tool_line(use, t)}" if thought else _tool_line(use, t)
+            return "\n".join([*_thought_lines(use), _tool_line(use, t)])
         case events.StepChanged() if event.state != "running":
             step = next(step for step, _ in trajectory.steps() if step.id == event.step)
             return "" if _is_one_call(step, _uses_in(trajectory, step)) else _step_line(step, event, [], t)
@@ -114,7 +113,10 @@ def _card_lines(trajectory: Trajectory, t: Translator) -> list[str]:
         if event is trajectory.last(events.Planned):
             lines += _plan_lines(trajectory, t)
         elif isinstance(event, events.ToolStarted) and event.key in outside_plan:
-            lines.append(_tool_line(outside_plan[event.key], t))
+            use = outside_plan[event.key]
+            if not (use.finished or trajectory.finished):
+                lines += _thought_lines(use)
+            lines.append(_tool_line(use, t))
         elif isinstance(event, events.Asked) and event.key not in answered and not trajectory.finished:
             lines.append(f"⏸ {waiting_text(event, t)}")
         elif line := _event_line(event, t):
@@ -176,6 +178,11 @@ def _step_line(step: events.Step, change: events.StepChanged, uses: list[ToolUse
     elif change.state == "done":
         result = if_brief(change.result)
     return _joined(f"{STATE_MARKS[change.state]} {step.id} {text}", " → ", result)
+
+
+def _thought_lines(use: ToolUse) -> list[str]:
+    thought = in_words(use.started.thought, 2 * LINE_WIDTH)
+    return [f"· {thought}"] if thought else []
 
 
 def _tool_line(use: ToolUse, t: Translator) -> str:
