@@ -140,8 +140,14 @@ class Report:
 
 @dataclass(frozen=True)
 class Figure:
+    """A figure of an answer, or the words of a wrong rank or direction."""
+
     text: str
     source: str  # a step's key, or a part of the context; empty if it is unverified
+    fault: str = ""  # why it is unverified: "label", "rank", "direction", or empty if it has no source
+    cell: str = ""  # the row, column and value that it comes from, or that contradict it
+    formula: str = ""  # the arithmetic that gives it
+    query: int = 0  # the number of its query, within a report
 
 
 @dataclass(frozen=True)
