@@ -81,7 +81,7 @@ async def attach(store: SqliteStore, caller: Caller, paths: Sequence[Path], disp
         raise BadFile(caller.t("file.same_name", name=twice))
     names = []
     if paths and caller.topic < 0:  # files of single commands would otherwise fill the chat
-        earlier = [file for file in await store.files.of(caller.chat) if file.owner.topic == caller.topic]
+        earlier = [file for file in await store.files.of(caller.chat, earlier=True) if file.owner.topic == caller.topic]
         for file in earlier[:-MAX_COMMAND_FILES]:
             await store.files.delete(file.id)
     for path in paths:

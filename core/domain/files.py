@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+KEPT_VERSIONS = 12  # uploads of one name, the latest included
+
 
 @dataclass(frozen=True)
 class Remark:
@@ -29,6 +31,11 @@ class Table:
     rows: int
     columns: tuple[Column, ...]
     remarks: tuple[Remark, ...] = ()  # rows set aside, and how anything ambiguous was read
+
+    @property
+    def dates(self) -> str:
+        """The range of its first column of dates."""
+        return next((column.values for column in self.columns if column.type in ("DATE", "TIMESTAMP")), "")
 
 
 @dataclass(frozen=True)

@@ -110,8 +110,11 @@ class Conversations(Protocol):
 
 
 class Files(Protocol):
-    async def of(self, chat: str) -> list[StoredFile]:
-        """Return the files that people sent, oldest first."""
+    async def of(self, chat: str, run: int | None = None, *, earlier: bool = False) -> list[StoredFile]:
+        """Return the files that people sent, oldest first: the latest of each name, or with `earlier` all versions.
+
+        With `run`, a version sent after that run's request is left out, unless the run has asked a question.
+        """
 
     async def get(self, file: int) -> StoredFile | None: ...
     async def write(self, name: str, data: bytes) -> Path: ...
@@ -120,8 +123,15 @@ class Files(Protocol):
     async def search(self, files: Sequence[int], query: str, limit: int) -> list[tuple[int, Passage]]: ...
     async def save(self, owner: FileOwner, name: str, data: bytes, run: int | None = None) -> StoredFile: ...
 
-    async def add(self, owner: FileOwner, path: Path, contents: Contents, passages: Sequence[Passage]) -> StoredFile:
-        """Register a file, replacing the chat's earlier file of that name."""
+    async def add(
+        self,
+        owner: FileOwner,
+        path: Path,
+        contents: Contents,
+        passages: Sequence[Passage],
+        same_as: StoredFile | None = None,
+    ) -> StoredFile:
+        """Register a file as the next version of its name, or in place of `same_as`, which has the same bytes."""
 
 
 class Waits(Protocol):

@@ -146,3 +146,6 @@ class StoredFile:
     path: Path  # in a folder of its own, with any copy derived from it
     size: int
     contents: Contents
+    version: int = 1  # among the chat's uploads of this name
+    sent: float = 0  # when these bytes were first sent
+    is_earlier: bool = False  # there is a later version

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from core.domain.files import Table
@@ -9,9 +10,14 @@ from core.domain.ports import Files
 from core.domain.records import Request, StoredFile
 from core.files.queries.engine import View
 
+NamedTable = tuple[StoredFile, Table, View]
 
-async def visible_files(files: Files, request: Request) -> list[StoredFile]:
-    stored = await files.of(request.files_chat or request.chat)
+
+async def visible_files(
+    files: Files, request: Request, run: int | None = None, *, earlier: bool = False
+) -> list[StoredFile]:
+    """Return the latest version of each file, oldest first. `run` and `earlier` are as in `Files.of`."""
+    stored = await files.of(request.files_chat or request.chat, run, earlier=earlier)
     return [file for file in stored if request.chat_files or file.name in request.files]
 
 
@@ -19,15 +25,42 @@ def database_of(source: Path) -> Path:
     return source.parent / ".tables.duckdb"  # no upload's name starts with a dot
 
 
-def named_tables(files: Sequence[StoredFile]) -> list[tuple[StoredFile, Table, View]]:
-    """Name each table after its file's stem, plus the sheet if there are several. An older namesake gets a number."""
+def named_tables(files: Sequence[StoredFile]) -> list[NamedTable]:
+    """Name each table after its file's stem, plus the sheet if there are several. An older namesake gets a number.
+
+    Earlier versions add `_v1`, `_v2` and so on. They come last, so that they never take the name of a file.
+    """
     named, taken = [], set[str]()
-    for file in reversed(files):
+    latest_names: dict[tuple[str, str], str] = {}
+    for file in sorted(files, key=lambda file: (file.is_earlier, -file.id)):
         for index, table in enumerate(file.contents.tables):
             written = "_".join(filter(None, [Path(file.name).stem, table.sheet]))
             base = re.sub(r"\W+", "_", written).strip("_") or "data"
-            name = next(n for n in (base, *(f"{base}_{n}" for n in range(2, len(taken) + 3))) if n.lower() not in taken)
+            if file.is_earlier:
+                base = f"{latest_names.get((file.name, table.sheet), base)}_v{file.version}"
+                written = f"{written}_v{file.version}"
+            numbered = (f"{base}_{number}" for number in count(2))
+            name = next(name for name in chain([base], numbered) if name.lower() not in taken)
             taken.add(name.lower())
+            if not file.is_earlier:
+                latest_names[file.name, table.sheet] = name
             aliases = (written,) if name == base != written else ()
-            named.append((file, table, View(name, database_of(file.path), f"t{index}", aliases)))
+            named.append((file, table, View(name, database_of(file.path), f"t{index}", aliases, file.is_earlier)))
     return named
+
+
+def uploaded_before(
+    file: StoredFile, table: Table, tables: Sequence[NamedTable], sent_together: Sequence[str] = ()
+) -> list[NamedTable]:
+    """Return the tables of the uploads before this one, newest first. Files sent together count as before each other.
+
+    Of a workbook that has a sheet of the table's name, only that sheet is returned.
+    """
+    together = sent_together if file.name in sent_together and not file.is_earlier else ()
+    found = []
+    for other, candidate, view in tables:
+        is_before = other.id < file.id or (other.name in together and other.name != file.name)
+        has_the_sheet = any(each.sheet == table.sheet for each in other.contents.tables)
+        if is_before and (candidate.sheet == table.sheet or not has_the_sheet):
+            found.append((other, candidate, view))
+    return sorted(found, key=lambda named: -named[0].id)

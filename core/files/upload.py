@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from core.domain.events import FileKind
-from core.domain.files import Passage
+from core.domain.files import KEPT_VERSIONS, Passage
 from core.domain.ports import Files
 from core.domain.records import Contents, FileOwner, StoredFile
 from core.files.catalogue import database_of
@@ -17,12 +18,14 @@ from core.files.pictures import picture_format
 from core.files.remarks import UnreadableFile, remark
 from core.files.tables import load
 from core.support.limited_process import OverLimit, ProcessLimits, run_limited
+from core.support.threads import in_thread
 
 T = TypeVar("T")
 
 MAX_MEGABYTES = 50
 MAX_PICTURE_MEGABYTES = 10
-MAX_FILES = 50  # tables and documents in one chat
+MAX_FILES = 50  # tables and documents in one chat, not counting their earlier versions
+MAX_CHAT_MEGABYTES = 2500  # of those files, earlier versions included
 MAX_STEM = 60
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods"}
 KNOWN_SUFFIXES = {*TABLE_SUFFIXES, ".pdf", ".docx", ".md", ".txt", ".jpg", ".jpeg", ".png"}
@@ -33,17 +36,18 @@ async def store_upload(
 ) -> StoredFile:
     """Read and store the file, or raise UnreadableFile and change nothing.
 
-    It replaces the owner's file of the same name, unless that name is in `spared`.
+    It becomes the next version of the owner's file of the same name, unless that name is in `spared`.
     """
-    kind, present = _kind(name, data), await store.of(owner.chat)
+    kind, present = _kind(name, data), await store.of(owner.chat, earlier=True)
     limit = MAX_PICTURE_MEGABYTES if kind == "picture" else MAX_MEGABYTES
     if not data:
         raise UnreadableFile(remark("file.empty"))
     if len(data) > limit * 2**20:
         raise UnreadableFile(remark("file.too_large", megabytes=limit))
     name = _free_name(name, {file.name for file in present if file.owner.user != owner.user} | {*spared})
-    if kind != "picture" and sum(f.contents.kind != "picture" and f.name != name for f in present) >= MAX_FILES:
-        raise UnreadableFile(remark("file.too_many", count=MAX_FILES))
+    same = await _sent_before(present, name, data)
+    if kind != "picture" and not same:
+        _check_room(present, name, len(data))
     path = await store.write(name, data)
     try:
         contents, passages = await _read(kind, path)
@@ -53,7 +57,25 @@ async def store_upload(
         if corrupt and path.suffix.lower() not in KNOWN_SUFFIXES:
             raise UnreadableFile(remark("file.unsupported")) from None
         raise
-    return await store.add(owner, path, contents, passages)
+    return await store.add(owner, path, contents, passages, same)
+
+
+async def _sent_before(present: Sequence[StoredFile], name: str, data: bytes) -> StoredFile | None:
+    """Return the latest version of this name, if it has the same bytes."""
+    for file in present:
+        if file.name == name and not file.is_earlier and file.size == len(data):
+            with suppress(FileNotFoundError):
+                return file if await in_thread(file.path.read_bytes) == data else None
+    return None
+
+
+def _check_room(present: Sequence[StoredFile], name: str, size: int) -> None:
+    others = [file for file in present if file.contents.kind != "picture" and file.name != name]
+    if len({file.name for file in others}) >= MAX_FILES:
+        raise UnreadableFile(remark("file.too_many", count=MAX_FILES))
+    staying = [file for file in present if file.name == name][1 - KEPT_VERSIONS :]
+    if size + sum(file.size for file in others + staying) > MAX_CHAT_MEGABYTES * 2**20:
+        raise UnreadableFile(remark("file.chat_full", megabytes=MAX_CHAT_MEGABYTES))
 
 
 def _kind(name: str, data: bytes) -> FileKind:

@@ -34,7 +34,9 @@ async def prepare(journal: Journal) -> Prepared:
     executor = services.models.profile("executor")
     conversation = await _conversation(journal, executor.window)
     lessons, precedents = await _recall(services, request) if request.memory else ((), [])
-    files = await file_contexts(services.store.files, request, conversation.turns, lessons, executor)
+    files = await file_contexts(
+        services.store.files, request, conversation.turns, lessons, executor, journal.trajectory.record.id
+    )
     plans = request.mode in services.planning_modes
     tools = services.tools.offered(request, {file.kind for file in files}, small_model=executor.is_small, plans=plans)
     prepared = Prepared(

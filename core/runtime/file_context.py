@@ -15,7 +15,7 @@ from core.models.window import excerpt
 from core.prompts import prompt_text
 from core.routing import route
 from core.routing.report_requests import earlier_report_requests
-from core.runtime.table_descriptions import Detail, describe_table
+from core.runtime.table_descriptions import Detail, describe_table, describe_versions
 
 PICTURE_TURNS = 3  # a picture is shown again for this many turns
 MAX_PICTURES = 10
@@ -24,14 +24,21 @@ MAX_SEARCHED_TABLES = 4
 
 
 async def file_contexts(
-    store: Files, request: Request, turns: Sequence[PastTurn], lessons: Sequence[Lesson], model: ModelProfile
+    store: Files,
+    request: Request,
+    turns: Sequence[PastTurn],
+    lessons: Sequence[Lesson],
+    model: ModelProfile,
+    run: int | None = None,
 ) -> tuple[FileContext, ...]:
     """Describe each file. Those sent with the request share a third of the window, and the others a sixth."""
-    files = await visible_files(store, request)
+    uploads = await visible_files(store, request, run, earlier=True)
+    files = [file for file in uploads if not file.is_earlier]
     readable = [file for file in files if file.contents.kind != "picture"]
     attached = [file for file in readable if file.name in request.files]
     surveys = await _survey(readable, request, turns, lessons)
-    all_tables = named_tables(readable)
+    all_tables = named_tables(uploads)
+    detail: Detail = "short" if model.is_small else "full"
     contexts = _pictures(files, request, turns)
     for file in readable:
         if file in attached:
@@ -42,7 +49,8 @@ async def file_contexts(
             contexts.append(await _document(store, file, room if file in attached else 0))
         else:
             tables = {view.name: table for source, table, view in all_tables if source is file}
-            contexts.append(_table_file(file, tables, surveys, room, "short" if model.is_small else "full"))
+            versions = describe_versions(file, all_tables, request.zone, detail)
+            contexts.append(_table_file(file, tables, surveys, versions, room, detail))
     return tuple(contexts)
 
 
@@ -66,18 +74,19 @@ async def _survey(
 
 
 def _table_file(
-    file: StoredFile, tables: dict[str, Table], surveys: dict[str, Survey], room: int, detail: Detail
+    file: StoredFile, tables: dict[str, Table], surveys: dict[str, Survey], versions: str, room: int, detail: Detail
 ) -> FileContext:
     surveyed = [(name, table, surveys.get(name, Survey())) for name, table in tables.items()]
     text = "\n\n".join(describe_table(*each, detail) for each in surveyed)
+    room = max(room - estimate(versions), room // 2)
     if estimate(text) > room:
         text = excerpt("\n\n".join(describe_table(*each, "names") for each in surveyed), room)
+    text = f"{text}\n{versions}".rstrip()
     return FileContext(file.id, file.name, "table", text, tables=tuple(_outline(*each) for each in surveyed))
 
 
 def _outline(name: str, table: Table, survey: Survey) -> TableOutline:
-    dates = next((column.values for column in table.columns if column.type in ("DATE", "TIMESTAMP")), "")
-    return TableOutline(name, table.rows, tuple(column.name for column in table.columns), dates, survey.mentions)
+    return TableOutline(name, table.rows, tuple(column.name for column in table.columns), table.dates, survey.mentions)
 
 
 async def _document(store: Files, file: StoredFile, room: int) -> FileContext:

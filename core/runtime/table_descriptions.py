@@ -1,8 +1,14 @@
 """Describes a table for a model: its columns, some of their values, and the values that the request mentions."""
 
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Literal
+from zoneinfo import ZoneInfo
 
 from core.domain.files import Column, Table
+from core.domain.records import StoredFile
+from core.files.catalogue import NamedTable
+from core.files.column_changes import column_changes
 from core.files.queries.identifiers import quote_name
 from core.files.queries.mentions import as_condition
 from core.files.queries.survey import Survey
@@ -11,6 +17,9 @@ from core.prompts import prompt_text
 Detail = Literal["full", "short", "names"]
 
 SHORT_VALUES = 48  # bytes of one column's sample values; reading the prompt is most of a small model's time
+LISTED_VERSIONS = {"full": 11, "short": 2}  # the older ones share a line
+MAX_SHEETS = 3  # named for each version
+MAX_CHANGED = 6  # columns named for each version
 
 
 def describe_table(name: str, table: Table, survey: Survey, detail: Detail) -> str:
@@ -30,6 +39,43 @@ def describe_table(name: str, table: Table, survey: Survey, detail: Detail) -> s
     if conditions:
         lines.append(prompt_text("executor", "mentions", values="; ".join(conditions)))
     return "\n".join(lines)
+
+
+def describe_versions(file: StoredFile, tables: Sequence[NamedTable], zone: str, detail: Detail) -> str:
+    """Say whether the file is the newest of several, and list its earlier versions with their dates."""
+    lines = []
+    latest = {source.id for source, _, _ in tables if not source.is_earlier}
+    if len(latest) > 1 and file.id == max(latest):
+        lines.append(prompt_text("executor", "newest_table"))
+    versions: dict[int, list[NamedTable]] = {}  # the newest first
+    for named in tables:
+        if named[0].is_earlier and named[0].name == file.name:
+            versions.setdefault(named[0].id, []).append(named)
+    uploads, most = list(versions.values()), LISTED_VERSIONS[detail]
+    if uploads:
+        lines.append(prompt_text("executor", "versions"))
+        lines += [_version_line(sheets, file, zone, detail) for sheets in uploads[:most]]
+    if len(uploads) > most:
+        lines.append(prompt_text("executor", "oldest_version", version=_version_line(uploads[-1], file, zone, detail)))
+    return "\n".join(lines)
+
+
+def _version_line(sheets: Sequence[NamedTable], latest: StoredFile, zone: str, detail: Detail) -> str:
+    file, table, _ = max(sheets, key=lambda named: named[1].rows)
+    names = ", ".join(quote_name(view.name) for _, _, view in sheets[:MAX_SHEETS])
+    if len(sheets) > MAX_SHEETS:
+        names += ", …"
+    parts = [
+        prompt_text("executor", "version", names=names, sent=datetime.fromtimestamp(file.sent, ZoneInfo(zone)).date())
+    ]
+    if table.dates:
+        parts.append(prompt_text("executor", "version_dates", dates=table.dates))
+    now = next((each for each in latest.contents.tables if each.sheet == table.sheet), latest.contents.tables[0])
+    changes = column_changes(table, now)
+    for key, columns in (("version_lacks", changes.added), ("version_has", changes.removed)):
+        if columns and detail == "full":
+            parts.append(prompt_text("executor", key, columns=", ".join(map(quote_name, columns[:MAX_CHANGED]))))
+    return "; ".join(parts)
 
 
 def _column_line(column: Column, detail: Detail, *, has_blanks: bool) -> str:

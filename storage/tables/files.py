@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import os
 import secrets
 import shutil
@@ -9,11 +10,12 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from core.domain.files import Passage
+from core.domain.files import KEPT_VERSIONS, Passage
 from core.domain.records import Contents, FileOwner, StoredFile
 from core.text.words import words
 from storage.database import FILE_FOLDERS, Database
@@ -22,6 +24,7 @@ from storage.search.full_text import any_word_query
 KEPT = {"picture": 20, "made": 100}  # the latest of a chat; tables and documents stay until they are deleted
 PASSAGES_AT_ONCE = 100  # so that other chats get their turn at the database
 UNFINISHED_FOR = 3600  # seconds, after which a file that is still being read was left by a crash
+NAMESAKES = "chat = ? AND name = ? AND kind != 'made'"
 
 _contents = TypeAdapter(Contents)
 
@@ -40,25 +43,37 @@ class FileTable:
 
     async def save(self, owner: FileOwner, name: str, data: bytes, run: int | None = None) -> StoredFile:
         """Store a generated file, such as a chart or an export."""
-        return await self.add(owner, await self.write(name, data), Contents("made"), (), run)
+        return await self.add(owner, await self.write(name, data), Contents("made"), (), run=run)
 
     async def add(
-        self, owner: FileOwner, path: Path, contents: Contents, passages: Sequence[Passage], run: int | None = None
+        self,
+        owner: FileOwner,
+        path: Path,
+        contents: Contents,
+        passages: Sequence[Passage],
+        same_as: StoredFile | None = None,
+        run: int | None = None,
     ) -> StoredFile:
         size, described = (await asyncio.to_thread(path.stat)).st_size, _contents.dump_json(contents).decode()
+        now = time.time()
+        version, sent = (same_as.version, same_as.sent) if same_as else (None, now)
+        next_version = f"(SELECT coalesce(max(version), 0) + 1 FROM files WHERE {NAMESAKES})"
         (row,) = await self._db.execute(
-            "INSERT INTO files (chat, topic, user, name, kind, folder, size, contents, run, created, after_run)"
-            " SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(max(id), 0) FROM runs RETURNING *",
+            "INSERT INTO files"
+            " (chat, topic, user, name, kind, folder, size, contents, run, created, sent, version, after_run)"
+            f" SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, {next_version}), coalesce(max(id), 0)"
+            " FROM runs RETURNING *",
             *(owner.chat, owner.topic, owner.user, path.name, contents.kind, path.parent.name),
-            *(size, described, run, time.time()),
+            *(size, described, run, now, sent, version, owner.chat, path.name),
         )
         for start in range(0, len(passages), PASSAGES_AT_ONCE):
             await self._index(row["id"], path.stem, passages[start : start + PASSAGES_AT_ONCE])
         await self._db.execute("UPDATE files SET ready = 1 WHERE id = ?", row["id"])
         if contents.kind != "made":
-            await self.delete_where(
-                "chat = ? AND name = ? AND kind != 'made' AND id < ?", owner.chat, path.name, row["id"]
-            )
+            replaced = f"{NAMESAKES} AND id < ? AND (version = ? OR kind = 'picture')"
+            await self.delete_where(replaced, owner.chat, path.name, row["id"], row["version"])
+            oldest = f"SELECT id FROM files WHERE {NAMESAKES} AND ready ORDER BY id DESC LIMIT -1 OFFSET ?"
+            await self.delete_where(f"id IN ({oldest})", owner.chat, path.name, KEPT_VERSIONS)
         if kept := KEPT.get(contents.kind):
             older = "SELECT id FROM files WHERE chat = ? AND kind = ? ORDER BY id DESC LIMIT -1 OFFSET ?"
             await self.delete_where(f"id IN ({older})", owner.chat, contents.kind, kept)
@@ -67,9 +82,24 @@ class FileTable:
     async def get(self, file: int) -> StoredFile | None:
         return next(map(self._file, await self._db.execute("SELECT * FROM files WHERE id = ?", file)), None)
 
-    async def of(self, chat: str) -> list[StoredFile]:
+    async def of(self, chat: str, run: int | None = None, *, earlier: bool = False) -> list[StoredFile]:
         sql = "SELECT * FROM files WHERE chat = ? AND kind != 'made' AND ready ORDER BY id"
-        return [self._file(row) for row in await self._db.execute(sql, chat)]
+        rows = await self._db.execute(sql, chat)
+        asked = await self._asked_at(run) if run and rows else math.inf
+        shown, latest = [], {}
+        for row in rows:
+            if row["sent"] <= asked or row["name"] not in latest:
+                shown.append(row)
+                latest[row["name"]] = row["id"]
+        current = set(latest.values())
+        wanted = [row for row in shown if earlier or row["id"] in current]
+        return [replace(self._file(row), is_earlier=row["id"] not in current) for row in wanted]
+
+    async def _asked_at(self, run: int) -> float:
+        """Return when the run was asked for. After a question there is no such limit: the answer may be a new file."""
+        questions = "SELECT 1 FROM waits WHERE run = ?1 AND about = 'question'"
+        rows = await self._db.execute(f"SELECT created FROM runs WHERE id = ?1 AND NOT EXISTS ({questions})", run)
+        return float(rows[0]["created"]) if rows else math.inf
 
     async def unused(self, owner: FileOwner) -> tuple[str, ...]:
         """Return the names of the files that someone has sent in a topic since their last request there."""
@@ -79,7 +109,7 @@ class FileTable:
             " ORDER BY id",
             *(owner.chat, owner.topic, owner.user),
         )
-        return tuple(name for (name,) in rows)
+        return tuple(dict.fromkeys(name for (name,) in rows))
 
     async def first_passages(self, file: int, limit: int) -> list[Passage]:
         sql = "SELECT text, page, heading FROM passages WHERE file = ? ORDER BY id LIMIT ?"
@@ -98,6 +128,10 @@ class FileTable:
 
     async def delete(self, file: int) -> None:
         await self.delete_where("id = ?", file)
+
+    async def delete_versions(self, file: StoredFile) -> None:
+        """Delete the file and its earlier versions."""
+        await self.delete_where(f"{NAMESAKES} AND id <= ?", file.owner.chat, file.name, file.id)
 
     async def sweep(self) -> None:
         """Remove what a crash left half-stored."""
@@ -132,7 +166,8 @@ class FileTable:
 
     def _file(self, row: sqlite3.Row) -> StoredFile:
         owner, path = FileOwner(row["chat"], row["topic"], row["user"]), self._root / row["folder"] / row["name"]
-        return StoredFile(row["id"], owner, row["name"], path, row["size"], _contents.validate_json(row["contents"]))
+        contents = _contents.validate_json(row["contents"])
+        return StoredFile(row["id"], owner, row["name"], path, row["size"], contents, row["version"], row["sent"])
 
 
 def _write(path: Path, data: bytes) -> None:

@@ -92,7 +92,7 @@ def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: s
     schema: Schema = {}
     for view in sorted(views, key=lambda view: view not in named):
         names = [name for name, owner in owners.values() if owner is view]
-        if not names:
+        if not names or (view.is_earlier and view not in named):
             continue
         table, path = quote_name(names[0]), quote_text(str(view.database))
         try:

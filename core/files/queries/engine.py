@@ -24,6 +24,7 @@ class View:
     database: Path
     table: str
     aliases: tuple[str, ...] = ()
+    is_earlier: bool = False  # an earlier version of a file, which exists only for a query that names it
 
 
 @dataclass(frozen=True)

@@ -124,10 +124,10 @@ async def test_files_stay_in_their_chat(bot, tg, ai):
     assert len(bot.rows("SELECT * FROM files")) == 3
 
 
-async def test_deleting_or_replacing_a_file_leaves_nothing_of_it(bot, tg):
+async def test_deleting_a_file_leaves_nothing_of_any_version(bot, tg):
     await send(bot, tg, "../notes.txt", b"kumquat")
     await send(bot, tg, "notes.txt", b"plum")
-    assert [path.read_bytes() for path in bot.folder.glob("files/*/*")] == [b"plum"]
+    assert {path.read_bytes() for path in bot.folder.glob("files/*/*")} == {b"kumquat", b"plum"}
     listing = await bot.say("/files")
     await bot.press(listing, "Delete notes.txt")
     assert "No files" in listing.text and not list(bot.folder.glob("files/*"))
@@ -228,7 +228,7 @@ async def test_a_reply_to_a_file_reuses_it_replaces_none_and_needs_none(bot, tg)
     await bot.say("/direct What changed?", reply_to=old)
     await bot.say("/direct How do I open this?", reply_to=bad)
     assert attached(bot) == [["n.txt"], ["n.txt", "n_2.txt"], []]
-    assert sorted(path.read_bytes() for path in bot.folder.glob("files/*/*")) == [b"new", b"old"]
+    assert sorted(path.read_bytes() for path in bot.folder.glob("files/*/*")) == [b"new", b"old", b"old"]
 
 
 async def test_two_files_of_one_name_in_an_album_are_both_kept(bot, tg):
