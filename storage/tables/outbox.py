@@ -1,6 +1,7 @@
 """Outgoing messages, kept until they are sent. A key is accepted once, so a replay sends nothing twice."""
 
 import json
+import sqlite3
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from storage.database import SqlTable
 Kind = Literal["message", "step", "card"]
 KEPT_FOR = 30 * 86_400
 DUE = "payload IS NOT NULL AND NOT abandoned"
+COLUMNS = "key, chat, topic, kind, payload, run, message, revision"
 PARTS_OF = "key > ?1 || ':' AND key < ?1 || '::'"  # parts are numbered after a colon, and digits sort below it
 
 
@@ -44,12 +46,19 @@ class OutboxTable(SqlTable):
     async def next(self, chat: str, *, cards_last: bool) -> OutgoingMessage | None:
         """Return the oldest message that is due. Edits of a card go last, and so does a card that a 429 held up."""
         rows = await self._db.execute(
-            "SELECT key, chat, topic, kind, payload, run, message, revision FROM outbox"
+            f"SELECT {COLUMNS} FROM outbox"
             f" LEFT JOIN cooldowns USING (chat) WHERE {DUE} AND chat = ?"
             " ORDER BY kind = 'card' AND (? OR message IS NOT NULL OR created < coalesce(until, 0)), id LIMIT 1",
             *(chat, cards_last),
         )
-        return OutgoingMessage(**dict(rows[0], payload=json.loads(rows[0]["payload"]))) if rows else None
+        return _as_message(rows[0]) if rows else None
+
+    async def group_of(self, first: OutgoingMessage) -> list[OutgoingMessage]:
+        """Return the due messages that go in one request with this one: an album, or the parts of a rich message."""
+        if not (group := first.payload.get("group")):
+            return [first]
+        sql = f"SELECT {COLUMNS} FROM outbox WHERE {DUE} AND chat = ? AND json_extract(payload, '$.group') = ? ORDER BY id"
+        return [_as_message(row) for row in await self._db.execute(sql, first.chat, group)] or [first]
 
     async def merge_steps(self, first: OutgoingMessage, room: int) -> bool:
         """Join the steps that hold up their run's next message, as many of the latest as fit. False if none do."""
@@ -77,20 +86,29 @@ class OutboxTable(SqlTable):
     async def chats_with_backlog(self) -> list[str]:
         return [chat for (chat,) in await self._db.execute(f"SELECT DISTINCT chat FROM outbox WHERE {DUE}")]
 
-    async def sent(self, outgoing: OutgoingMessage, message: int | None) -> None:
-        """Mark the message as sent. A card that changed in the meantime stays due."""
+    async def sent(self, group: Sequence[OutgoingMessage], messages: Sequence[int | None]) -> None:
+        """Mark the messages as sent, all or none. A card that changed in the meantime stays due."""
         sql = "UPDATE outbox SET message = ?, payload = iif(revision = ?, NULL, payload) WHERE key = ?"
-        await self._db.execute(sql, message, outgoing.revision, outgoing.key)
+        async with self._db.transaction() as execute:
+            for outgoing, message in zip(group, messages, strict=True):
+                await execute(sql, message, outgoing.revision, outgoing.key)
 
-    async def amend(self, outgoing: OutgoingMessage) -> None:
+    async def amend(self, group: Sequence[OutgoingMessage]) -> None:
         sql = "UPDATE outbox SET topic = ?, message = ?, payload = ? WHERE key = ? AND revision = ?"
-        payload = json.dumps(outgoing.payload, ensure_ascii=False)
-        await self._db.execute(sql, outgoing.topic, outgoing.message, payload, outgoing.key, outgoing.revision)
+        async with self._db.transaction() as execute:
+            for outgoing in group:
+                payload = json.dumps(outgoing.payload, ensure_ascii=False)
+                await execute(sql, outgoing.topic, outgoing.message, payload, outgoing.key, outgoing.revision)
 
-    async def abandon(self, outgoing: OutgoingMessage, *, hold: bool = False) -> None:
-        """Give up on a message. With `hold` it keeps its text, and is due again after `release`."""
-        sql = "UPDATE outbox SET payload = iif(?, payload, NULL), abandoned = 1 WHERE key = ?"
-        await self._db.execute(sql, hold, outgoing.key)
+    async def abandon(self, outgoing: OutgoingMessage) -> None:
+        await self._db.execute("UPDATE outbox SET payload = NULL, abandoned = 1 WHERE key = ?", outgoing.key)
+
+    async def hold(self, group: Sequence[OutgoingMessage]) -> None:
+        """Set the messages aside until `release`. Progress is not kept."""
+        sql = "UPDATE outbox SET payload = iif(kind = 'message', payload, NULL), abandoned = 1 WHERE key = ?"
+        async with self._db.transaction() as execute:
+            for outgoing in group:
+                await execute(sql, outgoing.key)
 
     async def release(self, chat: str) -> bool:
         sql = "UPDATE outbox SET abandoned = 0 WHERE payload IS NOT NULL AND abandoned AND chat = ? RETURNING 1"
@@ -141,6 +159,10 @@ class OutboxTable(SqlTable):
             " AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.id = run AND status != 'finished')",
             time.time() - KEPT_FOR,
         )
+
+
+def _as_message(row: sqlite3.Row) -> OutgoingMessage:
+    return OutgoingMessage(**dict(row, payload=json.loads(row["payload"])))
 
 
 def prompt_name(wait: int) -> str:

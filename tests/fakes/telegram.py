@@ -53,6 +53,7 @@ class FakeTelegram(Methods):
         self.refused = []
         self.confirmed = 0
         self.on_confirm = None
+        self.proxy_limit = None  # bytes; a larger request gets a proxy's HTML page with status 413
         self.downloads = asyncio.Event()  # cleared, they hang
         self.downloads.set()
         self._methods["deleteWebhook"] = self._delete_webhook
@@ -133,6 +134,11 @@ class FakeTelegram(Methods):
             return web.Response(status=400)  # the client died before its request was whole
         call = Call(request.match_info["method"], {}, time.monotonic())
         self.calls.append(call)
+        if self.proxy_limit and (request.content_length or 0) > self.proxy_limit:
+            for upload in (value for value in form.values() if isinstance(value, web.FileField)):
+                upload.file.close()
+            call.status = 413
+            return web.Response(status=413, text="<h1>413</h1>", content_type="text/html")
         try:
             call.params = {name: _decode(name, value) for name, value in form.items()}
             body = {"ok": True, "result": await self._dispatch(request.match_info["token"], call)}

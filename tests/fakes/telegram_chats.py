@@ -25,7 +25,7 @@ class Sent:
     id: int
     chat: int
     topic: int | None
-    text: str  # the caption, for a document
+    text: str  # the caption, for a file; for a rich message, its blocks as text
     entities: list[dict]
     keyboard: list[list[dict]]
     silent: bool
@@ -33,6 +33,9 @@ class Sent:
     versions: list[str]
     filename: str | None = None
     content: bytes | None = field(default=None, repr=False)
+    is_photo: bool = False
+    album: str | None = None
+    rich: dict | None = None
 
     @property
     def buttons(self):
@@ -64,12 +67,17 @@ class Chats:
         self._deleted_by_people = set()
         self._queries = set()
         self._blocked = set()
+        self._forbidden = defaultdict(set)  # chat -> kinds of media
         self._upgraded = {}
         self._files = {}
 
     def messages(self, chat=None):
         """The bot's messages that still exist, oldest first."""
         return [sent for sent in self._messages.values() if isinstance(sent, Sent) and chat in (None, sent.chat)]
+
+    def conversation(self, chat):
+        """Everyone's messages in a chat, oldest first: a Sent for the bot's, the JSON for a person's."""
+        return [message for (where, _), message in self._messages.items() if where == chat]
 
     def restore(self, sent):
         """Put back a message that the bot sent through an earlier server."""
@@ -145,6 +153,10 @@ class Chats:
     def block(self, chat):
         self._blocked.add(chat)
 
+    def forbid(self, chat, *kinds):
+        """Take away the right to send "photo" or "document"."""
+        self._forbidden[chat].update(kinds)
+
     def unblock(self, chat):
         self._blocked.discard(chat)
 
@@ -172,12 +184,16 @@ class Chats:
 
     def _as_message(self, sent):
         message = self._envelope(sent.id, sent.chat, sent.topic, BOT)
-        if sent.filename is None:
+        if sent.rich:
+            content = {"rich_message": {"blocks": sent.rich["blocks"]}}
+        elif sent.filename is None:
             content = {"text": sent.text, "entities": sent.entities}
         else:
             name = f"file{sent.chat}_{sent.id}"
             document = {"file_id": name, "file_unique_id": name, "file_name": sent.filename}
-            content = {"document": document, "caption": sent.text, "caption_entities": sent.entities}
+            photo = {"file_id": name, "file_unique_id": name, "width": 1280, "height": 853}
+            content = {"photo": [photo]} if sent.is_photo else {"document": document}
+            content |= {"caption": sent.text, "caption_entities": sent.entities, "media_group_id": sent.album}
         content["reply_markup"] = sent.keyboard and {"inline_keyboard": sent.keyboard}
         return message | {key: value for key, value in content.items() if value}
 

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 from tests.fakes.telegram_chats import BOT, Chats, Sent
+from tests.fakes.telegram_rich import accept_rich
 from tests.fakes.telegram_rules import (
     ApiError,
     FloodControl,
@@ -48,6 +49,8 @@ class Methods(Chats):
             "sendMessage": self._send_message,
             "sendDocument": self._send_document,
             "sendPhoto": self._send_photo,
+            "sendMediaGroup": self._send_album,
+            "sendRichMessage": self._send_rich,
             "getFile": self._get_file,
             "editMessageText": self._edit_text,
             "editMessageReplyMarkup": self._edit_keyboard,
@@ -66,6 +69,9 @@ class Methods(Chats):
     def _send_message(self, params):
         return self._post(params, *accept_text(params))
 
+    def _send_rich(self, params):
+        return self._post(params, accept_rich(params.get("rich_message")), [], rich=params["rich_message"])
+
     def _get_file(self, params):
         name = params.get("file_id")
         require(name in self._files, "invalid file_id")
@@ -74,24 +80,44 @@ class Methods(Chats):
         return {"file_id": name, "file_unique_id": name, "file_path": f"documents/{name}"}
 
     def _send_photo(self, params):
-        photo = params.get("photo")
-        require(isinstance(photo, Upload) and photo.content.startswith(b"\x89PNG"), "IMAGE_PROCESS_FAILED")
-        width, height = struct.unpack(">II", photo.content[16:24])
-        require(width + height <= 10_000 and 1 / 20 <= width / height <= 20, "PHOTO_INVALID_DIMENSIONS")
-        require(len(photo.content) <= MAX_PHOTO, "file is too big for a photo")
-        return self._send_document(params, "photo")
+        return self._post(params, **self._accept_file(params, params, params.get("photo"), "photo"))
 
-    def _send_document(self, params, kind="document"):
-        upload = params.get(kind)
+    def _send_document(self, params):
+        return self._post(params, **self._accept_file(params, params, params.get("document"), "document"))
+
+    def _send_album(self, params):
+        """All of it is sent, or none."""
+        media = params.get("media")
+        require(isinstance(media, list) and 2 <= len(media) <= 10, "an album must include 2-10 items")
+        require("reply_markup" not in params, "an album takes no keyboard")
+        require({item.get("type") for item in media} in ({"photo"}, {"document"}), "these types can't be grouped")
+        files = []
+        for item in media:
+            require(item.get("media", "").startswith("attach://"), "wrong file identifier/HTTP URL specified")
+            upload = params.get(item["media"].removeprefix("attach://"))
+            files.append(self._accept_file(params, item, upload, item["type"]))
+        self._pace(self._destination(params)[0], len(files))
+        return [self._post(params, **file, paced=False, album=f"album{len(self.calls)}") for file in files]
+
+    def _accept_file(self, params, described, upload, kind):
         require(isinstance(upload, Upload), f"there is no {kind} in the request")
         require(upload.content, "file must be non-empty")
-        caption, entities = accept_text(params, field="caption", may_be_empty=True)
-        return self._post(params, caption, entities, filename=upload.filename, content=upload.content)
+        if kind in self._forbidden[self._chat(params)]:
+            raise ApiError(f"not enough rights to send {kind}s to the chat")
+        if kind == "photo":
+            require(upload.content.startswith(b"\x89PNG"), "IMAGE_PROCESS_FAILED")
+            width, height = struct.unpack(">II", upload.content[16:24])
+            require(width + height <= 10_000 and 1 / 20 <= width / height <= 20, "PHOTO_INVALID_DIMENSIONS")
+            require(len(upload.content) <= MAX_PHOTO, "file is too big for a photo")
+        text, entities = accept_text(described, field="caption", may_be_empty=True)
+        file = {"filename": upload.filename, "content": upload.content, "is_photo": kind == "photo"}
+        return {"text": text, "entities": entities, **file}
 
-    def _post(self, params, text, entities, **document):
+    def _post(self, params, text, entities, paced=True, **document):
         chat, topic = self._destination(params)
         keyboard, reply_to = accept_keyboard(params), self._reply_target(chat, params)
-        self._pace(chat)
+        if paced:
+            self._pace(chat)
         silent = params.get("disable_notification", False)
         message_id = next(self._message_ids[chat])
         sent = Sent(message_id, chat, topic, text, entities, keyboard, silent, reply_to, [text], **document)
@@ -120,6 +146,7 @@ class Methods(Chats):
         self._pace(sent.chat)
         if text != sent.text:
             sent.versions.append(text)
+        sent.rich = sent.rich if text == sent.text else None
         sent.text, sent.entities, sent.keyboard = text, entities, keyboard
         return self._as_message(sent)
 
@@ -181,6 +208,6 @@ class Methods(Chats):
             raise (ApiError if (chat, message_id) in self._deleted_by_people else Refusal)(complaint)
         return self._messages[chat, message_id]
 
-    def _pace(self, chat):
+    def _pace(self, chat, messages=1):
         if self._flood:
-            self._flood.admit(chat, time.monotonic())
+            self._flood.admit(chat, time.monotonic(), messages)

@@ -83,12 +83,12 @@ def _check_entities(text, entities):
         require(offset >= 0 and length > 0 and offset + length <= position, "entity is out of the text's bounds")
         require({offset, offset + length} <= boundaries, "entity begins or ends in the middle of a UTF-16 symbol")
         if kind == "text_link":
-            require(_is_url(entity.get("url", "")), f"entity URL {entity.get('url')!r} is invalid: wrong HTTP URL")
+            require(is_url(entity.get("url", "")), f"entity URL {entity.get('url')!r} is invalid: wrong HTTP URL")
         data += BYTES_PER_ENTITY + len((entity.get("url", "") + entity.get("language", "")).encode())
     require(data <= MAX_ENTITY_DATA, "ENTITIES_TOO_LONG")
 
 
-def _is_url(url):
+def is_url(url):
     try:
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port
@@ -107,7 +107,7 @@ def accept_keyboard(params):
         for button in row:
             require(button.get("text", "").strip(), "can't parse inline keyboard button: text must be non-empty")
             if "url" in button:
-                require(_is_url(button["url"]), "BUTTON_URL_INVALID")
+                require(is_url(button["url"]), "BUTTON_URL_INVALID")
             else:
                 require(1 <= len(button.get("callback_data", "").encode()) <= 64, "BUTTON_DATA_INVALID")
     return rows
@@ -131,12 +131,15 @@ class FloodControl:
         self._in_group = defaultdict(lambda: deque(maxlen=20))
         self._overall = deque(maxlen=30)
 
-    def admit(self, chat, now):
+    def admit(self, chat, now, messages=1):
+        """Each item of an album counts against the limits of a group and of the bot."""
         windows = [(self._overall, 1)] + ([(self._in_group[chat], 60)] if chat < 0 else [])
         waits = [times[0] + seconds - now for times, seconds in windows if len(times) == times.maxlen]
+        if chat < 0 and (excess := len(self._in_group[chat]) + messages - 20) > 0:
+            waits.append(self._in_group[chat][excess - 1] + 60 - now)
         wait = max([self._full_at[chat] - (self.BURST - 1) - now, *waits])
         if wait > JITTER:
             raise Refusal(f"retry after {math.ceil(wait)}", 429, retry_after=math.ceil(wait))
         self._full_at[chat] = max(self._full_at[chat], now) + 1
         for times, _ in windows:
-            times.append(now)
+            times.extend([now] * messages)

@@ -3,20 +3,26 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from math import ceil
 
 from telegram.error import InvalidToken, RetryAfter, TelegramError
 
 from bot.telegram.client import Client, seconds_to_wait
-from bot.telegram.outbound.formatting import MessagePart, render
+from bot.telegram.outbound.formatting import MessagePart, render, render_rich
 from bot.telegram.outbound.rate_limits import RateLimiter
-from bot.telegram.outbound.sender import deliver
+from bot.telegram.outbound.sender import Sender
 from bot.views.chat_message import ChatMessage
+from bot.views.translator import Translator
 from core.domain.messages import Json
+from core.domain.records import StoredFile
+from core.languages import DEFAULT_LANGUAGE
 from core.runtime.log_context import current_run
 from core.support.retry import backoff
 from core.support.threads import in_thread
+from storage.search.history import RunFilter
 from storage.store import SqliteStore
 from storage.tables.outbox import Kind, OutgoingMessage
 
@@ -26,15 +32,18 @@ MAX_BACKLOG = 8  # messages due in a chat, beyond which step messages are droppe
 MERGED_STEPS = 2000  # characters, which fit a message even if each takes two UTF-16 units
 MAX_PAUSE = 60  # seconds between tries while Telegram cannot be reached
 CLOSING_SECONDS = 2
+ALBUM_SIZE = 10
+LONG_TEXT = 2000  # characters, beyond which a text is laid out in a thread
 
 Signal = Callable[[], Awaitable[object]]
 Notice = tuple[str, int, str]  # chat, topic and text
 
 
 class Outbox:
-    def __init__(self, client: Client, store: SqliteStore) -> None:
+    def __init__(self, client: Client, store: SqliteStore, *, rich_messages: bool = True) -> None:
         self.limiter = RateLimiter()
-        self._client, self._store = client, store
+        self._store, self._rich_messages = store, rich_messages
+        self._sender = Sender(client, store, self._refused, self._upload_failed)
         self._senders: dict[str, asyncio.Task[None]] = {}
         self._wakeups: dict[str, asyncio.Event] = {}
         self._signals: dict[str, Signal] = {}
@@ -62,23 +71,26 @@ class Outbox:
         """Store a message for sending. Its parts are stored separately, so a failure resumes at the failed part."""
         if kind == "step" and await self._has_backlog(chat):
             return
-        parts = await in_thread(render, message.spans) if len(message.text) > 8000 else render(message.spans)
+        may_be_rich = self._rich_messages and kind == "message" and not edit
+        lay_out = partial(_laid_out, message, may_be_rich)
+        parts, rich = await in_thread(lay_out) if len(message.text) > LONG_TEXT else lay_out()
         if not parts and not message.files:  # a text of invisible characters must still get a reply
             parts = [MessagePart("…", ())]
         if edit:
             parts = parts[-1:]  # the buttons were on the last
         keyboard = [[{"text": b.label, "callback_data": b.action} for b in row] for row in message.buttons]
-        batch = []
-        for number, file in enumerate(message.files):
-            payload: Json = {"file": file.id, "photo": file.name.endswith(".png"), "if_refused": None}
-            batch.append(OutgoingMessage(f"{key}:file:{number}", chat, topic, kind, payload, run))
+        files = _file_payloads(key, message.files)
+        batch = [OutgoingMessage(name, chat, topic, kind, payload, run) for name, payload in files.items()]
         for number, part in enumerate(parts):
-            payload = {
+            payload: Json = {
                 "text": part.text,
                 "entities": part.entities,
                 "keyboard": keyboard if number == len(parts) - 1 else None,
                 "reply_to": reply_to if number == 0 else None,
                 "if_refused": if_refused if number == 0 else None,
+                # One rich message stands for all the parts, which are sent instead if it is refused.
+                "rich": rich if number == 0 else None,
+                "group": key if rich else None,
             }
             batch.append(OutgoingMessage(f"{key}:{number}", chat, topic, kind, payload, run, edit))
         try:
@@ -142,16 +154,19 @@ class Outbox:
         outgoing = await self._store.outbox.next(chat, cards_last=backlogged or self.limiter.is_busy)
         if outgoing is None and chat not in self._signals:
             return False
+        group = await self._store.outbox.group_of(outgoing) if outgoing else []
+        messages = len(group) if outgoing and "file" in outgoing.payload else len(group[:1])
+        urgent = _is_urgent(outgoing, backlogged or self.limiter.is_busy)
         if outgoing and await self._is_obsolete(outgoing):
             await self._store.outbox.abandon(outgoing)
         elif outgoing and outgoing.kind == "step" and await self._store.outbox.merge_steps(outgoing, MERGED_STEPS):
             pass
-        elif delay := self.limiter.delay(chat, urgent=_is_urgent(outgoing, backlogged or self.limiter.is_busy)):
+        elif delay := self.limiter.delay(chat, urgent=urgent, messages=max(messages, 1)):
             with suppress(TimeoutError):
                 await asyncio.wait_for(wakeup.wait(), delay)  # something more urgent may come meanwhile
         else:
-            await self.limiter.take_turn(chat, is_message=outgoing is not None)
-            await self._attempt(chat, outgoing)
+            await self.limiter.take_turn(chat, messages=messages)
+            await self._attempt(chat, group)
         return True
 
     async def _has_backlog(self, chat: str) -> bool:
@@ -162,13 +177,13 @@ class Outbox:
             return self.limiter.is_throttled(outgoing.chat)
         return outgoing.kind == "card" and await self._store.outbox.is_late(outgoing)
 
-    async def _attempt(self, chat: str, outgoing: OutgoingMessage | None) -> None:
+    async def _attempt(self, chat: str, group: list[OutgoingMessage]) -> None:
         if self._closing:
             return
-        current_run.set(outgoing.run if outgoing else None)
+        current_run.set(group[0].run if group else None)
         try:
-            if outgoing:
-                await deliver(self._client, self._store, outgoing, self._refused)
+            if group:
+                await self._sender.deliver(group)
             elif send := self._signals.pop(chat, None):
                 await send()
         except RetryAfter as error:
@@ -177,13 +192,46 @@ class Outbox:
             self.limiter.cool(chat, seconds)
             await self._store.outbox.start_cooldown(chat, time.time() + seconds)
         except TelegramError:
-            if outgoing:
+            if group:
                 raise
 
     async def _refused(self, outgoing: OutgoingMessage) -> None:
         if notice := outgoing.payload["if_refused"]:
             chat, topic, text = notice
             await self.post(f"refused:{outgoing.key}", chat, topic, ChatMessage.of(text))
+
+    async def _upload_failed(self, outgoing: OutgoingMessage, cause: str) -> None:
+        if file := await self._store.files.get(outgoing.payload["file"]):
+            text = Translator(await self._language(outgoing))(f"upload.{cause}", name=file.name)
+            notice = ChatMessage.of(f"⚠ {text}")
+            await self.post(f"refused:{outgoing.key}", outgoing.chat, outgoing.topic, notice, run=outgoing.run)
+
+    async def _language(self, outgoing: OutgoingMessage) -> str:
+        """Return the language of the message's run, or else of its chat."""
+        if outgoing.run and (record := await self._store.runs.get(outgoing.run)):
+            return record.request.language
+        latest = await self._store.history.find(RunFilter(outgoing.chat), 1)
+        chosen = (await self._store.chats.settings(outgoing.chat)).language
+        return chosen or (latest[0].request.language if latest else DEFAULT_LANGUAGE)
+
+
+def _laid_out(message: ChatMessage, may_be_rich: bool) -> tuple[list[MessagePart], Json | None]:
+    has_markdown = any(span.style == "markdown" for span in message.spans)
+    return render(message.spans), render_rich(message.spans) if may_be_rich and has_markdown else None
+
+
+def _file_payloads(key: str, files: Sequence[StoredFile]) -> dict[str, Json]:
+    """Return each file's payload by its key: first the pictures, in albums of even size, then the other files."""
+    named = {f"{key}:file:{number}": file for number, file in enumerate(files)}
+    pictures = [name for name, file in named.items() if file.name.endswith(".png")]
+    albums = ceil(len(pictures) / ALBUM_SIZE)
+    payloads: dict[str, Json] = {}
+    for position, name in enumerate(pictures):
+        album = f"{key}:album:{position * albums // len(pictures)}"
+        payloads[name] = {"file": named[name].id, "photo": True, "if_refused": None, "group": album}
+    for name, file in named.items():
+        payloads.setdefault(name, {"file": file.id, "photo": False, "if_refused": None})
+    return payloads
 
 
 def _is_urgent(outgoing: OutgoingMessage | None, backlogged: bool) -> bool:

@@ -29,28 +29,27 @@ class RateLimiter:
         self._waiting = 0
         self._next_slot = 0.0
 
-    def delay(self, chat: str, urgent: bool) -> float:
-        """Return the seconds until this chat may be written to."""
+    def delay(self, chat: str, urgent: bool, messages: int = 1) -> float:
+        """Return the seconds until this chat may be written to. Each picture of an album counts as a message."""
         state, now = self._chats.get(chat) or _Chat(), time.monotonic()
         burst, limit = (CHAT_BURST, GROUP_LIMIT) if urgent else (CHAT_BURST - 1, GROUP_PROGRESS_LIMIT)
-        allowed_at = [self._blocked_until(chat, limit), state.drained_at - (burst - 1) * CHAT_GAP]
+        allowed_at = [self._blocked_until(chat, limit - messages + 1), state.drained_at - (burst - 1) * CHAT_GAP]
         if not urgent and self._waiting:
             allowed_at.append(now + max(YIELD_SECONDS, self._waiting * OVERALL_GAP))
         return max(max(allowed_at) - now, 0)
 
-    async def take_turn(self, chat: str, *, is_message: bool = True) -> None:
+    async def take_turn(self, chat: str, *, messages: int = 1) -> None:
         self._waiting += 1
         try:
             async with self._lock:
                 await asyncio.sleep(self._next_slot - time.monotonic())
                 now = time.monotonic()
-                self._next_slot = now + OVERALL_GAP
+                self._next_slot = now + OVERALL_GAP * max(messages, 1)
         finally:
             self._waiting -= 1
         state = self._chats.setdefault(chat, _Chat())
         state.drained_at = max(state.drained_at, now) + CHAT_GAP
-        if is_message:  # "typing…" is none, and would use up a group's share for progress
-            state.sent.append(now)
+        state.sent.extend([now] * messages)  # "typing…" is none, and would use up a group's share for progress
 
     def cool(self, chat: str, seconds: float) -> None:
         self._chats.setdefault(chat, _Chat()).cool_until = time.monotonic() + seconds

@@ -1,60 +1,109 @@
-"""Sends one stored message, and handles each of Telegram's errors."""
+"""Sends one stored message or album, and handles each of Telegram's errors."""
 
 import logging
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Literal
 
-from telegram import InputFile
-from telegram.error import BadRequest, ChatMigrated, Forbidden
+from telegram.error import BadRequest, ChatMigrated, Forbidden, InvalidToken, NetworkError, RetryAfter, TelegramError
 
 from bot.telegram.client import Client
 from bot.telegram.disk_retry import until_stored
-from core.support.threads import in_thread
+from bot.telegram.outbound.send_methods import send
 from storage.store import SqliteStore
 from storage.tables.outbox import OutgoingMessage
 
 log = logging.getLogger(__name__)
 
 NO_ACCESS = ("chat not found", "not enough rights")
+NO_MEDIA = ("not enough rights", "chat_send_", "(403)")  # the last is a proxy's page, not Telegram's reply
+TOO_LARGE = ("too large", "too big", "(413)")
+# Failed tries, counted only while Telegram answers other calls. The pauses add up to about a minute, and seven.
+MAX_TRIES = 6  # of an upload or a rich message
+MAX_TEXT_TRIES = 12
+
+Group = list[OutgoingMessage]
+UploadFault = Literal["too_large", "forbidden", "failed"]
 
 
-async def deliver(
-    client: Client,
-    store: SqliteStore,
-    outgoing: OutgoingMessage,
-    on_no_access: Callable[[OutgoingMessage], Awaitable[None]],
-) -> None:
-    """Send a message and record it as sent or abandoned, or simplify it for another try. Raises temporary errors."""
-    try:
-        address = await store.chats.address(outgoing.chat)
-        if "file" in outgoing.payload:
-            message = await _send_file(client, store, outgoing, address)
+@dataclass(frozen=True)
+class Sender:
+    client: Client
+    store: SqliteStore
+    on_no_access: Callable[[OutgoingMessage], Awaitable[None]]
+    on_failed_upload: Callable[[OutgoingMessage, UploadFault], Awaitable[None]]
+
+    async def deliver(self, group: Group) -> None:
+        """Send the group and record it as sent or abandoned, or simplify it for another try. Raises temporary errors."""
+        try:
+            messages = await send(self.client, self.store, group)
+        except OSError as error:
+            if "file" not in group[0].payload:
+                raise
+            await self._unreadable(group, error)
+        except ChatMigrated as moved:
+            await follow_upgrade(self.store, group[0].chat, str(moved.new_chat_id))
+        except RetryAfter:
+            raise
+        except TelegramError as error:
+            if _is_refusal(group, error):
+                await self._refused(group, error)
+            else:
+                await self._failed(group, error)
         else:
-            message = await _send(client, outgoing, address)
-    except FileNotFoundError:
-        log.warning("A file for chat %s was deleted before it could be sent", outgoing.chat)
-        await store.outbox.abandon(outgoing)
-    except ChatMigrated as moved:
-        await follow_upgrade(store, outgoing.chat, str(moved.new_chat_id))
-    except (Forbidden, BadRequest) as error:
-        reason = str(error).lower()
-        if isinstance(error, Forbidden) or any(words in reason for words in NO_ACCESS):
-            log.warning(
-                "Chat %s cannot be written to (%s). Its messages are held until it writes.", outgoing.chat, error
-            )
-            await on_no_access(outgoing)
-            await store.outbox.abandon(outgoing, hold=outgoing.kind == "message")
+            await until_stored(partial(self.store.outbox.sent, group, messages))  # or each new try would send it again
+
+    async def _unreadable(self, group: Group, error: OSError) -> None:
+        if _is_combined(group):
+            await self.store.outbox.amend(_separated(group))
+        elif isinstance(error, FileNotFoundError):
+            log.warning("A file for chat %s was deleted before it could be sent", group[0].chat)
+            await self.store.outbox.abandon(group[0])
+        else:
+            await self._give_up(group[0], error, "failed")
+
+    async def _refused(self, group: Group, error: TelegramError) -> None:
+        first, reason = group[0], str(error).lower()
+        fault = _upload_fault(reason)
+        only_media_barred = fault == "forbidden" and ("file" in first.payload or _is_combined(group))
+        if (isinstance(error, Forbidden) or any(words in reason for words in NO_ACCESS)) and not only_media_barred:
+            log.warning("Chat %s cannot be written to (%s). Its messages are held until it writes.", first.chat, error)
+            await self._hold(group)
         elif "not modified" in reason:
-            await store.outbox.sent(outgoing, outgoing.message)
-        elif simpler := _simplified(outgoing, reason):
-            log.info("Telegram refused a message for chat %s (%s); sending it more plainly", outgoing.chat, error)
-            await store.outbox.amend(simpler)
+            await self.store.outbox.sent([first], [first.message])
+        elif simpler := _simplified(group, reason):
+            log.info("Telegram refused a message for chat %s (%s); sending it more plainly", first.chat, error)
+            await self.store.outbox.amend(simpler)
         else:
-            log.warning("Telegram refused a %s for chat %s for good: %s", outgoing.kind, outgoing.chat, error)
-            await store.outbox.abandon(outgoing)
-    else:
-        await until_stored(partial(store.outbox.sent, outgoing, message))  # or each new try would send it again
+            await self._give_up(first, error, fault)
+
+    async def _failed(self, group: Group, error: TelegramError) -> None:
+        """Count a failure that may pass, and set aside a message that keeps failing, so that those behind it go."""
+        await self.client.call("getMe")  # raises in an outage or with a revoked token, and then nothing is counted
+        first = group[0]
+        failures = first.payload.get("failures", 0) + 1
+        is_text = not ("file" in first.payload or _is_combined(group))
+        if failures < (MAX_TEXT_TRIES if is_text else MAX_TRIES):
+            await self.store.outbox.amend([_changed(outgoing, failures=failures) for outgoing in group])
+            raise NetworkError(error.message)
+        if is_text:
+            log.warning("A message for chat %s keeps failing (%s). It is held until the chat writes.", first.chat, error)
+            await self._hold(group)
+        elif _is_combined(group):
+            await self.store.outbox.amend(_separated(group))
+        else:
+            await self._give_up(first, error, "failed")
+
+    async def _hold(self, group: Group) -> None:
+        await self.on_no_access(group[0])
+        await self.store.outbox.hold(group)
+
+    async def _give_up(self, outgoing: OutgoingMessage, error: Exception, fault: UploadFault) -> None:
+        log.warning("Telegram refused a %s for chat %s for good: %s", outgoing.kind, outgoing.chat, error)
+        if "file" in outgoing.payload:
+            await self.on_failed_upload(outgoing, fault)
+        await self.store.outbox.abandon(outgoing)
 
 
 async def follow_upgrade(store: SqliteStore, chat: str, address: str) -> None:
@@ -62,51 +111,42 @@ async def follow_upgrade(store: SqliteStore, chat: str, address: str) -> None:
         log.warning("Group %s is now supergroup %s; its runs, lessons and access go with it.", chat, address)
 
 
-async def _send(client: Client, outgoing: OutgoingMessage, address: str) -> int:
-    payload = outgoing.payload
-    content = {
-        "chat_id": int(address),
-        "text": payload["text"],
-        "entities": payload["entities"] or None,
-        "reply_markup": {"inline_keyboard": payload["keyboard"]} if payload["keyboard"] else None,
-        "link_preview_options": {"is_disabled": True},  # a preview would fetch whatever address a model wrote
-    }
-    if outgoing.message:
-        await client.call("editMessageText", message_id=outgoing.message, **content)
-        return outgoing.message
-    reply = payload["reply_to"] and {"message_id": payload["reply_to"], "allow_sending_without_reply": True}
-    sent = await client.call(
-        "sendMessage",
-        message_thread_id=outgoing.topic or None,
-        reply_parameters=reply,
-        disable_notification=outgoing.kind != "message" or None,
-        **content,
-    )
-    return int(sent["message_id"])
+def _is_combined(group: Group) -> bool:
+    """Whether this is an album or a rich message, whose members can also be sent one by one."""
+    return len(group) > 1 or bool(group[0].payload.get("rich"))
 
 
-async def _send_file(client: Client, store: SqliteStore, outgoing: OutgoingMessage, address: str) -> int:
-    file = await store.files.get(outgoing.payload["file"])
-    if file is None:
-        raise FileNotFoundError
-    kind, content = "photo" if outgoing.payload["photo"] else "document", await in_thread(file.path.read_bytes)
-    sent = await client.call(
-        f"send{kind.title()}",
-        chat_id=int(address),
-        message_thread_id=outgoing.topic or None,
-        disable_notification=True,
-        **{kind: InputFile(content, file.name)},
-    )
-    return int(sent["message_id"])
+def _is_refusal(group: Group, error: TelegramError) -> bool:
+    """Whether the same request would fail again."""
+    if isinstance(error, InvalidToken):  # also what the library raises for a method that the server does not know
+        return _is_combined(group)
+    return isinstance(error, Forbidden | BadRequest) or _upload_fault(str(error).lower()) == "too_large"
 
 
-def _simplified(outgoing: OutgoingMessage, reason: str) -> OutgoingMessage | None:
-    """Return the message without the part that Telegram may have refused. A card that was deleted stays deleted."""
-    if outgoing.message and "entit" not in reason:
-        return replace(outgoing, message=None) if outgoing.kind == "message" else None
-    if outgoing.topic and ("thread" in reason or "topic" in reason):
-        return replace(outgoing, topic=0)
+def _upload_fault(reason: str) -> UploadFault:
+    if any(words in reason for words in TOO_LARGE):
+        return "too_large"
+    return "forbidden" if any(words in reason for words in NO_MEDIA) else "failed"
+
+
+def _simplified(group: Group, reason: str) -> Group:
+    """Return the messages without the part that Telegram may have refused. A card that was deleted stays deleted."""
+    first = group[0]
+    if first.message and "entit" not in reason:
+        return [replace(first, message=None)] if first.kind == "message" else []
+    if first.topic and ("thread" in reason or "topic" in reason):
+        return [replace(outgoing, topic=0) for outgoing in group]
+    if _is_combined(group):
+        return _separated(group)
     for name in ("reply_to", "entities") if "repl" in reason else ("entities", "reply_to", "keyboard", "photo"):
-        if outgoing.payload.get(name):
-            return replace(outgoing, payload={**outgoing.payload, name: None})
-    return None
+        if first.payload.get(name):
+            return [_changed(first, **{name: None})]
+    return []
+
+
+def _separated(group: Group) -> Group:
+    return [_changed(outgoing, group=None, rich=None) for outgoing in group]
+
+
+def _changed(outgoing: OutgoingMessage, **fields: object) -> OutgoingMessage:
+    return replace(outgoing, payload={**outgoing.payload, **fields})

@@ -68,7 +68,10 @@ def _special(token: Token, lines: list[str]) -> StyledText:
             before, _, title = lines[0].partition(token.markup)
             if title.strip():
                 title = title.strip().removesuffix(f" {token.markup}")
-                return join([StyledText(_bulleted(before)), parse_inline(title).marked("bold")])
+                heading = parse_inline(title).marked("bold")
+                if before.strip():  # it is an item of a list
+                    return join([StyledText(_bulleted(before)), heading])
+                return join([StyledText(before), heading.marked("heading", level=str(len(token.markup)))])
     return StyledText("\n".join(lines))
 
 

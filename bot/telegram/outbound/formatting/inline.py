@@ -17,7 +17,7 @@ _URL = re.compile(r"https?://(?P<host>[a-z0-9.-]+)(?::(?P<port>[0-9]{1,5}))?(?:[
 _DOMAIN = re.compile(r"(?:[a-z0-9][a-z0-9-]{0,62}\.)+[a-z][a-z0-9-]{1,62}", re.IGNORECASE)
 
 
-def _is_web_address(url: str) -> bool:
+def is_web_address(url: str) -> bool:
     """Stricter than Telegram, which may refuse a whole message over one bad address."""
     found = _URL.fullmatch(url)
     if not found or len(url) > MAX_URL or not 0 < int(found["port"] or 80) < 2**16:
@@ -46,7 +46,7 @@ def _web_link(state: StateInline, silent: bool) -> bool:
 
 class _Parser(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        return _is_web_address(url)
+        return is_web_address(url)
 
 
 _PARSER = _Parser("zero", {"maxNesting": 4}).enable(["backticks", "emphasis", "strikethrough", "link"])

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from bot.telegram.outbound.formatting.styled import Mark, StyledText
+from bot.telegram.outbound.formatting.styled import STRUCTURE, Mark, StyledText
 from bot.views.chat_message import utf16_length
 
 MAX_UNITS = 4096
@@ -35,7 +35,8 @@ class MessagePart:
 
 def split(styled: StyledText) -> list[MessagePart]:
     text = styled.text.rstrip()
-    visible = (mark for mark in styled.marks if not _SPACE.fullmatch(styled.text, mark.start, mark.end))
+    entities = (mark for mark in styled.marks if mark.kind not in STRUCTURE)
+    visible = (mark for mark in entities if not _SPACE.fullmatch(styled.text, mark.start, mark.end))
     marks = deque(sorted(visible, key=lambda mark: (mark.start, -mark.end)))
     parts = []
     start = 0

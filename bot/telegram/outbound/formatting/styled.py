@@ -3,13 +3,22 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+STRUCTURE = ("heading", "table")  # kinds of mark that only a rich message shows
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: list[list["StyledText"]]  # the header first, all of one length
+    flush_right: list[bool]
+
 
 @dataclass(frozen=True)
 class Mark:
-    kind: str  # a Bot API entity type
+    kind: str  # a Bot API entity type, or one of STRUCTURE
     start: int
     end: int
-    details: dict[str, str] = field(default_factory=dict)  # a link's url, a block's language
+    details: dict[str, str] = field(default_factory=dict)  # a link's url, a block's language, a heading's level
+    table: Table | None = None
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,16 @@
 """Pipe tables, laid out for a phone. Read here because the parser drops the extra cells of a ragged row."""
 
 import re
-import unicodedata
 
+from bot.telegram.outbound.formatting.grids import Column, grids
 from bot.telegram.outbound.formatting.inline import parse_inline
-from bot.telegram.outbound.formatting.styled import StyledText, join
-from core.text.language import display_width
+from bot.telegram.outbound.formatting.styled import Mark, StyledText, Table, join
 
-PHONE_COLUMNS = 36
 MAX_GROWTH = 20  # labels repeat on every row, so a freak table could otherwise fill thousands of messages
 
-_GAP = "  "
 _EMPTY = StyledText("")
 _CELL_PIECE = re.compile(r"`[^`]*`|\\\||.")
+_NUMBER = re.compile(r"[-+−(]?[$¥￥€£]?[-+−]?\d[\d,. ]*+[%kKMB万亿元]{0,2}\)?|[-–—]?")
 
 
 def table_end(lines: list[str], start: int) -> int | None:
@@ -29,12 +27,16 @@ def layout_table(lines: list[str]) -> StyledText:
     if (columns + len("".join(header))) * len(body) > MAX_GROWTH * sum(map(len, lines)):
         return StyledText("\n".join(lines))
     rows = [[parse_inline(cell) for cell in row] + [_EMPTY] * (columns - len(row)) for row in [header, *body]]
-    widths = [max(1, *(_width(cell.text) for cell in column)) for column in zip(*rows, strict=True)]
-    # A pre block can hold no other entity, and these two carry meaning.
-    needs_marks = any(mark.kind in ("text_link", "strikethrough") for row in rows for c in row for mark in c.marks)
-    if needs_marks or sum(widths) + len(_GAP) * (columns - 1) > PHONE_COLUMNS:
-        return _labelled(rows[0], rows[1:])
-    return _aligned(rows, widths, {index for index, cell in enumerate(divider) if index and re.fullmatch("-+:", cell)})
+    marked_right = {index for index, cell in enumerate(divider) if re.fullmatch("-+:", cell)}
+    flush_right = [
+        index > 0 and (index in marked_right or all(_NUMBER.fullmatch(row[index].text) for row in rows[1:]))
+        for index in range(columns)
+    ]
+    table = Table(rows, flush_right)
+    laid_out = _aligned(table) or _labelled(rows[0], rows[1:])
+    if not body:  # Telegram drops the links of a rich table that has only one row
+        return laid_out
+    return StyledText(laid_out.text, (Mark("table", 0, len(laid_out.text), table=table), *laid_out.marks))
 
 
 def _cells(line: str) -> list[str]:
@@ -47,29 +49,23 @@ def _cells(line: str) -> list[str]:
     return [cell.strip() for cell in (cells[:-1] if len(cells) > 1 and not cells[-1] else cells)]
 
 
-def _aligned(rows: list[list[StyledText]], widths: list[int], flush_right: set[int]) -> StyledText:
-    def pad(index: int, text: str) -> str:
-        padding = " " * (widths[index] - _width(text))
-        return padding + text if index in flush_right else text + padding
-
-    header, *body = [[cell.text for cell in row] for row in rows]
-    header[0] = header[0] or "·"  # padding at the start of a message would be trimmed
-    grid = [header, ["-" * width for width in widths], *body]
-    lines = [_GAP.join(pad(index, text) for index, text in enumerate(row)).rstrip() for row in grid]
-    return StyledText("\n".join(lines)).marked("pre")
+def _aligned(table: Table) -> StyledText | None:
+    # A pre block can hold no other entity, and these two carry meaning.
+    if any(mark.kind in ("text_link", "strikethrough") for row in table.rows for cell in row for mark in cell.marks):
+        return None
+    texts = [[cell.text for cell in row] for row in table.rows]
+    texts[0][0] = texts[0][0] or "·"  # padding at the start of a message would be trimmed
+    drawn = grids(list(map(Column, zip(*texts, strict=True), table.flush_right)))
+    return StyledText("\n\n".join(drawn)).marked("pre") if drawn else None
 
 
 def _labelled(header: list[StyledText], body: list[list[StyledText]]) -> StyledText:
+    """Return a line for each row, in which each cell follows its heading."""
     if not body:
-        return join(header, "\n")
-    blocks = []
+        return join(header, " · ")
+    lines = []
     for row in body:
         pairs = zip(header, row, strict=True)
-        lines = [join([label, cell], ": ") if label.text else cell for label, cell in pairs if label.text or cell.text]
-        blocks.append(join([line.marked("bold") for line in lines[:1]] + lines[1:], "\n"))
-    return join(blocks, "\n\n")
-
-
-def _width(text: str) -> int:
-    visible = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))
-    return display_width("".join(visible))
+        cells = [join([label, cell], ": ") if label.text else cell for label, cell in pairs if label.text or cell.text]
+        lines.append(join([cell.marked("bold") for cell in cells[:1]] + cells[1:], " · "))
+    return join(lines, "\n")
