@@ -122,6 +122,7 @@ class Settings(BaseSettings):
     telegram_bot_token: SecretStr = SecretStr("")
     telegram_api_url: Url = "https://api.telegram.org"
     telegram_proxy: SecretStr = SecretStr("")
+    rich_messages: bool = True
     allowed_users: Ids = []
     allowed_chats: Ids = []
 

@@ -17,6 +17,7 @@ from tests.fakes.telegram import Call
 LATENCY = 0.5
 RATE, SLACK = 30, 1.5
 MESSAGES = {"sendMessage", "sendDocument", "sendPhoto", "editMessageText", "editMessageReplyMarkup"}
+MESSAGES |= {"sendRichMessage", "sendMediaGroup"}
 SIGNALS = {"sendChatAction", "sendMessageDraft"}
 
 

@@ -50,7 +50,7 @@ async def serve(settings: Settings) -> None:
         client = Client(settings)
         stack.push_async_callback(client.close)
         store = await stack.enter_async_context(open_data(settings))
-        access, outbox = Access(settings, store), Outbox(client, store)
+        access, outbox = Access(settings, store), Outbox(client, store, rich_messages=settings.rich_messages)
         stack.push_async_callback(outbox.close)
         listener = TelegramListener(client, outbox, access, store)
         stack.callback(listener.close)

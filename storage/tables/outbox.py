@@ -54,8 +54,9 @@ class OutboxTable(SqlTable):
         return _as_message(rows[0]) if rows else None
 
     async def group_of(self, first: OutgoingMessage) -> list[OutgoingMessage]:
-        """Return the due messages that go in one request with this one: an album, or the parts of a rich message."""
-        if not (group := first.payload.get("group")):
+        """Return the due messages that share this one's request: an album, or the parts of a rich message."""
+        group = first.payload.get("group")
+        if not group or not (first.payload.get("photo") or first.payload.get("rich")):
             return [first]
         sql = f"SELECT {COLUMNS} FROM outbox WHERE {DUE} AND chat = ? AND json_extract(payload, '$.group') = ? ORDER BY id"
         return [_as_message(row) for row in await self._db.execute(sql, first.chat, group)] or [first]

@@ -35,7 +35,7 @@ class Sender:
     on_failed_upload: Callable[[OutgoingMessage, UploadFault], Awaitable[None]]
 
     async def deliver(self, group: Group) -> None:
-        """Send the group and record it as sent or abandoned, or simplify it for another try. Raises temporary errors."""
+        """Send the group and record the outcome, or simplify it for another try. Raises temporary errors."""
         try:
             messages = await send(self.client, self.store, group)
         except OSError as error:
@@ -88,7 +88,9 @@ class Sender:
             await self.store.outbox.amend([_changed(outgoing, failures=failures) for outgoing in group])
             raise NetworkError(error.message)
         if is_text:
-            log.warning("A message for chat %s keeps failing (%s). It is held until the chat writes.", first.chat, error)
+            log.warning(
+                "A message for chat %s keeps failing (%s). It is held until the chat writes.", first.chat, error
+            )
             await self._hold(group)
         elif _is_combined(group):
             await self.store.outbox.amend(_separated(group))

@@ -10,7 +10,7 @@ from core.text.language import CJK, display_width
 
 PHONE_COLUMNS = 34
 
-_WORD = re.compile(rf" *(?:[^ {CJK}]+|[{CJK}])")  # Chinese may break after any character
+_BREAK = re.compile(rf"(?<! )(?= )|(?<=[{CJK}，、])(?=[{CJK}])")  # before a space, or within Chinese
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def _wrapped(text: str, width: int) -> list[str]:
     if _width(text) <= width:
         return [text]
     lines = [""]
-    for word in _WORD.findall(text):
+    for word in _BREAK.split(text):
         if lines[-1] and _width(lines[-1] + word) > width:
             lines.append(f" {word.lstrip()}")
         else:

@@ -76,9 +76,10 @@ async def test_where_files_are_forbidden_the_user_is_told_in_their_language(bot,
 
 
 @pytest.mark.parametrize("refuser", ["telegram", "proxy"])
-async def test_an_upload_that_is_too_large_fails_with_a_notice(bot, tg, ai, refuser):
+async def test_an_upload_that_is_too_large_fails_with_a_notice(bot, tg, ai, caplog, refuser):
     if refuser == "proxy":
         tg.proxy_limit = 5000
+        caplog.set_level("CRITICAL", "telegram.request.BaseRequest")  # it logs a traceback for a page that is not JSON
     else:
         tg.fail("sendDocument", 413, "Request Entity Too Large", times=99)
     script_file(ai)

@@ -22,7 +22,7 @@ async def test_formatting_never_changes_the_text(bot, ai):
     answer = await bot.say("/direct b")
     assert (answer.text, styled(answer, "bold")) == ("结论：销量上升", ["结论："])
     answer = await bot.say("/direct c")
-    assert "---|" not in answer.text and "2184万" in styled(answer, "pre")[0]
+    assert "---|" not in answer.text and answer.rich["blocks"][0]["cells"][1][1]["text"] == "2184万"
 
 
 async def test_refused_entities_are_sent_again_as_plain_text(bot, tg, ai):

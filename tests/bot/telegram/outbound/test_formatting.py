@@ -156,10 +156,10 @@ def test_a_narrow_table_is_aligned_by_display_width():
     assert (part.text, styles(part)) == (f"{table}\nafter", [("pre", table)])
 
 
-def test_a_wide_table_becomes_a_block_per_row_and_keeps_extra_cells():
-    long = "much too long for the screen of a phone"
+def test_a_wide_table_becomes_a_line_per_row_and_keeps_extra_cells():
+    long = "much too long for the screen of a phone, even when it is wrapped to two lines"
     [part] = markdown(f"Name | Note\n--- | ---\nAda | {long}\n`a|b` | c\\|d | extra")
-    assert part.text == f"Name: Ada\nNote: {long}\n\nName: a|b\nNote: c|d\nextra"
+    assert part.text == f"Name: Ada · Note: {long}\nName: a|b · Note: c|d · extra"
 
 
 def test_a_link_in_a_narrow_table_is_kept():

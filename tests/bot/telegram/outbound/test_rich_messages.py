@@ -92,7 +92,7 @@ async def test_a_reply_to_a_rich_answer_finds_its_run_and_text(bot, ai):
 async def test_a_long_answer_is_one_rich_message_or_else_all_its_parts(bot, tg, ai, refusal):
     if refusal:
         tg.fail("sendRichMessage", *refusal)
-    ai.script("executor", ANSWER + "\n\nSome more words." * 300)
+    ai.script("executor", ANSWER + "".join(f"\n\nSome more words. {number}" for number in range(300)))
     await bot.say("/direct Sales?")
     await bot.restart()
     await bot.settled()
