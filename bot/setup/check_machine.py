@@ -1,4 +1,4 @@
-"""Checking what is on this machine: the data, the owner's tools and rules, and a font."""
+"""Checking what is on this machine: the data, and the owner's tools and rules."""
 
 import os
 import shutil
@@ -8,7 +8,6 @@ from pathlib import Path
 from bot.app import open_tools, read_instructions
 from bot.settings import Settings, SettingsError
 from bot.setup.findings import Finding, Level
-from core.files.queries.fonts import fonts_for
 from storage.database import DATABASE
 from storage.maintenance.backup import DataError, check_database
 
@@ -59,8 +58,3 @@ def check_rules(settings: Settings, window: int) -> list[Finding]:
     except SettingsError as error:
         return [Finding("rules", "failure", "bad_setting", detail=error)]
     return [Finding("rules", "ok", "rules_ok", subject=path)] if (path := settings.instructions_file) else []
-
-
-def check_font() -> list[Finding]:
-    families, lacking = fonts_for("中文图表")
-    return [Finding("font", "warning", "no_font") if lacking else Finding("font", "ok", "font_ok", "", families[-1])]

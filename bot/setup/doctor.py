@@ -3,7 +3,7 @@
 import asyncio
 
 from bot.settings import Settings
-from bot.setup.check_machine import check_data, check_font, check_rules, check_tools
+from bot.setup.check_machine import check_data, check_rules, check_tools
 from bot.setup.check_model import check_model, check_profiles
 from bot.setup.check_telegram import check_telegram
 from bot.setup.findings import show
@@ -20,7 +20,7 @@ async def doctor(settings: Settings) -> int:
         model += profiles
     show([*model, *telegram], settings)
     machine = [*check_data(settings.data_dir), *await check_tools(settings)]
-    machine += [*check_rules(settings, window), *check_font()]
+    machine += check_rules(settings, window)
     show(machine, settings)
     levels = {found.level for found in (*model, *telegram, *machine)}
     if "failure" in levels:

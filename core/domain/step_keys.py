@@ -44,6 +44,11 @@ class StepKey(str):
         return self.startswith(f"{REPAIR}/")
 
     @property
+    def is_attachment(self) -> bool:
+        """Whether code took the step, to turn the final answer into a file."""
+        return FILES in self.split("/")[:-1]
+
+    @property
     def is_question(self) -> bool:
         return self.endswith("/question")
 
@@ -51,4 +56,5 @@ class StepKey(str):
 CONTEXT = StepKey("context")
 SUMMARY = StepKey("summary")
 REPAIR = StepKey("repair")  # the scope in which unverified figures are corrected
+FILES = StepKey("files")  # the scope in which the final answer is turned into files
 END = StepKey("end")

@@ -4,6 +4,7 @@ from core.domain.events import Precedent, Routed
 from core.domain.messages import Message
 from core.models.parsing.structured import read_route
 from core.models.schemas import route_schema
+from core.paradigms.attachments import answer_with_files, earlier_answer, send_earlier_answer
 from core.paradigms.messages import record_commitments, request_text, role_prefix, trimmable, user_message
 from core.paradigms.plan import plan
 from core.paradigms.react import ensure_answer, react_loop
@@ -21,6 +22,12 @@ async def run_request(run: Run) -> Outcome:
     # Recorded, so that newer heuristics cannot send a resumed run another way.
     routed = await run.decide_once("route", Routed, _choose)
     run.task_kind = routed.task
+    if routed.task == "answer_as_file" and (turn := earlier_answer(run)):
+        return await send_earlier_answer(run, turn)
+    return await answer_with_files(run, _answer(run, routed))
+
+
+async def _answer(run: Run, routed: Routed) -> Outcome:
     if routed.mode == "react" and routed.task == "table_question":
         outcome = await answer_from_table(run)
     elif run.request.mode == "auto" and routed.mode == "react":
@@ -50,6 +57,8 @@ async def _choose(run: Run) -> Routed:
 
 def _classify(run: Run) -> tuple[Route, str]:
     """Return the route that the rules give, and the kind of request."""
+    if earlier_answer(run):
+        return Route("react", "answer_as_file"), "answer_as_file"
     if is_table_report(run):
         return Route("deep", "data_report"), "table_report"
     history = run.context.history

@@ -4,7 +4,7 @@ from core.files.queries.mentions import names_column, terms
 from core.routing import Route
 from core.routing.instruction import read
 from core.routing.patterns import any_of
-from core.routing.report_requests import asks_for_report, earlier_report_requests
+from core.routing.report_requests import asks_for_report, asks_for_report_file, earlier_report_requests
 from core.runtime.run import Run
 from core.tools.registry import traits_of
 from core.tools.toolbox import cued_tools
@@ -47,6 +47,8 @@ def is_table_report(run: Run) -> bool:
     if run.request.files and not attached:  # it is about the document or picture that came with it
         return False
     if run.is_small("planner") and earlier_report_requests(run.request.text, run.context.history):
+        return True
+    if asks_for_report_file(run.request.text):
         return True
     columns = [name for file in files for table in file.tables for name in table.columns]
     return asks_for_report(run.request.text, table_attached=attached, columns=columns)

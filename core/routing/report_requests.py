@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 
 from core.domain.events import PastTurn
 from core.routing import patterns
+from core.routing.file_requests import names_the_report, only_asks_for_file, without_file_wishes
 from core.routing.instruction import read
 from core.routing.patterns import any_of
 
@@ -52,13 +53,20 @@ def asks_for_report(text: str, *, table_attached: bool, columns: Collection[str]
     if request.has(patterns.REMEMBER, patterns.LATER) or request.links:
         return False
     about_the_table = table_attached or request.has(DATA) or _without(columns, request.ask) != request.ask
-    for clause in map(str.strip, CLAUSE_END.split(request.ask)):
+    # "Export the report to PDF" is about an earlier report, while "写周报并导出PDF" asks for one.
+    ask = request.ask if names_the_report(text) else without_file_wishes(request.ask)
+    for clause in map(str.strip, CLAUSE_END.split(ask)):
         if not NAMES_A_REPORT.search(clause):
             if _is_overview_of_table(clause, columns) and (about_the_table or PERIOD.search(clause)):
                 return True
         elif not ABOUT_A_REPORT.search(clause) and (about_the_table or not OTHER_SUBJECT.search(clause)):
             return True
     return False
+
+
+def asks_for_report_file(text: str) -> bool:
+    """Whether it is only "send the report as a PDF" or the like. With no report to send, that asks for one."""
+    return only_asks_for_file(text) and names_the_report(text)
 
 
 def _is_overview_of_table(clause: str, columns: Collection[str]) -> bool:
@@ -90,9 +98,12 @@ def earlier_report_requests(text: str, history: Sequence[PastTurn]) -> list[str]
     """If the request changes the last report, return the request for that report and the changes since, in order."""
     earlier: list[str] = []
     for turn in reversed(history):
+        if only_asks_for_file(turn.request):
+            continue
         if not may_change_report(earlier[0] if earlier else text):
             break
         earlier.insert(0, turn.request)
-        if turn.mode == "deep" and asks_for_report(turn.request, table_attached=True):
+        is_report = asks_for_report(turn.request, table_attached=True) or asks_for_report_file(turn.request)
+        if turn.mode == "deep" and is_report:
             return earlier
     return []

@@ -22,6 +22,7 @@ from core.domain.events import (
 from core.domain.messages import Json, Message, ToolCall, ToolSpec
 from core.domain.records import NewLesson
 from core.domain.step_keys import StepKey
+from core.domain.trajectory import Trajectory
 from core.memory.lesson_merging import add_lesson
 from core.models.tool_protocol import Turn, read_reply, with_plain_examples
 from core.runtime.branches import run_parallel
@@ -65,6 +66,15 @@ class Run:
     def _key(self, name: str) -> StepKey:
         self._counts[name] += 1
         return self._scope.child(name, self._counts[name])
+
+    @property
+    def trajectory(self) -> Trajectory:
+        """The run's events. In a replay they include those of steps that the paradigm has not reached again."""
+        return self._journal.trajectory
+
+    def can_call(self, tool: str) -> bool:
+        """Whether the request may use the tool, even if no model was told of it."""
+        return self._journal.services.tools.find(tool, self.request) is not None
 
     def is_small(self, role: Role) -> bool:
         """Whether the role's model has the small profile, as recorded when the run began."""

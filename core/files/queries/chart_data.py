@@ -10,9 +10,9 @@ from typing import Any
 from core.domain.errors import ToolError
 from core.files.queries.result_text import Rows, is_number, one_line, plain
 
-KINDS = ("auto", "bar", "line", "pie")
+KINDS = ("auto", "bar", "line", "pie", "scatter", "stacked")
 MAX_SERIES = 10
-MAX_LABELS = {"bar": 50, "pie": 12}
+MAX_LABELS = {"bar": 50, "pie": 12, "stacked": 50}
 MAX_BARS = 100
 FEWEST_RANKED = 4  # fewer are often in order by chance
 PERIOD = re.compile(r"(19|20)\d\d(年|[-/.年 ]?[QW]?\d{1,2}([-/.月]\d{1,2})?[月日]?([ T][\d:]+)?)?")
@@ -36,9 +36,10 @@ class Series:
 class Plot:
     kind: str
     labels: list[str]
-    places: list[float]  # where a line has each label, so that a gap in time shows
+    places: list[float]  # where a line has each label, so that a gap in time shows; a scatter's x values
     series: list[Series]
     measure: str  # what the numbers are, when the names of the series do not say
+    x_name: str = ""  # what a scatter's x values are
 
 
 def arrange(columns: Sequence[str], rows: Rows, kind: str) -> Plot:
@@ -47,7 +48,10 @@ def arrange(columns: Sequence[str], rows: Rows, kind: str) -> Plot:
     if kind not in KINDS:
         raise ToolError(f"kind must be one of: {', '.join(KINDS)}.")
     names = [name.replace('"', "") for name in columns]  # as in sum("Unit Price")
-    keys, numbers, measure = _split(list(zip(names, zip(*rows, strict=True), strict=True)))
+    table: list[NamedCells] = list(zip(names, zip(*rows, strict=True), strict=True))
+    if kind == "scatter":
+        return _scatter(table)
+    keys, numbers, measure = _split(table)
     if kind == "auto":
         over_time = _are_periods(keys) and len(set(keys)) > 1 and not _is_ranking(keys, numbers)
         kind = "line" if over_time else "bar"
@@ -55,6 +59,28 @@ def arrange(columns: Sequence[str], rows: Rows, kind: str) -> Plot:
     order = sorted(range(len(keys)), key=places.__getitem__)
     series = [Series(one_line(name, 40), [_float(values[i]) for i in order]) for name, values in numbers]
     plot = Plot(kind, _labels([keys[i] for i in order]), sorted(map(float, places)), series, one_line(measure, 40))
+    _check(plot)
+    return plot
+
+
+def _scatter(table: list[NamedCells]) -> Plot:
+    """The first column of numbers is x and the others y. A column of text names the points, or groups them."""
+    numbers = list(filter(_holds_numbers, table))
+    if len(numbers) < 2:
+        raise ToolError("A scatter needs two columns of numbers, x then y. A column of text may name the points.")
+    (x_name, xs), *ys = numbers
+    texts = next((column[1] for column in table if not _holds_numbers(column)), [""] * len(xs))
+    labels = [one_line(plain(text), 40) for text in texts]
+    groups = list(dict.fromkeys(labels))
+    measure = one_line(ys[0][0], 40) if len(ys) == 1 else ""
+    if len(ys) == 1 and 1 < len(groups) <= min(MAX_SERIES, len(labels) // 2):
+        points = list(zip(labels, ys[0][1], strict=True))
+        ys = [(group, [y if label == group else None for label, y in points]) for group in groups]
+        labels = [""] * len(labels)
+    series = [Series(one_line(name, 40), list(map(_float, values))) for name, values in ys]
+    plot = Plot("scatter", labels, list(map(_float, xs)), series, measure, one_line(x_name, 40))
+    if all(map(math.isnan, plot.places)):
+        raise ToolError("Every value is NULL, so there is nothing to draw.")
     _check(plot)
     return plot
 

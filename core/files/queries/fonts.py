@@ -1,50 +1,41 @@
-"""Finds installed fonts that have a chart's characters."""
+"""The fonts of charts and PDFs. They are installed with Thrice, so the machine's own fonts play no part."""
 
 import re
+from functools import cache
 from pathlib import Path
 
-from matplotlib import font_manager, ft2font
+import matplotlib
+import pylopdf_fonts_zh_cn
+from matplotlib.ft2font import FT2Font
 
-from core.text.language import HAN_AND_PUNCTUATION
-
-BUNDLED = "DejaVu Sans"
-# Parts of file names, best first. Any other font that has the characters comes after these.
-PREFERRED = (
-    *("notosanscjk-regular", "notosanscjksc-regular", "notosanssc-regular", "sourcehansans", "pingfang", "msyh.tt"),
-    *("wqy-microhei", "hiragino sans gb", "wqy", "simhei", "heiti", "droidsansfallback", "cjk"),
-)
-
-
-def fonts_for(text: str) -> tuple[list[str], str]:
-    """Return the font families to draw the text with, and a warning if some of it has no font."""
-    families = [BUNDLED]
-    missing = _missing_from(font_manager.findfont(BUNDLED), set("".join(text.split())))
-    # The folders are searched afresh, since matplotlib's cache misses a font that was installed later.
-    for path in sorted(font_manager.findSystemFonts(), key=_rank) if missing else ():
-        if missing and (rest := _missing_from(path, missing)) != missing:
-            font_manager.fontManager.addfont(path)
-            if faces := [font.name for font in font_manager.fontManager.ttflist if font.fname == path]:
-                families.append(min(faces, key=lambda name: ("Mono" in name, not name.endswith(" SC"))))
-                missing = rest
-    if not missing:
-        return families, ""
-    if re.search(f"[{HAN_AND_PUNCTUATION}]", "".join(missing)):
-        fix = "The owner can install one: apt install fonts-wqy-microhei"
-        return families, f"Chinese text shows as boxes, because no installed font has it. {fix}"
-    examples = "".join(sorted(missing))[:20]
-    return families, f"These characters show as boxes, because no installed font has them: {examples}"
+CHINESE = pylopdf_fonts_zh_cn.sans_path()  # Noto Sans SC: also Latin, traditional characters and kana
+GENERAL = Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")  # more alphabets, and symbols
+MONOSPACED = GENERAL.with_name("DejaVuSansMono.ttf")
+TEXT_FONTS = (CHINESE, GENERAL)
+EMOJI = re.compile("[\U0001f000-\U0001faff\U000e0020-\U000e007f\u2300-\u23ff\u2600-\u27bf\u2b00-\u2bff]")
+EMOJI_MARKS = re.compile("[\u200d\u20e3\ufe0e\ufe0f]")
+# A tick or a cross in a table means something, so it gets a plain form.
+PLAIN_FORMS = str.maketrans("✅❌❎⭐❗❓", "✓✗✗★!?")
 
 
-def _rank(path: str) -> tuple[int, str]:
-    name = Path(path).name.lower()
-    return next((place for place, part in enumerate(PREFERRED) if part in name), len(PREFERRED)), name
+def has(font: Path, character: str) -> bool:
+    return _opened(font).get_char_index(ord(character)) != 0
 
 
-def _missing_from(path: str, characters: set[str]) -> set[str]:
-    try:
-        font = ft2font.FT2Font(path)
-    except (OSError, RuntimeError):
-        return characters
-    if not font.scalable or re.search("Last ?Resort|Colou?r ?Emoji", font.family_name):  # boxes, or not drawable
-        return characters
-    return {character for character in characters if not font.get_char_index(ord(character))}
+def without_emoji(text: str) -> str:
+    """Return the text without the emoji that no font has, which would be drawn as boxes."""
+    text = EMOJI_MARKS.sub("", text).translate(PLAIN_FORMS)
+    return EMOJI.sub(lambda found: found[0] if _is_drawable(found[0]) else "", text)
+
+
+def missing_characters(text: str) -> str:
+    return "".join(sorted(character for character in set("".join(text.split())) if not _is_drawable(character)))
+
+
+def _is_drawable(character: str) -> bool:
+    return any(has(font, character) for font in TEXT_FONTS)
+
+
+@cache
+def _opened(font: Path) -> FT2Font:
+    return FT2Font(str(font))

@@ -5,6 +5,7 @@ import math
 import re
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from matplotlib import style
@@ -13,12 +14,12 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.container import BarContainer
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
+from core.files.queries import fonts
 from core.files.queries.chart_data import Plot, Series
-from core.files.queries.fonts import BUNDLED, fonts_for
 from core.files.queries.result_text import one_line, plain
 
 WIDTH, DPI = 6.4, 200  # inches, and about the 1280 pixels at which Telegram shows a photo
@@ -28,25 +29,32 @@ SMALL, NORMAL, LARGE = 10, 12, 15
 SCALE_GAP = 15  # a series this many times smaller than another gets a panel of its own
 COLOURS = "#3b75c4 #f08a2c #3fa45b #d9484b #8d67bd #2fb0be #e377b5 #96664f #b5b531 #7f8790 #1f3f73 #f2c84b".split()
 GREY = "#666c75"
+LATIN, CHINESE = "DejaVu Sans", "Thrice Chinese"  # a name of our own, so that no installed font is taken for it
+MAX_NAMED_POINTS = 20
 STYLE: dict[str, Any] = {
     **{f"axes.spines.{side}": False for side in ("top", "right", "left", "bottom")},
     **{"font.size": NORMAL, "text.parse_math": False, "axes.axisbelow": True, "grid.color": "#e4e6ea"},
     **{"xtick.major.size": 0, "ytick.major.size": 0, "xtick.major.pad": 6, "ytick.major.pad": 6},
     **{"legend.frameon": False, "legend.handlelength": 1.1, "legend.columnspacing": 1.2, "legend.fontsize": 11},
-    "legend.borderaxespad": 0,
+    **{"legend.borderaxespad": 0, "font.family": [LATIN, CHINESE]},
 }
+fontManager.ttflist.append(FontEntry(str(fonts.CHINESE), name=CHINESE, size="scalable"))
 
 Size = tuple[float, float]  # inches
 
 
 def draw_png(plot: Plot, title: str) -> tuple[bytes, str]:
     """Return the PNG, and a warning if characters have no font."""
-    title = one_line(re.sub("[\U0001f000-\U0001faff\ufe0f]", "", title), 120)  # emoji would be boxes
-    families, warning = fonts_for("".join([title, plot.measure, *plot.labels, *(s.name for s in plot.series)]))
-    with style.context(["default", {**STYLE, "font.family": families}]), warnings.catch_warnings():
+    title = one_line(fonts.without_emoji(title), 120)
+    plot = replace(plot, labels=[fonts.without_emoji(label).strip() or label for label in plot.labels])
+    texts = [title, plot.measure, plot.x_name, *plot.labels, *(series.name for series in plot.series)]
+    missing = fonts.missing_characters("".join(texts))
+    warning = f"These characters show as boxes, because the fonts lack them: {missing[:20]}" if missing else ""
+    with style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")
         figure = Figure(dpi=DPI, layout="constrained")
-        width, height = {"bar": _bars, "line": _lines, "pie": _pie}[plot.kind](figure, plot)
+        draw = {"bar": _bars, "line": _lines, "pie": _pie, "scatter": _scatter, "stacked": _stacked}[plot.kind]
+        width, height = draw(figure, plot)
         if title:
             title = _wrap(title, WIDTH * 72 - 30, LARGE)
             figure.suptitle(title, fontsize=LARGE)
@@ -97,6 +105,53 @@ def _add_bars(axes: Axes, add: Callable[..., BarContainer], plot: Plot, panel: l
         axes.bar_label(bars, [_format_value(value, series.size) for value in series.values], padding=3, fontsize=SMALL)
         handles.append(bars[0])
     return handles
+
+
+def _stacked(figure: Figure, plot: Plot) -> Size:
+    """Draw one bar a label, with the series end to end and their total beyond. Negative parts go the other way."""
+    axes, parts = figure.subplots(), [_nan_as_zero(series) for series in plot.series]
+    by_label = list(zip(*parts, strict=True))
+    totals = [_format_value(sum(values), max(series.size for series in plot.series)) for values in by_label]
+    is_upright = max(map(_width, [*plot.labels, *totals])) <= PLOT_WIDTH / len(plot.labels) - 6
+    add = axes.bar if is_upright else axes.barh
+    handles: list[Artist] = []
+    for number, series in enumerate(plot.series):
+        starts = [sum(part for part in values[:number] if (part < 0) == (values[number] < 0)) for values in by_label]
+        bars = add(plot.places, parts[number], 0.65, starts, color=_colour(plot, series), ec="white", lw=0.5)
+        handles.append(bars[0])
+    ends = [sum(part for part in values if part > 0) for values in by_label]
+    axes.bar_label(add(plot.places, ends, 0.65, fill=False, lw=0), totals, padding=3, fontsize=SMALL)
+    _add_legend(axes, plot, plot.series, handles, PLOT_WIDTH if is_upright else PLOT_WIDTH - 80)
+    _format_value_axis(axes.yaxis if is_upright else axes.xaxis, 6 if is_upright else 4)
+    low = min(sum(part for part in values if part < 0) for values in by_label)
+    span = max(ends) - low or 1
+    if is_upright:
+        axes.set_xticks(plot.places, plot.labels)
+        axes.set_ylim(low * 1.05, max(ends) + 0.1 * span)
+        return WIDTH, 4.4
+    labels = [_wrap(label, LABEL_WIDTH, NORMAL, 2) for label in plot.labels]
+    axes.set_yticks(plot.places, labels)
+    axes.set(xlim=(low * 1.05, max(ends) + 0.22 * span), ylim=(len(labels) - 0.4, -0.6))
+    return WIDTH, 1.6 + len(labels) * (0.1 + 0.22 * max(label.count("\n") + 1 for label in labels))
+
+
+def _scatter(figure: Figure, plot: Plot) -> Size:
+    axes, is_crowded = figure.subplots(), len(plot.places) > 200
+    handles: list[Artist] = []
+    for series in plot.series:
+        colour = _colour(plot, series)
+        handles.append(axes.scatter(plot.places, series.values, 12 if is_crowded else 40, colour, alpha=0.7, lw=0))
+    if len(plot.labels) <= MAX_NAMED_POINTS:
+        for label, x, y in zip(plot.labels, plot.places, plot.series[0].values, strict=True):
+            axes.annotate(one_line(label, 20), (x, y), (0, 6), textcoords="offset points", ha="center", size=SMALL)
+    _format_value_axis(axes.xaxis, 4)
+    _format_value_axis(axes.yaxis)
+    axes.margins(0.1)
+    axes.set_xlabel(plot.x_name, color=GREY)
+    axes.set_ylabel(plot.measure, color=GREY)
+    if len(plot.series) > 1:
+        _add_legend(axes, replace(plot, measure=""), plot.series, handles, PLOT_WIDTH)
+    return WIDTH, 4.8
 
 
 def _lines(figure: Figure, plot: Plot) -> Size:
@@ -152,7 +207,7 @@ def _pie(figure: Figure, plot: Plot) -> Size:
         if share >= 0.04:  # a thinner slice has its share only in the legend
             angle = math.radians((wedge.theta1 + wedge.theta2) / 2)
             x, y = 0.9 * math.cos(angle), 0.9 * math.sin(angle)
-            axes.text(x, y, f"{share:.0%}", color="white", weight="bold", family=BUNDLED, ha="center", va="center")
+            axes.text(x, y, f"{share:.0%}", color="white", weight="bold", family=LATIN, ha="center", va="center")
         names.append(_wrap(f"{label}: {_format_value(value, series.size)} ({share:.1%})", PLOT_WIDTH, NORMAL))
     axes.legend(wedges, names, loc="upper center", bbox_to_anchor=(0.5, 0), fontsize=NORMAL)
     return WIDTH, 4 + 0.27 * sum(name.count("\n") + 1 for name in names)
@@ -190,8 +245,8 @@ def _add_legend(axes: Axes, plot: Plot, panel: list[Series], handles: list[Artis
         legend.get_title().set(color=GREY, fontsize=SMALL)
 
 
-def _format_value_axis(axis: Axis) -> None:
-    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+def _format_value_axis(axis: Axis, most_steps: int = 6) -> None:
+    axis.set_major_locator(MaxNLocator(most_steps, steps=[1, 2, 5, 10]))
     axis.set_major_formatter(lambda value, _: f"{round(value, 14) + 0:,.15g}".replace("-", "−"))
     axis.set_tick_params(labelsize=SMALL, labelcolor=GREY)
     axis.grid(True)

@@ -11,12 +11,12 @@ from core.tools.decorator import Output, ToolContext, builtin
 
 CUE = r"\b(?:chart|plot|graph|diagram)s?\b|^draw\b|visuali[sz]|[图圖](?![书書])|画[一个出张]|可视化"
 
+Kind = Literal["auto", "bar", "line", "pie", "scatter", "stacked"]
+
 
 @builtin(order=90, needs="table", cue=CUE, runs_sql=True)
-async def chart(
-    context: ToolContext, query: str, kind: Literal["auto", "bar", "line", "pie"] = "auto", title: str = ""
-) -> Output:
-    """Send the user a chart of a SELECT whose first column is the labels and the others numbers."""
+async def chart(context: ToolContext, query: str, kind: Kind = "auto", title: str = "") -> Output:
+    """Send the user a chart of a SELECT whose first column is the labels (x, for scatter) and the others numbers."""
     drawn = await capped(from_query, await table_views(context), query, kind, title)
     # Named after what it shows, so that one drawn again is delivered once.
     stem = re.sub(r"\W+", "_", title)[:40].strip("_") or "chart"

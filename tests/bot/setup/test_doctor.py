@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bot.setup import check_machine, check_model, network
+from bot.setup import check_model, network
 from storage.store import open_store
 from tests.command import thrice
 from tests.fakes.openai_server import Body, Fail, Raw
@@ -17,7 +17,6 @@ BEHIND_PROXY = "http://model.invalid/v1"  # loopback is never proxied; only the 
 @pytest.fixture(autouse=True)
 def working(configure, tg, monkeypatch):
     configure(telegram_bot_token=tg.token, telegram_api_url=tg.url)
-    monkeypatch.setattr(check_machine, "fonts_for", lambda text: (["A Font"], ""))
 
 
 async def verdict():
@@ -30,7 +29,7 @@ async def verdict():
 async def test_all_is_well_in_the_stated_order_and_nothing_is_disturbed(ai, tg, tmp_path):
     result = await thrice("doctor")
     topics = list(dict.fromkeys(re.findall(r"(?m)^✓ (\w+):", result.out)))
-    assert (result.code, topics) == (0, ["Key", "URL", "Model", "Network", "Token", "Data", "Tools", "Font"])
+    assert (result.code, topics) == (0, ["Key", "URL", "Model", "Network", "Token", "Data", "Tools"])
     assert "@thrice_bot" in result.out and "All checks passed" in result.out
     assert [call.method for call in tg.calls] == ["getMe"]
     assert len(ai.requests) == 5 and not ai.refused and not (tmp_path / "data").exists()
@@ -172,9 +171,8 @@ async def test_a_damaged_database_is_reported_and_left_alone(tmp_path):
         assert await asyncio.to_thread(path.read_bytes) == damaged
 
 
-async def test_little_space_no_font_and_a_dead_mcp_server_are_warnings(configure, monkeypatch, tmp_path):
+async def test_little_space_and_a_dead_mcp_server_are_warnings(configure, monkeypatch, tmp_path):
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=2**20))
-    monkeypatch.setattr(check_machine, "fonts_for", lambda text: ([], "boxes"))
     (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"crm": {"command": str(tmp_path / "absent")}}}))
     configure(mcp_config="mcp.json")
     result = await thrice("doctor")

@@ -1,9 +1,6 @@
 import io
-import shutil
 from datetime import date
-from pathlib import Path
 
-import matplotlib
 import pytest
 from matplotlib import font_manager
 from PIL import Image
@@ -12,7 +9,7 @@ from core import ToolError
 from core.files.queries.chart import from_query, render
 from core.files.queries.chart_data import arrange
 from core.files.queries.engine import capped
-from core.files.queries.fonts import fonts_for
+from core.files.queries.fonts import CHINESE, GENERAL, missing_characters
 
 JANUARY, MARCH = date(2024, 1, 1), date(2024, 3, 1)
 
@@ -43,6 +40,8 @@ def test_rows_are_arranged(rows, kind, labels, series):
         ([("x", 1)], "radar", "auto, bar, line, pie"),
         ([("x", "y")], "bar", "columns of numbers"),
         ([("x", None)], "bar", "NULL"),
+        ([("x", 1)], "scatter", "two columns of numbers"),
+        ([(None, 1)], "scatter", "NULL"),
         ([("x", -1), ("y", 2)], "pie", "negative"),
         ([("x", 1), ("x", 2)], "line", "GROUP BY"),
         ([("x", "p", 1), ("x", "p", 2)], "bar", "GROUP BY"),
@@ -68,6 +67,9 @@ def test_too_many_points_are_refused():
         ([(f"{'很长 long ' * 20}{i}", i, i * 1e6) for i in range(14)], "bar"),
         ([(JANUARY, None, 0), (None, 1e-9, 0)], "line"),
         ([("x", 1), ("y", None), ("z", 0)], "pie"),
+        ([("x", -1, None), ("北京 🎉", 2, 1e9)], "stacked"),
+        ([(f"{'很长 long ' * 20}{i}", i, -i) for i in range(9)], "stacked"),
+        ([("x", None, 1), ("$y^$", 2, None), (None, 3, 4)], "scatter"),
     ],
 )
 @pytest.mark.filterwarnings("error")
@@ -84,17 +86,41 @@ async def test_a_query_is_drawn_in_the_child(views):
     assert (chart.png[1:4], chart.data, chart.warning) == (b"PNG", "region | n\nNorth | 500\nSouth | 500", "")
 
 
-def test_a_missing_font_is_named(monkeypatch):
-    monkeypatch.setattr(font_manager, "findSystemFonts", list)
-    assert "apt install fonts-wqy-microhei" in fonts_for("北京")[1]
+def test_chinese_is_drawn_with_the_installed_package_and_no_font_of_the_machine(monkeypatch):
+    opened = set()
+    get_font = font_manager._get_font
+    monkeypatch.setattr(font_manager, "_get_font", lambda paths, *a, **k: opened.add(paths) or get_font(paths, *a, **k))
+    first, second = (render(["a", "b"], [(label, 1)], "bar", "") for label in ("销售", "臺灣"))
+    assert {str(getattr(path, "path", path)) for paths in opened for path in paths} == {str(GENERAL), str(CHINESE)}
+    assert first.png != second.png and first.warning == ""  # boxes would be alike
 
 
-def test_a_font_that_the_cache_lacks_is_found_by_its_glyphs(monkeypatch, tmp_path):
-    font = shutil.copy(Path(matplotlib.get_data_path(), "fonts/ttf/STIXGeneral.ttf"), tmp_path)
-    (broken := tmp_path / "wqy-microhei.ttc").write_text("no font")
-    monkeypatch.setattr(font_manager, "findSystemFonts", lambda: [str(broken), font])
-    monkeypatch.setattr(font_manager.fontManager, "ttflist", list(font_manager.fontManager.ttflist))
-    assert fonts_for("\N{MATHEMATICAL SCRIPT CAPITAL A}") == (["DejaVu Sans", "STIXGeneral"], "")
+def test_the_font_has_simplified_and_traditional_characters():
+    han = [chr(code) for code in range(0x4E00, 0xA000)]
+    common = "".join(each for each in han if each.encode("gb2312", "ignore") or each.encode("big5", "ignore"))
+    assert len(common) > 15_000 and missing_characters(common) == ""
+
+
+def test_characters_that_no_font_has_are_named():
+    assert render(["a", "b"], [("서울 🎉", 1)], "bar", "").warning.endswith(": 서울")
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels", "places", "series"),
+    [
+        ([(3, 4), (1, 2), (1, 5)], ["", "", ""], [3, 1, 1], {"b": "[4.0, 2.0, 5.0]"}),
+        ([("x", 1, 2), ("y", 3, 4)], ["x", "y"], [1, 3], {"c": "[2.0, 4.0]"}),
+        (
+            [(1, 2, "p"), (3, 4, "q"), (5, 6, "p"), (7, 8, "q")],
+            [""] * 4,
+            [1, 3, 5, 7],
+            {"p": "[2.0, nan, 6.0, nan]", "q": "[nan, 4.0, nan, 8.0]"},
+        ),
+    ],
+)
+def test_a_scatter_takes_x_then_y_and_text_names_or_groups_its_points(rows, labels, places, series):
+    plot = arrange("abc"[: len(rows[0])], rows, "scatter")
+    assert (plot.labels, plot.places, {s.name: str(s.values) for s in plot.series}) == (labels, places, series)
 
 
 @pytest.mark.parametrize(

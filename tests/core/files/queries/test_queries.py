@@ -109,7 +109,7 @@ async def test_the_child_answers_and_names_its_cap(views, monkeypatch):
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import sys, core.files.queries.chart, core.files.queries.export; print(*sys.modules)"
+    code = "import sys, core.files.queries.chart, core.files.outputs.export; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {duckdb.__name__, "matplotlib", "numpy", "xlsxwriter", "pydantic"} & set(loaded)
 

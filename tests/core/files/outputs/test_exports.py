@@ -8,12 +8,13 @@ import openpyxl
 import pytest
 
 from core import ToolError
-from core.files.queries.export import MAX_CELLS, export, safe_name, table_file
-from core.files.queries.spreadsheet_writers import as_csv, as_xlsx
+from core.files.outputs.export import Export, export, safe_name
+from core.files.outputs.formats import MAX_CELLS, from_content, from_query
+from core.files.outputs.spreadsheet_writers import as_csv, as_xlsx
 
 
 def sheet(data):
-    return openpyxl.load_workbook(io.BytesIO(data)).active
+    return openpyxl.load_workbook(io.BytesIO(data)).worksheets[-1]
 
 
 @pytest.mark.parametrize(
@@ -37,7 +38,8 @@ def test_a_name_is_never_a_path(name, safe):
     [
         ("a", "", " ", "either"),
         ("a", "x", "SELECT 1", "either"),
-        ("a.html", "x", "", ".md, .txt, .csv, .xlsx"),
+        ("a.pptx", "x", "", ".md, .txt, .csv, .xlsx, .docx, .pdf, .html"),
+        pytest.param("a.pdf", "x" * 200_001, "", "limit for .pdf is 200000", id="long"),
         ("a.exe. ", "x", "", "Cannot make"),
         ("a.md", "", "SELECT 1", "from content"),
     ],
@@ -48,21 +50,21 @@ async def test_a_wrong_request_is_refused(name, content, query, advice):
 
 
 async def test_content_is_a_report_and_a_query_a_workbook(views):
-    assert await export([], "报告", "# 你好", "") == ("报告.md", "# 你好".encode(), "4 characters")
-    name, data, summary = await export(views, "all", "", "FROM sales")
-    assert (name, summary) == ("all.xlsx", "1000 rows, 4 columns: id, region, amount, sold")
-    cells = sheet(data)
+    assert await export([], "报告", "# 你好", "") == Export("报告.md", "# 你好".encode(), "4 characters")
+    made = await export(views, "all", "", "FROM sales")
+    assert (made.name, made.summary) == ("all.xlsx", "1000 rows, 4 columns: id, region, amount, sold")
+    cells = sheet(made.data)
     assert (cells.max_row, cells.freeze_panes, cells["A1"].font.bold) == (1001, "A2", True)
     assert [cell.value for cell in cells[2]] == [0, "North", 0.1, datetime(2024, 1, 1)]
 
 
 def test_csv_suits_excel():
-    data, _ = table_file([], ".csv", "", "SELECT '北京' 城市, -1.50 n, NULL x, '-inf'::DOUBLE y")
+    data = from_query([], "a", ".csv", "SELECT '北京' 城市, -1.50 n, NULL x, '-inf'::DOUBLE y").data
     assert data.decode() == "\ufeff城市,n,x,y\r\n北京,-1.5,,'-Infinity\r\n"
 
 
 def test_what_excel_cannot_hold_stays_text_or_is_refused():
-    data, _ = table_file([], ".xlsx", "", "SELECT 110101199001011234, DATE '1850-01-01', 'nan'::DOUBLE, '12'")
+    data = from_query([], "a", ".xlsx", "SELECT 110101199001011234, DATE '1850-01-01', 'nan'::DOUBLE, '12'").data
     assert list(sheet(data).values)[1] == ("110101199001011234", "1850-01-01", "NaN", "12")
     with pytest.raises(ToolError, match="32767"):
         as_xlsx(["a"], [["x" * 40_000]])
@@ -71,7 +73,7 @@ def test_what_excel_cannot_hold_stays_text_or_is_refused():
 def test_too_many_cells_are_refused(views, monkeypatch):
     monkeypatch.setitem(MAX_CELLS, ".csv", 3999)
     with pytest.raises(ToolError, match=r"1000 rows.*3999 cells"):
-        table_file(views, ".csv", "", "FROM sales")
+        from_query(views, "a", ".csv", "FROM sales")
 
 
 @pytest.mark.parametrize(
@@ -83,13 +85,13 @@ def test_too_many_cells_are_refused(views, monkeypatch):
     ],
 )
 def test_a_written_table_is_read(content):
-    rows = list(sheet(table_file([], ".xlsx", content, "")[0]).values)
+    rows = list(sheet(from_content("a", ".xlsx", content).data).values)
     assert rows == [("id", "n", "day"), ("007", -1200.5, datetime(2024, 3, 1)), ("120", "a|b", None)]
 
 
 def test_a_row_wider_than_its_header_is_refused():
     with pytest.raises(ToolError, match="double quotes"):
-        table_file([], ".csv", "city,n\n北京,1,200", "")
+        from_content("a", ".csv", "city,n\n北京,1,200")
 
 
 def test_text_never_becomes_a_formula():
