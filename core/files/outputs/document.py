@@ -78,6 +78,19 @@ class Document:
     def tables(self) -> list[Table]:
         return [block for block in self.blocks if isinstance(block, Table)]
 
+    @property
+    def characters(self) -> str:
+        """Each character that it has, once."""
+        found = set(self.title)
+        for block in self.blocks:
+            if isinstance(block, Table):
+                found.update(*(unstyled(cell) for row in [block.header, *block.rows] for cell in row))
+            elif isinstance(block, Code):
+                found.update(block.text)
+            elif not isinstance(block, Picture):
+                found.update(unstyled(block.text))
+        return "".join(sorted(found))
+
 
 def unstyled(text: Text) -> str:
     return "".join(span.text for span in text)

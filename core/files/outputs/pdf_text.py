@@ -4,6 +4,7 @@ fpdf2's own wrapping breaks only at spaces, which Chinese lacks, and the Chinese
 """
 
 import re
+import string
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -12,7 +13,8 @@ from pathlib import Path
 from fpdf import FPDF
 from fpdf.enums import TextMode
 
-from core.files.outputs.document import LINK, Span, Text
+from core.files.outputs.document import LINK, Document, Span, Text
+from core.files.outputs.truetype import write_subset
 from core.files.queries import fonts
 from core.text.language import HAN_AND_PUNCTUATION
 
@@ -23,6 +25,8 @@ UNBROKEN = re.compile(
 BOLD_STROKE = 0.035  # as a share of the font size
 ITALIC_DEGREES = 11
 MISSING = "□"
+# The Chinese font draws these as wide as a character, which suits only the quotes of Chinese text.
+NARROW = {"zh": "·•", "en": "·•‘’“”…"}
 
 
 @dataclass(frozen=True)
@@ -48,10 +52,15 @@ def width_of(line: Line) -> float:
 
 
 class Typesetter:
-    def __init__(self, pdf: FPDF) -> None:
+    def __init__(self, pdf: FPDF, document: Document, folder: Path) -> None:
+        """`folder` holds a font until the PDF is written."""
         self.lacks_font = False  # some character had to be drawn as a box
         self._pdf = pdf
         self._known: dict[tuple[str, bool], tuple[str, Path, float]] = {}
+        self._narrow = NARROW[document.language]
+        needed = fonts.without_emoji(document.characters) + string.printable + MISSING
+        write_subset(fonts.CHINESE, needed, folder / "text.ttf")
+        pdf.add_font(fonts.CHINESE.stem.lower(), fname=folder / "text.ttf")
 
     def lines(self, text: Text, style: Style, room: float) -> list[Line]:
         lines: list[Line] = [[]]
@@ -106,7 +115,9 @@ class Typesetter:
         if character == "\n":
             return character, fonts.CHINESE, 0
         if (character, is_code) not in self._known:
-            choices = (fonts.MONOSPACED, *fonts.TEXT_FONTS) if is_code else fonts.TEXT_FONTS
+            choices = [fonts.GENERAL] if character in self._narrow else list(fonts.TEXT_FONTS)
+            if is_code:
+                choices.insert(0, fonts.MONOSPACED)
             font = next((font for font in choices if fonts.has(font, character)), None)
             self.lacks_font |= font is None
             shown, font = (character, font) if font else (MISSING, fonts.CHINESE)

@@ -2,6 +2,8 @@
 
 import io
 from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from fpdf import FPDF
 
@@ -38,21 +40,22 @@ Row = list[list[Line]]  # the lines of each cell
 
 def as_pdf(document: Document) -> tuple[bytes, bool]:
     """Return the PDF, and whether it has a character that no font has."""
-    writer = _Writer(document)
-    for block, following in zip(document.blocks, [*document.blocks[1:], None], strict=False):
-        writer.add(block, following)
-    writer.add_footers(document.title)
-    return bytes(writer.pdf.output()), writer.type.lacks_font
+    with TemporaryDirectory() as folder:
+        writer = _Writer(document, Path(folder))
+        for block, following in zip(document.blocks, [*document.blocks[1:], None], strict=False):
+            writer.add(block, following)
+        writer.add_footers(document.title)
+        return bytes(writer.pdf.output()), writer.type.lacks_font
 
 
 class _Writer:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, folder: Path) -> None:
         width, height = page_size(document)
         self.pdf = FPDF(unit="pt", format=(width, height))
         self.pdf.set_auto_page_break(False)
         self.pdf.set_title(document.title)
         self.pdf.set_lang(document.language)
-        self.type = Typesetter(self.pdf)
+        self.type = Typesetter(self.pdf, document, folder)
         self._room, self._bottom = width - 2 * MARGIN, height - MARGIN
         self.pdf.add_page()
         self._y = MARGIN
@@ -133,8 +136,7 @@ class _Writer:
         lines = self.type.lines(paragraph.text, style, self._room - indent)
         self._make_room(min(len(lines), 2) * LEADING * style.size)
         if paragraph.marker:
-            # The Chinese font's bullet is as wide as a character.
-            marker = self.type.lines((Span(paragraph.marker, code=paragraph.marker == "•"),), style, self._room)[0]
+            marker = self.type.lines((Span(paragraph.marker),), style, self._room)[0]
             self.type.draw(marker, style, MARGIN + indent - width_of(marker) - 5, self._y + BASELINE * style.size)
         for line in lines:
             self._add_line(line, style, indent)

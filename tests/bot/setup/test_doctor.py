@@ -176,4 +176,4 @@ async def test_little_space_and_a_dead_mcp_server_are_warnings(configure, monkey
     (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"crm": {"command": str(tmp_path / "absent")}}}))
     configure(mcp_config="mcp.json")
     result = await thrice("doctor")
-    assert (result.code, re.findall(r"(?m)^! (\w+):", result.out)) == (0, ["Data", "Tools", "Font"])
+    assert (result.code, re.findall(r"(?m)^! (\w+):", result.out)) == (0, ["Data", "Tools"])

@@ -91,7 +91,7 @@ def test_chinese_is_drawn_with_the_installed_package_and_no_font_of_the_machine(
     get_font = font_manager._get_font
     monkeypatch.setattr(font_manager, "_get_font", lambda paths, *a, **k: opened.add(paths) or get_font(paths, *a, **k))
     first, second = (render(["a", "b"], [(label, 1)], "bar", "") for label in ("销售", "臺灣"))
-    assert {str(getattr(path, "path", path)) for paths in opened for path in paths} == {str(GENERAL), str(CHINESE)}
+    assert {path for faces in opened for path, _ in faces} == {str(GENERAL), str(CHINESE)}
     assert first.png != second.png and first.warning == ""  # boxes would be alike
 
 
