@@ -12,14 +12,14 @@ from zoneinfo import ZoneInfo
 from core.domain.events import TableOutline
 from core.domain.files import Mention
 from core.domain.messages import Json, Message
-from core.files.queries.identifiers import quote_name, quote_text
 from core.files.queries.mentions import terms
 from core.models.schemas import json_object, one_of
 from core.paradigms.messages import user_message
-from core.paradigms.report_period import names_dates, period_named
+from core.paradigms.report_filter import condition
+from core.paradigms.report_period import COMPARED, default_period, names_dates, period_named
 from core.prompts import examples, prompt_text
 from core.routing.patterns import any_of
-from core.routing.report_requests import earlier_report_requests
+from core.routing.report_requests import DATA, earlier_report_requests
 from core.runtime.run import Run
 from core.text.language import CHINESE
 from core.text.literals import literal
@@ -33,14 +33,26 @@ DATE_RANGE = r"^(\d{4}-\d{2}-\d{2} to \d{4}-\d{2}-\d{2})?$"
 async def choose_arguments(run: Run) -> Json:
     """Return the `report` tool's arguments. A change such as "leave out refunds" adds to the requests before it."""
     requests = [*earlier_report_requests(run.request.text, run.context.history), run.request.text]
-    table = _table(run, "\n".join(requests))
+    table = _table(run, requests)
     period, has_dates = _period(run, table, requests)
-    arguments: Json = {"table": table.name, "period": period}
-    wishes = "\n".join([*requests, *(lesson.text for lesson in run.context.lessons)])
+    lessons = [lesson.text for lesson in run.context.lessons]
+    wishes = "\n".join([*requests, *lessons])
     columns = _named_columns(table, wishes)
+    choice = await _ask_model(run, table, wishes, columns, has_dates)
+    arguments: Json = {"table": _version_named(table, run.request.text), "period": period}
+    arguments |= _accepted(choice, columns, has_dates)
+    left_out = _picked(table.mentions, choice.get("leave_out"))
+    kept = [mention for mention in _picked(table.mentions, choice.get("only")) if mention not in left_out]
+    if where := condition(table, requests, lessons, kept, left_out):
+        arguments["where"] = where
+    return arguments
+
+
+async def _ask_model(run: Run, table: TableOutline, wishes: str, columns: Sequence[str], has_dates: bool) -> Json:
+    """Return the model's choice among the columns and values that the user named, if there are any."""
     values = list(dict.fromkeys(mention.value for mention in table.mentions))
     if not (columns or values or has_dates):
-        return arguments
+        return {}
 
     question = [prompt_text("planner", "report_choices", columns=", ".join(columns), values=", ".join(values))]
     if has_dates:
@@ -53,9 +65,7 @@ async def choose_arguments(run: Run) -> Json:
     ]
     reply = await run.ask_role("planner", messages, schema=_schema(columns, values, has_dates), max_tokens=MAX_TOKENS)
     choice = literal(reply[reply.find("{") : reply.rfind("}") + 1])
-    if isinstance(choice, dict):
-        arguments |= _accepted(choice, columns, table.mentions, has_dates)
-    return arguments
+    return choice if isinstance(choice, dict) else {}
 
 
 def _period(run: Run, table: TableOutline, requests: Sequence[str]) -> tuple[str, bool]:
@@ -66,7 +76,7 @@ def _period(run: Run, table: TableOutline, requests: Sequence[str]) -> tuple[str
         has_dates = bool(table.dates) and names_dates(text)
         if period or has_dates:
             return period or "all", has_dates
-    return "all", False
+    return default_period(table.dates), False
 
 
 def _named_columns(table: TableOutline, text: str) -> list[str]:
@@ -79,16 +89,40 @@ def _named_columns(table: TableOutline, text: str) -> list[str]:
     return named[:MAX_COLUMNS]
 
 
-def _table(run: Run, text: str) -> TableOutline:
+def _table(run: Run, requests: Sequence[str]) -> TableOutline:
     """The largest table of the file that was just sent, or named, or sent last; a sheet that is named comes first."""
+    text = "\n".join(requests)
     said = terms(text)
+    tables = [table for file in run.context.files for table in file.tables]
     ranked = []
     for position, file in enumerate(run.context.files):
         for table in file.tables:
+            is_sent = file.name in run.request.files
             is_named = terms(table.name) <= said
+            if _is_everyday_word(table.name) and _has_successor(table, tables):
+                is_named = file.name.lower() in text.lower()
             words_named = len(terms(table.name) & said) if len(file.tables) > 1 else 0
-            ranked.append(((file.name in run.request.files, is_named, position, words_named, table.rows), table))
+            # Of two weeks that are sent together, the later one is meant, whichever came first.
+            last_day = max((each.dates.rpartition(" to ")[2] for each in file.tables if is_sent), default="")
+            ranked.append(((is_sent, is_named, last_day, position, words_named, table.rows), table))
     return max(ranked, key=lambda entry: entry[0])[1]
+
+
+def _is_everyday_word(name: str) -> bool:
+    """Whether a request may hold the name by chance, as "the sales report" holds that of sales.csv."""
+    return not DATA.sub("", name.lower().replace("_", " ")).strip()
+
+
+def _has_successor(table: TableOutline, tables: Sequence[TableOutline]) -> bool:
+    """Whether a later one of the tables has most of its columns."""
+    later = tables[tables.index(table) + 1 :]
+    return any(2 * len(set(table.columns) & set(other.columns)) > len(table.columns) for other in later)
+
+
+def _version_named(table: TableOutline, text: str) -> str:
+    """Return the table's name, or that of the earlier version that the text names and does not only compare with."""
+    found = re.search(rf"{re.escape(table.name)}_v[0-9]+", text, re.IGNORECASE)
+    return found[0] if found and not COMPARED.search(text.lower()) else table.name
 
 
 def _schema(columns: Sequence[str], values: Sequence[str], has_dates: bool) -> Json:
@@ -98,7 +132,7 @@ def _schema(columns: Sequence[str], values: Sequence[str], has_dates: bool) -> J
     return json_object({"total": column, "by": column, "leave_out": some_values, "only": some_values, "dates": dates})
 
 
-def _accepted(choice: Json, columns: Sequence[str], mentions: Sequence[Mention], has_dates: bool) -> Json:
+def _accepted(choice: Json, columns: Sequence[str], has_dates: bool) -> Json:
     """Return the part of the model's choice that was on offer. Not every endpoint enforces the schema."""
     accepted: Json = {}
     if choice.get("total") in columns:
@@ -107,10 +141,6 @@ def _accepted(choice: Json, columns: Sequence[str], mentions: Sequence[Mention],
         accepted["by"] = choice["by"]
     if has_dates and _is_date_range(choice.get("dates")):
         accepted["period"] = choice["dates"]
-    left_out = _picked(mentions, choice.get("leave_out"))
-    kept = [mention for mention in _picked(mentions, choice.get("only")) if mention not in left_out]
-    if left_out or kept:
-        accepted["where"] = _condition(kept, left_out)
     return accepted
 
 
@@ -121,16 +151,6 @@ def _picked(mentions: Sequence[Mention], values: object) -> list[Mention]:
         if isinstance(values, list) and mention.value in values:
             picked.setdefault(mention.value, mention)
     return list(picked.values())
-
-
-def _condition(kept: Sequence[Mention], left_out: Sequence[Mention]) -> str:
-    conditions = []
-    for column in dict.fromkeys(mention.column for mention in kept):
-        values = ", ".join(quote_text(mention.value) for mention in kept if mention.column == column)
-        conditions.append(f"{quote_name(column)} IN ({values})")
-    for mention in left_out:  # unlike <>, this keeps the rows whose cell is empty
-        conditions.append(f"{quote_name(mention.column)} IS DISTINCT FROM {quote_text(mention.value)}")
-    return " AND ".join(conditions)
 
 
 def _is_date_range(text: object) -> bool:

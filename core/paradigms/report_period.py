@@ -40,6 +40,12 @@ def period_named(text: str, table_dates: str, today: date) -> str:
     return kind
 
 
+def default_period(table_dates: str) -> str:
+    """Return "week" for a table of one week, so that it is compared with earlier uploads, and otherwise "all"."""
+    mondays = {_start_of("week", date.fromisoformat(day)) for day in ISO_DATE.findall(table_dates)}
+    return "week" if len(mondays) == 1 else "all"
+
+
 def _start_of(kind: str, day: date) -> date:
     return day.replace(day=1) if kind == "month" else day - timedelta(day.weekday())
 

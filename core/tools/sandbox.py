@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
@@ -56,9 +56,9 @@ def parse(source: str) -> ast.Module:
     return ast.parse(source, "<untrusted>")
 
 
-async def execute(snippets: Sequence[str], seconds: float) -> list[SandboxResult]:
+async def execute(snippets: Sequence[str], seconds: float, variables: Mapping[str, object] | None = None) -> list[SandboxResult]:
     """Run snippets in one namespace, each for `seconds` at most. The first to hit a limit is the last to run."""
-    job = _Job(snippets, seconds)
+    job = _Job(snippets, seconds, dict(variables or {}))
     try:
         return await asyncio.wrap_future(_threads.submit(job.run))
     finally:
@@ -66,8 +66,8 @@ async def execute(snippets: Sequence[str], seconds: float) -> list[SandboxResult
 
 
 class _Job:
-    def __init__(self, snippets: Sequence[str], seconds: float) -> None:
-        self._snippets, self._seconds = snippets, seconds
+    def __init__(self, snippets: Sequence[str], seconds: float, variables: dict[str, object]) -> None:
+        self._snippets, self._seconds, self._variables = snippets, seconds, variables
         self._stopped = threading.Event()
         self._worker: int | None = None
 
@@ -97,7 +97,7 @@ class _Job:
                 for snippet in self._snippets:
                     if self._stopped.is_set():
                         break
-                    result = _feed(session, snippet)
+                    result = _feed(session, snippet, {} if results else self._variables)
                     results.append(result)
                     if result.failure and result.failure.limit:
                         break
@@ -106,12 +106,12 @@ class _Job:
         return results
 
 
-def _feed(session: "MontySession", snippet: str) -> SandboxResult:
+def _feed(session: "MontySession", snippet: str, variables: dict[str, object]) -> SandboxResult:
     import pydantic_monty as monty
 
     printed = monty.CollectString(MAX_OUTPUT)
     try:
-        value = session.feed_run(_showing_value(snippet), print_callback=printed)
+        value = session.feed_run(_showing_value(snippet), inputs=variables, print_callback=printed)
     except monty.MontyError as error:
         inner = error.exception()
         frames = error.traceback() if isinstance(error, monty.MontyRuntimeError | monty.MontySyntaxError) else []

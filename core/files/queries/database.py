@@ -15,6 +15,7 @@ from core.domain.errors import ToolError
 from core.files.queries.engine import ADVICE, QueryResult, View
 from core.files.queries.identifiers import quote_name, quote_text
 from core.files.queries.result_text import one_line
+from core.files.queries.statuses import macros
 
 MEGABYTES = 900
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
@@ -67,7 +68,7 @@ def sealed(views: Sequence[View], text: str) -> Iterator[SealedDatabase]:
     with duckdb.connect(config=SETTINGS) as connection:
         try:
             schema = _load(connection, views, text)
-            connection.execute(SEAL)
+            connection.execute(macros() + SEAL)
         except duckdb.Error as error:
             raise ToolError(_error_message(error, {})) from None
         yield SealedDatabase(connection, schema)

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from core.domain.files import Table
 from core.files.queries.database import sealed
 from core.files.queries.engine import View
 from core.files.reports import formats, headline
 from core.files.reports.arguments import ReportArguments
 from core.files.reports.charts import breakdown_chart, trend_chart
-from core.files.reports.job import BuiltReport
+from core.files.reports.earlier_uploads import Comparison, candidates, compare
+from core.files.reports.job import BuiltReport, Upload
 from core.files.reports.period_notes import few_rows_note, period_notes
 from core.files.reports.queries import ReportQueries
 from core.files.reports.row_notes import RowNotes
@@ -19,17 +19,35 @@ from core.files.reports.translator import ReportTranslator, as_text
 
 
 def build_report(
-    views: Sequence[View], name: str, table: Table, arguments: ReportArguments, language: str
+    views: Sequence[View], own: Upload, arguments: ReportArguments, language: str, earlier: Sequence[Upload] = ()
 ) -> BuiltReport:
+    """Build the report on `own`. If that lacks the period before, it is looked for in `earlier`, newest first."""
     t = ReportTranslator(language)
-    with sealed(views, f"{name} {arguments.where}") as database:
-        scope = choose_scope(ReportQueries(database, name), table, arguments, t)
-        totals = query_totals(scope)
-        breakdowns = query_breakdowns(scope, arguments.by, totals.main, t)
-        row_notes = RowNotes(scope, t)
-        warnings = period_notes(scope, totals, t) + row_notes.warnings()
-        notes = [*warnings, row_notes.whole_table(table.rows), _basis(name, scope, totals, t)]
-        trend = trend_chart(scope, totals.is_compared, t)
+    named = f"{own.name} {arguments.where}"
+    with sealed(views, named) as database:
+        scope = choose_scope(ReportQueries(database, own.name), own.table, arguments, t)
+        uploads = candidates(scope, own, earlier)
+        if not uploads:
+            return _report(scope, Comparison(scope), own, arguments, t)
+    with sealed(views, " ".join([named, *(upload.name for upload in uploads)])) as database:
+        scope.source.use(database)
+        return _report(scope, compare(scope, own, uploads, t), own, arguments, t)
+
+
+def _report(
+    alone: ReportScope, comparison: Comparison, own: Upload, arguments: ReportArguments, t: ReportTranslator
+) -> BuiltReport:
+    """Run the queries and lay out the result. `alone` is the scope of the table without any earlier upload."""
+    scope, name = comparison.scope, own.name
+    totals = query_totals(scope)
+    breakdowns = query_breakdowns(scope, arguments.by, totals.main, t)
+    row_notes = RowNotes(alone, t)
+    filtering = row_notes.filtering()
+    notes = period_notes(scope, totals, t, is_explained=bool(comparison.note)) + row_notes.warnings()
+    if totals.is_compared:
+        notes += [*RowNotes(scope, t).period_before(), _unshared(scope, totals, breakdowns, t)]
+    notes += [row_notes.whole_table(own.table.rows), _basis(name, scope, totals, t)]
+    trend = trend_chart(scope, totals.is_compared, t)
     main, period = totals.main, scope.period
     pictures = [trend] if trend else []
     if breakdowns:
@@ -40,7 +58,8 @@ def build_report(
     named = headline.worth_naming(main, breakdowns)
     movers = headline.movers_sentence(main, named, t)
     leaders = headline.leaders_sentence(main, named, t)
-    cautions = [few_rows_note(period, totals.rows, t), *scope.measure_notes, row_notes.mixed_signs()]
+    cautions = [*filtering, comparison.note, few_rows_note(period, totals.rows, t)]
+    cautions += [*scope.measure_notes, row_notes.mixed_signs()]
     paragraphs = [
         f"## {title}",
         t("space").join([headline.total_sentence(main, period, t, bold=True), movers or leaders]).strip(),
@@ -61,9 +80,18 @@ def _bullets(items: list[str]) -> str:
     return "\n".join(f"- {item}" for item in items if item)
 
 
+def _unshared(scope: ReportScope, totals: Totals, breakdowns: list[Breakdown], t: ReportTranslator) -> str:
+    """Return a note on the figures that have no change, because the earlier upload lacks their column."""
+    names = [total.measure.name for total in totals.extras if total.before is None]
+    names += [breakdown.column for breakdown in breakdowns if breakdown.total.before is None]
+    if not (scope.unshared and names):
+        return ""
+    return t("earlier.unshared", columns=t.listed([t("quoted", text=as_text(name)) for name in names]))
+
+
 def _by_line(main: Total, breakdowns: list[Breakdown], t: ReportTranslator) -> str:
     """Return a note on the tables that show something other than the main total."""
-    others = [breakdown for breakdown in breakdowns if breakdown.total != main]
+    others = [breakdown for breakdown in breakdowns if breakdown.total.measure != main.measure]
     if not others:
         return ""
     measure = others[0].total.measure

@@ -2,11 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from core.domain.events import Query
 from core.domain.files import Table
 from core.files.queries.engine import View
 from core.files.reports.arguments import ReportArguments
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A table, and the upload that it came in."""
+
+    name: str  # as a query calls it
+    table: Table
+    file: str = ""  # the file's name, which its versions share
+    id: int = 0  # the file's
+    sent: date = date.min
 
 
 @dataclass(frozen=True)
@@ -25,8 +37,10 @@ class BuiltReport:
     pictures: tuple[ChartImage, ...]
 
 
-def build(views: Sequence[View], name: str, table: Table, arguments: ReportArguments, language: str) -> BuiltReport:
+def build(
+    views: Sequence[View], own: Upload, arguments: ReportArguments, language: str, earlier: Sequence[Upload]
+) -> BuiltReport:
     """Build a report. For the child process only."""
     from core.files.reports.build import build_report
 
-    return build_report(views, name, table, arguments, language)
+    return build_report(views, own, arguments, language, earlier)

@@ -15,7 +15,8 @@ LONG_HISTORY = 31  # days
 DAYS_FOR_A_ROUTINE = 10  # two working weeks show on which weekdays there are never rows
 
 
-def period_notes(scope: ReportScope, totals: Totals, t: ReportTranslator) -> list[str]:
+def period_notes(scope: ReportScope, totals: Totals, t: ReportTranslator, is_explained: bool) -> list[str]:
+    """Return the notes. With `is_explained`, the report says elsewhere why it has no period before."""
     if not scope.period:
         return [t("note.no_dates")]
     period, timeline = scope.period, scope.period.timeline
@@ -28,7 +29,8 @@ def period_notes(scope: ReportScope, totals: Totals, t: ReportTranslator) -> lis
         notes.append(t("note.no_year"))
     if period.covered != period.span:
         notes.append(t("note.incomplete", covered=formats.span_text(period.covered, timeline, t)))
-    notes += _comparison_notes(period, timeline, totals.is_compared, t)
+    if period.before or not is_explained:
+        notes += _comparison_notes(period, timeline, totals.is_compared, t)
     notes += _gap_notes(period, timeline, totals.is_compared, t)
     return notes
 

@@ -100,16 +100,26 @@ def choose_period(asked: Kind | DateRange, timeline: Timeline, latest: date) -> 
     covered = DateRange(max(span.first, data.first), min(span.last, data.last))
     if kind == "all":
         return Period(timeline, kind, span, covered)
-    before = _span_before(span)
-    ends_early = covered.last < span.last
-    if ends_early:
-        before = DateRange(before.first, min(before.last, before.first + (covered.last - span.first)))
-        if timeline.grain == "month":
-            before = DateRange(before.first, month_end(add_months(before.first, len(months_of(covered)) - 1)))
+    before = same_part_before(Period(timeline, kind, span, covered))
     days_in_data = (before.last - max(before.first, data.first)).days + 1
     if days_in_data < LEAST_COVERED * before.length:
         return Period(timeline, kind, span, covered)
-    return Period(timeline, kind, span, covered, before, ends_early)
+    return Period(timeline, kind, span, covered, before, covered != span)
+
+
+def same_part_before(period: Period) -> DateRange:
+    """Return the period before, cut at each end as the data cuts this one."""
+    span, covered = period.span, period.covered
+    before = _span_before(span)
+    if covered == span or covered.length < 1:
+        return before
+    if period.timeline.grain == "month":
+        months = len(months_of(span))
+        return DateRange(add_months(covered.first, -months), month_end(add_months(covered.last, -months)))
+    last = before.last
+    if covered.last < span.last:
+        last = min(last, before.first + (covered.last - span.first))
+    return DateRange(min(last, before.first + (covered.first - span.first)), last)
 
 
 def _named_span(asked: Kind | DateRange, timeline: Timeline, data: DateRange, latest: date) -> tuple[Kind, DateRange]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import duckdb
@@ -22,6 +23,16 @@ class ReportQueries:
         self._database = database
         self.table = quote_name(name)
         self.queries: list[Query] = []
+
+    def reading(self, query: str) -> "ReportQueries":
+        """Return a source with the same name and log, whose rows are those of the query."""
+        source = copy(self)
+        source.table = f"({query}) AS {self.table}"
+        return source
+
+    def use(self, database: SealedDatabase) -> None:
+        """Go on in another database, which holds the same table."""
+        self._database = database
 
     def rows(self, sql: str, most: int = DEFAULT_ROWS) -> Rows:
         """Run a query and log it for the trace."""

@@ -2,8 +2,10 @@
 
 from core.files.queries.identifiers import quote_text
 from core.files.queries.result_text import one_line
+from core.files.queries.statuses import YES
 from core.files.reports import formats
 from core.files.reports.columns import ColumnProfile
+from core.files.reports.conditions import left_out_kinds, unmatched_values
 from core.files.reports.periods import data_span
 from core.files.reports.queries import all_of
 from core.files.reports.scope import ReportScope
@@ -14,7 +16,6 @@ MAX_STATUSES = 30  # a column with more values is no status
 MAX_STATUS_COLUMNS = 2
 MAX_LISTED = 5
 MAX_CONDITION = 200  # characters shown
-YES = ("true", "yes", "y", "1", "是")
 
 
 class RowNotes:
@@ -35,6 +36,27 @@ class RowNotes:
         if scope.period:
             notes.append(self._note("no_date", scope.rows(f"{scope.period.timeline.sql} ISNULL")))
         return [note for note in notes if note]
+
+    def filtering(self) -> list[str]:
+        """Return what must not be missed about `where`: the statuses that it leaves out, and values that no row has."""
+        scope, t = self._scope, self._t
+        if kinds := left_out_kinds(scope.where):
+            named = t("and").join(t(f"status.{kind}") for kind in kinds)
+            condition = all_of(scope.in_period, scope.in_currency, f"{scope.where} IS NOT TRUE")
+            return [self._note("kinds_left_out", condition, kinds=named) or t("note.no_such_kinds", kinds=named)]
+        values = unmatched_values(self._source, scope.columns, scope.where) if scope.where else []
+        return [t("note.unmatched", value=as_text(value)) for value in values[:MAX_LISTED]]
+
+    def period_before(self) -> list[str]:
+        """Say what `where` did to the period before, whose rows may be marked in other ways."""
+        scope = self._scope
+        if not scope.where:
+            return []
+        condition = all_of(scope.in_period_before, scope.in_currency, f"{scope.where} IS NOT TRUE")
+        notes = [self._note("left_out_before", condition) or self._t("note.none_left_out_before")]
+        for is_marked, names in self._marked():
+            notes.append(self._note("reversed_before", scope.rows(scope.in_period_before, is_marked), **names))
+        return notes
 
     def whole_table(self, rows_in_table: int) -> str:
         """Return the whole table's totals, if the period is only a part of it."""
@@ -66,7 +88,7 @@ class RowNotes:
 
     def _left_out(self) -> str:
         scope = self._scope
-        if not scope.where:
+        if not scope.where or left_out_kinds(scope.where):
             return ""
         shown = one_line(scope.where[1:-1], MAX_CONDITION).replace("`", "'")
         condition = all_of(scope.in_period, scope.in_currency, f"{scope.where} IS NOT TRUE")
@@ -97,16 +119,23 @@ class RowNotes:
     def _reversed_rows(self) -> list[str]:
         """Says whether refunded, cancelled and unpaid rows are counted."""
         scope = self._scope
-        marked = [(column, self._reversed_values(column)) for column in scope.columns]
         notes = []
-        for column, values in [pair for pair in marked if pair[1]][:MAX_STATUS_COLUMNS]:
-            is_marked = f"{column.sql}::VARCHAR IN ({', '.join(map(quote_text, values))})"
-            names = {"column": as_text(column.name), "values": " / ".join(map(as_text, values[:MAX_LISTED]))}
+        for is_marked, names in self._marked():
             note = self._note("reversed_counted", all_of(self._counted, is_marked), **names)
             if not note and scope.where:
                 note = self._note("reversed_left_out", all_of(scope.in_period, scope.in_currency, is_marked), **names)
             notes.append(note or self._t("note.reversed_none", **names))
         return notes
+
+    def _marked(self) -> list[tuple[str, dict[str, str]]]:
+        """Return, for each column that marks such rows, the SQL that finds them and the words for a note."""
+        marked = []
+        for column in self._scope.columns:
+            if values := self._reversed_values(column):
+                is_marked = f"{column.sql}::VARCHAR IN ({', '.join(map(quote_text, values))})"
+                listed = " / ".join(map(as_text, values[:MAX_LISTED]))
+                marked.append((is_marked, {"column": as_text(column.name), "values": listed}))
+        return marked[:MAX_STATUS_COLUMNS]
 
     def _reversed_values(self, column: ColumnProfile) -> list[str]:
         is_status, is_flag = mentions(column.name, "status"), mentions(column.name, "reversed")

@@ -9,6 +9,7 @@ from core.files.queries.identifiers import quote_text
 from core.files.reports.adjustments import net_of_expenses, once_per_order
 from core.files.reports.arguments import ReportArguments
 from core.files.reports.columns import ColumnProfile, calendar_columns, first_named, profile_columns
+from core.files.reports.conditions import uses
 from core.files.reports.measures import Measure, choose_measures
 from core.files.reports.periods import DateRange, Kind, Period, choose_period, last_step, read_period
 from core.files.reports.queries import ReportQueries, all_of
@@ -44,6 +45,7 @@ class ReportScope:
     asked_period: Kind | DateRange
     period: Period | None  # None if the table has no dates
     currency: Currency | None = None
+    unshared: Sequence[ColumnProfile] = ()  # the columns that the upload with the period before lacks
 
     @property
     def measure(self) -> Measure:
@@ -67,6 +69,10 @@ class ReportScope:
             return False
         labels = [column for column in self.columns if column.role in ("text", "identifier")]
         return not any(column.distinct == column.filled and mentions(column.name, "entity") for column in labels)
+
+    def can_compare(self, sql: str) -> bool:
+        """Whether the period before has each column that an SQL expression uses."""
+        return not any(uses(sql, column) for column in self.unshared)
 
     def rows(self, *conditions: str) -> str:
         """SQL for the rows that the report may count, and that meet the conditions."""

@@ -67,7 +67,8 @@ def query_totals(scope: ReportScope) -> Totals:
     if scope.in_period_before:
         rows_before, *values = source.one(select + scope.rows(scope.in_period_before))
         if rows_before:
-            before = [exact(value) for value in values]
+            for index, measure in enumerate(measures):
+                before[index] = exact(values[index]) if scope.can_compare(measure.total) else None
     main, *extras = map(Total, measures, map(exact, now), before)
     return Totals(rows, main, extras)
 
@@ -117,6 +118,8 @@ def _breakdown(scope: ReportScope, column: ColumnProfile, total: Total, t: Repor
     label = f"nullif(trim({column.sql}::VARCHAR), '') AS {column.sql}"
     if _splits_orders(scope, column):
         total = query_totals(replace(scope, measures=[line_measure(scope.columns, t)])).main
+    if not scope.can_compare(column.sql):
+        total = replace(total, before=None)
     measure, is_compared = total.measure, total.before is not None
     if is_compared:
         now, before = scope.in_period, scope.in_period_before

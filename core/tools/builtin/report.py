@@ -1,23 +1,24 @@
 """The `report` tool: a report on a table, computed and laid out by code."""
 
+from datetime import datetime
 from pathlib import PurePath
 from typing import Annotated
 from zlib import crc32
+from zoneinfo import ZoneInfo
 
 from pydantic import BeforeValidator
 
 from core.domain.errors import ToolError
 from core.domain.events import Report
-from core.domain.files import Table
-from core.domain.records import Request, StoredFile
-from core.files.catalogue import named_tables, visible_files
-from core.files.queries.engine import View, capped
+from core.domain.records import Request
+from core.files.catalogue import NamedTable, uploaded_before
+from core.files.queries.engine import capped
 from core.files.reports.arguments import ReportArguments, bad_choice, cleaned, find
-from core.files.reports.job import build
+from core.files.reports.job import Upload, build
 from core.files.reports.translator import report_language
 from core.routing import route
 from core.routing.report_requests import may_want_report
-from core.tools.chat_files import save_file
+from core.tools.chat_files import chat_tables, save_file
 from core.tools.decorator import Output, ToolContext, builtin
 
 LAST_LINE = (
@@ -54,14 +55,17 @@ async def report(
 ) -> Output:
     """Send the user a full report on a table: totals, changes, breakdowns and charts. Only table is needed.
 
-    measure, date, by: column names. where: an SQL condition. period: week, month, all, or two dates.
+    It finds the period before in earlier uploads by itself. measure, date, by: column names. period: week, month, all,
+    or two dates. where: an SQL condition. Use NOT is_refund(column), is_cancelled or is_returned for such statuses.
     """
     request = context.request
-    tables = named_tables(await visible_files(context.store.files, request))
-    found, view = _find_table(cleaned(table), tables)
+    tables = await chat_tables(context)
+    file, found, view = _find_table(cleaned(table), tables)
+    own = _upload((file, found, view), request.zone)
+    earlier = [_upload(named, request.zone) for named in uploaded_before(file, found, tables, request.files)]
     arguments = ReportArguments(*map(cleaned, (measure, date, by, where, period)))
     views = [view for _, _, view in tables]
-    built = await capped(build, views, view.name, found, arguments, report_language(request.text, request.language))
+    built = await capped(build, views, own, arguments, report_language(request.text, request.language), earlier)
     charts = []
     for picture in built.pictures:
         name = f"{picture.name}_{crc32(picture.png):08x}.png"  # so that a chart drawn again is delivered once
@@ -70,15 +74,23 @@ async def report(
     return Output(text, report=Report(built.text, built.findings, built.queries, tuple(charts), view.name))
 
 
-def _find_table(name: str, tables: list[tuple[StoredFile, Table, View]]) -> tuple[Table, View]:
-    """Return the table with this name, or else the one from the file or sheet with this name."""
+def _upload(named: NamedTable, zone: str) -> Upload:
+    file, table, view = named
+    return Upload(view.name, table, file.name, file.id, datetime.fromtimestamp(file.sent, ZoneInfo(zone)).date())
+
+
+def _find_table(name: str, tables: list[NamedTable]) -> NamedTable:
+    """Return the table with this name, or else that of the file or sheet with it. No name means the newest."""
     if not tables:
         raise ToolError("No table has been uploaded. Ask the user for the file.")
-    choices = {view.name: (table, view) for _, table, view in tables}
+    newest_first = sorted(tables, key=lambda each: (each[0].is_earlier, -each[0].id, -each[1].rows))
+    if not name:
+        return newest_first[0]
+    choices = {view.name: (file, table, view) for file, table, view in tables}
     names = list(choices)
-    for file, table, view in sorted(tables, key=lambda each: (-each[0].id, -each[1].rows)):
+    for file, table, view in newest_first:
         for alias in (*view.aliases, file.name, PurePath(file.name).stem, table.sheet):
-            choices.setdefault(alias, (table, view))
+            choices.setdefault(alias, (file, table, view))
     choices.pop("", None)
     found = find(name, choices) or find(PurePath(name).name, choices)
     if found is None:

@@ -76,7 +76,7 @@ async def test_a_small_model_picks_only_among_what_the_request_names(bench, ai, 
     ai.script("planner", json.dumps(choice))
     ai.script("executor", ADVICE)
     run = await ask(bench, "Weekly report by region, and leave out refunds")
-    where = "\"status\" IS DISTINCT FROM 'refunded'"
+    where = 'NOT is_refund("status")'
     assert arguments(run) == {"table": "orders", "period": "week", "by": "region", "where": where}
     assert "5,300" in run.finished.answer
     schema = sent_to(ai, "planner")[0]["response_format"]["json_schema"]["schema"]
@@ -140,7 +140,7 @@ async def test_a_small_model_redoes_the_report_after_each_change(bench, ai, smal
     await ask(bench, WEEKLY)
     assert "5,300" in (await bench.run("leave out refunds")).finished.answer
     run = await bench.run("by region please")
-    where = "\"status\" IS DISTINCT FROM 'refunded'"
+    where = 'NOT is_refund("status")'
     assert arguments(run) == {"table": "orders", "period": "week", "by": "region", "where": where}
 
 

@@ -7,6 +7,7 @@ from core.files.queries.engine import View
 from core.files.reports import charts
 from core.files.reports.arguments import ReportArguments
 from core.files.reports.build import build_report
+from core.files.reports.job import Upload
 from core.files.tables.load import load_tables
 
 
@@ -35,6 +36,8 @@ def report_on(tmp_path, plots):
         database = source.with_suffix(".duckdb")
         [table] = load_tables(source, database)
         plots.clear()
-        return build_report([View("data", database, "t0")], "data", table, ReportArguments(**arguments), language)
+        return build_report(
+            [View("data", database, "t0")], Upload("data", table), ReportArguments(**arguments), language
+        )
 
     return report_on

@@ -28,7 +28,7 @@ ROOT = Path(sandbox.__file__).parents[2]
     ],
 )
 async def test_it_returns_what_was_printed_and_the_last_value(code, output):
-    assert await python(code) == output
+    assert await python(None, code) == output
 
 
 @pytest.mark.parametrize(
@@ -53,13 +53,13 @@ async def test_errors_and_limits_say_what_to_do(code, error, monkeypatch):
     monkeypatch.setattr(module, "SECONDS", 0.3)
     Path("notes.txt").write_text("private")
     with pytest.raises(ToolError, match=error):
-        await python(code)
+        await python(None, code)
 
 
 async def test_a_huge_value_is_cut_and_nothing_is_kept_between_calls():
-    assert len(await python("kept = list(range(10**5))\nkept")) == sandbox.MAX_OUTPUT + 1
+    assert len(await python(None, "kept = list(range(10**5))\nkept")) == sandbox.MAX_OUTPUT + 1
     with pytest.raises(ToolError, match="nothing is kept"):
-        await python("kept")
+        await python(None, "kept")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -68,7 +68,7 @@ async def test_the_worker_has_no_environment_and_cancelling_ends_it(monkeypatch)
     monkeypatch.setattr(sandbox, "STALL_SECONDS", 3600)
     jobs, job = [], sandbox._Job
     monkeypatch.setattr(sandbox, "_Job", lambda *given: jobs.append(job(*given)) or jobs[0])
-    task = asyncio.create_task(python("while True: pass"))
+    task = asyncio.create_task(python(None, "while True: pass"))
     async with asyncio.timeout(30):
         while not (jobs and jobs[0]._worker):
             await asyncio.sleep(0.01)
@@ -87,8 +87,8 @@ import core.checks.code, core.tools.mcp.servers
 from core.tools.builtin.python import python
 assert not {"pydantic_monty", "mcp", "jsonschema"} & set(sys.modules)
 async def main():
-    busy = asyncio.create_task(python("while True: pass"))
-    print(await python("1 + 1"))
+    busy = asyncio.create_task(python(None, "while True: pass"))
+    print(await python(None, "1 + 1"))
 asyncio.run(main())
 """
     environment = {**os.environ, "PYTHONPATH": str(ROOT)}
