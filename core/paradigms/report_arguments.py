@@ -91,7 +91,8 @@ def _named_columns(table: TableOutline, text: str) -> list[str]:
 
 def _table(run: Run, requests: Sequence[str]) -> TableOutline:
     """The largest table of the file that was just sent, or named, or sent last; a sheet that is named comes first."""
-    text = "\n".join(requests)
+    # "Compare with last week" is about the newest upload, whichever file the last report named.
+    text = requests[-1] if COMPARED.search(requests[-1].lower()) else "\n".join(requests)
     said = terms(text)
     tables = [table for file in run.context.files for table in file.tables]
     ranked = []

@@ -19,10 +19,13 @@ CLAUSE_END = re.compile(r"[,.;!?。\n]| but |但是?")
 LEAVE_OUT = any_of(r"leave out|exclud\w+|filter out|去掉|去除|排除|剔除|不包?含|不包括|不算|不计入?")
 ALSO_LEAVE_OUT = any_of(r"""without|except|ignor\w+|drop|remove|omit|skip|no|net of|out$|minus
     (?:not|don't|never|shouldn't) (?:be )?(?:count|includ)\w*|不要|别算|扣除|扣掉|除了|除外|忽略""")
-KEEP = any_of(r"""includ\w+|keep|count|back|only|just|show|list|(?:not|don't|never) (?:leave out|exclude|ignore|drop|remove)
+KEEP = any_of(r"""includ\w+|keep|count|back|only|just|show|list
+    (?:not|don't|never) (?:leave out|exclude|ignore|drop|remove)
     包[含括]|保留|算上|加上|加回|只|列出|(?:不[要用]?|别)(?:排除|去掉|剔除)""")
 # What may stand beside a status in "leave out all the refunded orders", without narrowing it.
-GENERAL = any_of(r"all|any|or|rows?|ones|items?|lines?|transactions?|status|are|is|were|also|now|always|已|的|所有|记录|状态|为")
+GENERAL = any_of(
+    r"all|any|or|rows?|ones|items?|lines?|transactions?|status|are|is|were|also|now|always|已|的|所有|记录|状态|为"
+)
 
 
 def left_out_statuses(texts: Sequence[str]) -> list[str]:
@@ -39,7 +42,7 @@ def left_out_statuses(texts: Sequence[str]) -> list[str]:
 
 
 def _governing(verbs: Sequence[tuple[re.Match[str], bool]], position: int) -> bool:
-    """Return the sense of the last verb before the position, or else the first after it. "Don't exclude" is one verb."""
+    """Return the sense of the last verb before the position, or else the next. "Don't exclude" is one verb."""
     before = [(found.end(), len(found[0]), sense) for found, sense in verbs if found.start() < position]
     after = [(-found.start(), len(found[0]), sense) for found, sense in verbs]
     return max(before or after)[2]

@@ -44,6 +44,11 @@ FILLER = any_of(r"""please|pls|can|could|would|you|i|me|my|our|us|need|want|like
     生成|什么|统计|老板|经理|领导|发|看|[二两三四五六七八九十]""")
 CHANGE = any_of(r"""leave out|exclud\w+|without|except|ignore|drop|^(?:now |and )?(?:only|just|by)|(?:split|down) by
     redo|again|same (?:for|but)|instead|去掉|排除|剔除|不[含算]|不包[含括]|只[看要算]|^再?按|改成|换成|重[新做]|再看""")
+COMPARE = any_of(r"compar(?:e[ds]?|ing|ison)|versus|vs|against|[对對相环環]?比[较較]?")
+BEFORE = any_of(r"""(?:last|previous|prior|earlier) (?:week|month|one|file|upload)
+    (?:week|month) (?:before|on \w+|over \w+)
+    上一?[个個]?(?:[周週月次期份]|星期|礼拜|禮拜)|之前|[环環]比""")
+COMPARISON_FILLER = any_of(r"how|does|did|is|now|then|new|one|ok|同|较|起来|怎[么麼]样|如何|呢|吧|再|新|变化|有|比")
 MAX_CHANGE_WORDS = 15
 
 
@@ -52,6 +57,8 @@ def asks_for_report(text: str, *, table_attached: bool, columns: Collection[str]
     request = read(text)
     if request.has(patterns.REMEMBER, patterns.LATER) or request.links:
         return False
+    if _asks_to_compare(text):
+        return True
     about_the_table = table_attached or request.has(DATA) or _without(columns, request.ask) != request.ask
     # "Export the report to PDF" is about an earlier report, while "写周报并导出PDF" asks for one.
     ask = request.ask if names_the_report(text) else without_file_wishes(request.ask)
@@ -77,6 +84,23 @@ def _is_overview_of_table(clause: str, columns: Collection[str]) -> bool:
     return overview_words > 0 and not any(map(str.isalpha, rest))
 
 
+def _asks_to_compare(text: str) -> bool:
+    """Whether a short request asks for a comparison with the period before, and has no question besides."""
+    request = read(text)
+    clauses = [clause.strip() for clause in CLAUSE_END.split(request.ask)]
+    others = [clause for clause in clauses if not _is_comparison(clause)]
+    return others != clauses and request.length <= MAX_CHANGE_WORDS and not any(map(patterns.ASK.search, others))
+
+
+def _is_comparison(clause: str) -> bool:
+    """Whether it says no more than "compare with last week" or "和上周比"."""
+    if not (COMPARE.search(clause) and BEFORE.search(clause)):
+        return False
+    for known in (BEFORE, COMPARE, DATA, PERIOD, COMPARISON_FILLER, FILLER):
+        clause = known.sub(" ", clause)
+    return not any(map(str.isalpha, clause))
+
+
 def _without(columns: Collection[str], text: str) -> str:
     """Return the text with the columns' names, and their plurals, taken out."""
     names = sorted({re.escape(" ".join(column.lower().split())) for column in columns} - {""}, key=len, reverse=True)
@@ -86,6 +110,8 @@ def _without(columns: Collection[str], text: str) -> str:
 def may_change_report(text: str) -> bool:
     """Whether it is a short instruction such as "leave out refunds" or "按产品再看一下"."""
     request = read(text)
+    if _asks_to_compare(text):
+        return True
     return request.has(CHANGE) and request.length <= MAX_CHANGE_WORDS and not request.has(patterns.ASK)
 
 
@@ -97,6 +123,7 @@ def may_want_report(text: str) -> bool:
 def earlier_report_requests(text: str, history: Sequence[PastTurn]) -> list[str]:
     """If the request changes the last report, return the request for that report and the changes since, in order."""
     earlier: list[str] = []
+    from_report: list[str] = []
     for turn in reversed(history):
         if only_asks_for_file(turn.request):
             continue
@@ -105,5 +132,7 @@ def earlier_report_requests(text: str, history: Sequence[PastTurn]) -> list[str]
         earlier.insert(0, turn.request)
         is_report = asks_for_report(turn.request, table_attached=True) or asks_for_report_file(turn.request)
         if turn.mode == "deep" and is_report:
-            return earlier
-    return []
+            from_report = list(earlier)
+            if not _asks_to_compare(turn.request):  # which is itself a change to the report before it
+                break
+    return from_report

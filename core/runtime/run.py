@@ -30,6 +30,7 @@ from core.runtime.journal import E, Journal, digest
 from core.runtime.model_steps import ModelSteps
 from core.runtime.tool_steps import ToolSteps
 from core.tools.registry import traits_of
+from core.tools.toolbox import offered_spec
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Run:
         self.context = prepared
         self.limits = prepared.limits
         found = (journal.services.tools.find(name, self.request) for name in prepared.tools)
-        self.tools: tuple[ToolSpec, ...] = tuple(tool.spec for tool in found if tool)
+        kinds = {file.kind for file in prepared.files}
+        self.tools: tuple[ToolSpec, ...] = tuple(offered_spec(tool, kinds) for tool in found if tool)
         self.task_kind = ""  # the kind of request, once the router has read it
         self.updates: tuple[str, ...] = ()  # the user's answers and the effects so far, for later prompts
         self._journal = journal

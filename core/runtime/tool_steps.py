@@ -42,7 +42,7 @@ class ToolSteps:
             result = await self._run_effect(tool, arguments, started.digest)
         else:
             result = await self._run(started, tool, arguments)
-        untrusted = not tool.traits.trusted_output
+        untrusted = not tool.traits.trusted_output or bool(arguments.get(tool.traits.table_argument))
         finished = ToolFinished(
             tool.name, result.outcome, result.output, untrusted, result.sources, result.made, result.report
         )

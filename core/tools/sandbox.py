@@ -56,7 +56,9 @@ def parse(source: str) -> ast.Module:
     return ast.parse(source, "<untrusted>")
 
 
-async def execute(snippets: Sequence[str], seconds: float, variables: Mapping[str, object] | None = None) -> list[SandboxResult]:
+async def execute(
+    snippets: Sequence[str], seconds: float, variables: Mapping[str, object] | None = None
+) -> list[SandboxResult]:
     """Run snippets in one namespace, each for `seconds` at most. The first to hit a limit is the last to run."""
     job = _Job(snippets, seconds, dict(variables or {}))
     try:

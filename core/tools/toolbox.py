@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 
 from core.domain.events import FileKind
+from core.domain.messages import ToolSpec
 from core.domain.records import Request
 from core.routing import route
 from core.routing.instruction import read
@@ -78,6 +79,15 @@ class Toolbox:
             return tool.traits.small_models == "always"
 
         return list(filter(is_shown, tools))
+
+
+def offered_spec(tool: Tool, files: Collection[FileKind]) -> ToolSpec:
+    """Return what a model is shown of a tool, given the chat's kinds of file."""
+    spec, hidden = tool.spec, tool.traits.table_argument
+    if not hidden or "table" in files:
+        return spec
+    properties = {name: schema for name, schema in spec.parameters["properties"].items() if name != hidden}
+    return ToolSpec(spec.name, spec.description.rpartition("\n\n")[0], {**spec.parameters, "properties": properties})
 
 
 def cued_tools(text: str) -> set[str]:

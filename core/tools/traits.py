@@ -17,6 +17,7 @@ class Traits:
 
     # When it is offered to a model.
     needs: FileKind | None = None  # only when the chat has such a file
+    table_argument: str = ""  # offered, with the docstring's last paragraph, only when the chat has a table
     available: Callable[[Request], bool] = lambda request: True  # if false, it cannot be called either
     relevant: Callable[[Request, bool, bool], bool] = lambda request, small_model, plans: True
 

@@ -87,10 +87,10 @@ def compare(scope: ReportScope, own: Upload, uploads: Sequence[Upload], t: Repor
         else:
             usable.append(upload)
     comparison = _Join(scope, own, t).run(usable) if usable else Comparison(scope)
-    if obstacles and not comparison.note and scope.period:
-        if not scope.period.before or _has_only_strays(scope, scope.period):
-            return _no_comparison(scope, obstacles[0])
-    return comparison
+    if comparison.note or not (obstacles and scope.period):
+        return comparison
+    has_its_own = scope.period.before and not _has_only_strays(scope, scope.period)
+    return comparison if has_its_own else _no_comparison(scope, obstacles[0])
 
 
 def _no_comparison(scope: ReportScope, why: str) -> Comparison:
