@@ -21,6 +21,7 @@ from storage.tables.outbox import OutboxTable
 from storage.tables.people import PeopleTable
 from storage.tables.precedents import PrecedentTable
 from storage.tables.runs import RunTable
+from storage.tables.schedule_drafts import ScheduleDraftTable
 from storage.tables.schedules import ScheduleTable
 from storage.tables.waits import WaitTable
 
@@ -39,6 +40,7 @@ class SqliteStore:
         self.precedents = PrecedentTable(db)
         self.corrections = CorrectionTable(db)
         self.schedules = ScheduleTable(db)
+        self.schedule_drafts = ScheduleDraftTable(db)
         self.history = HistoryTable(db)
         self.stats = partial(run_stats, db)
         self.erasure = Erasure(db, self.files)

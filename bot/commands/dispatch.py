@@ -5,7 +5,19 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from bot.commands import chat_settings, compare, files, history, lessons, people, review, runs, schedules, waits
+from bot.commands import (
+    chat_settings,
+    compare,
+    files,
+    history,
+    lessons,
+    people,
+    review,
+    runs,
+    schedule_drafts,
+    schedules,
+    waits,
+)
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, own_run, parse_id
 from bot.views.chat_message import ChatMessage
 from core.domain.records import RunRecord
@@ -79,6 +91,7 @@ BUTTONS = {
     "erase": lessons.press_erase,
     "unlearn": lessons.press_unlearn,
     "schedule": schedules.press,
+    "when": schedule_drafts.press,
 }
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from bot.commands.schedule_drafts import model_reading
 from bot.views.answer import answer, comparison
 from bot.views.chat_message import ChatMessage, Span
 from bot.views.schedules import schedule_heading
@@ -15,6 +16,8 @@ from storage.store import SqliteStore
 async def final_message(store: SqliteStore, trajectory: Trajectory) -> tuple[int, ChatMessage] | None:
     """Return the id of the run to post under, and the message. None until all the runs of a /compare have ended."""
     request, t = trajectory.record.request, Translator(trajectory.record.request.language)
+    if request.schedule_draft:
+        return trajectory.record.id, await model_reading(store, trajectory, request.schedule_draft)
     if request.comparison:
         records = [await store.runs.by_origin(f"{request.comparison}:{mode}") for mode in COMPARED]
         runs = [Trajectory(record, await store.runs.events(record.id)) for record in records if record]

@@ -4,17 +4,19 @@ import logging
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, parse_id, zone_of
 from bot.commands.runs import build_request
+from bot.commands.schedule_drafts import ask_model
 from bot.views import schedules as view
 from bot.views.chat_message import ChatMessage
-from bot.views.translator import shorten
 from core.domain.records import Request, Schedule
 from core.paradigms.registry import MODES
 from core.runtime.engine import Declined
-from core.schedules.create import MAX_SCHEDULES, MAX_TASK, create
+from core.schedules.create import check_task, create
 from core.schedules.limits import ScheduleError
+from core.schedules.parse import readings
 from core.schedules.spec import next_firing
 
 log = logging.getLogger(__name__)
@@ -39,10 +41,17 @@ def split_when(text: str) -> tuple[str, str]:
 
 async def set_schedule(app: AppContext, caller: Caller, when: str, request: Request) -> ChatMessage | None:
     """Schedule a request, for any command that does so. What kind of schedule it is travels in the request."""
+    now = datetime.now(ZoneInfo(request.zone))
     try:
-        made = await create(app.store.schedules, when, request)
+        check_task(request)
+        specs = readings(when, now)
+        if len(specs) > 1:
+            return view.choice(await app.store.schedule_drafts.add(request, when, specs), now, caller.t)
+        made = await create(app.store.schedules, when, specs[0], request)
     except ScheduleError as bad:
-        return caller.reply(f"when.{bad.code}", when=shorten(when), count=MAX_SCHEDULES, size=MAX_TASK)
+        if bad.code == "unreadable":
+            return await ask_model(app, caller, when, request)
+        return view.refusal(bad.code, when, caller.t)
     return view.created(made, request.zone, caller.t)
 
 

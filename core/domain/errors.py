@@ -24,12 +24,16 @@ class Halt(Exception):
 
 
 class AskUser(Exception):
-    """Raised by a tool to make the run ask the user a question. The answer becomes the tool's result."""
+    """Raised by a tool to make the run ask the user a question. The answer becomes the tool's result.
 
-    def __init__(self, text: str, options: tuple[str, ...]) -> None:
+    With `call_again`, the tool is called once more instead, with the answer in its context.
+    """
+
+    def __init__(self, text: str, options: tuple[str, ...], *, call_again: bool = False) -> None:
         super().__init__(text)
         self.text = text
         self.options = options
+        self.call_again = call_again
 
 
 class HandOver(Exception):

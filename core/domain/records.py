@@ -42,6 +42,7 @@ class Request:
     comparison: str | None = None  # names the runs that are shown side by side
     expected: str = ""  # the answer to score it against, which no model sees
     schedule: int | None = None  # the id of the schedule that started it
+    schedule_draft: int | None = None  # the text is only a time to read, for this schedule that is not set yet
     missed: float | None = None  # when it should have started, if it is late
 
 

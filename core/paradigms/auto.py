@@ -8,6 +8,7 @@ from core.paradigms.attachments import answer_with_files, earlier_answer, send_e
 from core.paradigms.messages import record_commitments, request_text, role_prefix, trimmable, user_message
 from core.paradigms.plan import plan
 from core.paradigms.react import ensure_answer, react_loop
+from core.paradigms.read_time import read_time
 from core.paradigms.reflect import grade
 from core.paradigms.registry import PARADIGMS, load_paradigm
 from core.paradigms.repair import repair_figures
@@ -22,6 +23,8 @@ async def run_request(run: Run) -> Outcome:
     # Recorded, so that newer heuristics cannot send a resumed run another way.
     routed = await run.decide_once("route", Routed, _choose)
     run.task_kind = routed.task
+    if run.request.schedule_draft:
+        return await read_time(run)
     if routed.task == "answer_as_file" and (turn := earlier_answer(run)):
         return await send_earlier_answer(run, turn)
     return await answer_with_files(run, _answer(run, routed))

@@ -39,6 +39,10 @@ def route(
     msg = read(text, has_files=bool(files or stored))
     if msg.has(p.REMEMBER, p.LATER):  # whatever it describes is not to be done now
         return Route("react", "for_later")
+    if msg.has(p.MY_SCHEDULES) and not msg.has(p.WRITE, p.CODE, p.TRANSLATE):
+        return Route("react", "action")
+    if _looks_in_document(msg) and _first_match(RULES, msg, default=UNSURE).mode in ("direct", "reflect"):
+        return Route("react", "file")
     if files:
         return _first_match(RULES_WITH_ATTACHMENT, msg, default=Route("react", "file"))
     if _is_greeting(msg.whole, in_conversation=previous is not None):
@@ -47,8 +51,28 @@ def route(
     if stored and chosen.reason == "explanation":  # the files may contradict general knowledge
         chosen = Route("react", "unsure")
     if previous and word_count(msg.whole) <= SHORT_MESSAGE:
-        return _follow_up(msg, chosen, *previous)
+        chosen = _follow_up(msg, chosen, *previous)
+    if stored and chosen.mode == "direct" and _may_mean_a_file(msg, chosen, stored):
+        return Route("react", "file")
     return chosen
+
+
+def _looks_in_document(msg: Instruction) -> bool:
+    """Whether it asks what a document says. Words such as "note" and "code" then ask for no writing."""
+    asks = msg.has(p.ASK, p.SEARCH, p.YES_OR_NO)
+    makes = msg.has(p.EDIT, p.THEN_MAKE, p.NEXT_STEP, p.WRITE) or msg.position(p.CODE_TASK) < msg.position(
+        p.IN_DOCUMENT
+    )
+    return msg.has(p.IN_DOCUMENT) and asks and not (makes or msg.has_passage)
+
+
+def _may_mean_a_file(msg: Instruction, chosen: Route, stored: Sequence[str]) -> bool:
+    """Whether a request that seems to need no tool may be about a stored file, which `direct` cannot see."""
+    stems = [re.escape(name.lower().rpartition(".")[0] or name.lower()) for name in stored]
+    if msg.has(p.FILE_PART, p.OWN_DATA) or p.any_of("|".join(stems)).search(msg.whole):
+        return not msg.has_passage
+    has_own_text = msg.has_passage or msg.ask != msg.whole or msg.has(p.ABOUT_WORDS)
+    return chosen.reason == "translation" and not has_own_text
 
 
 def _first_match(rules: Iterable[Rule], msg: Instruction, default: Route) -> Route:

@@ -23,6 +23,7 @@ QUESTION = any_of(rf"""^(?:is|are|am|was|were|do|does|did|can|could|will|would|s
     (?:^|(?<=[,.] ))(?:what|which|who|where|when|why|how)s?|whether
     \?|[吗呢]|什么|啥|哪|谁|多少|怎[么样]|咋|如何|为何|有何|是否|还是|(?P<verb>[{HAN}])[不没](?P=verb)
     [不没么]$""")
+YES_OR_NO = any_of(r"^(?:is|are|was|were|do|does|did)|吗")
 FIRST_PERSON = any_of(r"i|we|^my|me up|(?<![帮给替为])我|咱")
 SPOKEN = any_of(r"""^(?:well|oh|ugh|hmm+|nah|nope|yeah|yay|oops|omg|what an?|that(?:'s| was| is))|lol
     [啊呀啦嘛哦哈唉哎嗯嘿哇~]|[太真好].{1,4}了|^[真好太挺]|[算样]吧|算了""")
@@ -143,6 +144,34 @@ LATER = any_of(rf"""remind me (?:to|at|in|on|every|tomorrow|tonight|next)|set (?
     ^(?:please )?every {_PERIOD}(?:(?: at)? \d+(?:[ap]m)?|,? (?:send|give|tell|write|check|remind)){_NO_SUM}
     提醒我|[点分半后][叫喊]我|^(?:请|帮我)?每(?:[天日]|周.|个?月.{{0,4}}|个?工作日){_CLOCK}{_NO_SUM}
     ^每隔.{{1,6}}(?:分钟|小时){_NO_SUM}""")
+_SCHEDULED = r"""(?:reminders?|alarms?|alerts?|cron ?jobs?|schedules|watches
+    (?:scheduled|recurring|repeating|automatic|timed) \w+
+    (?:daily|weekly|monthly|hourly|nightly|morning|evening|[a-z]{3,6}day) (?:\w+ )?(?:schedule|watch|digest|briefing
+    updates?|messages?|reports?|summary|news|weather|tasks?|jobs?|notifications?|pings?))"""
+_CANCEL = r"(?:cancel|stop|delete|remove|clear|drop|kill|scrap|disable|pause|end|(?:turn|switch) off|get rid of)"
+_MOVE = r"(?:change|move|reschedule|postpone|push)"
+_CANCEL_ZH = "(?:取消|[删刪][除掉了]?|[关關][闭閉掉了]|停[止掉了用]|[暂暫]停|撤[销銷掉]|去掉|清[除空掉]|不要了|不用了)"
+_SCHEDULED_ZH = "(?:提醒|[闹鬧][钟鐘]|定[时時](?![炸器])|[计計][划劃]任[务務]|推送)"
+# A request to see, cancel or move what is scheduled.
+MY_SCHEDULES = any_of(rf"""{_CANCEL} (?:[\w':.]+ ){{0,5}}{_SCHEDULED}|{_MOVE} (?:[\w':.]+ ){{0,4}}reminders?
+    (?:{_CANCEL}|{_MOVE}) (?:(?:the|my|that|this) (?:\w+ )?)?(?:schedule|watch)|unschedule|(?:schedule|reminder) #?\d+
+    (?:my|any|what|which|all|many|list|show|active|upcoming|pending|current) (?:[\w':.]+ ){{0,2}}(?:reminders|schedules
+    alarms|(?:scheduled|recurring) \w+)|(?:my|that) (?:[\w':.]+ ){{0,2}}reminder|^(?:reminders|schedules)(?=\W*$)
+    (?:have|did) (?:i|you) (?:\w+ ){{0,2}}(?:reminder|scheduled?)|(?:what(?:'s| is)|anything) (?:\w+ )?scheduled
+    (?:stop|quit|don't|no need to|no longer) (?:\w+ ){{0,3}}remind(?:ing)?
+    (?:are|will) you (?:\w+ ){{0,2}}remind(?:ing)?
+    (?:no more|don't (?:need|want)) (?:[\w':.]+ ){{0,3}}{_SCHEDULED}|reminder (?:\w+ ){{0,4}}(?:off|any ?more)
+    stop (?:send|messag|ping|tell)ing .{{0,40}}(?:every|each|daily|weekly)|stop watching
+    {_CANCEL_ZH}.{{0,16}}{_SCHEDULED_ZH}|{_SCHEDULED_ZH}(?!我).{{0,12}}(?:{_CANCEL_ZH}|改[到成为為]|推迟)
+    {_CANCEL_ZH}.{{0,4}}每[天日周週月]|(?:[别別]|不[要用必]|不需要)(?:再|每).{{0,8}}(?:提醒|推送|[叫喊]我|给我发)
+    不[用必]提醒|[别別]提醒|(?:哪些|什[么麼]|啥|多少|[几幾][个個条條]|有[没沒]有|我的|所有|全部).{{0,6}}{_SCHEDULED_ZH}(?!我)
+    (?:查看|列出|看看|看一?下|[显顯]示).{{0,6}}{_SCHEDULED_ZH}(?!我)|[设設][了过過].{{0,8}}{_SCHEDULED_ZH}
+    {_SCHEDULED_ZH}(?:任[务務]|事[项項])?(?:列表|清[单單]|都?有[哪什啥几]|[还還]在)""")
+# What may follow a list of schedules.
+CANCEL_THAT = any_of(rf"""
+    {_CANCEL} (?:it|that|them|both|all|(?:number |#)?\d+|the (?:\w+ ){{1,2}}ones?)(?: \w+){{0,2}}\W*$
+    {_CANCEL} the (?:first|second|third|last)\W*$|{_CANCEL_ZH}(?:第.|最[后後]|.{{0,6}}那[个個条條]|它|全部|\d\d?\W*$)
+    (?:第.[个個条條]|那[个個条條]|全部|都){_CANCEL_ZH}""")
 MINE = any_of(r"(?<!improve )(?<!increase )(?<!boost )my|mine|我的|我[买订]的|[帮给替]我把")
 # A complaint has the form of a remark, but wants something done.
 TROUBLE = any_of(r"""late|broken?|damaged|missing|lost|arrived?|received?|ordered|bought|paid|waiting|error|failed
@@ -153,6 +182,20 @@ OWN_DATA = any_of(r"""attached|uploaded
     (?:this|these|the|our|my) (?:\w+ ){0,2}(?:data(?:set)?(?! analysis)|spreadsheet|sheet|table|file|csv|pdf|logs)
     (?:这[份个张些几]|上传|我们|附件).{0,10}(?:数据|表|文件|文档|问卷|记录)|表[里中]|表格|附件
     \.(?:csv|xlsx?|pdf|docx)\b""")
+_DOCUMENT = (
+    r"(?:notes?|doc(?:ument)?s?|files?|pdf|report|letter|e-?mail|article|essay|contract|manual|cv|resume|slides)"
+)
+_DOCUMENT_ZH = (
+    "(?:[笔筆][记記]|便[签条]|[备備]忘[录錄]?|文[档檔件章]|[报報]告|合同|[邮郵]件|手[册冊]|[简簡][历歷]|[纪紀]要|pdf)"
+)
+# A document as the place where an answer is, and not as something to write.
+IN_DOCUMENT = any_of(rf"""
+    (?:in|from|on|according to|do|does|did|check|search) (?:my|our|the|this|that) (?:\w+ ){{0,2}}{_DOCUMENT}
+    (?:my|our|the) {_DOCUMENT} (?:says?|gives?|mentions?|lists?)|{_DOCUMENT_ZH}(?:[里裡中上]|提到|[说說])""")
+FILE_PART = any_of(rf"""(?:my|our|the|this|that) (?:\w+ ){{0,2}}{_DOCUMENT}|{_DOCUMENT_ZH}|全文|附[录錄]
+    (?:pages?|pp?\.|chapters?|sections?|slides?|paragraphs?|clauses?|articles?) ?(?:\d+|one|two|three|four|five)
+    (?:first|second|third|last|next|each|every) (?:page|chapter|section|slide)|appendix|i (?:sent|uploaded|shared)
+    (?:第.{{1,5}}|最[后後]一|下一)[页頁章节節条條段]|我(?:[刚剛]才?)?(?:[发發]|上[传傳])的""")
 
 # Several steps.
 COMBINE = any_of(r"""

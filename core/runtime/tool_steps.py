@@ -67,6 +67,8 @@ class ToolSteps:
         except AskUser as question:
             asked = Asked("question", question.text, question.options)
             answer = await self._journal.wait(StepKey(started.key).question(), asked)
+            if question.call_again:
+                return await self._invoke(tool, arguments, started.key, answer.text)
             return ToolResult("ok", answer.text)
         except HandOver as hand_over:
             raise Halt("handed_over", Problem("handed_over", hand_over.summary)) from None
@@ -88,10 +90,10 @@ class ToolSteps:
         asked = Asked("approval", tool.name, arguments=arguments, of_owner=of_owner, guard=guard)
         await self._journal.wait(StepKey.for_approval(call_digest), asked)  # so it covers only these arguments
 
-    async def _invoke(self, tool: Tool, arguments: Json, key: str = "") -> ToolResult:
+    async def _invoke(self, tool: Tool, arguments: Json, key: str = "", answer: str | None = None) -> ToolResult:
         services, record = self._services, self._record
         context = ToolContext(
-            services.store, record.request, services.tools.settings, record.id, self._small_model, key
+            services.store, record.request, services.tools.settings, record.id, self._small_model, key, answer=answer
         )
         return await invoke(tool, arguments, services.policy.tool_timeout, context)
 

@@ -6,7 +6,9 @@ MIN_GAP = 60  # seconds
 MAX_AHEAD = (5 * 365 + 2) * 86400  # seconds
 MAX_LENGTH = 200  # characters
 
-ErrorCode = Literal["unreadable", "never", "past", "too_often", "too_far", "too_long", "long_task", "too_many"]
+ErrorCode = Literal[
+    "unreadable", "ambiguous", "never", "past", "too_often", "too_far", "too_long", "long_task", "too_many"
+]
 
 
 class ScheduleError(ValueError):

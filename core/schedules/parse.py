@@ -8,23 +8,47 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from core.schedules.crontab import Crontab, first_instant
 from core.schedules.limits import MAX_AHEAD, MAX_LENGTH, MIN_GAP, ScheduleError, require
 from core.schedules.normalize import MONTHS, WEEKDAYS
-from core.schedules.phrases import date_numbers, duration, read_parts, repeats, weekday_numbers
+from core.schedules.phrases import date_numbers, duration, read_phrase, repeats, time_readings, weekday_numbers
+from core.schedules.repeating import DEFAULT_TIME, calendar_spec, day_fields
 from core.schedules.spec import format_utc, next_firing_utc
 
 _NICKNAMES = {"@hourly": "0 * * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
 _NICKNAMES |= dict.fromkeys(("@daily", "@midnight"), "0 0 * * *") | dict.fromkeys(("@yearly", "@annually"), "0 0 1 1 *")
 _CRONTAB = re.compile(r"(?:[\d*][\d*/,-]* ){2}[\d*l][\d*l/,-]* \S+ \S+")
-_DAY = 24 * 60
-_DEFAULT_TIME = 9 * 60  # minutes after midnight
 
 
 def parse_when(text: str, now: datetime) -> str:
-    """Return the spec for a crontab line or a phrase, read at `now` and in its zone. Raises ScheduleError."""
+    """Return the spec for a text that has one meaning. Raises ScheduleError."""
+    first, *others = readings(text, now)
+    require(not others, "ambiguous")
+    return first
+
+
+def readings(text: str, now: datetime) -> list[str]:
+    """Return the specs that a crontab line or a phrase can mean, at `now` and in its zone. Raises ScheduleError.
+
+    There are two if an hour may be in the morning or the afternoon, and both are possible.
+    """
     require(len(text) <= MAX_LENGTH, "too_long")
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split()).strip("`\"'“” ")
-    text, zone = _NICKNAMES.get(text, text), now.tzinfo or UTC
-    spec = _crontab_spec(text) if _CRONTAB.fullmatch(text) else _phrase_spec(text, now.replace(microsecond=0), zone)
-    if not (first := next_firing_utc(spec, zone, now.astimezone(UTC))):
+    text = _NICKNAMES.get(text, text)
+    if _CRONTAB.fullmatch(text):
+        return [checked(_crontab_spec(text), now)]
+    phrase = read_phrase(text)
+    specs, errors = [], []
+    for times in time_readings(phrase, now.hour * 60 + now.minute):
+        try:
+            specs.append(checked(_phrase_spec(dict(phrase.parts), times, now.replace(microsecond=0)), now))
+        except ScheduleError as error:
+            errors.append(error)
+    if not specs:
+        raise errors[0]
+    return specs
+
+
+def checked(spec: str, now: datetime) -> str:
+    """Return the spec if it will fire, and soon enough. Raises ScheduleError."""
+    if not (first := next_firing_utc(spec, now.tzinfo or UTC, now.astimezone(UTC))):
         raise ScheduleError("past" if spec.startswith("at") else "never")
     require((first - now).total_seconds() <= MAX_AHEAD, "too_far")
     return spec
@@ -35,26 +59,24 @@ def _crontab_spec(line: str) -> str:
     month = re.sub(rf"\b({'|'.join(MONTHS)})\b", lambda name: str(MONTHS.index(name[0]) + 1), month)
     weekday = re.sub(rf"\b({'|'.join(WEEKDAYS)})\b", lambda name: str(WEEKDAYS.index(name[0])), weekday)
     require(";" not in line)
-    return f"cron {minute} {hour} {day.upper()} {month} {weekday}"
+    return f"cron {minute} {hour} {day.upper()} {month} {weekday.upper()}"
 
 
-def _phrase_spec(text: str, now: datetime, zone: tzinfo) -> str:
-    parts, times = read_parts(text)
+def _phrase_spec(parts: dict[str, str], times: list[int], now: datetime) -> str:
+    zone = now.tzinfo or UTC
     require(parts.keys() - {"every"} or times)
     if "delay" in parts:
         return _delay_spec(parts, times, now, zone)
-    if "gap" in parts:
+    if "gap" in parts and "to" not in parts and not _checked_duration(parts["gap"])[0]:
         return _interval_spec(parts, times, now, zone)
-    if parts == {"cycle": "hourly"} and not times:
-        return "cron 0 * * * *"
     if repeats(parts):
-        return _calendar_spec(parts, times or [_DEFAULT_TIME])
+        return calendar_spec(parts, times, now)
     return f"at {format_utc(first_instant(_first_time(parts, times, now, zone), zone))}"
 
 
 def _datetime_on(day: date, times: list[int]) -> datetime:
     require(len(times) <= 1)
-    return datetime.combine(day, time()) + timedelta(minutes=times[0] if times else _DEFAULT_TIME)
+    return datetime.combine(day, time()) + timedelta(minutes=times[0] if times else DEFAULT_TIME)
 
 
 def _checked_duration(words: str) -> tuple[int, int, int]:
@@ -79,8 +101,7 @@ def _delay_spec(parts: dict[str, str], times: list[int], now: datetime, zone: tz
 
 
 def _interval_spec(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> str:
-    months, days, seconds = _checked_duration(parts.pop("gap"))
-    require(not months)
+    _months, days, seconds = _checked_duration(parts.pop("gap"))
     if seconds or not days:
         require(not parts and not times)
         seconds += days * 86400
@@ -88,38 +109,6 @@ def _interval_spec(parts: dict[str, str], times: list[int], now: datetime, zone:
         return f"every {seconds} from {format_utc(now.astimezone(UTC) + timedelta(seconds=seconds))}"
     require(not parts or (parts.keys() == {"weekdays"} and days % 7 == 0))
     return f"days {days} from {_first_time(parts, times, now, zone).isoformat()}"
-
-
-def _day_fields(parts: dict[str, str]) -> tuple[list[str], str, list[int]]:
-    """Return the days of the month, the month and the weekdays."""
-    require(len(parts.keys() & {"date", "monthdays", "weekdays"}) <= 1)
-    monthdays = [day.lstrip("0") for day in re.findall(r"\d+|L", parts.get("monthdays", "").replace("last", "L"))]
-    require(all(monthdays))
-    if "date" in parts:
-        _year, month, day = date_numbers(parts["date"])
-        return [str(day)], str(month), []
-    return monthdays, "*", weekday_numbers(parts.get("weekdays", ""))
-
-
-def _calendar_spec(parts: dict[str, str], times: list[int]) -> str:
-    require("relative" not in parts and not re.search(r"next|this|\d{4}", " ".join(parts.values())))
-    cycle = parts.get("cycle", "")
-    # Without a day, a week, month or year is taken at its start.
-    starts = {"weekly": ("weekdays", "mon"), "monthly": ("monthdays", "1"), "yearly": ("date", "jan 1")}
-    kind, start = starts.get(cycle, ("weekdays", ""))
-    require(cycle != "hourly" and (not cycle or parts.keys() <= {"every", "cycle", kind}))
-    monthdays, month, weekdays = _day_fields({kind: start} | parts if start else parts)
-    hours: dict[tuple[int, str], set[int]] = {}
-    for minutes in sorted(times):
-        late, days = minutes // _DAY, monthdays
-        if late:  # Monday night at 12 is on Tuesday. The day after a 28th depends on the month.
-            require(all(day == "L" or int(day) < 28 for day in days))
-            days = ["1" if day == "L" else str(int(day) + 1) for day in days]
-        shifted = sorted((day + late) % 7 for day in weekdays)
-        fields = f"{','.join(days) or '*'} {month} {','.join(map(str, shifted)) or '*'}"
-        hours.setdefault((minutes % 60, fields), set()).add(minutes // 60 % 24)
-    lines = (f"{minute} {','.join(map(str, sorted(at)))} {fields}" for (minute, fields), at in hours.items())
-    return f"cron {'; '.join(lines)}"
 
 
 def _date_range(parts: dict[str, str], today: date) -> tuple[date, date] | None:
@@ -133,12 +122,13 @@ def _date_range(parts: dict[str, str], today: date) -> tuple[date, date] | None:
     if year or relative == "next year":
         require(not parts.keys() & {"weekdays", "monthdays"})
         return date(year or today.year + 1, 1, 1), date(year or today.year + 1, 12, 31)
-    if relative == "next month":
-        require(parts.keys() <= {"relative", "monthdays"})
-        return _add_months(today.replace(day=1), 1), _add_months(today.replace(day=1), 2) - timedelta(1)
+    if relative.endswith("month"):
+        require(parts.keys() <= {"relative", "monthdays", "nth"})
+        first = _add_months(today.replace(day=1), relative.count("next"))
+        return first, _add_months(first, 1) - timedelta(1)
     if relative.endswith("week"):
         require(parts.keys() <= {"relative", "weekdays"})
-        monday = today + timedelta(7 * (relative == "next week") - today.weekday())
+        monday = today + timedelta(7 * relative.count("next") - today.weekday())
         return monday, monday + timedelta(6)
     if relative:
         day = today + timedelta(int(relative.removeprefix("today") or 0))
@@ -149,7 +139,9 @@ def _date_range(parts: dict[str, str], today: date) -> tuple[date, date] | None:
 def _first_time(parts: dict[str, str], times: list[int], now: datetime, zone: tzinfo) -> datetime:
     # The weekday in "Friday Jan 8" only confirms the date.
     confirming = weekday_numbers(parts.pop("weekdays")) if {"weekdays", "date"} <= parts.keys() else []
-    monthdays, month, weekdays = _day_fields(parts)
+    require(not parts.keys() & {"to", "except", "count"})
+    require("nth" not in parts or parts.get("relative", "").endswith("month"))  # "last Friday" is in the past
+    monthdays, month, weekdays = day_fields(parts)
     require(len(monthdays + weekdays) <= 1)
     calendar = Crontab(f"0 0 {''.join(monthdays) or '*'} {month} {weekdays[0] if weekdays else '*'}")
     if window := _date_range(parts, now.date()):

@@ -1,6 +1,7 @@
 """Splits plain wording into its parts. Nothing is skipped: a word that fits no part refuses the whole."""
 
 import re
+from dataclasses import dataclass
 
 from core.schedules.limits import ScheduleError, require
 from core.schedules.normalize import MONTHS, WEEKDAYS, normalize
@@ -18,22 +19,37 @@ _SPAN = r"(?: (?:and )?\d+(?:\.\d+)? (?:sec|min|hour|day|week|month|year))+"
 _DAY = f"(?:{'|'.join(WEEKDAYS)}|weekday|weekend)"
 _TO = " ?(?:-|to|through|thru) ?"
 _MONTH = f"(?:{'|'.join(MONTHS)})"
-_NTH = r"(?:\d\d?(?:st|nd|rd|th)|last day)"
+_NTH = r"(?:\d\d?(?:st|nd|rd|th)|last(?:-\d)? day)"
+_POSITION = r"#(?:[1-5]|last)"
+_DAYS = rf"{_DAY}(?:(?:{_TO}| ?/ ?| (?:and )?(?:every |weekly )?){_DAY})*"
+_BARE_HOUR = re.compile(r"(?:[1-9]|1[01]):\d\d(?::00)?")  # with no am or pm, and no leading zero
+NOON = 12 * 60
+EARLIEST_MORNING = 7 * 60  # a bare time before this may as well mean the afternoon
 _PART = re.compile(
     rf"""(?:(?P<gap>every(?:{_SPAN}| sec| min))|(?P<delay>(?:in|after){_SPAN})
-|(?P<cycle>hourly|daily|weekly|monthly|yearly)|(?P<relative>today(?:\+\d)?|this week|next (?:week|month|year))
-|(?P<weekdays>(?:from (?={_DAY}{_TO})|next |this )?{_DAY}(?:(?:{_TO}| ?/ ?| (?:and )?(?:every |weekly )?){_DAY})*)
+|(?P<cycle>hourly|daily|weekly|monthly|quarterly|yearly)
+|(?P<relative>today(?:\+\d)?|this (?:week|month)|next (?:next week|week|month|year))
+|(?P<weekdays>(?:from (?={_DAY}{_TO})|next |this )?{_DAYS})|except (?:every )?(?P<except>{_DAYS})
+|(?P<nth>{_POSITION}(?: (?:and )?(?:the )?{_POSITION})* (?:every )?{_DAY})|(?P<count>\d) times
 |(?P<date>\d{{4}}[-/]\d\d?[-/]\d\d?
 |(?:{_MONTH} (?:the )?\d\d?(?:st|nd|rd|th)?(?! [ap]m)|\d\d?(?:st|nd|rd|th)? (?:of )?{_MONTH})(?: \d{{4}})?)
 |(?P<monthdays>{_NTH}(?: (?:and )?(?:the )?{_NTH})*)
 |(?P<time>\d\d?(?:[:.][0-5]\d)? [ap]m|\d\d?:[0-5]\d(?::00)?|midnight)
-|(?:in the )?(?P<period>{"|".join(_PERIODS)})s?|(?P<every>every)|on|at|the|of|and)(?: |$)""".replace("\n", ""),
+|(?:in the )?(?P<period>{"|".join(_PERIODS)})|(?P<every>every)|(?P<repeatedly>repeatedly)
+|(?P<from>from)|(?P<to>to)|on|at|the|of|and)(?: |$)""".replace("\n", ""),
     re.ASCII,
 )
 
 
-def read_parts(text: str) -> tuple[dict[str, str], list[int]]:
-    """Return the phrases about days, by kind, and the times of day in minutes after midnight."""
+@dataclass
+class Phrase:
+    parts: dict[str, str]  # the words about days, by kind
+    times: list[str]
+    periods: list[str]  # such as "evening"
+    period_first: bool
+
+
+def read_phrase(text: str) -> Phrase:
     rest = normalize(text)
     parts: dict[str, str] = {}
     times: list[str] = []
@@ -50,29 +66,62 @@ def read_parts(text: str) -> tuple[dict[str, str], list[int]]:
         elif kind == "period":
             periods.append(found[kind])
             period_first = not times
+        elif kind == "cycle" and {found[kind], parts.get(kind)} == {"daily", "hourly"}:
+            parts[kind] = "hourly"
         elif kind:
-            require(kind not in parts)
+            require(kind not in parts or kind in ("every", "repeatedly"))
+            require(kind != "to" or len(times) == 1)
             parts[kind] = found[kind]
+    if parts.pop("repeatedly", ""):
+        parts["every"] = "every"
+    require(not parts.pop("from", "") or "to" in parts)
+    return Phrase(parts, times, periods, period_first)
+
+
+def time_readings(phrase: Phrase, minutes_now: int) -> list[list[int]]:
+    """Return each way to read the times of day, in minutes after midnight: one way, or morning and afternoon."""
+    times, periods = phrase.times, phrase.periods
     if not times:
-        return parts, [_PERIODS[period][2] * 60 for period in periods]
+        return [[_PERIODS[period][2] * 60 for period in periods]]
     if not periods:
-        return parts, _times_without_period(times, repeats(parts))
-    if len(periods) == 1 and period_first:  # as in "evening 6:00 and 8:00"
-        periods *= len(times)
+        return _readings_without_period(phrase, minutes_now)
+    if len(periods) == 1 and phrase.period_first:  # as in "evening 6:00 and 8:00"
+        minutes = [_minutes(time, periods[0]) for time in times]
+        require(minutes == sorted(minutes))  # in "morning 9:00 and 3:00" the second is not in the morning
+        return [minutes]
+    if len(times) == 1:  # as in "morning and evening at 8:00"
+        times = times * len(periods)
     require(len(periods) == len(times))
-    return parts, list(map(_minutes, times, periods))
+    return [list(dict.fromkeys(map(_minutes, times, periods)))]
 
 
-def _times_without_period(times: list[str], repeating: bool) -> list[int]:
-    # In "3 and 5pm" the first could be either.
-    unmarked = any(re.fullmatch(r"(?:[1-9]|1[0-2]):\d\d", time) for time in times)
-    require(not (unmarked and any(time.endswith("pm") for time in times)))
+def _readings_without_period(phrase: Phrase, minutes_now: int) -> list[list[int]]:
+    times = phrase.times
+    doubtful_before = EARLIEST_MORNING
+    if phrase.parts in ({}, {"relative": "today"}):  # "at 8", said at noon
+        doubtful_before = max(EARLIEST_MORNING, minutes_now + 1)
+    if any(time.endswith("pm") for time in times):  # "8 and 9pm"
+        doubtful_before = NOON
     # Midnight ends a single day, but starts a repeating one as it does in a crontab.
-    return [_minutes(time, "night" if time == "midnight" and not repeating else "") for time in times]
+    ends_day = not repeats(phrase.parts)
+    as_written = [_minutes(time, "night" if time == "midnight" and ends_day else "") for time in times]
+    later = [
+        minutes + NOON if _BARE_HOUR.fullmatch(time) and minutes < doubtful_before else minutes
+        for time, minutes in zip(times, as_written, strict=True)
+    ]
+    return [as_written] if later == as_written else [as_written, later]
 
 
 def repeats(parts: dict[str, str]) -> bool:
-    return bool(parts.keys() & {"every", "cycle", "gap"}) or len(weekday_numbers(parts.get("weekdays", ""))) > 1
+    several_days = len(weekday_numbers(parts.get("weekdays", ""))) > 1 or len(monthday_entries(parts)) > 1
+    return several_days or bool(parts.keys() & {"every", "cycle", "gap"})
+
+
+def monthday_entries(parts: dict[str, str]) -> list[str]:
+    """Return the days of the month that are named, as in a crontab."""
+    entries = [day.lstrip("0") for day in re.findall(r"L(?:-\d)?|\d+", parts.get("monthdays", "").replace("last", "L"))]
+    require(all(entries))
+    return entries
 
 
 def _minutes(time: str, period: str) -> int:

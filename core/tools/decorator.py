@@ -51,6 +51,7 @@ class ToolContext:
     run: int | None = None
     small_model: bool = False
     key: str = ""  # of the step
+    answer: str | None = None  # the user's, if this call has asked them something
 
 
 class Tool:

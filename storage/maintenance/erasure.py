@@ -5,12 +5,22 @@ import time
 
 from storage.database import Database
 from storage.tables.files import FileTable
+from storage.tables.schedule_drafts import KEPT_FOR as DRAFTS_KEPT_FOR
 
 DAY = 86_400
 BATCH_SIZE = 200  # runs, so that other chats get their turn at the database
 SEARCHES_KEPT_FOR = 30 * DAY
 SPENDING_KEPT_FOR = 2 * DAY  # so that forgetting resets no daily cap
-CHAT_TABLES = ("lessons", "schedules", "searches", "corrections", "conversations", "chat_settings", "outbox")
+CHAT_TABLES = (
+    "lessons",
+    "schedules",
+    "schedule_drafts",
+    "searches",
+    "corrections",
+    "conversations",
+    "chat_settings",
+    "outbox",
+)
 EXPORTS = "kind = 'made' AND run IS NULL"  # files made from many runs, which must not outlast them
 INDEXES = ("run_index", "passage_index")
 
@@ -32,6 +42,7 @@ class Erasure:
         before = now - days * DAY if days else 0
         await self._db.execute("DELETE FROM past_spending WHERE created < ?", now - SPENDING_KEPT_FOR)
         await self._db.execute("DELETE FROM searches WHERE created < ?", max(before, now - SEARCHES_KEPT_FOR))
+        await self._db.execute("DELETE FROM schedule_drafts WHERE created < ?", max(before, now - DRAFTS_KEPT_FOR))
         await self._files.sweep()
         await self._files.delete_where(f"{EXPORTS} AND created < ?", now - DAY)
         if not days:

@@ -22,7 +22,8 @@ class ConversationTable(SqlTable):
         summary, since, up_to = summaries[0] if summaries else ("", 0, 0)
         rows = await self._db.execute(
             f"SELECT * FROM runs WHERE chat = ?1 AND topic = ?2 AND id < ?3 AND id > max(?4, ({START}))"
-            " AND answer != '' AND json_extract(request, '$.comparison') IS NULL ORDER BY id DESC LIMIT ?5",
+            " AND answer != '' AND json_extract(request, '$.comparison') IS NULL"
+            " AND json_extract(request, '$.schedule_draft') IS NULL ORDER BY id DESC LIMIT ?5",
             *(*place, up_to, turns),
         )
         latest = {}

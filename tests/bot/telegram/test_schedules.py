@@ -31,7 +31,7 @@ async def down_until_overdue(bot, seconds, **settings):
 async def test_times_are_crontab_s_in_the_chat_s_zone_with_weekday_names(bot):
     await bot.say("/settings zone Asia/Shanghai")
     shown = (await bot.say("/schedule 0 9 * * 1 | Weekly news")).text
-    assert shown.count("Monday") == 3 and "Asia/Shanghai" in shown
+    assert shown.count("• Monday") == 3 and "Asia/Shanghai" in shown
     assert (await bot.say("/schedule 每周日早上8点｜天气", language="zh")).text.count("• 周日") == 3
     assert [(at.weekday(), at.hour) for at in due(bot)] == [(0, 1), (6, 0)]
     await bot.say("/settings zone UTC")

@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from core.schedules.describe import describe
 from core.schedules.limits import ScheduleError
 from core.schedules.parse import parse_when
 from core.schedules.spec import next_firing
@@ -20,7 +21,7 @@ cron 30 8 * * 1,2,3,4,5 ← every weekday at 8:30am | Mon-Fri 8.30 a.m. | from M
 cron 0 9 * * 1,2,3,4,5 ← 每周一到周五 | 每个工作日 | 周一至周五每天九点 | 每周一到五 | on weekdays | every working day
 cron 0 12 * * 1,5 ← Mondays and Fridays at noon | every Mon, Fri at 12pm | 每周一和周五中午 | 每周一、五中午12点
 cron 0 15 * * 1,3,5 ← 每周一三五下午3点 | 每周一三五15点 | every mon/wed/fri 3pm | 每周1,3,5 15:00
-cron 0 3 * * 1 ← 每周一三点
+cron 0 11 * * 1 ← 每周一十一点
 cron 0 10 * * 0,6 ← weekends at 10 | 每周末10点 | 每周六日十点
 cron 0 9 * * 0,1,5,6 ← every Friday through Monday
 cron 0 9 * * * ← daily at 9 | everyday | every morning | 9am every day | once a day | 每天 | 每天９：００ | 每天 9 点整
@@ -37,6 +38,9 @@ cron 0 9 1 * * ← 每月1号 | monthly | 每个月的1日
 cron 0 9 1,15 * * ← every month on the 1st and 15th | 每月1号和15号
 cron 0 9 L * * ← last day of every month | 每月最后一天 | 每月底 | 0 9 L * * | on the last day of the month
 cron 0 0 1 * * ← 每月最后一天晚上12点 | @monthly
+cron 0 9 * * 1#1,1#3 ← every 1st and 3rd Monday
+cron 0 8 * * 1,2,3,4,5 ← Mondays to Fridays at 8
+days 3 from 2026-12-24T09:00:00 ← every third day
 cron 0 9 8 3 * ← every year on March 8 | 每年3月8日 | every 8th of March
 every 7200 from 2026-12-23T08:10:20Z ← every 2 hours | 每隔2小时 | 每两个小时一次 | every other hour | every 2h
 every 5400 from 2026-12-23T07:40:20Z ← every 90 minutes | 每一个半小时 | every 1.5 hours
@@ -71,16 +75,20 @@ ONE_OFFS = """
 2028-02-29 09:00 ← Feb 29
 """
 REFUSALS = """
-unreadable ←  | every | at | 9 | every 5 | soon | every weekday except holidays | daily at 9 UTC | 每天9点除了周末
-unreadable ← every 2 Mondays | first Monday of every month | last Friday of every month | every second Monday
-unreadable ← every 3 months | every 2 hours on weekdays | hourly at 9 | every day 9:00-17:00 | today and tomorrow
-unreadable ← Monday 9am and Friday 5pm | daily at 3 and 5pm | at 25:00 | 13pm | 9:60 | 早上20点 | 1/5 | every tomorrow
-unreadable ← 每隔一天 | 每周三次 | 每周三天 | 两三个小时后 | 每月第一个周一 | 下下周一 | 上周一 | 每天两次 | 每2月
+unreadable ←  | every | at | 9 | every 5 | soon | every weekday except holidays | daily at 9 UTC | 除了周末9点
+unreadable ← every 2 Mondays | last Friday | first weekend of the month | every second Monday
+unreadable ← every 5 months | every 2 hours on weekdays | hourly at 9 | every day 9:00-17:00 | today and tomorrow
+unreadable ← Monday 9am and Friday 5pm
+unreadable ← 12.25 | at 9 15 | 下个月5号周二 | at 25:00 | 13pm | 9:60 | 早上20点 | 1/5 | every tomorrow
+unreadable ← 每天上午9点和3点
+unreadable ← 每隔一天 | 每周三次 | 每周三天 | 两三个小时后
+unreadable ← 第二天 | 每月初一 | 上周一 | 每天两次 | 每2月
 unreadable ← Monday Jan 5 | next Monday and Friday | tomorrow at 9 and 10 | every month 15 | daily on the 5th
-unreadable ← daily from Monday | every day until Friday | every other weekday | every other month
+unreadable ← daily from Monday | every day until Friday | every other weekday | 3 times a day at 9 and 18
+ambiguous ← 每周一三点 | daily at 3 and 5pm
 unreadable ← 60 * * * * | 0 9 * * 8 | */0 * * * * | 0 9 * * 5-1 | 0 9 * * | 0 0 9 * * * | @reboot | 0 9 * * 1;2
 never ← 0 9 30 2 * | Feb 30 | 2027-02-29 | 每年4月31日
-past ← today at 9 | 2020-01-01 | 今天上午10点 | 本周一 | in 0 minutes | 0000-01-01
+past ← today at 9am | 2020-01-01 | 今天上午10点 | 本周一 | in 0 minutes | 0000-01-01
 too_often ← every 59 seconds | every second | 每秒 | 每隔10秒 | every 0 minutes
 too_far ← in 6 years | 2040-01-01 | 9999-12-31 23:59 | in 99999999999999999999 days | every 99999 hours
 """
@@ -113,7 +121,7 @@ def test_refusals(text, code):
 
 def test_no_unknown_word_is_dropped():
     for text, _ in cases(REPEATS + ONE_OFFS.lstrip()):
-        for longer in (f"not {text}", f"{text} unless", f"除了{text}", f"{text}以外"):
+        for longer in (f"not {text}", f"{text} unless", f"不是{text}", f"{text}以外"):
             with pytest.raises(ScheduleError):
                 parse_when(longer, NOW)
 
@@ -133,4 +141,5 @@ def test_any_text_is_refused_or_fires_within_five_years():
             spec = parse_when(text, now)
         except ScheduleError:
             continue
+        assert describe(spec, "en") and describe(spec, "zh")
         assert timedelta() < next_firing(spec, zone, now).astimezone(UTC) - now < timedelta(1828), text
