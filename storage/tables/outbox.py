@@ -58,7 +58,8 @@ class OutboxTable(SqlTable):
         group = first.payload.get("group")
         if not group or not (first.payload.get("photo") or first.payload.get("rich")):
             return [first]
-        sql = f"SELECT {COLUMNS} FROM outbox WHERE {DUE} AND chat = ? AND json_extract(payload, '$.group') = ? ORDER BY id"
+        in_group = "json_extract(payload, '$.group') = ?"
+        sql = f"SELECT {COLUMNS} FROM outbox WHERE {DUE} AND chat = ? AND {in_group} ORDER BY id"
         return [_as_message(row) for row in await self._db.execute(sql, first.chat, group)] or [first]
 
     async def merge_steps(self, first: OutgoingMessage, room: int) -> bool:

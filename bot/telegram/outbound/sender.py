@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 NO_ACCESS = ("chat not found", "not enough rights")
 NO_MEDIA = ("not enough rights", "chat_send_", "(403)")  # the last is a proxy's page, not Telegram's reply
 TOO_LARGE = ("too large", "too big", "(413)")
-# Failed tries, counted only while Telegram answers other calls. The pauses add up to about a minute, and seven.
+# Failed tries, counted only while Telegram answers other calls. The pauses add up to half a minute, and to six.
 MAX_TRIES = 6  # of an upload or a rich message
 MAX_TEXT_TRIES = 12
 
