@@ -51,7 +51,7 @@ async def ask_for_a_refund(ai, tg):
     tg.say("a1001", CUSTOMER)
     approval = await tg.message("file_ticket", OWNER, PATIENCE)
     await tg.message("needs the owner's approval", CUSTOMER, PATIENCE)
-    assert json.loads(approval.text[approval.text.index("{") :]) == TICKET
+    assert approval.text.split("\n")[1:] == [f"• {name}: {value}" for name, value in TICKET.items()]
     assert not tickets() and len(ai.requests) == 4
     return approval
 

@@ -84,7 +84,7 @@ def test_cells_and_column_names_stay_text(report_on):
     text = report_on('"k" *kind*,sales', rows).text
     assert [len(row) for row in table_rows(text)] == [3] * 5
     shown = parse_markdown(text)
-    assert {mark.kind for mark in shown.marks} == {"bold", "pre"}
+    assert {mark.kind for mark in shown.marks} == {"bold", "pre", "heading", "table"}
     bold = [shown.text[mark.start : mark.end] for mark in shown.marks if mark.kind == "bold"]
     assert sorted(bold) == ["Notes", "Report · data", "Sales: 150"]
 
