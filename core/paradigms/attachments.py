@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -17,6 +16,7 @@ from core.languages import strings
 from core.prompts import prompt_text
 from core.routing import file_requests
 from core.routing.file_requests import formats_wanted
+from core.routing.report_requests import earlier_report_requests
 from core.runtime.run import Outcome, Run
 
 __all__ = ["answer_with_files", "attach_files", "earlier_answer", "formats_wanted", "send_earlier_answer"]
@@ -28,7 +28,7 @@ LONGEST_NAME = 60
 async def attach_files(run: Run, outcome: Outcome, formats: Sequence[str] | None = None) -> Outcome:
     """Send the final answer, with the run's reports and charts, as a file in each format. Call it once, last.
 
-    The formats are suffixes, by default `formats_wanted(run.request.text)`. One that a model has sent is not added.
+    The formats are suffixes, as from `formats_wanted`; by default the request's. One already sent is not added.
     """
     if not run.can_call("send_file"):
         return outcome
@@ -37,9 +37,9 @@ async def attach_files(run: Run, outcome: Outcome, formats: Sequence[str] | None
     trajectory = Trajectory(run.trajectory.record, events)
     answer = trajectory.with_reports(outcome.answer)
     calls = _sent_again(run, trajectory, answer)
-    if _is_worth_a_file(trajectory, answer):
+    if answer and (formats is not None or _is_worth_a_file(trajectory, answer)):
         sent = {PurePath(file.name).suffix for file, _ in trajectory.generated_files(answer)}
-        wanted = formats_wanted(run.request.text) if formats is None else formats
+        wanted = _formats_of(run) if formats is None else formats
         stem = _stem(answer, run.request.text)
         calls += [{"name": stem + suffix, "content": answer} for suffix in wanted if suffix not in sent]
     return replace(outcome, results=(*outcome.results, *await _send(run, calls)))
@@ -47,7 +47,7 @@ async def attach_files(run: Run, outcome: Outcome, formats: Sequence[str] | None
 
 async def answer_with_files(run: Run, answering: Awaitable[Outcome]) -> Outcome:
     """Await a paradigm and attach the files. Its models are told, so that none copies the answer or misses a file."""
-    formats = formats_wanted(run.request.text)
+    formats = _formats_of(run)
     is_left_to_code = run.task_kind == "table_report" or "send_file" not in run.context.tools
     if formats and is_left_to_code and run.can_call("send_file"):
         run.updates += (prompt_text("executor", "attached", formats=", ".join(formats)),)
@@ -55,8 +55,7 @@ async def answer_with_files(run: Run, answering: Awaitable[Outcome]) -> Outcome:
         outcome = await answering
     except Halt as halt:
         if halt.stop_reason in ("budget", "model_error") and run.trajectory.reports():  # which are still delivered
-            with suppress(Halt):
-                await attach_files(run, Outcome(run.trajectory.best_draft()))
+            await attach_files(run, Outcome(run.trajectory.best_draft()))
         raise
     return await attach_files(run, outcome)
 
@@ -91,6 +90,12 @@ async def _send(run: Run, calls: Sequence[Json]) -> list[ToolFinished]:
     return await run.scope(FILES).call_tools([ToolCall("send_file", call) for call in calls]) if calls else []
 
 
+def _formats_of(run: Run) -> list[str]:
+    """Return the request's formats. A change such as "leave out refunds" keeps those of the report that it changes."""
+    requests = [*earlier_report_requests(run.request.text, run.context.history), run.request.text]
+    return next(filter(None, map(formats_wanted, reversed(requests))), [])
+
+
 def _is_worth_a_file(trajectory: Trajectory, answer: str) -> bool:
     if trajectory.reports():
         return True
@@ -113,7 +118,7 @@ def _sent_again(run: Run, trajectory: Trajectory, answer: str) -> list[Json]:
         calls[file.name] = given
         if given.get("source") == "report" and trajectory.reports():
             calls[file.name] = {"name": file.name, "content": answer}
-        elif given.get("content") and run.task_kind == "table_report" and suffix in formats_wanted(run.request.text):
+        elif given.get("content") and run.task_kind == "table_report" and suffix in _formats_of(run):
             calls[file.name] = {"name": file.name, "content": trajectory.with_reports(given["content"])}
         lacks_charts = suffix in CHART_SUFFIXES and given.get("content") and _any_end_after(trajectory, charts, call)
         if lacks_charts or calls[file.name] != given:

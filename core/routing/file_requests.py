@@ -78,7 +78,7 @@ def names_the_report(text: str) -> bool:
 
 def turn_meant(history: Sequence[PastTurn], text: str, quote: str, *, report: bool) -> PastTurn | None:
     """Return the earlier answer to put in a file: the one replied to, or else the last answer or the last report."""
-    turns = [turn for turn in reversed(history) if not only_asks_for_file(turn.request)]
+    turns = [turn for turn in reversed(history) if not only_sent_a_file(turn)]
     if quote:
         return next((turn for turn in turns if _is_quoted(turn.answer, quote)), None)
     if not report:
@@ -86,6 +86,10 @@ def turn_meant(history: Sequence[PastTurn], text: str, quote: str, *, report: bo
     named = THE_REPORT.search(read(text).ask)
     kind = (named["kind"] or named["kind_zh"] or "") if named else ""
     return next((turn for turn in turns if has_title(turn.answer) and kind in turn.answer[:80].lower()), None)
+
+
+def only_sent_a_file(turn: PastTurn) -> bool:
+    return only_asks_for_file(turn.request) and not has_title(turn.answer)
 
 
 def has_title(answer: str) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 
 from core.domain.events import PastTurn
 from core.routing import patterns
-from core.routing.file_requests import names_the_report, only_asks_for_file, without_file_wishes
+from core.routing.file_requests import names_the_report, only_asks_for_file, only_sent_a_file, without_file_wishes
 from core.routing.instruction import read
 from core.routing.patterns import any_of
 
@@ -125,7 +125,7 @@ def earlier_report_requests(text: str, history: Sequence[PastTurn]) -> list[str]
     earlier: list[str] = []
     from_report: list[str] = []
     for turn in reversed(history):
-        if only_asks_for_file(turn.request):
+        if only_sent_a_file(turn):
             continue
         if not may_change_report(earlier[0] if earlier else text):
             break

@@ -32,18 +32,18 @@ from core.files.outputs.document import (
 )
 from core.files.outputs.table_layout import MARGIN, FittedTable, fit, page_size
 
-FONT, CHINESE_FONT, CODE_FONT = "Calibri", "Microsoft YaHei", "Consolas"
+FONT, CHINESE_FONT, CODE_FONT = "Arial", "Microsoft YaHei", "Consolas"
 # Each style's font size, colour, and the space before and after it.
 STYLES = {
-    "Normal": (11, INK, 0, 7),
-    "Heading 1": (20, ACCENT, 12, 10),
+    "Normal": (10.5, INK, 0, 7),
+    "Heading 1": (19, ACCENT, 12, 10),
     "Heading 2": (14, ACCENT, 14, 5),
     "Heading 3": (12, ACCENT, 12, 4),
     "Heading 4": (11, ACCENT, 10, 4),
-    "Quote": (11, MUTED, 0, 7),
+    "Quote": (10.5, MUTED, 0, 7),
     "Footer": (9, MUTED, 0, 0),
     "Code": (9, INK, 0, 7),
-    "Table Text": (10, INK, 2.5, 2.5),
+    "Table Text": (9.5, INK, 2.5, 2.5),
     "Table Gap": (4, INK, 0, 4),
 }
 DEEPEST_LIST = 3  # that Word has a style for
@@ -133,7 +133,7 @@ def _fill_row(row: Any, cells: Sequence[Text], fitted: FittedTable, *, is_header
         if is_right:
             paragraph.alignment = WD_ALIGN_PARAGRAPH.RIGHT
         for run in _add_text(paragraph, text):
-            run.font.size = Pt(fitted.font_size + 0.5)  # Calibri is narrower than the layout allows for
+            run.font.size = Pt(fitted.font_size)
             if is_header:
                 run.bold, run.font.color.rgb = True, _colour(ACCENT)
         if is_header:

@@ -20,6 +20,7 @@ FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f\u200b-\u200f\u2060\ufeff]*[-=+@＝＋
 EXCEL_DIGITS = 15
 MAX_WIDTH, PORTRAIT_WIDTH = 60, 100  # characters, of a column and of a printed page
 A4_PAPER = 9
+LINE_HEIGHT, TALLEST_ROW = 15, 409  # points
 
 
 def as_csv(columns: Sequence[str], rows: Rows) -> bytes:
@@ -56,7 +57,6 @@ class Workbook:
     def add_sheet(self, name: str | None) -> Any:
         sheet = self._book.add_worksheet(name)
         sheet.set_paper(A4_PAPER)
-        sheet.fit_to_pages(1, 0)
         sheet.set_footer("&R&P / &N")
         return sheet
 
@@ -76,10 +76,14 @@ class Workbook:
             for x, cell in enumerate(row):
                 if cell is not None:
                     self._write_cell(sheet, y, x, cell, aligns[x])
+            if long_texts := [cell for cell in row if isinstance(cell, str) and _wraps(cell)]:
+                sheet.set_row(y, max(row_height(text, MAX_WIDTH) for text in long_texts))
         sheet.freeze_panes(1, 0)
         sheet.repeat_rows(0)
         if sum(widths) > PORTRAIT_WIDTH:
             sheet.set_landscape()
+        if sum(widths) <= 2 * PORTRAIT_WIDTH:  # a wider table would be printed too small to read
+            sheet.fit_to_pages(1, 0)
 
     def write_text(self, sheet: Any, y: int, x: int, text: str, style: Any) -> None:
         if text.startswith("<r>") and text.endswith("</r>"):  # xlsxwriter takes it for markup, unless it is in parts
@@ -103,7 +107,17 @@ class Workbook:
             sheet.write_datetime(y, x, cell, self.format(num_format=shown, align=align))
         else:
             text = _shown(cell)
-            self.write_text(sheet, y, x, text, self.format(align=align, text_wrap=len(text) > MAX_WIDTH))
+            self.write_text(sheet, y, x, text, self.format(align=align, text_wrap=_wraps(text)))
+
+
+def row_height(text: str, width: float) -> int:
+    """Return the points that a text needs in a column this wide. Not every program fits a row to its text."""
+    lines = sum(int(display_width(line) / (0.95 * width)) + 1 for line in text.split("\n"))
+    return min(lines * LINE_HEIGHT, TALLEST_ROW)
+
+
+def _wraps(text: str) -> bool:
+    return "\n" in text or (2 * len(text) > MAX_WIDTH and display_width(text) > MAX_WIDTH)
 
 
 def _shown(cell: object) -> str:

@@ -9,7 +9,7 @@ from core.text.language import display_width
 A4, MARGIN = (595.3, 841.9), 56.7  # points
 FONT_SIZES = (9.5, 8.5, 7.5)
 PADDING = 5  # on each side of a cell
-CHARACTER = 0.58  # a digit's width, as a share of the font size; a Chinese character takes two
+CHARACTER = 0.62  # a digit's width in a wide font, as a share of the font size; a Chinese character takes two
 LONGEST_WORD, LONGEST_NUMBER, LONGEST_LINE = 14, 26, 60  # characters; anything longer may wrap
 
 

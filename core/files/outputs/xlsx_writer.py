@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from xlsxwriter.image import Image
+
 from core.files.outputs.document import (
     ACCENT,
     LINK,
@@ -19,14 +21,13 @@ from core.files.outputs.document import (
     Text,
     unstyled,
 )
-from core.files.outputs.spreadsheet_writers import Workbook
+from core.files.outputs.spreadsheet_writers import LINE_HEIGHT, Workbook, row_height
 from core.files.outputs.table_parsing import values_of
-from core.text.language import display_width
 
-PROSE_WIDTH = 90  # characters
-LINE_HEIGHT = 15  # points, which is also a row's
-LONGEST_CELL = 1000  # characters; a row cannot be tall enough to show many more
-HEADING_SIZES = {1: 16, 2: 13}
+PROSE_WIDTH = 76  # characters
+PAGE_HEIGHT = 700  # points that are printed on a page
+LONGEST_CELL = 800  # characters; a row cannot be tall enough to show many more
+BODY_SIZE, HEADING_SIZES = 11, {1: 16, 2: 13}
 LONGEST_NAME = 31  # of a sheet, in UTF-16 units
 
 
@@ -67,6 +68,7 @@ def _sheet_name(wanted: str, taken: list[str]) -> str:
 class _ProseSheet:
     def __init__(self, book: Workbook, name: str) -> None:
         self._book, self._row = book, 0
+        self._height = 0.0  # of the rows since the last page break
         self._sheet = book.add_sheet(name)
         self._sheet.hide_gridlines(2)
         self._sheet.set_column(0, 0, PROSE_WIDTH)
@@ -74,8 +76,8 @@ class _ProseSheet:
     def add(self, block: Heading | Paragraph | Code) -> None:
         match block:
             case Heading():
-                size = HEADING_SIZES.get(block.level, 11)
-                self._write([Span(unstyled(block.text))], size, bold=True, font_color=ACCENT, valign="bottom")
+                size = HEADING_SIZES.get(block.level, BODY_SIZE)
+                self._write([Span(unstyled(block.text))], size, bold=True, font_color=ACCENT, valign="vcenter")
             case Paragraph():
                 marker = [Span(f"{block.marker} ")] if block.marker else []
                 self._write([*marker, *_with_addresses(block.text)], indent=min(block.depth + block.quoted, 8))
@@ -86,20 +88,27 @@ class _ProseSheet:
     def add_link(self, sheet: str) -> None:
         style = self._book.format(font_color=LINK, underline=1, valign="vcenter")
         self._sheet.write_url(self._row, 0, f"internal:'{sheet}'!A1", style, f"→ {sheet}")
-        self._sheet.set_row(self._row, LINE_HEIGHT + 4)
-        self._row += 1
+        self._end_row(LINE_HEIGHT + 4)
 
     def add_picture(self, picture: Picture) -> None:
-        from PIL import Image
-
         width, height = picture.points
-        dpi = Image.open(io.BytesIO(picture.png)).info.get("dpi", (96,))[0]
+        dpi = Image(io.BytesIO(picture.png)).x_dpi
         scale = width / 72 * dpi / picture.pixels[0]
         options = {"image_data": io.BytesIO(picture.png), "x_scale": scale, "y_scale": scale}
+        rows = math.ceil(height / LINE_HEIGHT) + 1
+        if self._height + rows * LINE_HEIGHT > PAGE_HEIGHT:  # or it would be printed in two parts
+            self._sheet.set_h_pagebreaks([*self._sheet.hbreaks, self._row])
+            self._height = 0
         self._sheet.insert_image(self._row + 1, 0, "chart.png", options)
-        self._row += math.ceil(height / LINE_HEIGHT) + 1
+        for _ in range(rows):
+            self._end_row(LINE_HEIGHT)
 
-    def _write(self, spans: Sequence[Span], size: int = 11, **properties: Any) -> None:
+    def _end_row(self, height: float) -> None:
+        self._sheet.set_row(self._row, height)
+        self._row += 1
+        self._height += height
+
+    def _write(self, spans: Sequence[Span], size: int = BODY_SIZE, **properties: Any) -> None:
         text = unstyled(tuple(spans))
         style = self._book.format(**{"font_size": size, "text_wrap": True, "valign": "top", **properties})
         for start in range(0, len(text) or 1, LONGEST_CELL):
@@ -110,10 +119,8 @@ class _ProseSheet:
                 self._sheet.write_rich_string(self._row, 0, *pieces, style)
             else:
                 self._book.write_text(self._sheet, self._row, 0, part, style)
-            # Excel does not fit a row to its text until someone edits it.
-            lines = sum(display_width(line) * size // (11 * PROSE_WIDTH) + 1 for line in part.split("\n"))
-            self._sheet.set_row(self._row, min(lines * LINE_HEIGHT * size / 11 + (8 if size > 11 else 4), 409))
-            self._row += 1
+            scale = size / BODY_SIZE
+            self._end_row(scale * (row_height(part, PROSE_WIDTH / scale) + 5))
 
 
 def _with_addresses(text: Text) -> list[Span]:

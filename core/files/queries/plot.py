@@ -120,10 +120,11 @@ def _stacked(figure: Figure, plot: Plot) -> Size:
         bars = add(plot.places, parts[number], 0.65, starts, color=_colour(plot, series), ec="white", lw=0.5)
         handles.append(bars[0])
     ends = [sum(part for part in values if part > 0) for values in by_label]
-    axes.bar_label(add(plot.places, ends, 0.65, fill=False, lw=0), totals, padding=3, fontsize=SMALL)
+    low = min(sum(part for part in values if part < 0) for values in by_label)
+    if not low:  # with a negative part, the total is not where the bar ends
+        axes.bar_label(add(plot.places, ends, 0.65, fill=False, lw=0), totals, padding=3, fontsize=SMALL)
     _add_legend(axes, plot, plot.series, handles, PLOT_WIDTH if is_upright else PLOT_WIDTH - 80)
     _format_value_axis(axes.yaxis if is_upright else axes.xaxis, 6 if is_upright else 4)
-    low = min(sum(part for part in values if part < 0) for values in by_label)
     span = max(ends) - low or 1
     if is_upright:
         axes.set_xticks(plot.places, plot.labels)
@@ -144,7 +145,7 @@ def _scatter(figure: Figure, plot: Plot) -> Size:
     if len(plot.labels) <= MAX_NAMED_POINTS:
         for label, x, y in zip(plot.labels, plot.places, plot.series[0].values, strict=True):
             axes.annotate(one_line(label, 20), (x, y), (0, 6), textcoords="offset points", ha="center", size=SMALL)
-    _format_value_axis(axes.xaxis, 4)
+    _format_value_axis(axes.xaxis, 4 if any(abs(x) >= 1e6 for x in plot.places) else 6)
     _format_value_axis(axes.yaxis)
     axes.margins(0.1)
     axes.set_xlabel(plot.x_name, color=GREY)

@@ -132,3 +132,12 @@ async def test_no_file_is_made_where_the_owner_has_not_allowed_the_tool(bench, a
     configure(tools="calculator")
     ai.script("executor", "Tea is a drink. " * 20)
     assert (await bench.run("Tell me about tea, as a PDF", "direct")).tool_calls == 0
+
+
+async def test_a_corrected_report_comes_in_the_same_format_even_after_a_conversion(bench, ai, small):
+    ai.script("executor", " ", " ")
+    ai.script("planner", '{"leave_out": ["refunded"]}')
+    await ask(bench, "send the weekly report as a docx")
+    await bench.run("and as HTML")
+    text, _ = await word_file(bench, await bench.run("leave out refunds"))
+    assert "5,300" in text
