@@ -17,9 +17,10 @@ from core.text.language import language_of
 MAX_ROWS = 1_000_000
 # What is written well within the time limit.
 MAX_CELLS = {".csv": 4_000_000, ".xlsx": 600_000, ".html": 100_000, ".docx": 10_000, ".pdf": 10_000}
-MAX_TABLES = 100
+MAX_TABLES, MAX_PARAGRAPHS = 100, 3000
 SPREADSHEETS = (".csv", ".xlsx")
-PROSE = re.compile(r"(#+|[-*>]|\d+\.) .*|\*\*[^,|]*|.*[.。!！:：]")  # a first line that is no header of a CSV
+# A first line that cannot be the header of a CSV: it has Markdown, ends as a sentence does, or has a number like 1,200.
+PROSE = re.compile(r"^(#+|[-*>]|\d+\.) |\*\*|[.。!！:：]$|\d,\d{3}\b")
 
 
 def from_query(views: Sequence[View], stem: str, suffix: str, query: str) -> Export:
@@ -39,12 +40,14 @@ def from_content(stem: str, suffix: str, content: str, charts: Sequence[ChartFil
     document = parse(content, stem, [Chart(chart.path.read_bytes(), chart.of_report) for chart in charts])
     if suffix == ".csv":
         return _csv_file(stem, content, document)
-    if suffix == ".xlsx" and not document.tables and not PROSE.fullmatch(content.strip().partition("\n")[0].strip()):
+    if suffix == ".xlsx" and not document.tables and not PROSE.search(content.strip().partition("\n")[0].strip()):
         return _spreadsheet(stem, suffix, parse_table(content))
     cells = sum(len(table.rows) * len(table.header) for table in document.tables)
     if cells > MAX_CELLS[suffix] or len(document.tables) > MAX_TABLES:
         size = f"{count(len(document.tables), 'table')} with {cells} cells"
         raise ToolError(f"Too large: {size}. The limits are {MAX_TABLES} tables and {MAX_CELLS[suffix]} cells.")
+    if len(document.blocks) > MAX_PARAGRAPHS:
+        raise ToolError(f"Too long: {len(document.blocks)} paragraphs. The limit is {MAX_PARAGRAPHS}.")
     return _document(stem, suffix, document)
 
 

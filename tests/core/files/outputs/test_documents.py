@@ -229,3 +229,13 @@ def test_a_query_becomes_a_table_within_the_limit(views):
 def test_a_csv_says_that_it_leaves_out_the_prose():
     made = from_content("a", ".csv", REVIEW)
     assert "left out" in made.summary and made.data.decode().splitlines()[1] == '007,华东,"$1,200.50",\'+19.0%'
+
+
+@pytest.mark.parametrize("prose", ["North made 1,200", "Up, then down.", "# Title"])
+def test_prose_with_no_table_is_not_split_at_its_commas(prose):
+    assert list(openpyxl.load_workbook(written(".xlsx", prose)).active.values) == [(prose.lstrip("# "),)]
+
+
+def test_too_many_paragraphs_are_refused():
+    with pytest.raises(ToolError, match="3001 paragraphs"):
+        written(".docx", "- a\n" * 3001)
