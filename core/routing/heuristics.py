@@ -7,6 +7,7 @@ or business matter. A request that no rule matches goes to `react`, which costs 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from core.routing import patterns as p
 from core.routing.instruction import Instruction, read, word_count
@@ -41,7 +42,7 @@ def route(
         return Route("react", "for_later")
     if msg.has(p.MY_SCHEDULES) and not msg.has(p.WRITE, p.CODE, p.TRANSLATE):
         return Route("react", "action")
-    if _looks_in_document(msg) and _first_match(RULES, msg, default=UNSURE).mode in ("direct", "reflect"):
+    if _looks_in_document(msg):
         return Route("react", "file")
     if files:
         return _first_match(RULES_WITH_ATTACHMENT, msg, default=Route("react", "file"))
@@ -59,17 +60,22 @@ def route(
 
 def _looks_in_document(msg: Instruction) -> bool:
     """Whether it asks what a document says. Words such as "note" and "code" then ask for no writing."""
-    asks = msg.has(p.ASK, p.SEARCH, p.YES_OR_NO)
+    asks = msg.has(p.ASK, p.SEARCH, p.YES_OR_NO, p.TELL_ME)
     makes = msg.has(p.EDIT, p.THEN_MAKE, p.NEXT_STEP, p.WRITE) or msg.position(p.CODE_TASK) < msg.position(
         p.IN_DOCUMENT
     )
-    return msg.has(p.IN_DOCUMENT) and asks and not (makes or msg.has_passage)
+    if not (msg.has(p.IN_DOCUMENT) and asks) or makes or msg.has_passage:
+        return False
+    mode = _first_match(RULES, msg, default=UNSURE).mode
+    is_simple = msg.length <= SHORT_MESSAGE and not msg.has(p.MAKE, p.ANALYSE)
+    return mode in ("direct", "reflect") or (mode == "deep" and is_simple)
 
 
 def _may_mean_a_file(msg: Instruction, chosen: Route, stored: Sequence[str]) -> bool:
     """Whether a request that seems to need no tool may be about a stored file, which `direct` cannot see."""
-    stems = [re.escape(name.lower().rpartition(".")[0] or name.lower()) for name in stored]
-    if msg.has(p.FILE_PART, p.OWN_DATA) or p.any_of("|".join(stems)).search(msg.whole):
+    stems = [" ".join(PurePath(name).stem.lower().split()) or name for name in stored]
+    names_a_file = any(re.search(rf"(?<![a-z]){re.escape(stem)}(?![a-z])", msg.whole) for stem in stems)
+    if names_a_file or msg.has(p.FILE_PART, p.OWN_DATA):
         return not msg.has_passage
     has_own_text = msg.has_passage or msg.ask != msg.whole or msg.has(p.ABOUT_WORDS)
     return chosen.reason == "translation" and not has_own_text

@@ -24,6 +24,7 @@ QUESTION = any_of(rf"""^(?:is|are|am|was|were|do|does|did|can|could|will|would|s
     \?|[吗呢]|什么|啥|哪|谁|多少|怎[么样]|咋|如何|为何|有何|是否|还是|(?P<verb>[{HAN}])[不没](?P=verb)
     [不没么]$""")
 YES_OR_NO = any_of(r"^(?:is|are|was|were|do|does|did)|吗")
+TELL_ME = any_of(r"(?:tell|give|show) me (?:the|what|which)|^read(?: \w+){1,3}\W*$|告诉我")
 FIRST_PERSON = any_of(r"i|we|^my|me up|(?<![帮给替为])我|咱")
 SPOKEN = any_of(r"""^(?:well|oh|ugh|hmm+|nah|nope|yeah|yay|oops|omg|what an?|that(?:'s| was| is))|lol
     [啊呀啦嘛哦哈唉哎嗯嘿哇~]|[太真好].{1,4}了|^[真好太挺]|[算样]吧|算了""")
@@ -160,7 +161,10 @@ MY_SCHEDULES = any_of(rf"""{_CANCEL} (?:[\w':.]+ ){{0,5}}{_SCHEDULED}|{_MOVE} (?
     (?:have|did) (?:i|you) (?:\w+ ){{0,2}}(?:reminder|scheduled?)|(?:what(?:'s| is)|anything) (?:\w+ )?scheduled
     (?:stop|quit|don't|no need to|no longer) (?:\w+ ){{0,3}}remind(?:ing)?
     (?:are|will) you (?:\w+ ){{0,2}}remind(?:ing)?
-    (?:no more|don't (?:need|want)) (?:[\w':.]+ ){{0,3}}{_SCHEDULED}|reminder (?:\w+ ){{0,4}}(?:off|any ?more)
+    (?:no more|(?:don't|no longer) (?:need|want)|forget(?: about)?|never mind) (?:[\w':.]+ ){{0,3}}{_SCHEDULED}
+    (?:do i have|is there|are there) (?:\w+ ){{0,2}}(?:reminder|alarm)|what did i ask you to remind|are you watching
+    提醒我(?:些?什[么麼]|啥|哪些)|有.{{0,4}}提醒[吗嗎没]|(?:[别別]|不[要用必])再?每[天日周週月].{{0,4}}[发發推]
+    reminder (?:\w+ ){{0,4}}(?:off|any ?more)
     stop (?:send|messag|ping|tell)ing .{{0,40}}(?:every|each|daily|weekly)|stop watching
     {_CANCEL_ZH}.{{0,16}}{_SCHEDULED_ZH}|{_SCHEDULED_ZH}(?!我).{{0,12}}(?:{_CANCEL_ZH}|改[到成为為]|推迟)
     {_CANCEL_ZH}.{{0,4}}每[天日周週月]|(?:[别別]|不[要用必]|不需要)(?:再|每).{{0,8}}(?:提醒|推送|[叫喊]我|给我发)
@@ -190,7 +194,7 @@ _DOCUMENT_ZH = (
 )
 # A document as the place where an answer is, and not as something to write.
 IN_DOCUMENT = any_of(rf"""
-    (?:in|from|on|according to|do|does|did|check|search) (?:my|our|the|this|that) (?:\w+ ){{0,2}}{_DOCUMENT}
+    (?:in|from|on|according to|do|does|did|check|search|read) (?:my|our|the|this|that) (?:\w+ ){{0,2}}{_DOCUMENT}
     (?:my|our|the) {_DOCUMENT} (?:says?|gives?|mentions?|lists?)|{_DOCUMENT_ZH}(?:[里裡中上]|提到|[说說])""")
 FILE_PART = any_of(rf"""(?:my|our|the|this|that) (?:\w+ ){{0,2}}{_DOCUMENT}|{_DOCUMENT_ZH}|全文|附[录錄]
     (?:pages?|pp?\.|chapters?|sections?|slides?|paragraphs?|clauses?|articles?) ?(?:\d+|one|two|three|four|five)

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.bot.telegram.harness import COLLEAGUE, GROUP, MEMBER, prompt
-from tests.fakes.openai_server import call
+from tests.fakes.openai_server import Fail, call
 
 
 @pytest.fixture(autouse=True)
@@ -83,3 +83,9 @@ async def test_cancelling_after_outside_text_needs_approval(bot, ai):
     ai.script("executor", call("search", query="x"), call("cancel_schedule", number=1))
     await bot.press(await bot.say("/react Look it up"), "Reject")
     assert len(specs(bot)) == 1 and "cancel_schedule" not in str(ai.requests[0])
+
+
+async def test_with_the_model_down_an_unreadable_time_is_refused_with_examples(bot, ai):
+    ai.respond = lambda body: Fail(401)
+    assert "every Monday 9:00" in (await bot.say("/schedule whenever | x")).text
+    assert bot.endings == ["model_error"]

@@ -11,7 +11,9 @@ stop reminding me to drink water|turn off the daily weather|what's scheduled?|de
 I don't need the gym reminder anymore|show me my scheduled tasks|stop sending me the news every morning
 move my 8am reminder to 9|when is my next reminder?
 取消早上的提醒|我有哪些提醒|把喝水的提醒删了|别再提醒我了|查看定时任务
-我设了几个闹钟|關掉每天的天氣推送|不用提醒我开会了|取消第二个|定时任务有哪些"""
+我设了几个闹钟|關掉每天的天氣推送|不用提醒我开会了|取消第二个|定时任务有哪些
+do I have a reminder for Friday?|forget the reminder about mum|I no longer need the 7am alarm
+你都会提醒我什么|我有提醒吗"""
 OTHER = (
     "Hello|What is 2 + 2?|Cancel order 1234|Write a reminder email to Bob|取消订单|明天9点提醒我开会|Weather in Lyon"
 )
@@ -42,6 +44,8 @@ def test_other_requests_do_not(text):
         "Look up the shipping code in my note",
         "Does the letter mention a script?",
         "查一下我笔记里的门禁代码",
+        "Give me the door colour from my note",
+        "Read my note",
         "Translate page 3",
         "Translate the warranty terms into French",
         "How do you say the title of handbook in German?",
@@ -51,7 +55,7 @@ def test_other_requests_do_not(text):
 )
 @pytest.mark.parametrize("previous", [None, ("Summarise the whole thing", "react"), ("Hello", "direct")])
 def test_a_request_about_a_stored_file_can_see_it(text, previous):
-    assert route(text, stored=["handbook.pdf"], previous=previous).mode == "react"
+    assert route(text, stored=["handbook.pdf", "odd (name .txt"], previous=previous).mode == "react"
 
 
 @pytest.mark.parametrize(
