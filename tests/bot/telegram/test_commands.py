@@ -98,7 +98,7 @@ async def test_stop_skips_the_queue_and_cancels_the_tool(bot, tg, ai, shop):
     await bot.say("/stop")
     assert bot.endings == ["stopped", "done"]
     assert [text for text in texts(tg) if "#1" not in text] == ["⚠ Stopped.", "Next one."]
-    assert texts(tg)[0].endswith("– search(slow)")
+    assert texts(tg)[0].endswith("– Searching the web: slow")
     assert "Nothing" in (await bot.say("/stop")).text
 
 
