@@ -20,6 +20,7 @@ from storage.tables.lessons import LessonTable
 from storage.tables.outbox import OutboxTable
 from storage.tables.people import PeopleTable
 from storage.tables.precedents import PrecedentTable
+from storage.tables.recipes import RecipeTable
 from storage.tables.runs import RunTable
 from storage.tables.schedule_drafts import ScheduleDraftTable
 from storage.tables.schedules import ScheduleTable
@@ -41,6 +42,7 @@ class SqliteStore:
         self.corrections = CorrectionTable(db)
         self.schedules = ScheduleTable(db)
         self.schedule_drafts = ScheduleDraftTable(db)
+        self.recipes = RecipeTable(db)
         self.history = HistoryTable(db)
         self.stats = partial(run_stats, db)
         self.erasure = Erasure(db, self.files)

@@ -12,6 +12,7 @@ from bot.commands import (
     history,
     lessons,
     people,
+    recipes,
     review,
     runs,
     schedule_drafts,
@@ -60,7 +61,11 @@ COMMANDS: dict[str, Callable[[AppContext, Caller, UserMessage], Awaitable[ChatMe
     "forget": lessons.forget,
     "stats": review.stats,
     "export": review.export,
-    "schedule": schedules.schedule,
+    "save": recipes.save,
+    "run": recipes.run,
+    "recipes": lambda app, caller, _: recipes.recipes_page(app, caller, 1),
+    "schedule": recipes.schedule,
+    "watch": recipes.watch,
     "schedules": lambda app, caller, _: schedules.schedules_page(app, caller, 1),
     "files": lambda app, caller, _: files.files_page(app, caller, 1),
     "settings": chat_settings.settings,
@@ -75,6 +80,7 @@ RUN_BUTTONS: dict[str, Callable[[AppContext, Caller, RunRecord, str], Awaitable[
     "stop": runs.press_stop,
     "retry": runs.press_retry,
     "rerun": runs.press_rerun,
+    "save": recipes.press_save,
     "rate": lessons.press_rate,
     "skip": lessons.press_skip,
     "hand_over": runs.press_hand_over,
@@ -82,7 +88,12 @@ RUN_BUTTONS: dict[str, Callable[[AppContext, Caller, RunRecord, str], Awaitable[
     "trace_page": review.press_trace_page,
     "trace_html": review.press_trace_html,
 }
-PAGES = {"schedules": schedules.schedules_page, "lessons": lessons.lessons_page, "files": files.files_page}
+PAGES = {
+    "schedules": schedules.schedules_page,
+    "lessons": lessons.lessons_page,
+    "files": files.files_page,
+    "recipes": recipes.recipes_page,
+}
 # These check the presser's right themselves.
 BUTTONS = {
     "set": chat_settings.press,
@@ -92,6 +103,7 @@ BUTTONS = {
     "unlearn": lessons.press_unlearn,
     "schedule": schedules.press,
     "when": schedule_drafts.press,
+    "recipe": recipes.press,
 }
 
 

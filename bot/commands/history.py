@@ -4,11 +4,11 @@ from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, 
 from bot.views import lists
 from bot.views.chat_message import ChatMessage
 from bot.views.lists import OUTCOMES, PAGE_SIZE, HistoryFilter
-from core.paradigms.registry import MODES, PARADIGMS
+from core.paradigms.registry import RUN_MODES
 from storage.search.history import RunFilter
 
 MAX_SEARCH = 200  # characters
-FILTERS = {"mode": PARADIGMS, "outcome": tuple(OUTCOMES)}
+FILTERS = {"mode": RUN_MODES, "outcome": tuple(OUTCOMES)}
 
 
 async def history(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
@@ -20,7 +20,7 @@ async def history(app: AppContext, caller: Caller, message: UserMessage) -> Chat
         elif value in FILTERS[name]:
             chosen[name] = value
         else:
-            return caller.reply("history.bad_filter", modes=", ".join(PARADIGMS))
+            return caller.reply("history.bad_filter", modes=", ".join(RUN_MODES))
     search = await app.store.history.save_search(caller.chat, " ".join(words)) if words else 0
     return await _page(app, caller, HistoryFilter(chosen["mode"], chosen["outcome"], search), 1)
 
@@ -29,7 +29,9 @@ async def press(app: AppContext, caller: Caller, first: str, rest: str) -> Butto
     """Turn a page or set a filter. The action is "history:mode:outcome:search:page", or "history:page"."""
     *chosen, page = [first, *filter(None, rest.split(":"))]
     mode, outcome, search, *_ = [*chosen, "", "", ""]
-    wanted = HistoryFilter(mode if mode in MODES else "", outcome if outcome in OUTCOMES else "", parse_id(search) or 0)
+    wanted = HistoryFilter(
+        mode if mode in RUN_MODES else "", outcome if outcome in OUTCOMES else "", parse_id(search) or 0
+    )
     return ButtonResult(replace=await _page(app, caller, wanted, parse_id(page) or 1))
 
 

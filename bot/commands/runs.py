@@ -10,7 +10,7 @@ from bot.views.translator import shorten
 from core.domain.events import Answered
 from core.domain.records import Request, RunRecord
 from core.memory.precedents import drop_precedents
-from core.paradigms.registry import MODES
+from core.paradigms.registry import MODES, RECIPE
 from core.runtime.engine import Declined
 
 OUTAGES = ("model_error", "tool_failure", "timeout", "budget", "stale")  # a retry after these says nothing of the mode
@@ -111,7 +111,7 @@ async def press_retry(app: AppContext, caller: Caller, record: RunRecord, argume
 
 
 async def press_rerun(app: AppContext, caller: Caller, record: RunRecord, mode: str) -> ButtonResult:
-    if mode not in MODES:
+    if mode not in MODES and not (mode == RECIPE and record.request.recipe):
         return ButtonResult(caller.t("reply.closed"))
     # Named after the menu, not the press, so that a double tap starts one run.
     origin = caller.message and f"menu:{caller.chat}:{caller.message}:{mode}"
@@ -137,10 +137,23 @@ async def _stop(app: AppContext, run: int) -> None:
 async def _retry(app: AppContext, caller: Caller, record: RunRecord, mode: str) -> ChatMessage | None:
     request = record.request
     await app.store.corrections.close(caller.file_owner, run=record.id)  # trying again is their reply
+    if mode == RECIPE:
+        return await _repeat_recipe(app, caller, record)
     if switched := mode not in ("auto", record.mode) and record.stop_reason not in OUTAGES:
         await drop_precedents(app.store.precedents, await app.engine.trajectory(record))
     same_request = UserMessage(request.text, request.quote, files=request.files)
     return await start(app, caller, same_request, mode, record, switched)
+
+
+async def _repeat_recipe(app: AppContext, caller: Caller, record: RunRecord) -> ChatMessage | None:
+    """Run the same saved steps on the same tables, even if the recipe has been deleted since."""
+    first = record.request
+    request = await build_request(app, caller, UserMessage(first.text, first.quote, files=first.files), RECIPE)
+    try:
+        await app.engine.submit(replace(request, recipe=first.recipe, conversation=False, retry_of=record.family))
+    except Declined as declined:
+        return ChatMessage.of(caller.t.problem(declined.problem))
+    return None
 
 
 async def restart_with_files(app: AppContext, caller: Caller, run: int, message: UserMessage) -> ChatMessage | None:
@@ -151,4 +164,5 @@ async def restart_with_files(app: AppContext, caller: Caller, run: int, message:
     first, replies = record.request, (await app.engine.trajectory(record)).all(Answered)
     text = "\n\n".join(filter(None, [first.text, *(one.text for one in replies if not one.forwarded), message.text]))
     quote = "\n\n".join(filter(None, [first.quote, *(one.text for one in replies if one.forwarded), message.quote]))
-    return await start(app, caller, UserMessage(text, quote, files=(*first.files, *message.files)), first.mode, record)
+    mode = "auto" if first.mode == RECIPE else first.mode
+    return await start(app, caller, UserMessage(text, quote, files=(*first.files, *message.files)), mode, record)

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, parse_id, zone_of
+from bot.commands.recipe_runs import firing_request
 from bot.commands.runs import build_request
 from bot.commands.schedule_drafts import ask_model
 from bot.views import schedules as view
@@ -95,7 +96,8 @@ async def start_scheduled(app: AppContext, chosen: Schedule, origin: str | None,
     caller = Caller(chat=task.chat, topic=task.topic, user=task.user, name=task.name, language=language, origin=origin)
     mode, text = named.groups() if (named := IN_MODE.fullmatch(task.text)) else (None, task.text)
     request = await build_request(app, replace(caller, anonymous=task.anonymous), UserMessage(text, task.quote), mode)
-    await app.engine.submit(replace(request, schedule=chosen.id, missed=missed, conversation=False))
+    request = replace(request, schedule=chosen.id, missed=missed, conversation=False)
+    await app.engine.submit(await firing_request(app, request))
     return True
 
 

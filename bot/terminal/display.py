@@ -16,6 +16,7 @@ from bot.views.progress import announcement, totals
 from bot.views.translator import Translator
 from core.domain.events import Asked, Event
 from core.domain.trajectory import Trajectory
+from core.recipes.watches import is_silent
 from storage.store import SqliteStore
 
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -65,6 +66,8 @@ class Display:
 
     async def conclude(self, trajectory: Trajectory) -> None:
         t = Translator(trajectory.record.request.language)
+        if is_silent(trajectory):
+            return
         self.note(totals(trajectory, t))
         if self._store and (shown := await final_message(self._store, trajectory)):
             self.show(shown[1])

@@ -8,6 +8,8 @@ from bot.views.progress import call_text, totals
 from bot.views.translator import Translator, shorten
 from core.domain.events import Finished, Judged, ModelCalled
 from core.domain.trajectory import Trajectory
+from core.paradigms.registry import RECIPE
+from core.recipes.calls import behind_answer
 
 MAX_FINDINGS = 8
 
@@ -19,6 +21,7 @@ def answer(trajectory: Trajectory, t: Translator) -> ChatMessage:
         [
             Button(t("button.trace"), f"trace:{run}"),
             Button(t("button.retry"), f"retry:{run}"),
+            *([Button(t("button.save"), f"save:{run}")] if _is_worth_saving(trajectory) else []),
             Button("👍", f"rate:{run}:1"),
             Button("👎", f"rate:{run}:-1"),
         ],
@@ -28,6 +31,14 @@ def answer(trajectory: Trajectory, t: Translator) -> ChatMessage:
     if not finished.answer:
         return ChatMessage.of(notes, buttons=buttons)
     return ChatMessage.of(Span(finished.answer, "markdown"), notes and f"\n\n{notes}", buttons=buttons)
+
+
+def _is_worth_saving(trajectory: Trajectory) -> bool:
+    """Whether it has steps to repeat. /save also takes a run that has none."""
+    finished = trajectory.finished
+    if not (finished and finished.answer) or finished.stop_reason in ("tool_failure", "stopped"):
+        return False
+    return trajectory.route.mode != RECIPE and bool(behind_answer(trajectory))
 
 
 def answer_notes(trajectory: Trajectory, t: Translator) -> str:

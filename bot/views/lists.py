@@ -11,7 +11,7 @@ from bot.views.chat_message import Button, ChatMessage, Span, in_rows
 from bot.views.translator import Translator, shorten
 from core.domain.events import Lesson
 from core.domain.records import RunRecord
-from core.paradigms.registry import PARADIGMS
+from core.paradigms.registry import RUN_MODES
 
 T = TypeVar("T")
 
@@ -82,7 +82,7 @@ def history(
     lines = "".join(f"\n\n{run_summary(record, zone, t)}\n{request_line(record)}" for record in shown)
     opening = [Button(f"#{record.id}", f"trace:{record.id}") for record in shown]
     modes = [
-        _toggle(t(f"mode.{mode}"), wanted, replace(wanted, mode=mode), replace(wanted, mode="")) for mode in PARADIGMS
+        _toggle(t(f"mode.{mode}"), wanted, replace(wanted, mode=mode), replace(wanted, mode="")) for mode in RUN_MODES
     ]
     outcomes = [
         _toggle(t(f"history.{outcome}"), wanted, replace(wanted, outcome=outcome), replace(wanted, outcome=""))

@@ -6,7 +6,7 @@ from bot.views.translator import Translator, shorten
 from core.domain.events import Answered, Asked, Planned
 from core.domain.records import RunRecord
 from core.domain.trajectory import Trajectory
-from core.paradigms.registry import PARADIGMS
+from core.paradigms.registry import PARADIGMS, RECIPE
 
 
 def prompt(trajectory: Trajectory, asked: Asked, t: Translator) -> ChatMessage:
@@ -58,6 +58,8 @@ def hand_over(record: RunRecord, summary: str, t: Translator) -> ChatMessage:
 
 def retry_menu(record: RunRecord, t: Translator) -> ChatMessage:
     modes = sorted(PARADIGMS, key=lambda mode: mode == record.mode)  # the other modes first
+    if record.request.recipe:
+        modes.insert(0, RECIPE)
     buttons = [Button(t(f"mode.{mode}"), f"rerun:{record.id}:{mode}") for mode in modes]
     return ChatMessage.of(t("ask.retry", run=record.id), buttons=in_rows(buttons, 3))
 

@@ -5,8 +5,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from core.domain.events import Answered, FileKind, GeneratedFile, LessonSource, PastTurn, Report, ToolOutcome, WaitKind
+from core.domain.events import (
+    Answered,
+    FileKind,
+    GeneratedFile,
+    LessonSource,
+    PastTurn,
+    Problem,
+    Report,
+    ToolOutcome,
+    WaitKind,
+)
 from core.domain.files import Remark, Table
+from core.domain.recipes import RecipeRun, Watch
 
 MAX_LESSON = 1000  # characters
 Status = Literal["queued", "running", "waiting", "finished"]
@@ -44,6 +55,9 @@ class Request:
     schedule: int | None = None  # the id of the schedule that started it
     schedule_draft: int | None = None  # the text is only a time to read, for this schedule that is not set yet
     missed: float | None = None  # when it should have started, if it is late
+    recipe: RecipeRun | None = None  # the saved steps, in the mode `recipe`
+    watch: Watch | None = None  # it is a watch's firing
+    cannot_start: Problem | None = None  # the run only reports this, since a schedule has no other way to
 
 
 @dataclass(frozen=True)

@@ -57,4 +57,5 @@ CONTEXT = StepKey("context")
 SUMMARY = StepKey("summary")
 REPAIR = StepKey("repair")  # the scope in which unverified figures are corrected
 FILES = StepKey("files")  # the scope in which the final answer is turned into files
+WATCH = StepKey("watch")  # the scope in which a watch repeats its look-ups
 END = StepKey("end")

@@ -45,19 +45,22 @@ async def attach_files(run: Run, outcome: Outcome, formats: Sequence[str] | None
     return replace(outcome, results=(*outcome.results, *await _send(run, calls)))
 
 
-async def answer_with_files(run: Run, answering: Awaitable[Outcome]) -> Outcome:
-    """Await a paradigm and attach the files. Its models are told, so that none copies the answer or misses a file."""
-    formats = _formats_of(run)
-    is_left_to_code = run.task_kind == "table_report" or "send_file" not in run.context.tools
+async def answer_with_files(run: Run, answering: Awaitable[Outcome], saved: Sequence[str] | None = None) -> Outcome:
+    """Await a paradigm and attach the files. Its models are told, so that none copies the answer or misses a file.
+
+    `saved` holds a recipe's formats, in place of those that the request names.
+    """
+    formats = _formats_of(run) if saved is None else saved
+    is_left_to_code = saved or run.task_kind == "table_report" or "send_file" not in run.context.tools
     if formats and is_left_to_code and run.can_call("send_file"):
         run.updates += (prompt_text("executor", "attached", formats=", ".join(formats)),)
     try:
         outcome = await answering
     except Halt as halt:
         if halt.stop_reason in ("budget", "model_error") and run.trajectory.reports():  # which are still delivered
-            await attach_files(run, Outcome(run.trajectory.best_draft()))
+            await attach_files(run, Outcome(run.trajectory.best_draft()), saved)
         raise
-    return await attach_files(run, outcome)
+    return await attach_files(run, outcome, saved)
 
 
 def earlier_answer(run: Run) -> PastTurn | None:

@@ -2,18 +2,21 @@
 
 from core.domain.events import Precedent, Routed
 from core.domain.messages import Message
+from core.domain.recipes import SILENT, RecipeRun
 from core.models.parsing.structured import read_route
 from core.models.schemas import route_schema
-from core.paradigms.attachments import answer_with_files, earlier_answer, send_earlier_answer
+from core.paradigms.attachments import answer_with_files, attach_files, earlier_answer, send_earlier_answer
 from core.paradigms.messages import record_commitments, request_text, role_prefix, trimmable, user_message
 from core.paradigms.plan import plan
 from core.paradigms.react import ensure_answer, react_loop
 from core.paradigms.read_time import read_time
+from core.paradigms.recipe import recipe, saved_formats
 from core.paradigms.reflect import grade
-from core.paradigms.registry import PARADIGMS, load_paradigm
+from core.paradigms.registry import PARADIGMS, RECIPE, load_paradigm
 from core.paradigms.repair import repair_figures
 from core.paradigms.table_question import answer_from_table
 from core.paradigms.table_tasks import is_table_question, is_table_report
+from core.paradigms.watch import watch
 from core.prompts import prompt_text
 from core.routing import Route, route
 from core.runtime.run import Outcome, Run
@@ -25,9 +28,23 @@ async def run_request(run: Run) -> Outcome:
     run.task_kind = routed.task
     if run.request.schedule_draft:
         return await read_time(run)
+    if run.request.watch:
+        outcome = await watch(run, run.request.watch)
+        return await attach_files(run, outcome) if outcome.answer not in ("", SILENT) else outcome
+    if saved := run.request.recipe:
+        return await answer_with_files(run, _follow_recipe(run, routed, saved), saved_formats(run, saved))
     if routed.task == "answer_as_file" and (turn := earlier_answer(run)):
         return await send_earlier_answer(run, turn)
     return await answer_with_files(run, _answer(run, routed))
+
+
+async def _follow_recipe(run: Run, routed: Routed, saved: RecipeRun) -> Outcome:
+    if routed.mode == RECIPE:
+        if outcome := await recipe(run, saved):
+            return outcome
+        routed = Routed(_classify(run)[0].mode, "step_failed", task=routed.task)
+        await run.record(routed)
+    return await _answer(run, routed)
 
 
 async def _answer(run: Run, routed: Routed) -> Outcome:
@@ -47,7 +64,13 @@ async def _answer(run: Run, routed: Routed) -> Outcome:
 
 async def _choose(run: Run) -> Routed:
     """Take the first of: the mode asked for, a precedent's, the router model's if the rules are unsure, the rules'."""
+    if run.request.watch:
+        return Routed("react", "watch", task="watch")
     guess, kind = _classify(run)
+    if saved := run.request.recipe:
+        if saved.binding.changes or saved.adds_request:
+            return Routed(guess.mode, "columns_changed" if saved.binding.changes else "request_changed", task=kind)
+        return Routed(RECIPE, "saved", task=kind)
     if run.request.mode != "auto":
         return Routed(run.request.mode, "chosen", task=kind)
     past = run.context.preferred
@@ -62,16 +85,21 @@ def _classify(run: Run) -> tuple[Route, str]:
     """Return the route that the rules give, and the kind of request."""
     if earlier_answer(run):
         return Route("react", "answer_as_file"), "answer_as_file"
-    if is_table_report(run):
+    if is_table_report(run) or _repeats_report(run):
         return Route("deep", "data_report"), "table_report"
     history = run.context.history
-    previous = (history[-1].request, history[-1].mode) if history else None
+    previous = (history[-1].request, history[-1].mode.replace(RECIPE, "react")) if history else None
     readable = [file.name for file in run.context.files if file.kind != "picture"]
     attached = [name for name in readable if name in run.request.files]
     guess = route(run.request.text, previous=previous, files=attached, stored=readable)
     if is_table_question(run, guess):
         return Route("react", "table_question"), "table_question"
     return guess, guess.reason
+
+
+def _repeats_report(run: Run) -> bool:
+    saved = run.request.recipe
+    return saved is not None and any(call.tool == "report" for call in saved.recipe.calls)
 
 
 def _should_follow(past: Precedent, guess: Route) -> bool:

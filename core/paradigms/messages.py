@@ -31,7 +31,7 @@ def request_text(run: Run) -> str:
     parts = [
         prompt_text("executor", "quote", quote=request.quote) if request.quote else "",
         prompt_text("executor", "unread_attachment") if request.unread_attachment else "",
-        prompt_text("executor", "due") if request.schedule else "",
+        prompt_text("executor", "watch" if request.watch else "due") if request.schedule else "",
         request.text or prompt_text("executor", "only_file" if request.files else "only_quote"),
     ]
     return "\n\n".join(filter(None, parts))

@@ -27,10 +27,12 @@ PARADIGMS = {
     "reflect": Paradigm("writing, code or exact output that is worth revising", checks_answer=True, compared=True),
     "deep": Paradigm("research followed by a polished piece", plans=True, checks_answer=True),
 }
+RECIPE = "recipe"  # the mode of a run that repeats saved steps, which only /run starts
+RUN_MODES = (*PARADIGMS, RECIPE)  # that a stored run may have
 MODES = ("auto", *PARADIGMS)
 PLANNING_MODES = tuple(name for name, paradigm in PARADIGMS.items() if paradigm.plans)
 COMPARED = tuple(name for name, paradigm in PARADIGMS.items() if paradigm.compared)
-WITH_PROGRESS = tuple(name for name, paradigm in PARADIGMS.items() if paradigm.shows_progress)
+WITH_PROGRESS = (*(name for name, paradigm in PARADIGMS.items() if paradigm.shows_progress), RECIPE)
 
 
 def load_paradigm(name: str) -> Callable[["Run"], Awaitable["Outcome"]]:

@@ -131,7 +131,7 @@ def earlier_report_requests(text: str, history: Sequence[PastTurn]) -> list[str]
             break
         earlier.insert(0, turn.request)
         is_report = asks_for_report(turn.request, table_attached=True) or asks_for_report_file(turn.request)
-        if turn.mode == "deep" and is_report:
+        if turn.mode in ("deep", "recipe") and is_report:
             from_report = list(earlier)
             if not _asks_to_compare(turn.request):  # which is itself a change to the report before it
                 break

@@ -37,7 +37,7 @@ async def prepare(journal: Journal) -> Prepared:
     files = await file_contexts(
         services.store.files, request, conversation.turns, lessons, executor, journal.trajectory.record.id
     )
-    plans = request.mode in services.planning_modes
+    plans = request.mode in services.planning_modes or request.recipe is not None  # a recipe may be planned afresh
     tools = services.tools.offered(request, {file.kind for file in files}, small_model=executor.is_small, plans=plans)
     prepared = Prepared(
         history=conversation.turns,
@@ -82,7 +82,7 @@ async def _recall(services: Services, request: Request) -> tuple[tuple[Lesson, .
 async def _lessons(services: Services, request: Request) -> list[Lesson]:
     table, extras = services.store.lessons, services.models.extras
     embedding = None
-    if extras.embedding_model and request.text:
+    if extras.embedding_model and request.text and not (request.watch or request.recipe):  # these save model calls
         try:
             async with asyncio.timeout(EMBEDDING_SECONDS):
                 embedding = await embed_request(request.text, request.chat, table, extras)

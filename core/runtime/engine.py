@@ -10,11 +10,13 @@ from weakref import WeakValueDictionary
 from core.checks.run_checks import trace_figures
 from core.domain.errors import INTERRUPTS, Halt, Waiting
 from core.domain.events import Answered, Finished, Problem
+from core.domain.recipes import SILENT
 from core.domain.records import Request, RunRecord
 from core.domain.step_keys import END
 from core.domain.trajectory import Trajectory
 from core.memory.feedback import learn_from
 from core.models.tokens import estimate
+from core.recipes.watches import stays_silent
 from core.review.scoring import is_correct
 from core.runtime.context import prepare
 from core.runtime.journal import Journal
@@ -224,6 +226,8 @@ class Engine:
             return finished
         if record.crashes >= MAX_CRASHES:
             return Finished("", "stale", Problem("crashes", str(MAX_CRASHES)))
+        if record.request.cannot_start:
+            return Finished("", "stale", record.request.cannot_start)
         try:
             async with asyncio.timeout(self._services.run_timeout - journal.trajectory.seconds):
                 outcome = await self._paradigm(Run(journal, await prepare(journal)))
@@ -245,6 +249,9 @@ class Engine:
 
 async def _final_event(ending: Finished, trajectory: Trajectory) -> Finished:
     """Complete the ending: note a failed effect, fall back on the best draft, add reports and check the figures."""
+    watch = trajectory.record.request.watch
+    if watch and stays_silent(watch, ending):
+        return Finished(SILENT, ending.stop_reason, ending.problem)
     effect_failed = any(use.started.effect for use in trajectory.failures())
     failed = effect_failed or trajectory.lacks_requested_report()
     stop_reason = "tool_failure" if ending.stop_reason == "done" and failed else ending.stop_reason

@@ -78,6 +78,10 @@ class Run:
         """Whether the request may use the tool, even if no model was told of it."""
         return self._journal.services.tools.find(tool, self.request) is not None
 
+    def is_effect(self, tool: str) -> bool:
+        found = self._journal.services.tools.find(tool, self.request)
+        return found is not None and found.effect
+
     def is_small(self, role: Role) -> bool:
         """Whether the role's model has the small profile, as recorded when the run began."""
         if self.context.small_roles is None:

@@ -8,7 +8,7 @@ from core.domain.errors import AskUser, Halt, HandOver, ToolError
 from core.domain.events import Asked, Problem, ToolFinished, ToolStarted
 from core.domain.messages import Json, ToolCall
 from core.domain.records import ToolResult
-from core.domain.step_keys import StepKey
+from core.domain.step_keys import WATCH, StepKey
 from core.runtime.journal import Journal, digest
 from core.runtime.untrusted import needs_approval
 from core.tools.decorator import Tool, ToolContext
@@ -35,6 +35,8 @@ class ToolSteps:
         except ToolError as error:
             started = await self._start(key, tool, call, thought, guarded=False)
             return await self._journal.record(key, ToolFinished(started.tool, "invalid", str(error)))
+        if repeated := self._repeated_by_watch(key, digest(tool.name, arguments)):
+            return repeated
         # Recorded, because what a parallel branch has read by now may differ in a replay.
         guarded = needs_approval(self._journal.trajectory, tool.name, arguments)
         started = await self._start(key, tool, replace(call, arguments=arguments), thought, guarded=guarded)
@@ -47,6 +49,13 @@ class ToolSteps:
             tool.name, result.outcome, result.output, untrusted, result.sources, result.made, result.report
         )
         return await self._journal.record(key, finished)
+
+    def _repeated_by_watch(self, key: StepKey, call_digest: str) -> ToolFinished | None:
+        """Return the result if a watch began this run with the same call, so that nothing is looked up twice."""
+        if not self._record.request.watch or key.startswith(f"{WATCH}/"):
+            return None
+        repeated = (use for use in self._journal.trajectory.tool_uses() if use.started.key.startswith(f"{WATCH}/"))
+        return next((use.finished for use in repeated if use.started.digest == call_digest), None)
 
     async def _start(self, key: StepKey, tool: Tool | None, call: ToolCall, thought: str, guarded: bool) -> ToolStarted:
         name, effect = (tool.name, tool.effect) if tool else (call.name, False)

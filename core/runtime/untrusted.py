@@ -33,7 +33,12 @@ def _is_known(trajectory: Trajectory, address: str) -> bool:
 
 
 def _typed_texts(trajectory: Trajectory) -> list[str]:
-    texts = [trajectory.record.request.text, *(answered.text for answered in trajectory.all(Answered))]
+    request = trajectory.record.request
+    texts = [request.text, *(answered.text for answered in trajectory.all(Answered))]
+    # An earlier run has opened these very addresses, so opening them again leaks nothing.
+    saved = list(request.recipe.recipe.calls if request.recipe else ())
+    saved += [look_up.call for look_up in request.watch.look_ups] if request.watch else []
+    texts += [str(value) for call in saved if traits_of(call.tool).opens_url for value in call.arguments.values()]
     for context in trajectory.all(Prepared):
         texts += [context.instructions, *(turn.request for turn in context.history)]
         texts += [lesson.text for lesson in context.lessons if lesson.source != "reflection"]

@@ -13,6 +13,7 @@ SEARCHES_KEPT_FOR = 30 * DAY
 SPENDING_KEPT_FOR = 2 * DAY  # so that forgetting resets no daily cap
 CHAT_TABLES = (
     "lessons",
+    "recipes",
     "schedules",
     "schedule_drafts",
     "searches",

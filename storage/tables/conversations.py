@@ -3,6 +3,7 @@
 import json
 
 from core.domain.events import PastTurn
+from core.domain.recipes import SILENT
 from core.domain.records import Conversation, RunRecord
 from storage.database import SqlTable
 from storage.tables.runs import as_record
@@ -22,9 +23,9 @@ class ConversationTable(SqlTable):
         summary, since, up_to = summaries[0] if summaries else ("", 0, 0)
         rows = await self._db.execute(
             f"SELECT * FROM runs WHERE chat = ?1 AND topic = ?2 AND id < ?3 AND id > max(?4, ({START}))"
-            " AND answer != '' AND json_extract(request, '$.comparison') IS NULL"
+            " AND answer NOT IN ('', ?6) AND json_extract(request, '$.comparison') IS NULL"
             " AND json_extract(request, '$.schedule_draft') IS NULL ORDER BY id DESC LIMIT ?5",
-            *(*place, up_to, turns),
+            *(*place, up_to, turns, SILENT),
         )
         latest = {}
         for row in reversed(rows):

@@ -105,7 +105,8 @@ class FileTable:
         """Return the names of the files that someone has sent in a topic since their last request there."""
         rows = await self._db.execute(
             "SELECT name FROM files WHERE chat = ?1 AND topic = ?2 AND user = ?3 AND kind != 'made' AND ready"
-            " AND NOT EXISTS (SELECT 1 FROM runs WHERE chat = ?1 AND topic = ?2 AND +user = ?3 AND id > after_run)"
+            " AND NOT EXISTS (SELECT 1 FROM runs WHERE chat = ?1 AND topic = ?2 AND +user = ?3 AND id > after_run"
+            " AND json_extract(request, '$.watch') IS NULL)"
             " ORDER BY id",
             *(owner.chat, owner.topic, owner.user),
         )

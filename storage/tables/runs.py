@@ -7,10 +7,14 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import cast
 
+from pydantic import TypeAdapter
+
 from core.domain.events import Event, Finished, ModelCalled, Routed, ToolFinished, decode, encode
 from core.domain.records import Request, RunRecord, Status
 from storage.database import SqlTable
 from storage.search.full_text import tags, tokens
+
+_request = TypeAdapter(Request)
 
 
 class RunTable(SqlTable):
@@ -108,8 +112,7 @@ class RunTable(SqlTable):
 
 
 def as_request(stored: str) -> Request:
-    fields = json.loads(stored)
-    return Request(**{**fields, "files": tuple(fields.get("files", ()))})
+    return _request.validate_python(json.loads(stored))
 
 
 def as_record(row: sqlite3.Row) -> RunRecord:

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict
 
-from core.domain.records import Request, Schedule
+from core.domain.records import Request, RunRecord, Schedule
 from storage.database import Database
-from storage.tables.runs import as_request
+from storage.tables.runs import as_record, as_request
 
 
 class ScheduleTable:
@@ -34,6 +34,15 @@ class ScheduleTable:
         """Return the schedules of a chat, or with None of all chats."""
         sql = "SELECT * FROM schedules WHERE chat = coalesce(?, chat) ORDER BY id"
         return [_schedule(row) for row in await self._db.execute(sql, chat)]
+
+    async def last_run(self, chat: str, schedule: int | None) -> RunRecord | None:
+        """Return the schedule's latest firing that has ended."""
+        rows = await self._db.execute(
+            "SELECT * FROM runs WHERE chat = ? AND status = 'finished' AND json_extract(request, '$.schedule') = ?"
+            " ORDER BY id DESC LIMIT 1",
+            *(chat, schedule),
+        )
+        return next(map(as_record, rows), None)
 
     async def set_due(self, schedule: int, due: float | None) -> None:
         self._changed(await self._db.execute("UPDATE schedules SET due = ? WHERE id = ? RETURNING *", due, schedule))

@@ -42,4 +42,4 @@ def _expects_more(message: IncomingMessage) -> bool:
 
 def is_request(message: IncomingMessage) -> bool:
     command = parse_command(message.text)
-    return command is None or command.name in (*MODES, "compare")
+    return command is None or command.name in (*MODES, "compare", "run")

@@ -52,7 +52,7 @@ class TelegramListener:
                 self._cards[record.id] = shown
                 await self._post(record, "card", shown, "card")
             return
-        if isinstance(event, Routed | Answered):
+        if isinstance(event, Routed | Answered) and not record.request.watch:
             self._keep_typing(record)
         stepwise = record.request.progress == "messages" and trajectory.route.mode in WITH_PROGRESS
         if stepwise and (line := announcement(trajectory, event, t)):

@@ -3,7 +3,7 @@ import pytest
 from tests.bot.telegram.harness import OWNER, plan, prompt, styled, texts, verdict
 from tests.fakes.openai_server import Fail, call
 
-BUTTONS = {"en": ["Trace", "Retry", "👍", "👎"], "zh-hans": ["轨迹", "重试", "👍", "👎"]}
+BUTTONS = {"en": ["Trace", "Retry", "Save", "👍", "👎"], "zh-hans": ["轨迹", "重试", "保存", "👍", "👎"]}
 TITLES = {
     "react": ("ReAct", "ReAct"),
     "plan": ("Plan", "规划"),
@@ -16,7 +16,7 @@ async def test_a_direct_answer_is_one_message_with_its_buttons(bot, tg, ai):
     ai.script("executor", "Hello there.")
     answer = await bot.say("hello")
     assert texts(tg) == ["Hello there."]
-    assert list(answer.buttons) == BUTTONS["en"]
+    assert list(answer.buttons) == ["Trace", "Retry", "👍", "👎"]  # no steps to save
     assert (answer.reply_to, answer.silent) == (1, False)
     (sent,) = [each.params for each in tg.calls if each.method == "sendMessage"]
     assert sent["link_preview_options"] == {"is_disabled": True}

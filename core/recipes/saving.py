@@ -1,0 +1,109 @@
+"""Makes a recipe of a finished run, and of the runs that it follows up."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+
+from core.domain.events import Prepared
+from core.domain.ports import Store
+from core.domain.recipes import Recipe, SavedCall, SavedTable
+from core.domain.trajectory import ToolUse, Trajectory
+from core.recipes.binding import sql_of
+from core.recipes.calls import behind_answer, holds_old_results, is_repeatable, saved_call, tables_read
+from core.routing import route
+from core.routing.file_requests import names_the_report, only_asks_for_file, turn_meant
+from core.routing.instruction import read
+from core.routing.patterns import ELLIPSIS, REFERS_BACK
+from core.routing.report_requests import asks_for_report, may_change_report
+
+MAX_FOLLOW_UPS = 10
+MAX_FOLLOW_UP_WORDS = 20
+PRESENTING = ("chart", "send_file")  # a follow-up that calls only these adds to the run before it
+
+
+@dataclass
+class Draft:
+    """A recipe, and what was left out of it."""
+
+    recipe: Recipe
+    acting: list[str] = field(default_factory=list)  # tools that change something or ask someone
+    outdated: list[str] = field(default_factory=list)  # tools whose arguments held that day's results
+
+
+async def draft_recipe(store: Store, trajectory: Trajectory) -> Draft:
+    runs = await _with_earlier_runs(store, trajectory)
+    requests = [run.record.request for run in runs]
+    text = "\n".join(request.text for request in requests if request.text)
+    draft = Draft(Recipe(text, quote=requests[0].quote, run=trajectory.record.id))
+    for run in reversed(runs):
+        await _add_steps(draft, store, run)
+        if any(call.tool not in PRESENTING for call in draft.recipe.calls):
+            break
+    suffixes = dict.fromkeys(suffix for run in runs for suffix in _written_files(run))
+    draft.recipe = replace(draft.recipe, written_files=tuple(suffixes))
+    return draft
+
+
+async def _add_steps(draft: Draft, store: Store, run: Trajectory) -> None:
+    """Put the run's calls before those that the draft has."""
+    recipe, repeated = draft.recipe, run.record.request.recipe
+    calls: list[SavedCall]
+    tables: list[SavedTable]
+    if repeated and run.route.mode == "recipe":
+        calls, tables = list(repeated.recipe.calls), list(repeated.recipe.tables)
+    else:
+        uses = [use for use in behind_answer(run) if not _is_written_file(use)]
+        outdated = [use for use in uses if holds_old_results(use, run, f"{recipe.request}\n{recipe.quote}")]
+        kept = [use for use in uses if use not in outdated]
+        calls, tables = list(map(saved_call, kept)), await tables_read(store.files, run, kept)
+        done = [use for use in run.tool_uses() if use.finished and use.finished.outcome == "ok"]
+        draft.acting += [use.started.tool for use in done if not is_repeatable(use)]
+        draft.outdated += [use.started.tool for use in outdated]
+    merged = {table.name: table for table in recipe.tables}
+    for table in tables:
+        merged[table.name] = replace(table, needed=table.needed | merged.get(table.name, table).needed)
+    newest_first = sorted(merged.values(), key=lambda table: -table.file)
+    draft.recipe = replace(recipe, calls=(*calls, *recipe.calls), tables=tuple(newest_first))
+
+
+def _written_files(run: Trajectory) -> list[str]:
+    """Return the suffixes of the files that held an answer's text, not a query's rows."""
+    return [PurePath(file.name).suffix for use in behind_answer(run) if _is_written_file(use) for file in use.files]
+
+
+def _is_written_file(use: ToolUse) -> bool:
+    return use.started.tool == "send_file" and not sql_of(saved_call(use))
+
+
+async def _with_earlier_runs(store: Store, trajectory: Trajectory) -> list[Trajectory]:
+    """Return the run after those that it follows up, oldest first."""
+    runs, context = [trajectory], trajectory.last(Prepared)
+    turns = [turn for turn in context.history if route(turn.request).reason != "greeting"] if context else []
+    request = trajectory.record.request
+    if only_asks_for_file(request.text):  # it may name an answer that is further back
+        meant = turn_meant(turns, request.text, request.quote, report=names_the_report(request.text))
+        turns = [turn for turn in turns if meant is None or turn.run <= meant.run]
+    for turn in reversed(turns[-MAX_FOLLOW_UPS:]):
+        if runs[0].record.request.recipe:  # its request is whole already
+            break
+        record = await store.runs.get(turn.run)
+        earlier = Trajectory(record, await store.runs.events(record.id)) if record else None
+        if earlier is None or not _follows_up(runs[0], earlier):
+            break
+        runs.insert(0, earlier)
+    return runs
+
+
+def _follows_up(run: Trajectory, earlier: Trajectory) -> bool:
+    request = run.record.request
+    words = read(request.text)
+    if request.files or words.length > MAX_FOLLOW_UP_WORDS:
+        return False
+    tools = {use.started.tool for use in behind_answer(run)}
+    if only_asks_for_file(request.text) or (tools and tools <= set(PRESENTING) and words.has(REFERS_BACK)):
+        return True
+    if run.reports():
+        is_whole = asks_for_report(request.text, table_attached=True) and not may_change_report(request.text)
+        return bool(earlier.reports()) and not is_whole
+    reason = route(request.text, previous=(earlier.record.request.text, "react")).reason
+    is_revision = any(routed in ("follow_up", "revision") for routed in (reason, run.route.task))
+    return is_revision or words.has(ELLIPSIS) or may_change_report(request.text)
