@@ -8,7 +8,7 @@ from core.domain.files import Mention
 from core.files.queries.identifiers import quote_name, quote_text
 from core.files.queries.mentions import terms
 from core.files.queries.statuses import ANY_COLUMN, KINDS, kinds_in
-from core.files.reports.vocabulary import mentions, role_of_name
+from core.files.reports.vocabulary import mentions
 from core.routing.instruction import read
 from core.routing.patterns import any_of
 from core.routing.report_requests import DATA, FILLER, PERIOD
@@ -83,7 +83,7 @@ def _not_of_kind(kind: str, table: TableOutline, of_kind: Sequence[Mention]) -> 
     columns = list(dict.fromkeys([*(mention.column for mention in of_kind), *statuses]))[:MAX_STATUS_COLUMNS]
     conditions = [f"NOT is_{kind}({quote_name(name)})" for name in columns]
     for name in table.columns:  # a yes-or-no column, such as "Refunded"
-        if kind in kinds_in(name) and name not in columns and not role_of_name(name):
+        if name not in columns and re.fullmatch(rf"(?:is[ _]?|是否)?已?(?:{KINDS[kind]})(?:l?ed)?", name.lower()):
             conditions.append(f"NOT is_yes({quote_name(name)})")
     return conditions or [f"NOT is_{kind}(COLUMNS(*))"]
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from core.files.queries.identifiers import quote_text
 from core.files.queries.statuses import ANY_COLUMN, KINDS
 from core.files.reports.columns import ColumnProfile
-from core.files.reports.queries import ReportQueries
+from core.files.reports.queries import ReportQueries, all_of
 
 MAX_VALUES = 10  # looked up
 TEXT = r"'(?:[^']|'')*'"
@@ -21,6 +21,14 @@ def uses(sql: str, column: ColumnProfile) -> bool:
 
 def _name(column: ColumnProfile) -> str:
     return rf'(?:{re.escape(column.sql)}|(?<![\w"]){re.escape(column.name)}(?![\w"(]))'
+
+
+def for_each_column(where: str, columns: Sequence[ColumnProfile]) -> str:
+    """Write COLUMNS(*) out for each column of text. DuckDB would expand a negation of the condition wrongly."""
+    if "COLUMNS(*)" not in re.sub(TEXT, "", where):
+        return where
+    texts = [column for column in columns if column.type == "VARCHAR"] or columns
+    return f"({all_of(*(where.replace('COLUMNS(*)', column.sql) for column in texts))})"
 
 
 def unmatched_values(source: ReportQueries, columns: Sequence[ColumnProfile], where: str) -> list[str]:

@@ -6,6 +6,7 @@ Each day of that period comes from exactly one upload, so exports that overlap a
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import PurePath
 
 from core.files.column_changes import ColumnChanges, column_changes
 from core.files.queries.identifiers import quote_name, quote_text
@@ -117,7 +118,7 @@ def _obstacle(scope: ReportScope, changes: ColumnChanges, is_version: bool, t: R
 
 def _is_needed(scope: ReportScope, column: ColumnProfile) -> bool:
     is_date = scope.period is not None and column.name in scope.period.timeline.columns
-    return is_date or uses(f"{scope.measure.total} {scope.rows()}", column)
+    return is_date or uses(f"{scope.measure.total} {scope.written_where} {scope.in_currency}", column)
 
 
 class _Join:
@@ -237,7 +238,12 @@ def _on_days(days: Sequence[date], timeline: Timeline) -> str:
 
 
 def _title(upload: Upload, t: ReportTranslator) -> str:
-    return t("earlier.upload", table=as_text(upload.name), sent=formats.day_text(upload.sent, t))
+    is_the_whole_file = PurePath(upload.file).stem == upload.name
+    return t(
+        "earlier.upload",
+        table=as_text(upload.file if is_the_whole_file else upload.name),
+        sent=formats.day_text(upload.sent, t),
+    )
 
 
 def _quoted(names: Sequence[str], t: ReportTranslator) -> str:

@@ -40,11 +40,11 @@ class RowNotes:
     def filtering(self) -> list[str]:
         """Return what must not be missed about `where`: the statuses that it leaves out, and values that no row has."""
         scope, t = self._scope, self._t
-        if kinds := left_out_kinds(scope.where):
+        if kinds := left_out_kinds(scope.written_where):
             named = t("and").join(t(f"status.{kind}") for kind in kinds)
             condition = all_of(scope.in_period, scope.in_currency, f"{scope.where} IS NOT TRUE")
             return [self._note("kinds_left_out", condition, kinds=named) or t("note.no_such_kinds", kinds=named)]
-        values = unmatched_values(self._source, scope.columns, scope.where) if scope.where else []
+        values = unmatched_values(self._source, scope.columns, scope.written_where)
         return [t("note.unmatched", value=as_text(value)) for value in values[:MAX_LISTED]]
 
     def period_before(self) -> list[str]:
@@ -88,9 +88,9 @@ class RowNotes:
 
     def _left_out(self) -> str:
         scope = self._scope
-        if not scope.where or left_out_kinds(scope.where):
+        if not scope.where or left_out_kinds(scope.written_where):
             return ""
-        shown = one_line(scope.where[1:-1], MAX_CONDITION).replace("`", "'")
+        shown = one_line(scope.written_where[1:-1], MAX_CONDITION).replace("`", "'")
         condition = all_of(scope.in_period, scope.in_currency, f"{scope.where} IS NOT TRUE")
         return self._note("left_out", condition, where=shown) or self._t("note.none_left_out", where=shown)
 

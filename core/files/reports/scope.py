@@ -9,7 +9,7 @@ from core.files.queries.identifiers import quote_text
 from core.files.reports.adjustments import net_of_expenses, once_per_order
 from core.files.reports.arguments import ReportArguments
 from core.files.reports.columns import ColumnProfile, calendar_columns, first_named, profile_columns
-from core.files.reports.conditions import uses
+from core.files.reports.conditions import for_each_column, uses
 from core.files.reports.measures import Measure, choose_measures
 from core.files.reports.periods import DateRange, Kind, Period, choose_period, last_step, read_period
 from core.files.reports.queries import ReportQueries, all_of
@@ -45,6 +45,7 @@ class ReportScope:
     asked_period: Kind | DateRange
     period: Period | None  # None if the table has no dates
     currency: Currency | None = None
+    written_where: str = ""  # `where` before COLUMNS(*) was written out
     unshared: Sequence[ColumnProfile] = ()  # the columns that the upload with the period before lacks
 
     @property
@@ -84,13 +85,14 @@ def choose_scope(source: ReportQueries, table: Table, arguments: ReportArguments
     asked_period = read_period(arguments.period)
     measures, notes = choose_measures(source, columns, arguments.measure, t)
     timeline = find_timeline(source, columns, arguments.date)
-    where = source.checked_condition(arguments.where)
+    written = source.checked_condition(arguments.where)
+    where = for_each_column(written, columns)
     if not source.inspect(f"SELECT 1 FROM {source.table} WHERE {all_of(where)} LIMIT 1"):
         raise ToolError("No row meets the where condition. Check its values, or leave it out.")
     measures = [once_per_order(source, columns, measure, notes, t) for measure in measures]
     measures[0] = net_of_expenses(source, columns, measures[0], where, notes, t)
     period = _period(source, timeline, asked_period, where) if timeline else None
-    scope = ReportScope(source, columns, measures, notes, where, asked_period, period)
+    scope = ReportScope(source, columns, measures, notes, where, asked_period, period, written_where=written)
     return _in_one_currency(_at_one_date(scope, t))
 
 

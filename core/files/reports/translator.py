@@ -9,7 +9,7 @@ from core.text.language import language_wanted
 MAX_LABEL = 60  # characters
 # Telegram's layout shows a backslash as it is, so Markdown's marks are replaced by characters that look like them.
 LOOK_ALIKES = str.maketrans({"*": "∗", "`": "ˋ", "|": "¦", "~": "∼", "<": "‹", "\\": "∖", "[": "［", "]": "］"})
-EDGE_UNDERSCORE = re.compile(r"(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
+EDGE_UNDERSCORE = re.compile(r"(?<![^\W_])_|_(?![A-Za-z0-9])")
 
 
 class ReportTranslator:

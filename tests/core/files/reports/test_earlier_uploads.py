@@ -61,11 +61,11 @@ def test_the_examples_are_compared_without_refunds(report_after, plots, suffix, 
 @pytest.mark.parametrize(
     ("files", "note"),
     [
-        ([days(7, 13, 5), days(7, 13, 10), days(14, 20, 20)], "comes from u1 (sent Dec 14)."),
+        ([days(7, 13, 5), days(7, 13, 10), days(14, 20, 20)], "comes from u1.csv (sent Dec 14)."),
         ([days(7, 13, 10), days(14, 20, 1), days(14, 20, 20)], "comes from u0"),
         ([days(1, 16, 10), days(14, 20, 20)], "comes from u0"),
         ([days(3, 12, 10), days(11, 13, 10) + days(14, 20, 20)], "partly from this table and partly from u0"),
-        ([days(7, 10, 10), days(10, 13, 10), days(14, 20, 20)], "comes from u0 (sent Dec 14), u1"),
+        ([days(7, 10, 10), days(10, 13, 10), days(14, 20, 20)], "comes from u0.csv (sent Dec 14), u1"),
         ([days(7, 13, 10), days(1, 1, 99) + days(14, 20, 20)], "comes from u0"),
         ([days(7, 13, 3), days(7, 13, 10) + days(14, 20, 20)], "compared with Dec 7–13"),
     ],
@@ -78,9 +78,9 @@ def test_each_day_before_counts_once(report_after, files, note):
 
 def test_a_partly_covered_period_before_is_told(report_after):
     text = report_after(days(7, 9, 10), days(14, 20, 20)).text
-    assert "**Revenue: 140**." in text and "u0 (sent Dec 14) covers only Dec 7–9, 2026" in text
+    assert "**Revenue: 140**." in text and "u0.csv (sent Dec 14) covers only Dec 7–9, 2026" in text
     text = report_after(days(7, 12, 10), days(14, 20, 20)).text
-    assert "(+80)" in text and "covers only Dec 7–12, 2026, which may overstate" in text
+    assert "(+80)" in text and "covers only Dec 7–12, 2026, so its total may be too low" in text
 
 
 @pytest.mark.parametrize(("first", "last", "change"), [(14, 16, 30), (17, 20, 40), (14, 14, 10)])
@@ -139,3 +139,10 @@ def test_a_filter_that_misses_is_told(report_after):
     assert text.count("matches no row") == 1 and "names “refunded”" in text
     text = report_after(before, days(14, 20, 20), where="status <> 'refunded'").text
     assert "The period before includes 1 row (5) where status is Refund" in text
+
+
+def test_a_condition_on_every_column_counts_what_it_leaves_out(report_after):
+    now = days(14, 20, 20) + days(15, 15, 9, "refunded")
+    where = "NOT is_refund(COLUMNS(*)) AND lower(COLUMNS(*)::VARCHAR) IS DISTINCT FROM 'wholesale'"
+    text = report_after(days(7, 13, 10), now, where=where).text
+    assert "up 100.0% (+70)" in text and "This left out 1 row (9)" in text and "names “wholesale”" in text
