@@ -136,6 +136,7 @@ class Report:
     queries: tuple[Query, ...] = ()
     charts: tuple[GeneratedFile, ...] = ()
     table: str = ""  # as a query calls it, whatever name the call used
+    file_text: str = ""  # the text for a file, whose tables are not shortened to fit a phone
 
 
 @dataclass(frozen=True)

@@ -60,20 +60,24 @@ def _report(
     leaders = headline.leaders_sentence(main, named, t)
     cautions = [*filtering, comparison.note, few_rows_note(period, totals.rows, t)]
     cautions += [*scope.measure_notes, row_notes.mixed_signs()]
-    paragraphs = [
+    opening = [
         f"## {title}",
         t("space").join([headline.total_sentence(main, period, t, bold=True), movers or leaders]).strip(),
         t("space").join(filter(None, [*cautions, _by_line(main, breakdowns, t)])),
         _bullets(extras),
-        *(markdown_table(breakdown, t) for breakdown in breakdowns),
-        f"**{t('notes')}**",
-        _bullets(notes),
     ]
-    text = "\n\n".join(filter(None, paragraphs))
+
+    def laid_out(for_file: bool) -> str:
+        tables = [markdown_table(breakdown, t, for_file=for_file) for breakdown in breakdowns]
+        return "\n\n".join(filter(None, [*opening, *tables, f"**{t('notes')}**", _bullets(notes)]))
+
+    text, file_text = laid_out(for_file=False), laid_out(for_file=True)
     # A small model mixes facts up when it is given several.
     group = headline.movers_sentence(main, named[:1], t) or headline.leaders_sentence(main, named[:1], t)
     findings = f"{headline.total_sentence(main, period, t)}\n{group}".strip()
-    return BuiltReport(text, findings, _choices(scope, breakdowns), tuple(scope.source.queries), tuple(pictures))
+    return BuiltReport(
+        text, findings, _choices(scope, breakdowns), tuple(scope.source.queries), tuple(pictures), file_text
+    )
 
 
 def _bullets(items: list[str]) -> str:

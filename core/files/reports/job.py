@@ -35,6 +35,7 @@ class BuiltReport:
     choices: str  # the columns and the period, for the model
     queries: tuple[Query, ...]
     pictures: tuple[ChartImage, ...]
+    file_text: str
 
 
 def build(

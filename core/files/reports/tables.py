@@ -33,7 +33,8 @@ def has_shares(groups: list[Group], total: Total) -> bool:
     return total.now > 0 and all(group.now >= 0 for group in groups)
 
 
-def markdown_table(breakdown: Breakdown, t: ReportTranslator) -> str:
+def markdown_table(breakdown: Breakdown, t: ReportTranslator, *, for_file: bool = False) -> str:
+    """Return the table. A file has room for whole names and amounts."""
     groups, total = shown_groups(breakdown, t), breakdown.total
     labels = [as_text(breakdown.column), *(as_text(group.label) for group in groups)]
     ratios = []
@@ -43,10 +44,18 @@ def markdown_table(breakdown: Breakdown, t: ReportTranslator) -> str:
         ratios.append([t("change"), *(_change(group, t) for group in groups)])
     amounts = [group.now for group in groups]
     columns = [_amount_column(_in_full(amounts), total, t), *ratios]
+    if for_file:
+        names = (labels[0], as_text(total.measure.name))
+        labels[0], columns[0][0] = (name[:1].upper() + name[1:] for name in names)
+        return _as_markdown(labels, columns)
     short = formats.scaled(amounts, t)
     if short and _widest(labels[1:]) > _room(columns):
         columns[0] = _amount_column(short, total, t)
-    rows = zip(_fitted(labels, _room(columns)), *columns, strict=True)
+    return _as_markdown(_fitted(labels, _room(columns)), columns)
+
+
+def _as_markdown(labels: list[str], columns: list[list[str]]) -> str:
+    rows = zip(labels, *columns, strict=True)
     header, *body = [f"| {' | '.join(row)} |" for row in rows]
     return "\n".join([header, "|---|" + "---:|" * len(columns), *body])
 

@@ -71,7 +71,8 @@ async def report(
         name = f"{picture.name}_{crc32(picture.png):08x}.png"  # so that a chart drawn again is delivered once
         charts.append(await save_file(context, name, picture.png, picture.lacks_font))
     text = f"{built.text}\n\n{built.choices}\n{LAST_LINE}"
-    return Output(text, report=Report(built.text, built.findings, built.queries, tuple(charts), view.name))
+    made = Report(built.text, built.findings, built.queries, tuple(charts), view.name, built.file_text)
+    return Output(text, report=made)
 
 
 def _upload(named: NamedTable, zone: str) -> Upload:

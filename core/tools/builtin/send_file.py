@@ -32,6 +32,8 @@ async def send_file(
             raise ToolError("Give either a query or a source, and leave the other empty.")
         trajectory, answer = await _find_source(context, trajectory, source)
         content = answer
+    for report in trajectory.reports() if trajectory else ():
+        content = content.replace(report.text, report.file_text or report.text)
     charts = await _charts(context, trajectory, answer) if trajectory else []
     file = await export(await table_views(context), name, content, query, charts)
     made = await save_file(context, file.name, file.data, file.lacks_font)

@@ -9,6 +9,8 @@ import pypdf
 import pytest
 
 from core.domain.events import ToolFinished
+from core.domain.records import FileOwner
+from core.files.upload import store_upload
 from tests.core.paradigms.test_table_report import ADVICE, WEEKLY, ask
 from tests.core.workbench import sent_to, steps, text_of, verdict
 from tests.fakes.openai_server import Fail, call
@@ -141,3 +143,14 @@ async def test_a_corrected_report_comes_in_the_same_format_even_after_a_conversi
     await bench.run("and as HTML")
     text, _ = await word_file(bench, await bench.run("leave out refunds"))
     assert "5,300" in text
+
+
+async def test_a_file_has_the_names_and_amounts_that_the_chat_shortens(bench, ai, small):
+    name = "United Kingdom of Great Britain and Northern Ireland"
+    rows = f"country,revenue\n{name},3960123\n{name},1\nFrance,2390000\nFrance,5\n"
+    ai.script("executor", " ")
+    await bench.start()
+    await store_upload(bench.store.files, FileOwner("1", 0, "1"), "sales.csv", rows.encode())
+    run = await bench.run("Write a report as a docx", files=("sales.csv",))
+    text, _ = await word_file(bench, run)
+    assert f"| {name} |" not in run.finished.answer and f"Country Revenue Share {name} 3,960,124" in text
