@@ -36,12 +36,21 @@ async def recipe_request(app: AppContext, request: Request, stored: StoredRecipe
     binding = bind(recipe.tables, files, request.files)
     if binding is None:
         raise Declined(Problem("recipe_no_table", "; ".join(", ".join(table.columns) for table in recipe.tables)[:300]))
-    other_files = [file.name for file in sent if not (recipe.tables and file.contents.tables)]
+    others = [file for file in sent if not (recipe.tables and file.contents.tables)]
+    if recipe.attachment and not others:
+        others = [file for file in files if file.contents.kind == recipe.attachment][-1:]
+        if not others:
+            raise Declined(Problem("recipe_no_file"))
+    binding = replace(
+        binding,
+        files=(*binding.files, *(file.name for file in others)),
+        newest_file=max([binding.newest_file, *(file.id for file in others)]),
+    )
     return replace(
         request,
         text=f"{recipe.request}\n{extra}".strip(),
         quote=request.quote or recipe.quote,
-        files=(*binding.files, *other_files),
+        files=binding.files,
         mode="recipe",
         conversation=False,  # or last week's figures would count as sources
         recipe=RecipeRun(stored.name, recipe, binding, adds_request=bool(extra) and not only_asks_for_file(extra)),

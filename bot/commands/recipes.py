@@ -36,7 +36,7 @@ async def save(app: AppContext, caller: Caller, message: UserMessage) -> ChatMes
     recent = await app.store.history.find(RunFilter(caller.chat, caller.user), RECENT_RUNS)
     for record in recent:
         request = record.request
-        was_asked_for = not (request.schedule or request.schedule_draft)
+        was_asked_for = request.recipe or not (request.schedule or request.schedule_draft)
         if request.topic == caller.topic and was_asked_for and route(request.text).reason != "greeting":
             return await _save(app, caller, record, name)
     return caller.reply("recipe.nothing_to_save")

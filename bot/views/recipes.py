@@ -41,7 +41,7 @@ def saved(stored: StoredRecipe, draft: Draft, t: Translator) -> ChatMessage:
         f"\n{_request_line(recipe.request)}\n",
         *(f"\n{number}. {step}" for number, step in enumerate(steps, 1)),
         *(f"\n\n{note}" for note in notes),
-        f"\n\n{t('recipe.how_with_file' if recipe.tables else 'recipe.how')} ",
+        f"\n\n{t('recipe.how_with_file' if recipe.tables or recipe.attachment else 'recipe.how')} ",
         Span(f"/run {stored.name}", "code"),
         buttons=[buttons],
     )
@@ -99,6 +99,8 @@ def recipe_notes(trajectory: Trajectory, t: Translator) -> list[str]:
         return []
     binding = request.recipe.binding
     notes = [t("recipe.no_new_file", files=", ".join(binding.files))] if request.recipe.no_new_file else []
+    if binding.passed_over:
+        notes.append(t("recipe.passed_over", files=", ".join(binding.files), newer=binding.passed_over))
     for change in binding.changes[:MAX_CHANGES]:
         column, new = shorten(change.column), shorten(change.new_name)
         notes.append(t(f"recipe.column_{change.how}", file=change.file, column=column, new=new))

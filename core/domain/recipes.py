@@ -25,6 +25,7 @@ class SavedTable:
     columns: tuple[str, ...]
     needed: dict[str, ColumnKind]  # the columns that the calls use
     is_earlier: bool = False  # an earlier version of its file
+    other_names: tuple[str, ...] = ()  # under which a follow-up to a recipe's run read it
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Recipe:
     calls: tuple[SavedCall, ...] = ()
     tables: tuple[SavedTable, ...] = ()  # the newest upload first
     written_files: tuple[str, ...] = ()  # the suffixes of files that are made from the answer
+    attachment: str = ""  # "document" or "picture", if the request came with one
     quote: str = ""
     run: int = 0  # that it was saved from, which may be gone
 
@@ -65,6 +67,7 @@ class Binding:
     files: tuple[str, ...] = ()
     newest_file: int = 0
     changes: tuple[ChangedColumn, ...] = ()
+    passed_over: str = ""  # a newer upload, whose columns are too different
 
 
 @dataclass(frozen=True)

@@ -26,10 +26,11 @@ async def watch(run: Run, earlier: Watch) -> Outcome:
 
     outcome = await react(run, _notes(earlier, repeated), preview=False)
     outcome = replace(outcome, results=(*results, *outcome.results))
+    all_failed = bool(outcome.results) and all(result.outcome != "ok" for result in outcome.results)
     if says_silent(outcome.answer):
         latest = {result.tool: result for result in outcome.results}
-        return _nothing_new(not any(result.service_failed for result in latest.values()))
-    if outcome.results and all(result.outcome != "ok" for result in outcome.results):
+        return _nothing_new(not all_failed and not any(result.service_failed for result in latest.values()))
+    if all_failed:
         return replace(outcome, stop_reason="tool_failure")
     outcome = await repair_figures(run, outcome)
     return _nothing_new(True) if says_silent(outcome.answer) else outcome

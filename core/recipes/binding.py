@@ -45,10 +45,13 @@ def bind(saved: Sequence[SavedTable], files: Sequence[StoredFile], sent: Collect
             return None
         chosen[table.name] = max(fitting, key=lambda one: _rank(table, one, sent))
         free.remove(chosen[table.name])
+    newest = max((one.file.id for one in chosen.values()), default=0)
+    newer = [one.file.name for one in free if one.file.id > newest and not one.file.is_earlier]
     return Binding(
-        tables={name: one.name for name, one in chosen.items()},
+        tables={name: chosen[table.name].name for table in saved for name in (table.name, *table.other_names)},
         files=tuple(dict.fromkeys(one.file.name for one in chosen.values())),
-        newest_file=max((one.file.id for one in chosen.values()), default=0),
+        newest_file=newest,
+        passed_over=newer[0] if newer and chosen and not sent else "",
         changes=tuple(change for table in saved for change in _changes(table, chosen[table.name])),
     )
 

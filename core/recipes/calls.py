@@ -21,6 +21,7 @@ NEVER_REPEATED = ("hand_over", "list_schedules")
 COMPUTING = ("calculator", "word_count", "python", "sql", "chart", "send_file")  # unless they read a table
 DATE = re.compile(r"(?<!\d)(?:19|20)\d\d[-/年][01]?\d(?:[-/月][0-3]?\d日?|月)?(?!\d)")
 YEAR = re.compile(r"(?<![\d.])20[2-9]\d(?![\d.])")
+NOT_A_FIGURE = re.compile(rf"{DATE.pattern}|{YEAR.pattern}|(?i:limit)\s+\d+")
 NUMBER = re.compile(r"(?<![\w.])\d+(?:\.\d+)?")
 VERSION = re.compile(r"_v\d+$")
 THOUSANDS_MARK = re.compile(r"(?<=\d),(?=\d{3}\b)")
@@ -94,14 +95,19 @@ def holds_old_results(use: ToolUse, trajectory: Trajectory, request: str) -> boo
     if traits_of(call.tool).opens_url:
         address = str(next(iter(call.arguments.values()), "")).split("://")[-1].rstrip("/")
         return address not in request and any(address in text for text in read)
-    for context in trajectory.all(Prepared):
-        read += [turn.answer for turn in context.history]
-    written = _numbers(_arguments_text(call)) - _numbers(request)
-    if only_computes(call, trajectory):  # a rounded figure is no less old, so any that the user did not give counts
-        read += [file.text for file in trajectory.file_contexts]
-        is_sum_on_request = call.tool == "calculator" and written <= PLAIN_NUMBERS and not earlier
-        return bool(_numbers("\n".join(read))) and not is_sum_on_request and bool(written or call.tool == "word_count")
-    return bool((written - PLAIN_NUMBERS) & _numbers("\n".join(read)))
+    read += [turn.answer for context in trajectory.all(Prepared) for turn in context.history]
+    given = _numbers("\n".join([request, *(lesson.text for lesson in trajectory.lessons)]))
+    if not only_computes(call, trajectory):
+        # Dropping a look-up costs more than dropping a sum, so only a distinctive figure counts here.
+        written = _numbers(NOT_A_FIGURE.sub(" ", _arguments_text(call))) - given - PLAIN_NUMBERS
+        return any(number >= 100 or number * 10 % 1 for number in written & _numbers("\n".join(read)))
+    read += [file.text for file in trajectory.file_contexts]
+    written = _numbers(_arguments_text(call))
+    if call.tool == "word_count":
+        return bool(read)
+    # A rounded figure is no less old, so any that the user did not give counts. Beside theirs, 100 or 12 is a constant.
+    constants = PLAIN_NUMBERS if written & given - PLAIN_NUMBERS else set()
+    return bool(_numbers("\n".join(read))) and bool(written - given - constants)
 
 
 def fixed_dates(calls: Sequence[SavedCall]) -> list[str]:
@@ -121,8 +127,7 @@ def _arguments_text(call: SavedCall) -> str:
 
 
 def _numbers(text: str) -> set[Decimal]:
-    undated = YEAR.sub(" ", DATE.sub(" ", text))
-    return set(map(Decimal, NUMBER.findall(f"{undated} {THOUSANDS_MARK.sub('', undated)}")))
+    return set(map(Decimal, NUMBER.findall(f"{text} {THOUSANDS_MARK.sub('', text)}")))
 
 
 def _tables_of(call: SavedCall) -> set[str]:

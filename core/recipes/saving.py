@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
-from core.domain.events import Prepared
+from core.domain.events import Answered, Prepared
 from core.domain.ports import Store
-from core.domain.recipes import Recipe, SavedCall, SavedTable
+from core.domain.recipes import Recipe
 from core.domain.trajectory import ToolUse, Trajectory
 from core.recipes.binding import sql_of
 from core.recipes.calls import behind_answer, holds_old_results, is_repeatable, saved_call, tables_read
@@ -13,10 +13,11 @@ from core.routing import route
 from core.routing.file_requests import names_the_report, only_asks_for_file, turn_meant
 from core.routing.instruction import read
 from core.routing.patterns import ELLIPSIS, REFERS_BACK
-from core.routing.report_requests import asks_for_report, may_change_report
+from core.routing.report_requests import CHANGE, asks_for_report, may_change_report
 
 MAX_FOLLOW_UPS = 10
 MAX_FOLLOW_UP_WORDS = 20
+MAX_LEAD_IN = 10  # characters before "leave out", as in "ok, now leave out…"
 PRESENTING = ("chart", "send_file")  # a follow-up that calls only these adds to the run before it
 
 
@@ -31,9 +32,10 @@ class Draft:
 
 async def draft_recipe(store: Store, trajectory: Trajectory) -> Draft:
     runs = await _with_earlier_runs(store, trajectory)
-    requests = [run.record.request for run in runs]
-    text = "\n".join(request.text for request in requests if request.text)
-    draft = Draft(Recipe(text, quote=requests[0].quote, run=trajectory.record.id))
+    first = runs[0].record.request
+    text = "\n".join(line for run in runs for line in _typed(run) if line)
+    kinds = [file.kind for file in runs[0].file_contexts if file.name in first.files and file.kind != "table"]
+    draft = Draft(Recipe(text, attachment=kinds[0] if kinds else "", quote=first.quote, run=trajectory.record.id))
     for run in reversed(runs):
         await _add_steps(draft, store, run)
         if any(call.tool not in PRESENTING for call in draft.recipe.calls):
@@ -43,13 +45,19 @@ async def draft_recipe(store: Store, trajectory: Trajectory) -> Draft:
     return draft
 
 
+def _typed(run: Trajectory) -> list[str]:
+    """Return the request, and the user's replies to the run's questions."""
+    replies = [answer for answer in run.all(Answered) if answer.decision == "replied" and not answer.forwarded]
+    return [run.record.request.text, *(reply.text for reply in replies)]
+
+
 async def _add_steps(draft: Draft, store: Store, run: Trajectory) -> None:
     """Put the run's calls before those that the draft has."""
     recipe, repeated = draft.recipe, run.record.request.recipe
-    calls: list[SavedCall]
-    tables: list[SavedTable]
+    names_in_run: dict[str, str] = {}
     if repeated and run.route.mode == "recipe":
         calls, tables = list(repeated.recipe.calls), list(repeated.recipe.tables)
+        names_in_run = repeated.binding.tables
     else:
         uses = [use for use in behind_answer(run) if not _is_written_file(use)]
         outdated = [use for use in uses if holds_old_results(use, run, f"{recipe.request}\n{recipe.quote}")]
@@ -60,7 +68,9 @@ async def _add_steps(draft: Draft, store: Store, run: Trajectory) -> None:
         draft.outdated += [use.started.tool for use in outdated]
     merged = {table.name: table for table in recipe.tables}
     for table in tables:
-        merged[table.name] = replace(table, needed=table.needed | merged.get(table.name, table).needed)
+        later = merged.pop(names_in_run.get(table.name, table.name), table)  # the same table, as a follow-up read it
+        other_names = tuple(name for name in {*table.other_names, later.name} if name != table.name)
+        merged[table.name] = replace(table, needed=table.needed | later.needed, other_names=other_names)
     newest_first = sorted(merged.values(), key=lambda table: -table.file)
     draft.recipe = replace(recipe, calls=(*calls, *recipe.calls), tables=tuple(newest_first))
 
@@ -106,4 +116,5 @@ def _follows_up(run: Trajectory, earlier: Trajectory) -> bool:
         return bool(earlier.reports()) and not is_whole
     reason = route(request.text, previous=(earlier.record.request.text, "react")).reason
     is_revision = any(routed in ("follow_up", "revision") for routed in (reason, run.route.task))
-    return is_revision or words.has(ELLIPSIS) or may_change_report(request.text)
+    opens_with_change = may_change_report(request.text) and words.position(CHANGE) <= MAX_LEAD_IN
+    return is_revision or words.has(ELLIPSIS) or opens_with_change

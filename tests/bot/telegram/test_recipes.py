@@ -8,7 +8,7 @@ import pytest
 from bot.commands import recipes
 from tests.bot.telegram.harness import COLLEAGUE, GROUP, MEMBER, OWNER, prompt, texts, verdict
 from tests.bot.telegram.test_schedules import down_until_overdue
-from tests.command import Process, thrice, until
+from tests.command import ROOT, Process, thrice, until
 from tests.fakes.openai_server import Fail, call
 
 HEADER = "date,region,amount,status\n"
@@ -72,6 +72,23 @@ async def test_a_corrected_report_is_repeated_on_next_week_s_file_by_a_small_mod
     assert "2,700" in answer.text and "2,700" in word_text(tg) and modes(bot)[-1] == "deep"
 
 
+async def test_a_large_model_s_corrected_report_is_repeated_in_chinese(bot, tg, ai):
+    week1, week2 = ((ROOT / f"examples/orders_week{n}_zh.csv").read_text("utf-8") for n in (1, 2))
+    step = {"step": "生成周报", "tool_hint": "report", "arguments": {"table": "第一周.csv"}}
+    ai.script("planner", json.dumps([step]))
+    await send(bot, tg, "第一周.csv", week1, "帮我写一份销售周报", language="zh")
+    step["arguments"]["where"] = "NOT is_refund(状态)"
+    ai.script("planner", json.dumps([step]))
+    ai.script("executor", call("report", **step["arguments"]))
+    await bot.press(await bot.say("/react 去掉退款", language="zh"), "保存")
+    assert "帮我写一份销售周报 → 去掉退款" in texts(tg)[-1] and "/run 报告" in texts(tg)[-1]
+    ai.requests.clear()
+    ai.script("executor", "整体不错。")
+    answer = await send(bot, tg, "导出.csv", week2, "/run 报告 导出Word", language="zh")
+    assert "12月14日" in answer.text and "第一周.csv" in answer.text and answer.text.endswith("整体不错。")
+    assert "12月14日" in word_text(tg) and len(ai.requests) == 1 and modes(bot)[-1] == "recipe"
+
+
 async def test_a_query_is_rebound_and_last_week_s_figures_and_text_are_not_repeated(bot, tg, ai):
     written = call("send_file", name="total.md", content="The total is 2,230.")
     saved = await save_total(bot, tg, ai, call("calculator", expression="2230 / 7"), written, "It is 2,230.")
@@ -81,6 +98,7 @@ async def test_a_query_is_rebound_and_last_week_s_figures_and_text_are_not_repea
     ai.requests.clear()
     ai.script("executor", "It is 2,970, and not 8,888.")
     answer = await bot.say("/run total as a docx")
+    assert "from week2.csv, because the newer staff.csv" in answer.text
     assert len(ai.requests) == 1 and "2970" in prompt(ai) and "2230" not in prompt(ai).replace(",", "")
     assert json.loads(bot.rows("SELECT unverified FROM runs ORDER BY id")[-1][0]) == ["8,888"] and "⚠" in answer.text
     assert b"2,970" in [sent for sent in tg.messages() if (sent.filename or "").endswith(".md")][-1].content
@@ -93,6 +111,26 @@ async def test_a_query_is_rebound_and_last_week_s_figures_and_text_are_not_repea
     await bot.say("and by region?")
     assert modes(bot)[-1] == "react"
     assert "holds none" in (await send(bot, tg, "note.md", "Some words.", "/run total")).text
+
+
+async def test_a_chart_added_to_a_recipe_s_run_reads_the_same_new_file_as_its_query(bot, tg, ai):
+    await save_total(bot, tg, ai)
+    await send(bot, tg, "week2.csv", WEEK2, "/run total")
+    typed = call("chart", query="SELECT * FROM (VALUES ('North', 1700), ('South', 1270))")
+    ai.script("executor", call("chart", query="SELECT region, sum(amount) FROM week2 GROUP BY 1 LIMIT 20"), typed)
+    await bot.say("/react chart that")
+    assert "Left out: chart" in (await bot.say("/save total")).text
+    await send(bot, tg, "week3.csv", WEEK2.replace("1700", "4321"), "/run total")
+    assert "5591" in prompt(ai) and "North" in prompt(ai) and "4321" in prompt(ai) and "1700" not in prompt(ai)
+
+
+async def test_a_recipe_for_a_document_reads_the_newest_one(bot, tg, ai):
+    await bot.say("/direct Name a tea without milk")
+    await send(bot, tg, "one.md", "Ann will order kettles.", "/direct List the actions")
+    assert "tea" not in (await bot.say("/save actions")).text
+    await send(bot, tg, "two.md", "Bob will order flasks.")
+    await bot.say("/run actions")
+    assert "flasks" in prompt(ai) and "kettles" not in prompt(ai)
 
 
 async def test_a_schedule_says_when_no_file_is_new_and_goes_with_its_recipe(bot, tg, ai):

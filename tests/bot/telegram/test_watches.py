@@ -73,6 +73,12 @@ async def test_a_failure_is_told_once_until_the_watch_has_worked_again(bot, tg, 
     assert await fire() == ([], 0)
 
 
+async def test_an_ambiguous_time_is_asked_about_and_still_sets_a_watch(bot, fire):
+    question = await bot.say("/watch every day at 4:30 | Tell me of news about tea")
+    await bot.press(question, "16:30")
+    assert await fire("[SILENT]") == ([], 1)
+
+
 async def test_a_watch_needs_a_time_and_a_task_in_words(bot):
     for text in ("/watch", "/watch hourly", "/watch hourly | /run weekly"):
         assert "Write /watch" in (await bot.say(text)).text
