@@ -34,7 +34,10 @@ def parse(markdown: str, name: str, charts: Sequence[Chart] = ()) -> Document:
 def table_of(header: Sequence[Text], rows: Sequence[Sequence[Text]], marked_right: Sequence[int] = ()) -> Table:
     """Return a table whose columns of numbers are aligned to the right, as are those marked so."""
     columns = [[unstyled(row[x]) for row in rows] for x in range(len(header))]
-    return Table(header, rows, [x in marked_right or is_numeric_column(cells) for x, cells in enumerate(columns)])
+    right = [x in marked_right or is_numeric_column(cells) for x, cells in enumerate(columns)]
+    if len(header) > 1 and all(cell.isdigit() for cell in columns[0]):  # years or ids, which label the rows
+        right[0] = 0 in marked_right
+    return Table(header, rows, right)
 
 
 class _Reader:
@@ -116,12 +119,12 @@ def _is_label(paragraph: Paragraph, following: Block | None) -> bool:
 
 
 def _with_charts(blocks: list[Block], charts: Sequence[Chart]) -> list[Block]:
-    """Put a single report's two charts on either side of its first table, and any other chart at the end."""
+    """Put a single report's trend before its first table and its breakdown after it, and other charts last."""
     of_report = [Picture(chart.png) for chart in charts if chart.of_report]
     first = next((index for index, block in enumerate(blocks) if isinstance(block, Table)), None)
-    if first is None or len(of_report) != 2:
+    if first is None or len(of_report) > 2:
         return [*blocks, *(Picture(chart.png) for chart in charts)]
     start = first - 1 if first > 1 and isinstance(blocks[first - 1], Heading) else first
-    trend, breakdown = of_report
+    trend, breakdown = of_report[:-1], of_report[-1:]  # a table with no dates has no trend
     others = [Picture(chart.png) for chart in charts if not chart.of_report]
-    return [*blocks[:start], trend, *blocks[start : first + 1], breakdown, *blocks[first + 1 :], *others]
+    return [*blocks[:start], *trend, *blocks[start : first + 1], *breakdown, *blocks[first + 1 :], *others]

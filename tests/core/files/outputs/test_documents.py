@@ -217,6 +217,7 @@ def test_charts_go_where_the_text_shows_one_or_around_a_reports_first_table(tmp_
 
     assert order("![Sales](chart.png)\n\nText", False, False) == ["img", "p", "img"]
     assert order(f"Up.\n\n{table(['a'], [['1']])}\n\nNotes", True, True) == ["p", "img", "div", "img", "p"]
+    assert order(f"Up.\n\n{table(['a'], [['1']])}\n\nNotes", True) == ["p", "div", "img", "p"]
 
 
 def test_a_query_becomes_a_table_within_the_limit(views):
