@@ -118,16 +118,21 @@ def _sent_again(run: Run, trajectory: Trajectory, answer: str) -> list[Json]:
         if call.tool != "send_file" or isinstance(call.arguments, str):
             continue
         suffix, given = PurePath(file.name).suffix, call.arguments
-        calls[file.name] = given
-        if given.get("source") == "report" and trajectory.reports():
-            calls[file.name] = {"name": file.name, "content": answer}
-        elif given.get("content") and run.task_kind == "table_report" and suffix in _formats_of(run):
-            calls[file.name] = {"name": file.name, "content": trajectory.with_reports(given["content"])}
+        calls[file.name] = _with_report(run, trajectory, answer, file.name, given)
         lacks_charts = suffix in CHART_SUFFIXES and given.get("content") and _any_end_after(trajectory, charts, call)
         if lacks_charts or calls[file.name] != given:
             outdated.add(suffix)
     # All of a type are sent again, because a later file replaces an attempt's files of its type.
     return [call for name, call in calls.items() if PurePath(name).suffix in outdated]
+
+
+def _with_report(run: Run, trajectory: Trajectory, answer: str, name: str, given: Json) -> Json:
+    """Return a model's arguments. If the file is meant to be the report, it gets that as computed, with a comment."""
+    if given.get("source") == "report" and trajectory.reports():
+        return {"name": name, "content": answer}
+    if given.get("content") and run.task_kind == "table_report" and PurePath(name).suffix in _formats_of(run):
+        return {"name": name, "content": trajectory.with_reports(given["content"])}
+    return given
 
 
 def _any_end_after(trajectory: Trajectory, calls: Sequence[ToolStarted], start: ToolStarted) -> bool:

@@ -73,11 +73,7 @@ class Workbook:
             style = self.format(bold=True, bottom=1, bg_color=SHADE, font_color=ACCENT, align=aligns[x])
             self.write_text(sheet, 0, x, column, style)
         for y, row in enumerate(rows, 1):
-            for x, cell in enumerate(row):
-                if cell is not None:
-                    self._write_cell(sheet, y, x, cell, aligns[x])
-            if long_texts := [cell for cell in row if isinstance(cell, str) and _wraps(cell)]:
-                sheet.set_row(y, max(row_height(text, MAX_WIDTH) for text in long_texts))
+            self._write_row(sheet, y, row, aligns)
         sheet.freeze_panes(1, 0)
         sheet.repeat_rows(0)
         if sum(widths) > PORTRAIT_WIDTH:
@@ -92,6 +88,13 @@ class Workbook:
             failed = sheet.write_string(y, x, text, style)
         if failed:
             raise ToolError("Excel holds 32767 characters in a cell and 16384 columns. Use .csv.")
+
+    def _write_row(self, sheet: Any, y: int, row: Sequence[object], aligns: Sequence[str]) -> None:
+        for x, cell in enumerate(row):
+            if cell is not None:
+                self._write_cell(sheet, y, x, cell, aligns[x])
+        if long_texts := [cell for cell in row if isinstance(cell, str) and _wraps(cell)]:
+            sheet.set_row(y, max(row_height(text, MAX_WIDTH) for text in long_texts))
 
     def _write_cell(self, sheet: Any, y: int, x: int, cell: object, align: str) -> None:
         if isinstance(cell, bool):

@@ -109,18 +109,12 @@ def _add_bars(axes: Axes, add: Callable[..., BarContainer], plot: Plot, panel: l
 
 def _stacked(figure: Figure, plot: Plot) -> Size:
     """Draw one bar a label, with the series end to end and their total beyond. Negative parts go the other way."""
-    axes, parts = figure.subplots(), [_nan_as_zero(series) for series in plot.series]
-    by_label = list(zip(*parts, strict=True))
-    totals = [_format_value(sum(values), max(series.size for series in plot.series)) for values in by_label]
+    axes = figure.subplots()
+    sums = [sum(values) for values in zip(*map(_nan_as_zero, plot.series), strict=True)]
+    totals = [_format_value(total, max(map(abs, sums))) for total in sums]
     is_upright = max(map(_width, [*plot.labels, *totals])) <= PLOT_WIDTH / len(plot.labels) - 6
     add = axes.bar if is_upright else axes.barh
-    handles: list[Artist] = []
-    for number, series in enumerate(plot.series):
-        starts = [sum(part for part in values[:number] if (part < 0) == (values[number] < 0)) for values in by_label]
-        bars = add(plot.places, parts[number], 0.65, starts, color=_colour(plot, series), ec="white", lw=0.5)
-        handles.append(bars[0])
-    ends = [sum(part for part in values if part > 0) for values in by_label]
-    low = min(sum(part for part in values if part < 0) for values in by_label)
+    handles, low, ends = _add_stacks(add, plot)
     if not low:  # with a negative part, the total is not where the bar ends
         axes.bar_label(add(plot.places, ends, 0.65, fill=False, lw=0), totals, padding=3, fontsize=SMALL)
     _add_legend(axes, plot, plot.series, handles, PLOT_WIDTH if is_upright else PLOT_WIDTH - 80)
@@ -134,6 +128,20 @@ def _stacked(figure: Figure, plot: Plot) -> Size:
     axes.set_yticks(plot.places, labels)
     axes.set(xlim=(low * 1.05, max(ends) + 0.22 * span), ylim=(len(labels) - 0.4, -0.6))
     return WIDTH, 1.6 + len(labels) * (0.1 + 0.22 * max(label.count("\n") + 1 for label in labels))
+
+
+def _add_stacks(add: Callable[..., BarContainer], plot: Plot) -> tuple[list[Artist], float, list[float]]:
+    """Return a handle for each series, the lowest point, and where each bar ends above zero."""
+    handles: list[Artist] = []
+    lows, highs = [0.0] * len(plot.labels), [0.0] * len(plot.labels)
+    for series in plot.series:
+        values, starts = _nan_as_zero(series), []
+        for index, value in enumerate(values):
+            ends = lows if value < 0 else highs
+            starts.append(ends[index])
+            ends[index] += value
+        handles.append(add(plot.places, values, 0.65, starts, color=_colour(plot, series), ec="white", lw=0.5)[0])
+    return handles, min(lows), highs
 
 
 def _scatter(figure: Figure, plot: Plot) -> Size:

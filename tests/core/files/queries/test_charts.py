@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 from matplotlib import font_manager
+from matplotlib.figure import Figure
 from PIL import Image
 
 from core import ToolError
@@ -10,6 +11,7 @@ from core.files.queries.chart import from_query, render
 from core.files.queries.chart_data import arrange
 from core.files.queries.engine import capped
 from core.files.queries.fonts import CHINESE, GENERAL, missing_characters
+from core.files.queries.plot import _add_stacks
 
 JANUARY, MARCH = date(2024, 1, 1), date(2024, 3, 1)
 
@@ -134,3 +136,10 @@ def test_a_scatter_takes_x_then_y_and_text_names_or_groups_its_points(rows, labe
 def test_days_ranked_by_value_are_not_joined_into_a_line(days, values, kind):
     plot = arrange(["day", 'sum("a b")'], [(JANUARY.replace(day=d), v) for d, v in zip(days, values, strict=True)], "")
     assert (plot.kind, plot.measure) == (kind, "sum(a b)")
+
+
+def test_stacked_bars_start_where_the_last_of_their_sign_ended():
+    plot = arrange("abcd", [("x", 1, -2, 3), ("y", 4, 5, None)], "stacked")
+    axes = Figure().subplots()
+    assert _add_stacks(axes.bar, plot)[1:] == (-2, [4, 9])
+    assert [[bar.get_y() for bar in bars] for bars in axes.containers] == [[0, 0], [0, 4], [1, 9]]
