@@ -56,6 +56,7 @@ def picture(messages, path):
         source, shot = Path(folder, "chat.html"), Path(folder, "chat.png")
         source.write_text(page(messages), "utf-8")
         command = ["chromium", "--headless", "--no-sandbox", "--hide-scrollbars", f"--user-data-dir={folder}/profile"]
+        command += ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
         command += [f"--window-size=600,{MAX_HEIGHT}", f"--force-device-scale-factor={SCALE}", f"--screenshot={shot}"]
         subprocess.run([*command, source.as_uri()], check=True, capture_output=True, timeout=120)
         with Image.open(shot) as opened:
