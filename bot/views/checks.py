@@ -6,12 +6,13 @@ from itertools import zip_longest
 
 from bot.views.translator import Translator, shorten
 from core.checks.nothing_found import says_nothing_found
-from core.domain.events import Problem, ToolFinished
+from core.domain.events import Figure, Problem, ToolFinished
 from core.domain.trajectory import Trajectory
 from core.tools.registry import traits_of
 
 MAX_SOURCES = 5
 MAX_UNVERIFIED = 20
+MAX_CONTRADICTED = 3
 
 
 def faults_text(faults: Sequence[Problem], t: Translator) -> str:
@@ -23,11 +24,7 @@ def footnotes(trajectory: Trajectory, t: Translator) -> list[str]:
     finished = trajectory.finished
     if not (finished and finished.answer):
         return []
-    results, lines = trajectory.all(ToolFinished), []
-    if named := list(finished.unverified):
-        if len(named) > MAX_UNVERIFIED:
-            named[MAX_UNVERIFIED:] = ["…"]
-        lines.append(f"⚠ {t('ending.unverified', figures='; '.join(named))}")
+    results, lines = trajectory.all(ToolFinished), _unverified_lines(finished.figures, t)
     searches = [result for result in results if traits_of(result.tool).searches and result.outcome == "ok"]
     searches = [result for result in searches if traits_of(result.tool).needs == "document"]
     quoted = any(file.sources for file in trajectory.file_contexts)
@@ -36,6 +33,22 @@ def footnotes(trajectory: Trajectory, t: Translator) -> list[str]:
     sources = _uncited(results, finished.answer)
     if sources and not says_nothing_found(finished.answer):
         lines += [t("ending.sources"), *(f"• {source}" for source in sources)]
+    return lines
+
+
+def _unverified_lines(figures: Sequence[Figure], t: Translator) -> list[str]:
+    """Return a line for each kind of fault. A figure that the results contradict comes with the cell that does so."""
+    by_fault: dict[str, list[str]] = {}
+    for figure in (figure for figure in figures if not figure.source):
+        named = f"{figure.text} ({shorten(figure.cell)})" if figure.cell else figure.text
+        by_fault.setdefault(figure.fault, []).append(named)
+    lines = []
+    for fault, listed in by_fault.items():
+        most = MAX_CONTRADICTED if fault else MAX_UNVERIFIED
+        if len(listed) > most:
+            listed[most:] = ["…"]
+        key = f"ending.unverified_{fault}" if fault else "ending.unverified"
+        lines.append(f"⚠ {t(key, figures='; '.join(listed))}")
     return lines
 
 

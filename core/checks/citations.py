@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from urllib.parse import unquote
 
-from core.checks.prose import CODE, blanked
+from core.checks.figures.not_figures import CODE, blanked
 from core.text.language import CJK
 
 # Chinese is part of an address after a separator (/wiki/北京), and the sentence going on after a letter or digit.

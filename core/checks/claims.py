@@ -2,7 +2,7 @@
 
 import re
 
-from core.checks.prose import CODE
+from core.checks.figures.not_figures import CODE
 
 _DONE = (
     "(?:processed|refunded|sent|issued|completed|cancell?ed|booked|scheduled|saved|updated|deleted|removed|submitted|"

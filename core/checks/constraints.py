@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from core.checks.prose import CODE, figures
+from core.checks.figures.not_figures import CODE, figures
 from core.text.numbers import NUMBER_WORD, normalize_digits, parse_number
 from core.tools.builtin.word_count import count_text
 
@@ -237,7 +237,7 @@ def _counts(measure: Measure, answer: str, request: str) -> list[int]:
 
 def _decimal_places(answer: str, request: str) -> list[int]:
     """Return the places of each figure that is not the request's own, or else of every decimal."""
-    written = [answer[readings[0].start : readings[0].end] for readings in figures(answer)]
+    written = [answer[readings[0].start : readings[0].end] for readings, is_sure in figures(answer) if is_sure]
     fractions = [re.search(r"\.(\d+)", figure) for figure in written if figure not in request]
     places = [len(fraction[1]) if fraction else 0 for fraction in fractions]
     return places or [len(digits) for digits in re.findall(r"\d\.(\d+)", answer)]

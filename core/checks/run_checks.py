@@ -3,14 +3,16 @@
 import csv
 import json
 import re
+import threading
 from collections.abc import Iterator
-from functools import lru_cache
+from contextlib import nullcontext
+from dataclasses import replace
 
 from core.checks.citations import unfounded_citations
 from core.checks.claims import claims_success
 from core.checks.code import run_tests
 from core.checks.constraints import Breach, broken_limits
-from core.checks.figures import Source, trace
+from core.checks.figures import Source, check_figures
 from core.domain.events import Answered, Checked, Figure, ModelCalled, Prepared, Problem, ToolFinished
 from core.domain.trajectory import ToolUse, Trajectory
 from core.files.documents.citation_labels import read_label
@@ -20,15 +22,18 @@ from core.tools.registry import traits_of
 
 READS_A_TABLE = re.compile(r"\bfrom\s+(?!values\b)[\w\"`]", re.IGNORECASE)
 MAX_NAMED = 12
-SHORT_TEXT = 20_000  # characters; more are read off the event loop
+LONG_TEXT = 50_000  # characters
 
-_trace_short = lru_cache(maxsize=8)(trace)  # an answer is traced for its check, and again at the end
+_one_long_check = threading.Lock()  # several at once would leave the event loop little of the interpreter
 
 
 async def inspect(trajectory: Trajectory, answer: str, attempt: int) -> Checked:
     """Check a draft. Attempt 0 is an answer outside `reflect` and `deep`, of which only the figures are checked."""
-    unverified = [figure.text for figure in await trace_figures(trajectory, answer) if not figure.source]
-    found, passed = {"figures": unverified}, 0
+    found: dict[str, list[str]] = {}
+    for figure in await trace_figures(trajectory, answer):
+        if not figure.source:
+            found.setdefault(figure.fault or "figures", []).append(_describe_figure(figure))
+    passed = 0
     if attempt:
         request, failures = trajectory.record.request, trajectory.failures()
         code = await run_tests(f"{request.quote}\n{request.text}", answer)
@@ -49,10 +54,26 @@ async def trace_figures(trajectory: Trajectory, answer: str) -> tuple[Figure, ..
     """Return where each figure comes from, in the answer and in the files that the model wrote."""
     if not trajectory.tool_calls:
         return ()
-    text, sources = "\n\n".join([answer, *_written_files(trajectory, answer)]), list(_sources(trajectory))
-    short = len(text) + sum(len(source.text) for source in sources) < SHORT_TEXT
-    traced = _trace_short(text, tuple(sources)) if short else await in_thread(trace, text, sources)
-    return tuple(Figure(*pair) for pair in traced)
+    reports = [report.text for report in trajectory.reports() if report.text in answer]
+    text = "\n\n".join([answer, *_written_files(trajectory, answer)])
+    return await in_thread(_trace, text, reports, list(_sources(trajectory)))
+
+
+def _trace(text: str, reports: list[str], sources: list[Source]) -> tuple[Figure, ...]:
+    """Code laid the reports out, so their figures are linked to their cells but never doubted."""
+    is_long = len(text) + sum(len(source.text) for source in sources) > LONG_TEXT
+    figures = []
+    with _one_long_check if is_long else nullcontext():
+        for report in reports:
+            text = text.replace(report, "")
+            own = [source for source in sources if report in source.text][:1]
+            figures += [figure for figure in check_figures(report, own) if figure.source]
+        return tuple(dict.fromkeys([*figures, *check_figures(text, sources)]))
+
+
+def _describe_figure(figure: Figure) -> str:
+    facts = "; ".join(filter(None, [figure.cell, figure.formula]))
+    return f"“{figure.text}” ({facts})" if facts else figure.text
 
 
 def _was_cut_off(trajectory: Trajectory, answer: str) -> bool:
@@ -63,6 +84,10 @@ def _sources(trajectory: Trajectory) -> Iterator[Source]:
     for use in trajectory.tool_uses():
         if use.finished and use.finished.outcome != "invalid":
             yield _tool_source(use)
+    yield from (replace(source, is_result=False) for source in _context_sources(trajectory))
+
+
+def _context_sources(trajectory: Trajectory) -> Iterator[Source]:
     request = trajectory.record.request
     yield Source("request", f"{request.text}\n{request.quote}")
     yield from (Source("conversation", answered.text) for answered in trajectory.all(Answered))
@@ -85,7 +110,8 @@ def _tool_source(use: ToolUse) -> Source:
     was_retrieved = (traits.searches or traits.opens_url) and use.finished.sources
     if use.finished.report or was_retrieved:
         given = []  # a figure in the result counts even if it was also searched for
-    return Source(use.started.key, output, "\n".join(given))
+    queries = use.finished.report.queries if use.finished.report else ()
+    return Source(use.started.key, output, "\n".join(given), queries=queries)
 
 
 def _written_files(trajectory: Trajectory, answer: str) -> Iterator[str]:
@@ -95,7 +121,7 @@ def _written_files(trajectory: Trajectory, answer: str) -> Iterator[str]:
         if query and not READS_A_TABLE.search(query):  # then the model wrote its rows
             yield " | ".join(re.findall(r"(?<![\w.])\d+(?:\.\d+)?", query))
         if made.name.lower().endswith((".csv", ".xlsx")) and "|" not in content:  # or 120,340 would be one number
-            content = "\n".join(" | ".join(row) for row in csv.reader(content.splitlines()))
+            content = "\n".join(f"| {' | '.join(row)} |" for row in csv.reader(content.splitlines()))
         yield content
 
 

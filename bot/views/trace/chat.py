@@ -60,7 +60,7 @@ def _with_figures(trajectory: Trajectory, t: Translator) -> tuple[list[Entry], l
     """Return the entries and the figures' sources, which are also added in full to the last entry."""
     listed = entries(trajectory, t)
     if figures := figure_sources(trajectory, listed, t):
-        lines = (f"{'; '.join(origin.figures)} ← {origin.name}" for origin in figures)
+        lines = (f"{'; '.join(origin.figures)} ← {origin.place}" for origin in figures)
         listed[-1].blocks.append(EntryBlock(t("trace.figures"), "\n".join(lines)))
     return listed, figures
 
@@ -69,7 +69,7 @@ def _overview(
     trajectory: Trajectory, listed: Sequence[Entry], steps: list[Span], figures: Sequence[FigureSource], t: Translator
 ) -> list[Span]:
     lessons = [lesson_line(lesson, t, LESSON_CHARACTERS) for lesson in trajectory.lessons]
-    sources = [f"{_line('; '.join(o.figures), ORIGIN_UNITS)} ← {_line(o.name, ORIGIN_UNITS)}" for o in figures]
+    sources = [f"{_line('; '.join(o.figures), ORIGIN_UNITS)} ← {_line(o.place, ORIGIN_UNITS)}" for o in figures]
     return [
         _totals(trajectory, t),
         *_section(t("trace.request"), [_line(listed[0].preview, BRIEF_UNITS)], 0, t),

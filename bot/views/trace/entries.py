@@ -46,6 +46,11 @@ class FigureSource:
     name: str
     number: int = 0  # of the entry, if the source is one
     verified: bool = True
+    cell: str = ""  # the row and column, or the arithmetic
+
+    @property
+    def place(self) -> str:
+        return f"{self.name} · {self.cell}" if self.cell else self.name
 
 
 def entries(trajectory: Trajectory, t: Translator) -> list[Entry]:
@@ -60,16 +65,22 @@ def entries(trajectory: Trajectory, t: Translator) -> list[Entry]:
 
 
 def figure_sources(trajectory: Trajectory, listed: Sequence[Entry], t: Translator) -> list[FigureSource]:
-    """Group the answer's figures by their source, with the unverified ones first."""
+    """Group the answer's figures by their source and cell, with the unverified ones first."""
     tools = {entry.key: entry for entry in listed if entry.kind == "tool"}
-    found = {"": FigureSource([], t("origin.none"), verified=False)}
-    for figure in trajectory.finished.figures if trajectory.finished else ():
-        if (source := figure.source) not in found:
-            tool = tools.get(source)
-            name = f"{t('trace.step', number=tool.number)} · {tool.title}" if tool else t(f"origin.{source}")
-            found[source] = FigureSource([], name, tool.number if tool else 0)
-        found[source].figures.append(figure.text)
-    return [origin for origin in found.values() if origin.figures]
+    figures = trajectory.finished.figures if trajectory.finished else ()
+    found: dict[str, FigureSource] = {}
+    for figure in sorted(figures, key=lambda figure: bool(figure.source)):
+        tool = tools.get(figure.source)
+        if tool:
+            parts = [t("trace.step", number=tool.number), tool.title]
+        else:
+            parts = [t(f"origin.{figure.source or figure.fault or 'none'}")]
+        if figure.query:
+            parts.append(t("origin.query", number=figure.query))
+        name, cell = " · ".join(parts), ": ".join(filter(None, [figure.cell, figure.formula]))
+        origin = FigureSource([], name, tool.number if tool else 0, bool(figure.source), cell)
+        found.setdefault(f"{name} {cell}", origin).figures.append(figure.text)
+    return list(found.values())
 
 
 def status(trajectory: Trajectory, t: Translator) -> str:

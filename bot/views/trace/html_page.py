@@ -89,7 +89,7 @@ def _prose(text: str, style: str = "") -> str:
 def _origin(origin: FigureSource) -> Markup:
     figures = tag("span", *(tag(f"code.{'' if origin.verified else 'warn'}", figure) for figure in origin.figures))
     source = tag("a", origin.name, href=f"#step{origin.number}") if origin.number else tag("span", origin.name)
-    return tag("div.origin", figures, source)
+    return tag("div.origin", figures, tag("span.cell", origin.cell), source)
 
 
 def _step(entry: Entry, prompt: str) -> Markup:

@@ -7,7 +7,7 @@ import pytest
 
 from bot.telegram.outbound.formatting.blocks import parse_markdown
 from core import ToolError
-from core.checks.figures import Source, trace
+from core.checks.figures import Source, check_figures
 from core.text.language import language_of
 
 HEADER = "date,region,status,amount"
@@ -93,8 +93,8 @@ def test_cells_and_column_names_stay_text(report_on):
 def test_every_figure_passes_the_figure_check(report_on, language):
     arguments = {"where": "amount > 35.5", "period": "2026-03-09 to 2026-03-15"}
     text = report_on(HEADER, ORDERS, language, **arguments).text
-    traced = trace(text, [Source("report", text, "\n".join(arguments.values()))])
-    assert len(traced) > 8 and [figure for figure, source in traced if not source] == []
+    traced = check_figures(text, [Source("report", text, "\n".join(arguments.values()))])
+    assert len(traced) > 8 and [figure for figure in traced if not (figure.source or figure.fault)] == []
 
 
 @pytest.mark.parametrize(

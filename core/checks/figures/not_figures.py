@@ -134,7 +134,7 @@ def blanked(pattern: re.Pattern[str], text: str) -> str:
     return pattern.sub(lambda found: "\0" * len(found[0]), text)
 
 
-def figures(answer: str, sources: Iterable[str] = ()) -> Iterator[list[Number]]:
+def figures(answer: str, sources: Iterable[str] = ()) -> Iterator[tuple[list[Number], bool]]:
     """The readings of each figure, in order. The dates in the sources tell 12-15 from a range."""
     text = _without_short_dates(CODE.sub(_without_code, normalize_digits(answer)), sources)
     text = _TOTAL_SHARE.sub(lambda found: found[1] + "\0" * len(found[2]), _PROPOSAL.sub(_without_targets, text))
@@ -142,8 +142,9 @@ def figures(answer: str, sources: Iterable[str] = ()) -> Iterator[list[Number]]:
     alone = text.strip(" \n*-.!。！")
     for _, group in groupby(find_numbers(text), lambda number: number.start):
         readings = list(group)
-        if _is_figure(readings[0], text, alone):
-            yield readings
+        is_sure = _is_figure(readings[0], text, alone)
+        if is_sure or text[readings[0].start].isascii():
+            yield readings, is_sure
 
 
 def _without_code(found: re.Match[str]) -> str:

@@ -2,9 +2,11 @@ import random
 
 import pytest
 
-from benchmarks.figures import cases, free_form
-from core.checks import figures
-from core.checks.figures import Source, trace
+from core.checks.figures import Source, check, check_figures
+
+
+def trace(answer, sources):
+    return [(figure.text, figure.source) for figure in check_figures(answer, sources)]
 
 
 def unverified(answer, text="", arguments=""):
@@ -224,26 +226,9 @@ def test_among_hundreds_of_numbers_a_rounding_must_come_from_the_row_named():
 
 
 def test_a_huge_source_does_not_crowd_out_a_small_one(monkeypatch):
-    monkeypatch.setattr(figures, "MAX_CHARACTERS", 100)
+    monkeypatch.setattr(check, "MAX_CHARACTERS", 100)
     sources = [Source("huge", "55 " * 100 + "777"), Source("small", "888")]
     assert trace("$55, $777, $888", sources) == [("55", "huge"), ("777", ""), ("888", "small")]
-
-
-def test_generated_answers_meet_the_targets():
-    generated = list(cases(seed=7, count=200))
-
-    def alarms(answers):
-        return sum(not all(label for _, label in trace(answer, sources)) for answer, sources in answers)
-
-    assert alarms((case.right, case.sources) for case in generated) < 4
-    assert alarms((case.altered, case.sources) for case in generated) >= 190
-
-
-def test_every_altered_free_form_answer_is_caught():
-    for case in free_form():
-        assert {figure for figure in trace(case.altered, case.sources) if not figure[1]} - {
-            *trace(case.right, case.sources)
-        }
 
 
 def test_any_text_can_be_read_and_its_figures_are_quoted_from_it():

@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import cached_property
 from operator import attrgetter
 
-from core.checks.prose import STAMP, blanked
+from core.checks.figures.not_figures import STAMP, blanked
 from core.text.language import HAN
 from core.text.numbers import BARE, SCALES, UNITS, Number, Unit, find_numbers, normalize_digits
 
@@ -26,7 +26,8 @@ _ROUNDED = re.compile(
 )
 _ASSIGNED = re.compile(r"""\b(\w++) ?= ?-?([\d.]++) ?(?:[;\n]|$)""")
 _DECLARED = re.compile(
-    r"(?:[(（_]|\bin |单位[:：] ?)(?:in |[$€£¥]|usd |rmb )?(thousand|[mb]illion|[kmb]|[mb]n|百万|[千万亿](?![克米]))"
+    r"(?:[(（_]|\bin |单位[:：] ?)(?:in |[$€£¥]|usd |rmb )?"
+    r"(thousand|[mb]illion|[kmb]|[mb]n|wan|yi|百万|[千万亿](?![克米]))"
     r"(?:s\b|(?=[)）]|[美欧]?[元人件吨台]| ?[|,\n]| usd))",
     re.IGNORECASE | re.ASCII,
 )
@@ -40,7 +41,7 @@ _DEGREES, _CELSIUS, _FAHRENHEIT = UNITS["°"], UNITS["℃"], UNITS["℉"]
 
 def declared_scales(text: str) -> set[int]:
     """The powers of ten that headings such as "Sales (万元)" and "in millions" give to bare numbers."""
-    return {SCALES.get(name.lower(), 6) for name in _DECLARED.findall(text)}
+    return {(SCALES | {"wan": 4, "yi": 8}).get(name.lower(), 6) for name in _DECLARED.findall(text)}
 
 
 def last_place(value: Decimal) -> Decimal:
@@ -49,6 +50,11 @@ def last_place(value: Decimal) -> Decimal:
 
 def words(text: str) -> set[str]:
     return {pair or word for pair, word in _WORD.findall(text.lower())}
+
+
+def echoes(arguments: str) -> set[float]:
+    """Return the numbers that a result would only be repeating from its call."""
+    return {float(number.value) for number in _numbers(_echoes_and_conditions(_unescaped(arguments))[0])}
 
 
 class Evidence:

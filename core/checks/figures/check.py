@@ -1,0 +1,93 @@
+"""Runs the parts of the figure check in order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import MAX_EMAX, MIN_EMIN, localcontext
+
+from core.checks.figures.binding import Binder
+from core.checks.figures.clauses import Clause, Sentence
+from core.checks.figures.columns import odd_ones_out
+from core.checks.figures.directions import wrong_direction
+from core.checks.figures.evidence import echoes
+from core.checks.figures.labels import label_index
+from core.checks.figures.ranks import wrong_rank
+from core.checks.figures.reading import Reader
+from core.checks.figures.result_rows import grids
+from core.checks.figures.stated import stated_figures
+from core.checks.figures.tables import Table, read_table
+from core.checks.figures.texts import Source
+from core.domain.events import Figure
+
+MAX_CHARACTERS = 2_000_000  # of all sources; beyond it the longest are read only in part
+MAX_CLAIMS = 200  # clauses whose ranks and directions are judged
+MAX_QUOTE = 60  # characters
+PRECISION = 2100  # digits, enough for whatever the calculator gives
+
+
+def check_figures(answer: str, sources: Sequence[Source]) -> list[Figure]:
+    """Return each distinct figure with its source or its fault, and then each wrong rank and direction."""
+    with localcontext(prec=PRECISION, Emax=MAX_EMAX, Emin=MIN_EMIN):
+        sources = _within_limit(sources)
+        tables = [table for source in sources for table in _tables(source) if table.measures]
+        stated = stated_figures(answer, (text for each in sources for text in (each.text, each.arguments)))
+        sentences = Reader(answer, stated, label_index(tables, answer)).sentences()
+        clauses = [clause for sentence in sentences for clause in sentence.clauses]
+        found = [*_figures(sentences, Binder(answer, tables, sources)), *_claims(clauses, tables)]
+    return list(dict.fromkeys(found))
+
+
+def _figures(sentences: Sequence[Sentence], binder: Binder) -> list[Figure]:
+    """Cells are found first, because the other figures may have been worked out from them."""
+    figures = [(token, clause) for sentence in sentences for clause in sentence.clauses for token in clause.figures]
+    for token, clause in figures:
+        binder.find_cells(token, clause)
+    verdicts = {token: binder.from_cell(token, clause) for token, clause in figures}
+    for token, clause in figures:
+        verdicts[token] = verdicts[token] or binder.otherwise(token, clause)
+    for token, clause in figures:  # one may follow from a figure that comes after it
+        verdict = verdicts[token]
+        if verdict and not verdict.source and not token.derivation and not token.is_backed:
+            verdicts[token] = binder.otherwise(token, clause)
+    for token in odd_ones_out(sentences):
+        verdict = verdicts[token]
+        if verdict and verdict.source:
+            verdicts[token] = replace(verdict, source="", fault="label")
+    backed = {verdict.text for verdict in verdicts.values() if verdict and verdict.source}
+    found = []
+    for token, clause in figures:
+        if verdict := verdicts[token]:
+            is_repeated = not verdict.source and not verdict.fault and verdict.text in backed
+            if not is_repeated or any("label" in each.roles for each in (clause, *clause.before)):
+                found.append(verdict)
+    return found
+
+
+def _claims(clauses: Sequence[Clause], tables: Sequence[Table]) -> Iterator[Figure]:
+    worded = [clause for clause in clauses if clause.roles - {"label", "figure", "comma", "open", "close"}]
+    for clause in worded[:MAX_CLAIMS]:
+        quote = clause.text.replace("*", "").strip(" ,，.。;；:：()（）|—")[:MAX_QUOTE]
+        if cells := wrong_rank(clause, tables):
+            yield Figure(quote, "", "rank", cells)
+        elif cells := wrong_direction(clause, tables):
+            yield Figure(quote, "", "direction", cells)
+
+
+def _tables(source: Source) -> Iterator[Table]:
+    if not source.is_result:
+        return
+    repeated = echoes(source.arguments)
+    for grid in grids(source.text):
+        yield read_table(grid, Table(source.label, source.arguments, 0), repeated)
+    for number, query in enumerate(source.queries, 1):
+        for grid in grids(query.result):
+            yield read_table(grid, Table(source.label, query.sql, number), ())
+
+
+def _within_limit(sources: Sequence[Source]) -> list[Source]:
+    room = longest = MAX_CHARACTERS
+    for done, length in enumerate(sorted(len(source.text) for source in sources)):
+        longest = room // (len(sources) - done)
+        if length > longest:
+            break
+        room -= length
+    return [replace(source, text=source.text[:longest]) for source in sources]

@@ -1,0 +1,188 @@
+"""Checks claims such as "North fell" and "华东高于华南", where no figure gives the size of the change."""
+
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+
+from core.checks.figures.clauses import SIGNS, Clause, Token, labels_in
+from core.checks.figures.naming import named_measures
+from core.checks.figures.ranks import ENDS
+from core.checks.figures.series import measures_meant, periods_compared, series_meant
+from core.checks.figures.tables import Measure, Selection, Table, shown
+from core.checks.figures.vocabulary import find_phrases, listed, phrase_of, topics
+
+FROM = ("from", "从", "由")
+Reading = tuple[float, str]  # how the subject moved or compares, and the cells that show it
+
+
+def wrong_direction(clause: Clause, tables: Sequence[Table]) -> str:
+    """Return what the results say instead, if every way to read the clause's direction is wrong."""
+    words = [token for token in clause.tokens if token.role in SIGNS]
+    if len({SIGNS[word.role] for word in words}) != 1 or any(map(_is_a_change, clause.figures)):
+        return ""
+    if clause.is_hedged:
+        return ""
+    word = words[0]
+    readings = list(_from_and_to(clause)) if word.role in ("rise", "fall") else []
+    for table in () if readings else tables:
+        if word.role in ("more", "less"):
+            readings += _comparisons(table, clause, word)
+        elif not clause.roles & ENDS.keys() or any(table.dimensions):
+            readings += _trends(table, clause)
+    is_wrong = readings and all(change * SIGNS[word.role] < 0 for change, _ in readings)
+    return readings[0][1] if is_wrong else ""
+
+
+def _is_a_change(token: Token) -> bool:
+    if token.derivation:
+        return bool(token.derivation.trend or token.derivation.lead)
+    return any(cell.measure.is_change for cell in token.cells)
+
+
+def _from_and_to(clause: Clause) -> Iterator[Reading]:
+    """Read "rose from 900 to 720", "rose to 720 from 900" and "720, up from 900"."""
+    near = [*clause.before[:2][::-1], clause]
+    for each in clause.after[:4]:
+        if each.roles & SIGNS.keys() or each.tokens[0].role in ("breaks", "joins"):
+            break
+        near.append(each)
+    starts = [each for each in near if each.is_baseline and each.figures and each.text.lower().startswith(FROM)]
+    ends = [each for each in near if each.tokens[0].role == "to" and each.figures]
+    if not starts:
+        return
+    start = min(starts, key=lambda each: abs(near.index(each) - near.index(clause) - 0.5))
+    ends = [each for each in ends if near.index(each) > near.index(clause)]
+    if not ends and not clause.figures:
+        ends = [each for each in clause.before[:1] if len(each.figures) == 1 and not each.is_baseline]
+    if ends:
+        was, now = start.figures[0], ends[0].figures[0]
+        if was.figure and now.figure and was.figure.is_percent == now.figure.is_percent and was.figure.value:
+            values = [(each.sign or 1) * each.value for each in (was.figure, now.figure)]
+            if 0.02 < abs(values[1] / values[0]) < 50:
+                yield values[1] - values[0], " → ".join(map(shown, values))
+
+
+def _has_subject(table: Table, clause: Clause) -> bool:
+    is_labelled = any(clause.subjects(dimension) for dimension in table.dimensions)
+    is_stated = any(cell.table is table for token in clause.sentence.figures for cell in token.cells)
+    return is_labelled or is_stated or bool(named_measures(table, clause.topics))
+
+
+def _trends(table: Table, clause: Clause) -> Iterator[Reading]:
+    if (
+        not _has_subject(table, clause)
+        or "share" in clause.roles
+        or ("unnamed" in clause.roles and "label" not in clause.roles)
+    ):
+        return
+    measures = measures_meant(table, clause)
+    for rows in _each_subject(table, clause):
+        for measure in table.measures:
+            cells = table.cells(measure, rows) if measure.is_change and measures else []
+            is_meant = measure in measures or not named_measures(table, measure.topics)[1:]
+            if is_meant and len(cells) == 1:
+                yield cells[0].value, str(cells[0])
+        if table.time is not None:
+            for measure in (each for each in measures if not each.is_change):
+                yield from _over_time(table, table.time, measure, rows, clause)
+
+
+def _each_subject(table: Table, clause: Clause) -> list[Selection]:
+    """In "North and East rose", the first is judged: the others may belong to another part of the sentence."""
+    rows = clause.main.selection(table) if clause.is_baseline else clause.selection(table)
+    for at, dimension in enumerate(table.dimensions):
+        if at != table.time and len(rows[at]) > 1:
+            if clause.named(dimension):
+                return [table.narrowed(rows, at, [label]) for label in clause.named(dimension)[-1:]]
+            return [table.narrowed(rows, at, [label]) for label in rows[at]]
+    return [rows]
+
+
+def _over_time(table: Table, at: int, measure: Measure, rows: Selection, clause: Clause) -> Iterator[Reading]:
+    dimension = table.dimensions[at]
+    named = set(rows[at])
+    for each in clause.after[:2]:
+        if each.tokens[0].role in ("baseline", "to"):
+            named = {*clause.named(dimension), *each.named(dimension)} | (named if each.is_baseline else set())
+            named |= {cell.labels[at] for token in each.figures for cell in token.cells[:1] if cell.table is table}
+    totals = table.totals_by(at, measure, rows)
+    pairs = periods_compared(table, frozenset(named))
+    if len(named) != 1 and len(totals) > 2 and not clause.roles & {"total"}:  # any stretch of the series may be meant
+        pairs += [pair for label in named for pair in periods_compared(table, frozenset([label]))]
+    for was, now in pairs:
+        if was in totals and now in totals:
+            name = " · ".join([*(min(labels) for labels in table.narrowed(rows, at, ()) if labels), measure.name])
+            yield (
+                totals[now] - totals[was],
+                f"{name}: {was} = {shown(totals[was])}; {now} = {shown(totals[now])}".lstrip(": "),
+            )
+
+
+def _comparisons(table: Table, clause: Clause, word: Token) -> Iterator[Reading]:
+    before = [token for token in clause.tokens if token.end <= word.start]
+    after = [token for token in clause.tokens if token.start >= word.end]
+    compared = [clause]
+    if clause.is_baseline:  # 华东比华南高
+        before, after = [], before
+        compared.append(clause.main)
+    elif clause.after and clause.after[0].is_baseline:
+        after = clause.after[0].tokens
+        compared.append(clause.after[0])
+    said = frozenset().union(*(each.topics for each in compared))
+    for at, dimension in enumerate(table.dimensions):
+        others = labels_in(after, dimension)
+        subjects = labels_in(before, dimension) or clause.earlier_subjects(dimension)
+        if at == table.time and others and not subjects:
+            subjects = dimension.labels[-1:]
+        if at == table.time and not others and any(token.role == "period" for token in after):
+            subjects = subjects or dimension.labels[-1:]
+            others = dimension.labels[: dimension.places.get(subjects[0], 0)][-1:]
+        if len(compared) == 1 and not others and at != table.time and named_measures(table, clause.topics):
+            rest = [label for label in dimension.labels if label not in subjects]  # "B drove more clicks"
+            others = rest if len(rest) == 1 and table.time is None and "budget" not in said else []
+        subjects = [label for label in subjects if label not in others]
+        if subjects and (others or ("average" in said and not named_measures(table, said))):
+            is_change = bool(clause.roles & {"rise", "fall", "change"})
+            for series in series_meant(table, at, clause.main if clause.is_baseline else clause, is_change):
+                values = series.values
+                if all(label in values for label in (*subjects, *others)):
+                    theirs = values[others[0]] if others else fmean(values.values())
+                    for subject in subjects:
+                        yield values[subject] - theirs, series.describe(subject, *others[:1])
+                        if series.measure.is_unwanted and _is_about_merit(clause, word):
+                            yield 0, ""
+    if "budget" in said:
+        yield from _against_budget(table, clause)
+    elif not any(token.labels for token in after):
+        yield from _between_measures(table, clause, word, compared[-1])
+
+
+def _between_measures(table: Table, clause: Clause, word: Token, baseline: Clause) -> Iterator[Reading]:
+    """Read "出库多于入库" and "costs were higher than sales"."""
+    left, right = clause.text[: word.start - clause.start], clause.text[word.end - clause.start :]
+    if clause.is_baseline:
+        left, right = baseline.text, left
+    elif baseline is not clause:
+        left, right = clause.text, baseline.text
+    ours, theirs = named_measures(table, topics(left)), named_measures(table, topics(right))
+    if len(ours) == len(theirs) == 1 and ours != theirs and not _is_about_merit(clause, word):
+        for rows in _each_subject(table, clause):
+            first, second = table.total(ours[0], rows), table.total(theirs[0], rows)
+            is_clear = any(rows) or len(ours[0].cells) == 1
+            if first is not None and second is not None and is_clear:
+                yield first - second, f"{ours[0].name} = {shown(first)}; {theirs[0].name} = {shown(second)}"
+
+
+def _is_about_merit(clause: Clause, word: Token) -> bool:
+    """Whether the word may mean better or worse, which for costs and delays is the other way round."""
+    said = clause.text[word.start - clause.start : word.end - clause.start]
+    return any(find_phrases(phrase_of(said), listed("merit")))
+
+
+def _against_budget(table: Table, clause: Clause) -> Iterator[Reading]:
+    budgets = [each for each in table.measures if "budget" in each.topics and not each.is_percent]
+    actuals = [each for each in table.measures if each not in budgets and not each.is_percent and not each.is_change]
+    if len(budgets) == len(actuals) == 1 and not clause.roles & {"unnamed"}:
+        for rows in _each_subject(table, clause):
+            actual, budget = table.total(actuals[0], rows), table.total(budgets[0], rows)
+            if actual is not None and budget is not None and (any(rows) or "total" in clause.sentence.roles):
+                yield actual - budget, f"{actuals[0].name} = {shown(actual)}; {budgets[0].name} = {shown(budget)}"

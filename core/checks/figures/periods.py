@@ -1,0 +1,89 @@
+"""Recognises labels and column names that are periods, with their order in time and the ways to write them."""
+
+import re
+from datetime import date
+from functools import cache
+from typing import NamedTuple
+
+from core.checks.figures.vocabulary import Phrase, find_phrases, phrase_of, section, split, words_of
+
+_DATE = re.compile(r"(\d{4})[-/年](\d\d?)(?:[-/月](\d\d?)日?|月)?(?: 00:00:00\S*)?")
+_QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])|Q([1-4])[- ]?(\d{4})", re.IGNORECASE)
+_WEEK = re.compile(r"(?:(\d{4})-?)?(?:w|wk|week|第)[ _]?(\d\d?)周?", re.IGNORECASE)
+_YEAR = re.compile(r"(?<!\d)(?:fy|y)?((?:19|20)\d\d)(?!\d)年?", re.IGNORECASE)
+_NUMBERED = {"month": "{}月", "月": "{}月", "quarter": "Q{}", "季度": "Q{}", "week": "W{}", "wk": "W{}", "周": "W{}"}
+
+
+class Period(NamedTuple):
+    order: tuple[int, ...]
+    names: tuple[str, ...]
+    is_relative: bool = False  # such as "last week"
+
+
+def period_of(label: str, column: str = "", is_monthly: bool = False) -> Period | None:
+    """Read a label. The column's name tells month 3 from week 3, and `is_monthly` that a date stands for its month."""
+    if label.isdecimal() and len(label) <= 2:
+        form = next((form for word, form in _NUMBERED.items() if word in column.lower()), "{}")
+        label = form.format(int(label))
+    if found := _DATE.fullmatch(label):
+        return _date(int(found[1]), int(found[2]), 0 if is_monthly else int(found[3] or 0))
+    if found := _QUARTER.fullmatch(label):
+        return _part_of_year(int(found[1] or found[4]), int(found[2] or found[3]), "quarters")
+    if found := _WEEK.fullmatch(label):
+        week = int(found[2])
+        return Period((int(found[1] or 0), week), (f"week {week}", f"w{week}", f"wk {week}", f"第{week}周"))
+    if found := _YEAR.fullmatch(label):
+        return Period((int(found[1]),), (found[1],))
+    return _named().get(phrase_of(label))
+
+
+def split_period(column: str) -> tuple[str, str]:
+    """Return the period in a column's name and the rest of the name: `q1_sales` gives q1 and sales."""
+    if period_of(column):
+        return column, ""
+    words = words_of(column)
+    named = find_phrases([word.stem for word in words], _named())
+    spans = [(words[at].start, words[at + len(phrase) - 1].end) for at, phrase in named]
+    spans += [found.span() for pattern in (_YEAR, _WEEK) for found in pattern.finditer(column)]
+    spans = list(dict.fromkeys(spans))
+    if len(spans) != 1:
+        return "", column
+    start, end = spans[0]
+    return column[start:end], re.sub("[ _]+", "_", f"{column[:start]} {column[end:]}").strip("_")
+
+
+def _date(year: int, month: int, day: int) -> Period | None:
+    try:
+        weekday = date(year, month, day or 1).weekday()
+    except ValueError:
+        return None
+    if not day:
+        return _part_of_year(year, month, "months")
+    names = [
+        f"{month}/{day}",
+        f"{month}-{day}",
+        f"{day}日",
+        f"{day}号",
+        *split(section("periods")["weekdays"][weekday]),
+    ]
+    names += split(section("columns")["weekend" if weekday > 4 else "workdays"])
+    endings = ("", {1: "st", 2: "nd", 3: "rd"}.get(day if day < 20 else day % 10, "th"))
+    for name in split(section("periods")["months"][month - 1]):
+        names += [form for end in endings for form in (f"{name} {day}{end}", f"{day}{end} {name}") if name.isascii()]
+    return Period((year, month, day), (*names, f"{month}月{day}日", f"{month}月{day}号", f"the {day}{endings[1]}"))
+
+
+def _part_of_year(year: int, number: int, kind: str) -> Period:
+    names = split(section("periods")[kind][number - 1])
+    dated = [form for name in names for form in (f"{name} {year}", f"{year}年{name}", f"{year} {name}")]
+    return Period((year, number), (*names, *dated))
+
+
+@cache
+def _named() -> dict[Phrase, Period]:
+    found: dict[Phrase, Period] = {}
+    for kind, lines in section("periods").items():
+        for number, line in enumerate(lines, 1):
+            period = Period((0, number), tuple(split(line)), kind == "relative")
+            found |= dict.fromkeys(map(phrase_of, period.names), period)
+    return found

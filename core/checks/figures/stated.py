@@ -1,0 +1,116 @@
+"""The figures that an answer states, each with its sign and the range of values that it may be a rounding of."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+
+from core.checks.figures.evidence import declared_scales, last_place
+from core.checks.figures.not_figures import figures
+from core.text.numbers import BARE, MONEY, PERCENT, Number
+
+_HEDGE = re.compile(
+    r"(?:(?P<over>over|above|more than|at least|exceed(?:s|ed|ing)?|超过?了?|逾|突破了?|高于|>)"
+    r"|(?P<under>under|below|less than|fewer than|nearly|almost|close to|shy of|近|不到|不足|低于|<)"
+    r"|about|around|roughly|approx(?:imately|\.)?|some|circa|[~～≈]|(?:约|大概)[为是有合达]?)[ *$€£¥￥-]*\Z",
+    re.IGNORECASE,
+)
+_HEDGE_AFTER = re.compile(r"(?P<over>[多余半]|\+(?! ?\d)|.{0,2}以上)|.{0,2}(?:左右|上下)| or so")
+_POINTS = re.compile(r"[ *-]*(?:points?\b|pts?\b|个点)")
+_TIMES = re.compile(r"[ *]*(?:倍|[x×](?! ?\w)|times (?:as|the|that|what|more|higher)\b)")
+_SIGN = re.compile(r"(?:(?<![\d%万亿A-Za-z-])(?<![\d%] )([-−+])|([↑▲↓▼]) ?)[$€£¥*]*\Z")
+
+
+@dataclass(frozen=True)
+class Stated:
+    start: int
+    end: int
+    readings: list[Number]
+    ranges: list[tuple[Decimal, Decimal]]  # one for each reading
+    scales: set[int]  # powers of ten that the answer may have left unsaid
+    sign: int  # 0 if none is written
+    hedged: range  # where it stands, together with words such as "more than"
+    is_bound: bool  # "over 500" may be a threshold, not a rounding
+    is_points: bool  # it is in percentage points, or may be
+    is_multiple: bool  # "3 times as much"
+    is_doubtful: bool  # a small count or what looks like a year, which is a figure only in a cell's place
+
+    @property
+    def value(self) -> float:
+        return float(self.readings[0].value)
+
+    @property
+    def is_percent(self) -> bool:
+        return self.readings[0].unit.kind == "ratio"
+
+    @property
+    def is_precise(self) -> bool:
+        """Whether it has three good digits, and so seldom equals another number by chance."""
+        return self.margin < 0.011
+
+    @property
+    def is_round(self) -> bool:
+        digits = self.readings[0].value.normalize().as_tuple().digits
+        return len(digits) == 1 or (len(digits) == 2 and (digits[1] == 5 or self.value >= 100))
+
+    @property
+    def margin(self) -> float:
+        """The width of its range, as a part of its value."""
+        low, high = self.ranges[0]
+        return float(high - low) / self.value if self.value else 1
+
+
+def stated_figures(answer: str, sources: Iterable[str]) -> list[Stated]:
+    found = list(figures(answer, sources))
+    declared = declared_scales(answer)
+    # "By 3.03 million (24.87 against 21.84)" leaves the scale out of two of its figures.
+    scales = {MONEY: declared, BARE: declared | {readings[0].scale for readings, _ in found}}
+    return [
+        _stated(answer, readings, set() if readings[0].scale else scales.get(readings[0].unit, declared), not is_sure)
+        for readings, is_sure in found
+    ]
+
+
+def _stated(answer: str, readings: list[Number], scales: set[int], is_doubtful: bool) -> Stated:
+    start, end = readings[0].start, readings[0].end
+    lead = answer[max(0, start - 20) : start]
+    before, after = _HEDGE.search(lead), _HEDGE_AFTER.match(answer, end)
+    is_over = bool((before and before["over"]) or (after and after["over"]) or re.search("[多余]", answer[start:end]))
+    is_under = bool(before and before["under"])
+    if _POINTS.match(answer, end):
+        readings, is_doubtful = [*readings, readings[0]._replace(unit=PERCENT)], False
+    is_multiple = bool(_TIMES.match(answer, end))
+    is_points = bool(_POINTS.match(answer, end)) or answer[start:end].endswith(("点", "point", "points", "pp"))
+    ranges = []
+    for number in readings:
+        step = _step(number.value, bool(before or after or is_over))
+        ranges.append((number.value - (step if is_under else step / 2), number.value + (step if is_over else step / 2)))
+    sign = 0
+    if mark := _SIGN.search(lead):
+        sign = 1 if (mark[1] or mark[2]) in "+↑▲" else -1
+    hedged = range(start - len(before[0]) if before else start, after.end() if after else end)
+    return Stated(
+        start,
+        end,
+        readings,
+        ranges,
+        scales,
+        sign,
+        hedged,
+        is_over or is_under,
+        is_points,
+        is_multiple,
+        is_doubtful and not is_multiple,
+    )
+
+
+def _step(value: Decimal, is_hedged: bool) -> Decimal:
+    """Return the unit that a value may have been rounded to. Unhedged, 700,000 is taken to have two good digits."""
+    if value.is_nan():
+        return value
+    step, zeros = last_place(value), last_place(value.normalize())
+    if is_hedged:
+        return max(step, min(zeros, value / 4))
+    if value >= 1000:
+        return max(step, min(zeros, Decimal(1).scaleb(value.adjusted() - 1)))
+    return step

@@ -1,0 +1,130 @@
+"""Splits text into words, and looks phrases up in vocabulary.toml."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from core.text.language import has_chinese
+
+Phrase = tuple[str, ...]
+
+LONGEST_PHRASE = 16  # words, of which each Chinese character is one
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|e)$")
+_WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ɏ]+|[A-ZÀ-Þ]+(?![a-z])|\d+|[^\s*_`'’\"“”–~～-]")
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    stem: str
+
+
+def words_of(text: str, offset: int = 0) -> list[Word]:
+    return [Word(offset + found.start(), offset + found.end(), _stem(found[0])) for found in _WORD.finditer(text)]
+
+
+def phrase_of(text: str) -> Phrase:
+    return tuple(map(_stem, _WORD.findall(text)))
+
+
+def _stem(word: str) -> str:
+    word = word.lower()
+    if len(word) > 4 and word.endswith("ies"):
+        return word[:-3] + "y"
+    if len(word) > 3 and word.endswith("s") and not word.endswith("ss") and word not in ("this", "times", "thirds"):
+        return word[:-1]
+    return word.lstrip("0") or "0"
+
+
+def longest_at(stems: Sequence[str], at: int, known: Mapping[Phrase, object]) -> Phrase:
+    """Return the longest known phrase that starts at a word, or an empty one."""
+    ahead = tuple(stems[at : at + LONGEST_PHRASE])
+    return next((ahead[:size] for size in range(len(ahead), 0, -1) if ahead[:size] in known), ())
+
+
+def find_phrases(stems: Sequence[str], known: Mapping[Phrase, object]) -> Iterator[tuple[int, Phrase]]:
+    """Yield the known phrases that do not overlap, each with the place of its first word."""
+    at = 0
+    while at < len(stems):
+        phrase = longest_at(stems, at, known)
+        if phrase:
+            yield at, phrase
+        at += len(phrase) or 1
+
+
+@cache
+def section(name: str) -> dict[str, Any]:
+    text = files("core.checks.figures").joinpath("vocabulary.toml").read_text("utf-8")
+    found: dict[str, Any] = tomllib.loads(text)[name]
+    return found
+
+
+def split(line: str) -> list[str]:
+    return [phrase.strip() for phrase in line.split(",")]
+
+
+@cache
+def meanings(name: str) -> dict[Phrase, str]:
+    """Return each phrase of a section with the name of its line."""
+    return {phrase_of(text): key for key, line in section(name).items() for text in split(line)}
+
+
+@cache
+def listed(name: str, part: str = "columns") -> dict[Phrase, str]:
+    return {phrase_of(text): text for text in split(section(part)[name])}
+
+
+def roles_in(text: str) -> set[str]:
+    roles = meanings("roles")
+    return {roles[phrase] for _, phrase in find_phrases(phrase_of(text), roles)}
+
+
+def unknown_words(text: str) -> list[str]:
+    """Return the English words and the runs of Chinese characters that are not in the vocabulary."""
+    words = words_of(text)
+    letters = list(text)
+    for at, phrase in find_phrases([word.stem for word in words], _all_phrases()):
+        start, end = words[at].start, words[at + len(phrase) - 1].end
+        letters[start:end] = " " * (end - start)
+    return re.findall(r"[A-Za-z]+|[^\W\da-zA-Z_]+", "".join(letters))
+
+
+@cache
+def _all_phrases() -> dict[Phrase, str]:
+    periods = {phrase_of(text): "" for lines in section("periods").values() for line in lines for text in split(line)}
+    return meanings("roles") | meanings("measures") | listed("generic") | periods
+
+
+def topics(text: str) -> frozenset[str]:
+    """Return what a column's name or a clause speaks of: known measures, other words, and pairs of characters."""
+    return frozenset(topic for _, topic in placed_topics(text))
+
+
+def placed_topics(text: str) -> list[tuple[int, str]]:
+    words = words_of(text)
+    stems = [word.stem for word in words]
+    found = []
+    for at, phrase in list(find_phrases(stems, _topic_phrases())):
+        found += [(words[at].start, topic) for topic in _topic_phrases()[phrase]]
+        stems[at : at + len(phrase)] = [""] * len(phrase)
+    for word, stem, following in zip(words, stems, [*stems[1:], ""], strict=False):
+        if stem.isalpha() and len(stem) > 1:
+            found.append((word.start, _ENDING.sub("", stem)))
+        elif has_chinese(stem) and has_chinese(following):
+            found.append((word.start, stem + following))
+    return found
+
+
+@cache
+def _topic_phrases() -> dict[Phrase, list[str]]:
+    """A phrase may be on several lines: 退款额 is both refunds and an amount."""
+    found: dict[Phrase, list[str]] = {phrase: [] for phrase in listed("generic")}
+    found |= {phrase: ["average"] for phrase in listed("average", "roles")}
+    translated = {split(line)[0]: line for line in section("labels")["same"]}
+    for name, line in (translated | section("measures")).items():
+        for text in split(line):
+            found.setdefault(phrase_of(text), []).append(name)
+    return found

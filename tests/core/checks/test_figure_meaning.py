@@ -1,0 +1,124 @@
+"""Figures bound to their cells: labels, ranks, directions and arithmetic."""
+
+import random
+
+import pytest
+
+from core.checks.figures import Source, check_figures
+from core.files.queries.result_text import as_labelled, as_text
+
+REGIONS = ["region", "sales", "orders"], [["North", 41250, 310], ["East", 26400, 405], ["South", 18730, 152]]
+TWO = ["region", "sales"], [["North", 41250], ["South", 18730]]
+WEEKS = ["week", "sales"], [["last week", 900], ["this week", 720]]
+MONTHS = ["month", "revenue"], [["2025-01-01", 5200], ["2025-02-01", 4100], ["2025-03-01", 6150]]
+WIDE = ["渠道", "本周", "上周"], [["天猫", 128400, 119600], ["京东", 86300, 94100], ["抖音", 73900, 51200]]
+地区 = ["地区", "销售额"], [["华东", 38410], ["华南", 27150], ["华北", 19980]]
+
+
+def check(answer, table, write=as_text):
+    columns, rows = table
+    return check_figures(answer, [Source("tool1", write(columns, rows, len(rows)))])
+
+
+def faults(answer, table, write=as_text):
+    return {figure.fault or "no source" for figure in check(answer, table, write) if not figure.source}
+
+
+@pytest.mark.parametrize("write", [as_text, as_labelled])
+@pytest.mark.parametrize(
+    ("table", "right", "old", "new", "fault"),
+    [
+        (TWO, "North made 41,250.", "41,250", "18,730", "label"),
+        (TWO, "North made 22,520 more than South, 68.8% of the total.", "more", "less", "direction"),
+        (TWO, "North made 22,520 more than South, 68.8% of the total.", "22,520", "22,250", "no source"),
+        (TWO, "North was the best region.", "North", "South", "rank"),
+        (TWO, "Together they made 59,980, or 29,990 on average.", "29,990", "28,990", "no source"),
+        (WEEKS, "Sales fell 20%.", "fell", "rose", "direction"),
+        (WEEKS, "Sales fell from 900 to 720.", "fell", "rose", "direction"),
+        (REGIONS, "North (41,250) led East (26,400).", "North (41,250) led East", "North (26,400) led East", "label"),
+        (REGIONS, "East and South made 26,400 and 18,730 respectively.", "East and South", "South and East", "label"),
+        (REGIONS, "- North: 41,250\n- South: 18,730", "South", "East", "label"),
+        (REGIONS, "## South\n- Sales: 18,730", "South", "East", "label"),
+        (REGIONS, "| Region | Sales | Orders |\n|---|---|---|\n| East | 26,400 | 405 |", "405", "310", "label"),
+        (REGIONS, "| Region | Sales |\n|---|---|\n| East | 26,400 |", "Sales", "Orders", "label"),
+        (REGIONS, "East had the most orders.", "most", "fewest", "rank"),
+        (REGIONS, "East came second in sales.", "second", "third", "rank"),
+        (REGIONS, "North had higher sales than East.", "higher", "lower", "direction"),
+        (MONTHS, "Revenue peaked in March, up 50%.", "up", "down", "direction"),
+        (MONTHS, "February was the weakest month.", "February", "January", "rank"),
+        (MONTHS, "2月收入 4,100 元。", "2月", "3月", "label"),
+        (WIDE, "京东本周 8.63 万，环比下降 8.3%。", "下降", "增长", "direction"),
+        (WIDE, "京东本周 8.63 万。", "8.63", "9.41", "label"),
+        (WIDE, "抖音增长最快。", "抖音", "天猫", "rank"),
+        (地区, "华东比华南多 11,260 元，占 44.9%。", "多", "少", "direction"),
+        (地区, "华北最低，只有 19,980 元。", "最低", "最高", "rank"),
+    ],
+)
+def test_a_right_answer_passes_and_one_edit_makes_it_wrong(table, right, old, new, fault, write):
+    assert faults(right, table, write) == set()
+    assert fault in faults(right.replace(old, new), table, write)
+
+
+@pytest.mark.parametrize(
+    ("table", "answer"),
+    [
+        (REGIONS, "- Widget: 41,250\n- Gadget: 26,400\n- Gizmo: 18,730"),
+        (REGIONS, "Laptops made 41,250, Phones 26,400 and Tablets 18,730."),
+        (地区, "| 产品 | 销售额 |\n|---|---|\n| 产品A | 38,410 |\n| 产品B | 27,150 |\n| 产品C | 19,980 |"),
+        (地区, "手机卖了 38,410 元，电脑 27,150 元，耳机 19,980 元。"),
+    ],
+)
+def test_real_totals_under_invented_labels_are_caught(table, answer):
+    assert [figure.fault for figure in check(answer, table)] == ["label"] * 3
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "北京地铁 1 号线",
+        "We run a 24-hour desk, and were founded in 1998.",
+        "South was not the best region.",
+        "South could be the best region next year.",
+        "Apart from North and East, South sold the most.",
+        "South has the highest margin.",
+        "Sales ranged from 18,730 to 41,250.",
+        "North made 41,250, and the weakest region 18,730.",
+        "城北卖了 41,250。",
+    ],
+)
+def test_where_it_cannot_tell_there_is_no_alarm(answer):
+    assert faults(answer, REGIONS) == set()
+
+
+@pytest.mark.parametrize(
+    "answer", ["It was 107 km.", "The longest run, in Oslo, was 107 km.", "最远的一次是 107 公里。"]
+)
+def test_a_plain_answer_about_one_cell_is_not_doubted(answer):
+    assert faults(answer, (["max(distance)"], [[107]]), as_labelled) == set()
+
+
+def test_a_figure_is_linked_to_its_cell_or_its_arithmetic():
+    cell, difference = check("North made 41,250, which is 22,520 more than South.", TWO)
+    assert cell.cell == "North · sales = 41,250"
+    assert (difference.cell, difference.formula) == ("North · sales; South · sales", "41,250 − 18,730")
+
+
+def test_a_wrong_label_comes_with_both_cells():
+    assert check("North made 18,730.", TWO)[0].cell == "South · sales = 18,730; North · sales = 41,250"
+
+
+def test_any_answer_can_be_held_against_any_table():
+    rng = random.Random(1)
+    cells = ["North", "华东", "2025-01", "2025-02", "Total", "", "NULL", "0", "12", "-3.5", "900", "20%", "1e99", "Q1"]
+    names = ["region", "sales", "cost", "this_week", "last_week", "growth", "month", "budget", "avg_price", ""]
+    words = [
+        *cells,
+        *names,
+        *"rose fell from to than more best second total average of , . ( ) | \n 比 倍 : -".split(" "),
+    ]
+    for _ in range(300):
+        columns = rng.choices(names, k=rng.randint(1, 4))
+        pools = [rng.choice([cells, cells[:2], cells[2:4], cells[6:12]]) for _ in columns]
+        rows = [[rng.choice(pool) for pool in pools] for _ in range(rng.randint(0, 4))]
+        answer = " ".join(rng.choices(words, k=rng.randint(1, 20)))
+        assert all(figure.text in answer for figure in check(answer, (columns, rows)))
