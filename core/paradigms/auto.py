@@ -6,7 +6,7 @@ from core.domain.recipes import SILENT, RecipeRun
 from core.models.parsing.structured import read_route
 from core.models.schemas import route_schema
 from core.paradigms.attachments import answer_with_files, attach_files, earlier_answer, send_earlier_answer
-from core.paradigms.messages import record_commitments, request_text, role_prefix, trimmable, user_message
+from core.paradigms.messages import ROUTER, record_commitments, request_text, role_prompt, trimmable, user_message
 from core.paradigms.plan import plan
 from core.paradigms.react import ensure_answer, react_loop
 from core.paradigms.read_time import read_time
@@ -113,7 +113,7 @@ def _should_follow(past: Precedent, guess: Route) -> bool:
 async def _ask_router(run: Run) -> str | None:
     modes = "\n".join(f"{name}: {paradigm.use_for}" for name, paradigm in PARADIGMS.items())
     instructions = Message("system", prompt_text("router", "system", modes=modes))
-    messages = [*role_prefix(run, "router", instructions), trimmable(request_text(run))]
+    messages = role_prompt(run, "router", instructions, ROUTER, [trimmable(request_text(run))])
     return read_route(await run.ask_role("router", messages, schema=route_schema(list(PARADIGMS))), PARADIGMS)
 
 

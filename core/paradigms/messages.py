@@ -1,7 +1,9 @@
-"""Builds the messages of a prompt from a run's request and context, for every paradigm."""
+"""Builds every role's prompt from a run's request and context. docs/context.md lists who is told what."""
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from core.domain.errors import Halt
 from core.domain.events import Problem, Role, ToolFinished
@@ -10,6 +12,97 @@ from core.models.tool_protocol import history_as_text
 from core.prompts import examples, prompt_message, prompt_text
 from core.runtime.run import Outcome, Run
 from core.tools.invoke import observation
+
+RECENT_TURNS = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """The parts of a run's context that a prompt holds."""
+
+    turns: Literal["all", "recent", "none"] = "recent"  # recent ones are quoted as text
+    summary: bool = True
+    files: Literal["all", "sent", "none"] = "none"  # "sent" are those that came with the request
+    tables: bool = True
+    pictures: bool = False
+    lessons: bool = False
+
+
+ROUTER = View()
+PLANNER = View(files="all", lessons=True)
+REPLANNER = View(files="all")
+EVALUATOR = View(files="sent")
+REFLECTOR = View(turns="none", summary=False)
+TABLE_QUESTION = View(summary=False, lessons=True)
+
+
+def build_prompt(run: Run, opening: Sequence[Message], view: View | None, task: Sequence[Message]) -> list[Message]:
+    """Return the opening, the context in `view`, and the task. What changes least is first, so prefix caches hit."""
+    if view is None:
+        return [*opening, *task]
+    return [
+        *opening,
+        *_summary_messages(run, view),
+        *_history_messages(run, view),
+        *_file_messages(run, view),
+        *_picture_messages(run, view),
+        *_lesson_messages(run, view),
+        *map(trimmable, run.updates),
+        *task,
+    ]
+
+
+def role_prompt(run: Run, role: Role, instructions: Message, view: View, task: Sequence[Message]) -> list[Message]:
+    """Return the prompt of a role other than the executor. A small model is shown the role's examples."""
+    worked = examples(role, run.context.tools) if run.is_small(role) else []
+    return build_prompt(run, [instructions, *worked], view, task)
+
+
+def executor_prompt(run: Run, task: Sequence[Message], *, tools: bool, tables: bool = True) -> list[Message]:
+    """Return the executor's prompt. Its examples depend on the tool protocol, so they are added when it is sent."""
+    tool_rules = prompt_text("executor", "with_tools") if tools and run.tools else ""
+    has_document = any(file.kind == "document" for file in run.context.files)
+    citing = prompt_text("executor", "citing") if has_document else ""
+    instructions = system_message(run, prompt_text("executor", "system"), tool_rules, citing)
+    view = View(turns="all", files="all" if tools else "sent", tables=tables, pictures=True, lessons=True)
+    return build_prompt(run, [instructions], view, task)
+
+
+def _summary_messages(run: Run, view: View) -> list[Message]:
+    if not (view.summary and run.context.summary):
+        return []
+    return [trimmable(prompt_text("executor", "summary", summary=run.context.summary))]
+
+
+def _history_messages(run: Run, view: View) -> list[Message]:
+    if view.turns == "none":
+        return []
+    messages = []
+    for turn in run.context.history:
+        messages += [Message("user", turn.request, "history"), Message("assistant", turn.answer, "history")]
+    return messages if view.turns == "all" else history_as_text(messages[-2 * RECENT_TURNS :])
+
+
+def _file_messages(run: Run, view: View) -> list[Message]:
+    if view.files == "none":
+        return []
+    kinds = ("document", "table") if view.tables else ("document",)
+    shown = [f for f in run.context.files if f.kind in kinds and (view.files == "all" or f.name in run.request.files)]
+    return [prompt_message("executor", "files"), *(trimmable(file.text) for file in shown)] if shown else []
+
+
+def _picture_messages(run: Run, view: View) -> list[Message]:
+    pictures = tuple(file.file for file in run.context.files if file.kind == "picture")
+    if not (view.pictures and pictures):
+        return []
+    return [Message("user", prompt_text("executor", "pictures"), pictures=pictures)]
+
+
+def _lesson_messages(run: Run, view: View) -> list[Message]:
+    listed = "\n".join(f"- {lesson.text}" for lesson in sorted(run.context.lessons, key=lambda one: one.created))
+    if not (view.lessons and listed):
+        return []
+    return [Message("user", prompt_text("executor", "lessons", lessons=listed), "lessons")]
 
 
 def user_message(text: str) -> Message:
@@ -45,61 +138,16 @@ def record_commitments(run: Run, outcome: Outcome) -> None:
         run.updates = tuple(dict.fromkeys([*run.updates, update]))
 
 
-def history_messages(run: Run) -> list[Message]:
-    messages = []
-    for turn in run.context.history:
-        messages += [Message("user", turn.request, "history"), Message("assistant", turn.answer, "history")]
-    return messages
-
-
-def _summary_messages(run: Run) -> list[Message]:
-    return [trimmable(prompt_text("executor", "summary", summary=run.context.summary))] if run.context.summary else []
-
-
-def lesson_messages(run: Run) -> list[Message]:
-    listed = "\n".join(f"- {lesson.text}" for lesson in sorted(run.context.lessons, key=lambda one: one.created))
-    return [Message("user", prompt_text("executor", "lessons", lessons=listed), "lessons")] if listed else []
-
-
-def file_messages(run: Run, *, stored: bool, tables: bool = True) -> list[Message]:
-    """Describe the files that came with the request, and with `stored` the chat's other files too."""
-    kinds = ("document", "table") if tables else ("document",)
-    shown = [f for f in run.context.files if f.kind in kinds and (stored or f.name in run.request.files)]
-    return [prompt_message("executor", "files"), *(trimmable(file.text) for file in shown)] if shown else []
-
-
 def system_message(run: Run, *paragraphs: str) -> Message:
     """Return a system message that ends with the house rules."""
     rules = run.context.instructions and prompt_text("executor", "house_rules", rules=run.context.instructions)
     return Message("system", "\n\n".join(filter(None, [*paragraphs, rules])))
 
 
-def executor_prefix(run: Run, *, tools: bool, tables: bool = True) -> list[Message]:
-    """Return the executor's messages that precede the request. What never changes is first, so prefix caches hit."""
-    files = run.context.files
-    tool_rules = prompt_text("executor", "with_tools") if tools and run.tools else ""
-    citing = prompt_text("executor", "citing") if any(file.kind == "document" for file in files) else ""
-    messages = [system_message(run, prompt_text("executor", "system"), tool_rules, citing)]
-    messages += _summary_messages(run) + history_messages(run) + file_messages(run, stored=tools, tables=tables)
-    if pictures := tuple(file.file for file in files if file.kind == "picture"):
-        messages.append(Message("user", prompt_text("executor", "pictures"), pictures=pictures))
-    return [*messages, *lesson_messages(run), *map(trimmable, run.updates)]
-
-
-def role_prefix(run: Run, role: Role, instructions: Message) -> list[Message]:
-    """Return the first messages for a role other than the executor, with the last two turns quoted as text."""
-    conversation = [*_summary_messages(run), *history_as_text(history_messages(run)[-4:])]
-    return [instructions, *role_examples(run, role), *conversation, *map(trimmable, run.updates)]
-
-
-def role_examples(run: Run, role: Role) -> list[Message]:
-    return examples(role, run.context.tools) if run.is_small(role) else []
-
-
 async def write_answer(run: Run, notes: Sequence[Message] = (), *, preview: bool = True) -> str:
     """Answer the request from the notes, with no tools. If the reply holds no answer, ask once more."""
     tables = not (notes and run.is_small("executor"))  # a small model takes their sample values for results
-    messages = [*executor_prefix(run, tools=False, tables=tables), *notes, user_message(request_text(run))]
+    messages = executor_prompt(run, [*notes, user_message(request_text(run))], tools=False, tables=tables)
     for _ in range(2):
         if answer := (await run.executor_turn(messages, preview=preview)).answer:
             return answer

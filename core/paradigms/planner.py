@@ -4,7 +4,7 @@ from core.domain.events import Asked, Planned, Replanned, Step
 from core.domain.messages import Message
 from core.models.parsing.structured import read_decision, read_steps
 from core.models.schemas import decision_schema, plan_schema
-from core.paradigms.messages import file_messages, lesson_messages, request_text, role_examples, role_prefix, trimmable
+from core.paradigms.messages import PLANNER, REPLANNER, request_text, role_prompt, trimmable
 from core.paradigms.plan_state import MAX_STEPS, InvalidPlan, PlanState, as_json, build_steps
 from core.paradigms.report_arguments import choose_arguments
 from core.prompts import prompt_message, prompt_text, tool_signatures
@@ -44,14 +44,12 @@ async def record_plan(run: Run, plan_state: PlanState) -> None:
 
 async def review(run: Run, plan_state: PlanState, may_adjust: bool) -> tuple[Replanned, list[Step]]:
     """Return the replanner's decision and any new steps. A reply that cannot be used means "continue"."""
-    messages = [
-        Message("system", prompt_text("replanner", "system", tools=tool_signatures(run.tools))),
-        *role_examples(run, "replanner"),
-        *file_messages(run, stored=True),
+    instructions = Message("system", prompt_text("replanner", "system", tools=tool_signatures(run.tools)))
+    task = [
         prompt_message("replanner", "goal", goal=request_text(run)),
-        *map(trimmable, run.updates),
         *(trimmable(plan_state.describe(step)) for step in plan_state.steps),
     ]
+    messages = role_prompt(run, "replanner", instructions, REPLANNER, task)
     decision = read_decision(await run.ask_role("replanner", messages, schema=decision_schema(run.tools, MAX_STEPS)))
     if decision and decision.action == "stop":
         return Replanned("stop", decision.reason), []
@@ -65,13 +63,13 @@ async def review(run: Run, plan_state: PlanState, may_adjust: bool) -> tuple[Rep
 
 def _planner_messages(run: Run) -> list[Message]:
     instructions = Message("system", prompt_text("planner", "system", tools=tool_signatures(run.tools)))
-    given = [*file_messages(run, stored=True), *lesson_messages(run)]
+    given = []
     if past := run.context.precedent:
         steps = "\n".join(f"{number}. {step}" for number, step in enumerate(past.plan, 1))
         given.append(trimmable(prompt_text("planner", "precedent", request=past.request, steps=steps)))
     if run.task_kind == "table_report":
         given.append(prompt_message("planner", "use_report"))
-    return [*role_prefix(run, "planner", instructions), *given, Message("user", request_text(run))]
+    return role_prompt(run, "planner", instructions, PLANNER, [*given, Message("user", request_text(run))])
 
 
 async def _ask_for_steps(run: Run, messages: list[Message], plan_state: PlanState | None = None) -> list[Step] | None:

@@ -9,7 +9,7 @@ from core.domain.events import ToolFinished
 from core.domain.messages import Message
 from core.models.schemas import call_schema
 from core.paradigms.messages import (
-    executor_prefix,
+    executor_prompt,
     findings_messages,
     request_text,
     result_messages,
@@ -31,7 +31,7 @@ async def react(run: Run, notes: Sequence[Message] = (), *, preview: bool = True
 
 async def react_loop(run: Run, task: Sequence[Message], *, preview: bool = False) -> Outcome:
     """Call the model and tools in turn. There is no answer after a loop, the step limit or two unreadable replies."""
-    messages = [*executor_prefix(run, tools=True), *task]
+    messages = executor_prompt(run, task, tools=True)
     results: list[ToolFinished] = []
     times_called: Counter[str] = Counter()
     was_unreadable = False

@@ -7,7 +7,7 @@ from core.domain.errors import Halt
 from core.domain.events import Problem, ToolFinished
 from core.domain.messages import ToolCall
 from core.domain.recipes import RecipeRun, SavedCall
-from core.paradigms.messages import executor_prefix, findings_messages, request_text, trimmable, user_message
+from core.paradigms.messages import executor_prompt, findings_messages, request_text, trimmable, user_message
 from core.paradigms.report_commentary import comment_on
 from core.prompts import prompt_message
 from core.recipes.binding import rebound
@@ -48,10 +48,6 @@ async def _write(run: Run, calls: Sequence[SavedCall], results: Sequence[ToolFin
     for call, result in zip(calls, results, strict=True):
         arguments = json.dumps({name: value for name, value in call.arguments.items() if value}, ensure_ascii=False)
         findings.append(trimmable(f"{call.tool} {arguments}\n{observation(result.outcome, result.output)}"))
-    messages = [
-        *executor_prefix(run, tools=False, tables=not findings),
-        prompt_message("executor", "recipe"),
-        *findings_messages(findings),
-        user_message(request_text(run)),
-    ]
+    task = [prompt_message("executor", "recipe"), *findings_messages(findings), user_message(request_text(run))]
+    messages = executor_prompt(run, task, tools=False, tables=not findings)
     return (await run.executor_turn(messages, preview=True)).answer

@@ -11,12 +11,12 @@ from core.models.parsing.structured import read_verdict
 from core.models.schemas import verdict_schema
 from core.models.window import excerpt
 from core.paradigms.messages import (
-    file_messages,
+    EVALUATOR,
+    REFLECTOR,
     record_commitments,
     request_text,
     result_messages,
-    role_examples,
-    role_prefix,
+    role_prompt,
     system_message,
     trimmable,
 )
@@ -87,13 +87,13 @@ async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
     if faults := (await run.check(draft.answer, number)).faults:
         return Judged(number, 0, describe_faults(faults), False, faults)
     instructions = system_message(run, prompt_text("evaluator", "system", pass_score=f"{run.limits.pass_score:g}"))
-    messages = role_prefix(run, "evaluator", instructions) + file_messages(run, stored=False)
-    messages.append(prompt_message("evaluator", "request", request=request_text(run)))
+    task = [prompt_message("evaluator", "request", request=request_text(run))]
     if draft.results:
-        messages += [prompt_message("evaluator", "evidence"), *result_messages(draft.results)]
+        task += [prompt_message("evaluator", "evidence"), *result_messages(draft.results)]
     if any(result.report for result in draft.results):
-        messages.append(prompt_message("evaluator", "follows_report"))
-    messages.append(trimmable(prompt_text("evaluator", "answer", answer=draft.answer)))
+        task.append(prompt_message("evaluator", "follows_report"))
+    task.append(trimmable(prompt_text("evaluator", "answer", answer=draft.answer)))
+    messages = role_prompt(run, "evaluator", instructions, EVALUATOR, task)
     for _ in range(2):
         if verdict := read_verdict(await run.ask_role("evaluator", messages, schema=verdict_schema())):
             score, reason = verdict
@@ -105,13 +105,12 @@ async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
 
 
 async def _reflect(run: Run, draft: Outcome, verdict: Judged, outage: bool) -> Reflected:
-    messages = [
-        Message("system", prompt_text("reflector", "system")),
-        *role_examples(run, "reflector"),
+    task = [
         prompt_message("reflector", "request", request=request_text(run)),
         trimmable(prompt_text("reflector", "answer", answer=draft.answer)),
         trimmable(prompt_text("reflector", "critique", critique=verdict.reason)),
     ]
+    messages = role_prompt(run, "reflector", Message("system", prompt_text("reflector", "system")), REFLECTOR, task)
     text = excerpt((await run.ask_role("reflector", messages)).strip(), LESSON_TOKENS)
     if text in (example.text for example in examples("reflector")):  # a small model may copy one
         text = ""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from core.domain.events import Drafted, Report, ToolFinished
 from core.domain.messages import Message
-from core.paradigms.messages import user_message
+from core.paradigms.messages import build_prompt, user_message
 from core.prompts import examples, prompt_text
 from core.routing.patterns import any_of
 from core.runtime.run import Outcome, Run
@@ -26,11 +26,8 @@ CLAIMS = {
 async def comment_on(run: Run, report: Report, results: Sequence[ToolFinished]) -> Outcome:
     language = language_wanted(run.request.text, run.request.language)
     worked = examples("executor", [language], "commentary_examples")
-    messages = [
-        Message("system", prompt_text("executor", f"commentary_{language}")),
-        *worked,
-        user_message(report.findings),
-    ]
+    instructions = Message("system", prompt_text("executor", f"commentary_{language}"))
+    messages = build_prompt(run, [instructions, *worked], None, [user_message(report.findings)])
     reply = (await run.ask_executor(messages, max_tokens=MAX_TOKENS)).answer.strip()
     sentence = FIRST_SENTENCE.match(reply)
     comment = sentence[0] if sentence else ""

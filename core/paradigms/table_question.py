@@ -12,10 +12,10 @@ from core.domain.messages import Message, ToolCall
 from core.files.queries.empty_results import NOTHING_MATCHED
 from core.files.queries.mentions import terms
 from core.files.queries.respelling import respelled
-from core.models.tool_protocol import Turn, history_as_text
+from core.models.tool_protocol import Turn
 from core.paradigms.messages import (
-    history_messages,
-    lesson_messages,
+    TABLE_QUESTION,
+    build_prompt,
     request_text,
     system_message,
     trimmable,
@@ -84,15 +84,13 @@ def _opening(run: Run) -> list[Message]:
     tables = [file for file in run.context.files if file.tables]
     sent = [file for file in tables if file.name in run.request.files]
     pattern = query_pattern(run.request.text)
-    return [
-        system_message(run, prompt_text("executor", "table_system")),
-        *examples("executor", group="table_examples"),
-        *history_as_text(history_messages(run)[-4:]),
-        *lesson_messages(run),
+    instructions = system_message(run, prompt_text("executor", "table_system"))
+    task = [
         *([user_message(pattern)] if pattern else []),
         *(trimmable(file.text) for file in sent or tables),
         user_message(request_text(run)),
     ]
+    return build_prompt(run, [instructions, *examples("executor", group="table_examples")], TABLE_QUESTION, task)
 
 
 async def _try_queries(run: Run, opening: Sequence[Message]) -> list[QueryAttempt]:
