@@ -132,6 +132,7 @@ class Settings(BaseSettings):
     taotoken_base_url: Url = ""
     taotoken_api_key: SecretStr = SecretStr("")
     model: str = ""
+    models: Annotated[list[str], NoDecode, BeforeValidator(_split_list)] = []
     model_planner: str = ""
     model_replanner: str = ""
     model_executor: str = ""
@@ -225,6 +226,11 @@ class Settings(BaseSettings):
             return read_config(read_text(self.mcp_config), {**read_env_file(ENV_FILE), **os.environ})
         except (BadFile, ValueError) as error:
             raise SettingsError(f"MCP_CONFIG: {error}") from None
+
+    @property
+    def model_choices(self) -> list[str]:
+        """The names that people may choose, with the default first. A local model leaves no choice."""
+        return list(dict.fromkeys([self.model_executor or self.model, *self.models])) if self.endpoint else []
 
     def with_model(self, name: str) -> "Settings":
         """Return these settings with one model in every role: the endpoint's, or else a local one."""

@@ -11,6 +11,7 @@ from bot.commands import (
     files,
     history,
     lessons,
+    model_choice,
     people,
     recipes,
     review,
@@ -68,6 +69,7 @@ COMMANDS: dict[str, Callable[[AppContext, Caller, UserMessage], Awaitable[ChatMe
     "watch": recipes.watch,
     "schedules": lambda app, caller, _: schedules.schedules_page(app, caller, 1),
     "files": lambda app, caller, _: files.files_page(app, caller, 1),
+    "model": model_choice.model,
     "settings": chat_settings.settings,
     "invite": people.invite,
     "revoke": people.revoke,
@@ -97,6 +99,7 @@ PAGES = {
 # These check the presser's right themselves.
 BUTTONS = {
     "set": chat_settings.press,
+    "model": model_choice.press,
     "delete_file": files.press_delete,
     "history": history.press,
     "erase": lessons.press_erase,

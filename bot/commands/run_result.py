@@ -24,9 +24,10 @@ async def final_message(store: SqliteStore, trajectory: Trajectory) -> tuple[int
     if request.schedule_draft:
         return trajectory.record.id, await model_reading(store, trajectory, request.schedule_draft)
     if request.comparison:
-        records = [await store.runs.by_origin(f"{request.comparison}:{mode}") for mode in COMPARED]
+        variants = request.compared_models or COMPARED
+        records = [await store.runs.by_origin(f"{request.comparison}:{variant}") for variant in variants]
         runs = [Trajectory(record, await store.runs.events(record.id)) for record in records if record]
-        if len(runs) < len(COMPARED) or not all(run.finished for run in runs):
+        if len(runs) < len(variants) or not all(run.finished for run in runs):
             return None
         return runs[-1].record.id, comparison(runs, t)
     if is_silent(trajectory):

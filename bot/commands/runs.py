@@ -18,6 +18,7 @@ OUTAGES = ("model_error", "tool_failure", "timeout", "budget", "stale")  # a ret
 
 async def build_request(app: AppContext, caller: Caller, message: UserMessage, mode: str | None) -> Request:
     chat = await app.store.chats.settings(caller.chat)
+    is_listed = chat.model in app.settings.model_choices
     return Request(
         text=message.text,
         quote=message.quote,
@@ -32,6 +33,8 @@ async def build_request(app: AppContext, caller: Caller, message: UserMessage, m
         origin=caller.origin,
         message=caller.message,
         mode=mode or chat.mode,
+        model=chat.model if is_listed else "",
+        unlisted_model="" if is_listed else chat.model,
         zone=chat.zone or app.settings.timezone,
         progress=chat.progress or app.settings.progress,
         approve_plan=chat.plan_approval == "on",

@@ -46,6 +46,7 @@ async def ask(
         names = await attach(app.store, caller, files, display)
         request = await build_request(app, caller, UserMessage(text, files=names), mode)
         request = replace(request, conversation=False, approve_plan=False, chat_files=not files)
+        request = replace(request, model="", unlisted_model="")  # /model in the chat must not overrule --model
         trajectory = await run_alone(app, session, display, request)
         made = [str(file.path) for file in await generated_files(app.store, trajectory)]
     finished, warnings = trajectory.finished, notices(trajectory, caller.t)

@@ -89,6 +89,8 @@ async def _score_model(
         caller = await session.caller()
         template = replace(
             await build_request(app, caller, UserMessage(""), None),
+            model="",
+            unlisted_model="",
             conversation=False,
             attended=False,
             approve_plan=False,

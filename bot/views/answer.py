@@ -51,6 +51,8 @@ def notices(trajectory: Trajectory, t: Translator) -> list[str]:
     finished = trajectory.finished
     assert finished
     lines = _stop_warnings(trajectory, finished, t) + _call_warnings(trajectory, finished, t)
+    if unlisted := trajectory.record.request.unlisted_model:
+        lines.append(t("model.gone", name=unlisted))
     if finished.stop_reason != "handed_over":
         lines = [f"⚠ {line}" for line in lines]
     if not finished.answer:
@@ -121,7 +123,8 @@ def _listed(results: list[tuple[str, str]]) -> list[str]:
 
 
 def comparison(runs: Sequence[Trajectory], t: Translator) -> ChatMessage:
-    pieces: list[str | Span] = [Span(t("compare.title"), "bold")]
+    title = "model.compared" if runs[0].record.request.compared_models else "compare.title"
+    pieces: list[str | Span] = [Span(t(title), "bold")]
     for run in runs:
         pieces += [f"\n{_run_name(run, t)} · {_score(run, t)} · {totals(run, t)}"]
     for run in runs:
@@ -132,7 +135,9 @@ def comparison(runs: Sequence[Trajectory], t: Translator) -> ChatMessage:
 
 
 def _run_name(run: Trajectory, t: Translator) -> str:
-    return f"{t(f'mode.{run.record.request.mode}')} #{run.record.id}"
+    request = run.record.request
+    name = request.model if request.compared_models else t(f"mode.{request.mode}")
+    return f"{name} #{run.record.id}"
 
 
 def _score(run: Trajectory, t: Translator) -> str:

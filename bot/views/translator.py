@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from core.domain.events import Problem
 from core.languages import strings
 
-FILES = ("chat", "trace", "setup", "schedules", "steps", "recipes")
+FILES = ("chat", "control", "trace", "setup", "schedules", "steps", "recipes")
 
 
 @dataclass(frozen=True)

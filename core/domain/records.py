@@ -37,6 +37,8 @@ class Request:
     chat_files: bool = True  # the chat's other files may be used too
     files_chat: str = ""  # the chat that holds its files, if that is not its own
     mode: str = "auto"
+    model: str = ""  # for every role; empty: as the settings have it
+    unlisted_model: str = ""  # the chat's choice, which could not be used because MODELS no longer has it
     language: str = "en"  # of the interface
     zone: str = "UTC"
     progress: str = "card"
@@ -51,6 +53,7 @@ class Request:
     conversation: bool = True
     attended: bool = True  # someone is there to answer and approve
     comparison: str | None = None  # names the runs that are shown side by side
+    compared_models: tuple[str, ...] = ()  # theirs, if the comparison is of models and not of modes
     expected: str = ""  # the answer to score it against, which no model sees
     schedule: int | None = None  # the id of the schedule that started it
     schedule_draft: int | None = None  # the text is only a time to read, for this schedule that is not set yet

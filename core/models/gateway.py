@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -64,6 +65,19 @@ class Gateway:
         self.profiler = Profiler(self.model_profile, self.context_tokens)
         self._long_thinkers: set[str] = set()
         self._refuse_tools: set[str] = set()
+
+    def using(self, name: str, *, compared: bool = False) -> "Gateway":
+        """Return a gateway with this model in every role. It shares the backend, and what is learnt about models.
+
+        Models that are `compared` get the usual evaluator, so that their scores are on one scale, and no fallback.
+        """
+        if not name or isinstance(self.backend, LocalModel):
+            return self
+        chosen = copy(self)
+        kept = {role: model for role, model in self.roles.items() if compared and role == "evaluator"}
+        chosen.roles = dict.fromkeys(self.roles, ModelName(name, "MODELS")) | kept
+        chosen.fallback = None if compared else self.fallback
+        return chosen
 
     def profile(self, role: Role) -> ModelProfile:
         """Return the profile of the role's model, or else the executor's. It can change until `ready` returns."""

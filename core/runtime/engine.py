@@ -71,7 +71,8 @@ class Engine:
         """Queue several runs of one request: all of them, or none if Declined is raised."""
         known = [await self._runs.by_origin(request.origin) if request.origin else None for request in requests]
         if not any(known):
-            await self._admit(requests[0], len(requests))
+            for request in requests:  # their models may have different windows
+                await self._admit(request, len(requests))
         records = [
             record or await self._runs.create(request, self.worker)
             for record, request in zip(known, requests, strict=True)
@@ -80,9 +81,10 @@ class Engine:
         return records
 
     async def _admit(self, request: Request, runs: int) -> None:
-        await self._services.models.ask_endpoint()
+        models = self._services.for_request(request).models
+        await models.ask_endpoint()
         # The task and the house rules are never cut to fit, and need room beside them for results and the answer.
-        room = self._services.models.profile("executor").window * 2 // 3
+        room = models.profile("executor").window * 2 // 3
         with suppress(Halt):  # the run itself reports house rules that cannot be read
             room -= estimate(self._services.instructions())
         if (size := estimate(request.text + request.quote)) > room:
@@ -219,7 +221,8 @@ class Engine:
 
     async def _execute(self, journal: Journal) -> Finished | None:
         """Run the paradigm and return how it ended, or None if it waits for a person."""
-        await self.ready()
+        await journal.services.models.ready()
+        await journal.services.tools.ready()
         journal.start_clock()  # a first download is not the run's time
         record = journal.trajectory.record
         if finished := journal.trajectory.finished:
@@ -229,7 +232,7 @@ class Engine:
         if record.request.cannot_start:
             return Finished("", "stale", record.request.cannot_start)
         try:
-            async with asyncio.timeout(self._services.run_timeout - journal.trajectory.seconds):
+            async with asyncio.timeout(journal.services.run_timeout - journal.trajectory.seconds):
                 outcome = await self._paradigm(Run(journal, await prepare(journal)))
         except Waiting:
             return None

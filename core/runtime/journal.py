@@ -24,7 +24,7 @@ def digest(*values: Any) -> str:
 
 class Journal:
     def __init__(self, services: Services, record: RunRecord, events: list[Event]) -> None:
-        self.services = services
+        self.services = services.for_request(record.request)
         self.trajectory = Trajectory(record, events)
         self._recorded: dict[tuple[str, type], Event] = {(event.key, type(event)): event for event in events}
         self._unwritten: list[tuple[Event, str]] = []

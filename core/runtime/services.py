@@ -1,11 +1,12 @@
 """The storage, models, tools, front end and limits that every run uses."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from core.domain.events import Asked, Event, Limits
 from core.domain.ports import Store
+from core.domain.records import Request
 from core.domain.trajectory import Trajectory
 from core.models.gateway import Gateway
 from core.tools.toolbox import Toolbox
@@ -41,6 +42,10 @@ class Services:
     policy: Policy
     instructions: Callable[[], str] = str  # reads the house rules
     planning_modes: tuple[str, ...] = ()  # the paradigms that call the planner
+
+    def for_request(self, request: Request) -> "Services":
+        """Return the services with the model that was chosen for the request."""
+        return replace(self, models=self.models.using(request.model, compared=bool(request.compared_models)))
 
     @property
     def run_timeout(self) -> float:

@@ -15,6 +15,7 @@ class ChatSettings:
     zone: str = ""
     progress: str = ""
     plan_approval: str = "off"
+    model: str = ""
 
 
 class ChatTable(SqlTable):
