@@ -21,6 +21,7 @@ from core.domain.events import Figure
 MAX_CELLS = 50  # with one value, that are looked at
 MAX_TABLES = 6  # that one figure may be worked out from
 MAX_SEARCHES = 300  # for arithmetic, in one answer
+MAX_WIDE_SEARCHES = 40
 MANY_ROWS = 60
 MAX_GIVEN = 10  # numbers of the request and of prose results that a figure may be worked out from
 SHORT_TEXT = 1500  # characters of each that they are taken from
@@ -34,7 +35,7 @@ class Binder:
         self.prose = [each for each in sources if each.label not in self.with_tables]
         self.given = list(islice(_numbers_given(self.prose), MAX_GIVEN))
         self.has_only_tables = bool(tables) and not any(each.is_result for each in self.prose)
-        self.searches = 0
+        self.searches = self.wide_searches = 0
 
     def judge(self, token: Token, clause: Clause, cell: Cell) -> Verdict:
         return judge(token, clause, cell, self.rivals(cell.table))
@@ -113,7 +114,8 @@ class Binder:
         if prose or (backers and not token.cells and not figure.is_percent and not figure.is_doubtful):
             token.quantity = _as_quantity(figure, (prose or backers)[0].label)
             return Figure(text, token.quantity.source)
-        if search and (derivations := search.widely()):
+        self.wide_searches += 1
+        if search and self.wide_searches <= MAX_WIDE_SEARCHES and (derivations := search.widely()):
             return self._as_derived(token, clause, derivations)
         if backers and (figure.is_precise or figure.is_bound):
             return Figure(text, backers[0].label)

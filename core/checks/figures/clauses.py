@@ -82,6 +82,8 @@ class Clause:
         if self.before and not self.before[0].figures and self.tokens[0].role in ("comma", "colon"):
             is_new_subject = "label" in self.roles  # otherwise it goes on: "青菜涨幅最大，达 30%"
             opening = [] if is_new_subject else self.before[0].tokens
+        if self.tokens[0].role == "close":
+            opening = next((clause.tokens for clause in self.before if not clause.is_aside), [])
         return [*opening, *(closing.tokens if closing and is_cut else ())]
 
     @property

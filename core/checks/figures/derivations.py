@@ -149,6 +149,9 @@ class Search:
     def _within(self, table: Table, is_wide: bool) -> Iterator[Derivation]:
         subjects, measures = Subjects(self.token, self.clause, table, is_wide), self._measures(table)
         combined = table.combinations(measures)
+        for whole in table.row_total:
+            shares = (each for part in measures for each in table.combinations([part, whole])[:1])
+            combined += [whole, *shares]
         compared = [*measures, *table.used]
         if self.figure.is_multiple:
             compared += [each for each in combined if each.operation == "ratio" and each.uses(self._meant(table))]
@@ -185,7 +188,7 @@ class Search:
             yield Derivation(total.value, "total", total, lead=lead)
             return
         values = [cell.value for cell in table.cells(measure, total.selection)]
-        if len(values) < 2:
+        if len(values) < 2 and measure not in table.row_total:
             return
         yield Derivation(total.value, "total", total, trend=total.value * measure.is_change)
         summaries = {"max − min": max(values) - min(values)} if self.roles & {"change", "unnamed"} else {}

@@ -5,7 +5,6 @@ from statistics import fmean
 
 from core.checks.figures.clauses import SIGNS, Clause, Token, labels_in
 from core.checks.figures.naming import named_measures
-from core.checks.figures.ranks import ENDS
 from core.checks.figures.series import measures_meant, periods_compared, series_meant
 from core.checks.figures.tables import Measure, Selection, Table, shown
 from core.checks.figures.vocabulary import find_phrases, listed, phrase_of, topics
@@ -25,9 +24,12 @@ def wrong_direction(clause: Clause, tables: Sequence[Table]) -> str:
     readings = list(_from_and_to(clause)) if word.role in ("rise", "fall") else []
     for table in () if readings else tables:
         if word.role in ("more", "less"):
-            readings += _comparisons(table, clause, word)
-        elif not clause.roles & ENDS.keys() or any(table.dimensions):
+            is_share = "share" in clause.roles and not any(each.is_rate for each in measures_meant(table, clause))
+            readings += [] if is_share else _comparisons(table, clause, word)
+        else:
             readings += _trends(table, clause)
+    if not readings and word.role in ("more", "less") and not _is_about_merit(clause, word):
+        readings = list(_between_figures(clause, word))
     is_wrong = readings and all(change * SIGNS[word.role] < 0 for change, _ in readings)
     return readings[0][1] if is_wrong else ""
 
@@ -59,6 +61,33 @@ def _from_and_to(clause: Clause) -> Iterator[Reading]:
             values = [(each.sign or 1) * each.value for each in (was.figure, now.figure)]
             if 0.02 < abs(values[1] / values[0]) < 50:
                 yield values[1] - values[0], " → ".join(map(shown, values))
+
+
+def _between_figures(clause: Clause, word: Token) -> Iterator[Reading]:
+    """Read "41%, above the industry's 34%", which needs no table."""
+    following = [each for each in clause.after[:1] if each.is_baseline or each.is_aside]
+    later = [token for each in (clause, *following) for token in each.figures if token.start > word.end]
+    # In "20% higher than last year's 30%" the figure beside the word is the difference.
+    if clause.figures and clause.is_beside_direction(clause.figures[0]):
+        return
+    if clause.figures and clause.text.isascii():  # "the higher rate, at 12%" compares with no figure
+        return
+    if len(later) != 1 or not _is_a_level(later[0]) or clause.is_baseline:
+        return
+    for token in clause.sentence.figures:
+        if token.start < word.start and token.is_percent == later[0].is_percent and _is_a_level(token):
+            ours, theirs = (each.quantity.value for each in (token, later[0]) if each.quantity)
+            if theirs and 0.2 < ours / theirs < 5:
+                yield ours - theirs, f"{shown(ours)}; {shown(theirs)}"
+
+
+def _is_a_level(token: Token) -> bool:
+    """Whether a figure is known to be right, and is not itself the size of a difference."""
+    if not token.figure or not token.quantity or token.figure.is_points or token.figure.sign:
+        return False
+    if token.derivation:
+        return token.derivation.kind not in ("difference", "growth")
+    return not _is_a_change(token)
 
 
 def _has_subject(table: Table, clause: Clause) -> bool:

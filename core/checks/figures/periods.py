@@ -23,6 +23,8 @@ class Period(NamedTuple):
 def period_of(label: str, column: str = "", is_monthly: bool = False) -> Period | None:
     """Read a label. The column's name tells month 3 from week 3, and `is_monthly` that a date stands for its month."""
     if label.isdecimal() and len(label) <= 2:
+        if any(word in column.lower() for word in ("hour", "小时", "时段")):
+            return _hour(int(label))
         form = next((form for word, form in _NUMBERED.items() if word in column.lower()), "{}")
         label = form.format(int(label))
     if found := _DATE.fullmatch(label):
@@ -71,6 +73,11 @@ def _date(year: int, month: int, day: int) -> Period | None:
     for name in split(section("periods")["months"][month - 1]):
         names += [form for end in endings for form in (f"{name} {day}{end}", f"{day}{end} {name}") if name.isascii()]
     return Period((year, month, day), (*names, f"{month}月{day}日", f"{month}月{day}号", f"the {day}{endings[1]}"))
+
+
+def _hour(hour: int) -> Period:
+    clock = f"{(hour - 1) % 12 + 1}{'am' if hour < 12 else 'pm'}"
+    return Period((hour,), (f"{hour}点", f"{hour}时", f"{hour}:00", clock))
 
 
 def _part_of_year(year: int, number: int, kind: str) -> Period:

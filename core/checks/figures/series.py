@@ -55,10 +55,12 @@ def measures_meant(table: Table, clause: Clause) -> list[Measure]:
         named = named_measures(table, clause.before[0].topics)  # "By revenue, North is first"
     stated = [each.measure for each in quantities_with(clause, table) if each.measure][:1]
     is_rate = bool(clause.roles & {"rate", "average"}) or not clause.topics.isdisjoint(("basket", "margin"))
+    is_own = bool(clause.figures) or any(each.is_aside for each in clause.after[:1])
     if stated and (not named or stated[0].uses(named)):
-        if stated[0].parts and not named and not is_rate and clause.figures and clause.roles & PLACES:
-            return [*stated, *stated[0].parts]
-        return stated if stated[0].operation or not is_rate or stated[0].is_rate else [*stated, *table.used]
+        if is_rate and not stated[0].is_rate:
+            return [*stated * is_own, *table.used]
+        is_loose = stated[0].parts and not named and not is_rate and (not is_own or bool(clause.roles & PLACES))
+        return [*stated, *stated[0].parts] if is_loose else stated
     if is_rate and not any(measure.is_rate for measure in named):
         rates = [each for each in (*table.measures, *table.used) if each.is_rate]
         return [each for each in rates if each.uses(named)] if named else rates
@@ -75,7 +77,7 @@ def measures_meant(table: Table, clause: Clause) -> list[Measure]:
 def series_meant(table: Table, at: int, clause: Clause, is_change: bool) -> Iterator[Series]:
     measures, selection = measures_meant(table, clause), clause.selection(table)
     if is_change:
-        yield from _changes(table, at, measures, selection)
+        yield from _changes(table, at, measures, selection, bool(clause.roles & {"fastest", "slowest"}))
         return
     is_vague = not named_measures(table, clause.topics) and not quantities_with(clause, table)
     if is_vague and table.time is not None and clause.roles & {"highest", "fastest", "slowest"}:
@@ -92,14 +94,17 @@ def _scopes(table: Table, at: int, clause: Clause, selection: Selection) -> list
     return scopes
 
 
-def _changes(table: Table, at: int, measures: list[Measure], rows: Selection) -> Iterator[Series]:
+def _changes(
+    table: Table, at: int, measures: list[Measure], rows: Selection, is_relative: bool = False
+) -> Iterator[Series]:
     for measure in (*table.measures, *table.used):
         if measure.is_change or measure.operation in ("difference", "growth"):
             yield Series(measure.name, table.totals_by(at, measure, rows), measure, True)
     if table.time is None:
         return
     for measure in (each for each in measures if not each.is_change):
-        for operation, name in (("difference", f"Δ {measure.name}"), ("growth", f"Δ% {measure.name}")):
+        for operation in ("growth",) if is_relative else ("difference", "growth"):
+            name = f"Δ% {measure.name}" if operation == "growth" else f"Δ {measure.name}"
             if at == table.time:
                 totals = table.totals_by(at, measure, rows)
                 steps = pairwise(label for label in table.dimensions[at].labels if label in totals)

@@ -60,8 +60,10 @@ class Subjects:
             labels = dimension.labels
             for size in range(2, min(len(labels), FEW_ROWS)):
                 yield from (labels[:size], labels[-size:])
-        if self.is_wide and dimension.periods and len(dimension.labels) <= 2 * FEW_ROWS:  # quarters, from months
-            yield from (dimension.labels[first : first + 3] for first in range(0, len(dimension.labels), 3))
+        if (
+            self.is_wide and dimension.periods and len(dimension.labels) <= 2 * FEW_ROWS
+        ):  # such as a quarter, from months
+            yield from (dimension.labels[first : first + 3] for first in range(len(dimension.labels)))
 
     def _unnamed(self, at: int) -> Iterator[Sequence[str]]:
         """Yield the rows that words such as "the top three", "the rest" and "it" may point at."""

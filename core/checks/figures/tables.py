@@ -20,6 +20,7 @@ from core.text.numbers import BARE, SCALES, UNITS, Unit
 
 Selection = tuple[frozenset[str], ...]  # the labels wanted in each dimension. None at all means every one
 
+MAX_ROWS = 2000  # later ones back figures as prose does
 MAX_COLUMNS = 40
 MAX_LIKE_RATIO = 300  # two columns that differ more in size are taken to be in different units
 _NUMBER = re.compile(r"([-+−]?)[$€£¥]?(\d[\d,]{0,30}(?:\.\d+)?(?:e[-+]?\d\d?)?) ?(%|[万亿MB]|)元?")
@@ -181,6 +182,19 @@ class Table:
     def label_topics(self) -> frozenset[str]:
         return topics(" | ".join(dimension.name for dimension in self.dimensions))
 
+    @cached_property
+    def row_total(self) -> list[Measure]:
+        """The sum of all the columns, as a measure, where there are several of one kind."""
+        parts = [each for each in self.measures if not each.is_rate and not each.is_change]
+        if len(parts) < 3 or len({len(each.cells) for each in parts}) > 1:
+            return []
+        tops = [each.sizes[-1] for each in parts]
+        total = Measure(" + ".join(each.name for each in parts))
+        for cells in zip(*(each.cells for each in parts), strict=True):
+            value = sum(cell.value for cell in cells)
+            total.cells.append(Cell(self, total, total.name, cells[0].labels, value, cells[0].is_total))
+        return [total] if max(tops) <= MAX_LIKE_RATIO / 10 * min(tops) else []
+
     def narrowed(self, selection: Selection, at: int, labels: Collection[str]) -> Selection:
         """Return the selection with other labels in one dimension, and none in those that name the same rows."""
         is_key = self.dimensions[at].is_key
@@ -245,7 +259,8 @@ def _operations(first: Measure, second: Measure) -> tuple[str, ...]:
     if "budget" in first.topics - second.topics:
         return ("ratio",)
     is_first = first.name < second.name  # of the two orders, where order makes no difference
-    is_price = any(each.is_rate or not each.topics.isdisjoint(("price", "cost", "pay")) for each in (first, second))
+    prices = {"price", "cost", "pay"}
+    is_price = any(each.is_rate or each.may_be_percent or each.topics & prices for each in (first, second))
     found = ["ratio", *["product"] * (is_first and is_price)]
     sizes = sorted((first.sizes[-1], second.sizes[-1]))
     if sizes[1] <= MAX_LIKE_RATIO * sizes[0] and (first.is_rate == second.is_rate or sizes[1] <= 10 * sizes[0]):
@@ -259,7 +274,7 @@ def shown(value: float) -> str:
 
 def read_table(grid: Grid, table: Table, echoes: Collection[float]) -> Table:
     """Fill an empty table from a grid. A number in `echoes` only repeats the call, and makes no cell."""
-    header, *rows = (row[:MAX_COLUMNS] for row in grid)
+    header, *rows = (row[:MAX_COLUMNS] for row in grid[: MAX_ROWS + 1])
     columns = list(zip(*rows, strict=True))
     numeric = [at for at, column in enumerate(columns) if _holds_numbers(header[at], column, len(header))]
     if len(numeric) == len(header) > 1 and len(rows) > 1 and "group by" in table.query.lower():
