@@ -109,7 +109,7 @@ class Binder:
         if source := self._in_a_label(text):
             return Figure(text, source)
         is_no_claim = is_threshold(figure, clause) or (self.has_only_tables and is_proposal(figure, clause))
-        if misplaced and not (is_no_claim or _is_excused(figure, prose)):
+        if misplaced and not ((is_no_claim and figure.is_round) or _is_excused(figure, prose)):
             return Figure(text, "", "label", self._contrast(token, clause, misplaced[0]))
         if prose or (backers and not token.cells and not figure.is_percent and not figure.is_doubtful):
             token.quantity = _as_quantity(figure, (prose or backers)[0].label)

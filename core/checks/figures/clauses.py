@@ -122,7 +122,8 @@ class Clause:
         if self.is_aside and earlier and earlier[0] is self.before[0] and not earlier[0].is_baseline:
             return earlier[0].named(dimension)
         if self.is_aside and earlier and earlier[0] is self.before[0]:
-            return [*earlier[0].named(dimension), *earlier[0].earlier_subjects(dimension)]
+            is_attached = earlier[0].tokens[-1].labels and not earlier[0].is_comparison
+            return [*earlier[0].named(dimension), *([] if is_attached else earlier[0].earlier_subjects(dimension))]
         main = [clause for clause in earlier if not clause.is_comparison and not clause.is_aside]
         nearest = earlier[:1] if self.tokens[0].role in ("colon", "breaks", "joins") or self.is_aside else []
         found = [label for clause in (*main[:1], *nearest, *main[-1:]) for label in clause.named(dimension)]

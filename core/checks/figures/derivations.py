@@ -24,6 +24,7 @@ from core.checks.figures.vocabulary import topics
 
 MAX_LUCK = 0.15  # the chance that a wrong figure of this precision would match
 MAX_LUCK_IF_UNSURE = 0.6  # where nothing suggests what the figure should have been
+EXACT_FROM = 500  # a round figure this large is seldom hit exactly by luck
 NEIGHBOURHOOD = 0.25  # around a figure, in which rival values are counted
 MAX_MEASURES = 6
 MAX_NEARBY = 5  # figures
@@ -44,6 +45,8 @@ class Search:
         self.token, self.figure, self.clause, self.sentence = token, token.figure, clause, clause.sentence
         self.tables, self.given = tables, given
         self.roles = clause.roles | clause.main.roles | {token.role for token in clause.around}
+        if clause.tokens[0].role == "to":  # "the gap went from 600 to 1,800"
+            self.roles = self.roles | {role for each in clause.before[:2] for role in each.roles & CHANGES}
         ways = {SIGNS[role] for role in clause.roles & SIGNS.keys()}
         self.way = self.figure.sign or (ways.pop() if len(ways) == 1 else 0)
         self.is_near_miss = False
@@ -75,6 +78,10 @@ class Search:
         wide = [*near, *(each for table in self.tables for each in self._within(table, is_wide=True))]
         wide += self._across(is_wide=True)
         wide = [each for each in wide if self._is_near(each, NEIGHBOURHOOD)]
+        if self.figure.value >= EXACT_FROM and not self.figure.is_percent:
+            exact = [each for each in wide if math.isclose(abs(each.value), self.figure.value)]
+            if found := [each for each in exact if self._suits_the_words(each) or each in near]:
+                return found
         suited = [each for each in wide if self._suits_the_words(each)]
         if found := self._unless_lucky(suited, most):
             return found
@@ -114,22 +121,21 @@ class Search:
         if is_between_measures and derivation.first.table and derivation.first.measure in derivation.first.table.used:
             return True
         if kind == "growth":
+            if self.figure.sign or self.clause.roles & CHANGES:
+                return True
             is_likely = bool(derivation.trend or self.sentence.roles & CHANGES)
-            return (is_change or is_likely) and not (
-                self.clause.roles & {"share", "rate"} and not self.clause.roles & CHANGES and not self.figure.sign
-            )
+            return is_likely and not self.clause.roles & {"share", "rate"}
         if kind == "difference":
             return is_change or is_between_measures or "unnamed" in roles or self.figure.margin < 0.003
         if kind == "margin":
             return "rate" in roles or (is_between_measures and "share" not in roles and not is_change)
         if kind in FRACTIONS and self.figure.is_percent:
             is_named_so = bool(roles & {"share", "rate"})
+            is_own_change = bool(self.clause.roles & CHANGES) and not self.clause.is_baseline
             is_likely = abs(derivation.value) <= 1 or is_between_measures
-            return not self.figure.sign and (is_named_so or (is_likely and not is_change))
+            return not self.figure.sign and (is_named_so or (is_likely and not is_own_change))
         if kind == "ratio":
-            return (
-                is_between_measures or derivation.first.measure is not (derivation.second or derivation.first).measure
-            )
+            return not derivation.second or derivation.first.measure is not derivation.second.measure
         if kind == "sum":
             return bool(self.sentence.roles & {"total", "unnamed"}) or self.figure.margin < 0.01
         return kind != "product" or self.figure.margin < 0.01 or "rate" in roles

@@ -130,6 +130,8 @@ def _over_time(table: Table, at: int, measure: Measure, rows: Selection, clause:
     dimension = table.dimensions[at]
     named = set(rows[at])
     for each in clause.after[:2]:
+        if each.roles & SIGNS.keys():
+            break
         if each.tokens[0].role in ("baseline", "to"):
             named = {*clause.named(dimension), *each.named(dimension)} | (named if each.is_baseline else set())
             named |= {cell.labels[at] for token in each.figures for cell in token.cells[:1] if cell.table is table}

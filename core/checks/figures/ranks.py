@@ -1,10 +1,12 @@
 """Checks claims such as "South was the best region" and "华东排名第二"."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from core.checks.figures.clauses import Clause, Token, labels_in
 from core.checks.figures.series import Series, quantities_with, series_meant
-from core.checks.figures.tables import Table
+from core.checks.figures.tables import Measure, Table
+from core.checks.figures.vocabulary import section
 
 ENDS = {"highest": 1, "best": 1, "fastest": 1, "lowest": -1, "worst": -1, "slowest": -1}
 PLACES = {"second": 2, "third": 3, "fourth": 4, "fifth": 5}
@@ -61,6 +63,8 @@ def _judge(clause: Clause, words: list[Token], subjects: list[str], table: Table
     for series in series_meant(table, at, clause, is_change):
         if len(series.values) < 2 or not all(label in series.values for label in subjects):
             continue
+        if series.measure.operation == "difference" and series.values[subjects[0]] < 0 and not is_change:
+            series = replace(series, values={label: -value for label, value in series.values.items()})  # "most left"
         orders = list(_orders(series, role, clause))
         allowed = range(place, place + len(subjects))
         if "unnamed" in clause.roles:  # "in the top three"
@@ -72,22 +76,7 @@ def _judge(clause: Clause, words: list[Token], subjects: list[str], table: Table
 
 def _orders(series: Series, role: str, clause: Clause) -> Iterator[dict[str, float]]:
     """Yield the values with signs such that the claimed label should have the greatest."""
-    signs = {ENDS[role]}
-    if series.is_change and "fall" in clause.roles and role not in ("best", "worst"):
-        signs = {-ENDS[role]}
-    elif series.is_change and role in ("best", "worst") and clause.roles & {"fall"}:
-        signs = {-1}
-    elif role in ("fastest", "slowest") and series.measure.topics & {"duration", "days"} and not series.is_change:
-        signs = {-ENDS[role]}
-    elif (role in ("fastest", "slowest") and not series.is_change) or (
-        role in ("best", "worst")
-        and series.measure.parts
-        and (series.measure.is_unwanted or not series.measure.is_rate)
-    ):
-        signs = {1, -1}
-    elif role in ("best", "worst") and series.measure.is_unwanted:
-        # "Leads in complaints" has the most, and "is best on complaints" the fewest.
-        signs = {-ENDS[role]} if role == "worst" else {1, -1}
+    signs = _signs(series, role, "fall" in clause.roles)
     values = series.values
     are_sizes = role in ("highest", "lowest") and max(values.values()) <= 0
     if not (are_sizes and series.measure.parts):
@@ -98,6 +87,27 @@ def _orders(series: Series, role: str, clause: Clause) -> Iterator[dict[str, flo
         if "fall" not in clause.roles:
             yield {label: ENDS[role] * abs(value) for label, value in values.items()}
         yield falls
+
+
+def _signs(series: Series, role: str, is_of_falls: bool) -> set[int]:
+    """Return 1 if the word means the greatest value, -1 if the least, and both if it may mean either."""
+    measure, end, either = series.measure, ENDS[role], {1, -1}
+    if series.is_change and is_of_falls:
+        return {-1} if role in ("best", "worst") else {-end}
+    if role in ("fastest", "slowest") and not series.is_change:
+        return {-end} if measure.topics & {"duration", "days"} else either
+    if role not in ("best", "worst"):
+        return {end}
+    if measure.parts and (measure.is_unwanted or not measure.is_rate):
+        return either
+    if measure.is_unwanted:  # "leads in complaints" has the most, and "is best on complaints" the fewest
+        return {1} if role == "worst" else either
+    return either if measure.is_rate and not _is_known(measure) else {end}
+
+
+def _is_known(measure: Measure) -> bool:
+    """Whether the vocabulary says if more of it is better."""
+    return not measure.topics.isdisjoint(section("measures"))
 
 
 def _has_places(order: dict[str, float], subjects: list[str], allowed: range) -> bool:

@@ -9,7 +9,7 @@ from core.checks.figures.clauses import Clause, Token
 from core.checks.figures.naming import named_measures
 from core.checks.figures.operations import work_out
 from core.checks.figures.tables import Measure, Selection, Table, shown
-from core.checks.figures.vocabulary import section
+from core.checks.figures.vocabulary import section, unknown_words
 
 MAX_MEASURES = 6
 PLACES = {"second", "third", "fourth", "fifth"}
@@ -55,7 +55,9 @@ def measures_meant(table: Table, clause: Clause) -> list[Measure]:
         named = named_measures(table, clause.before[0].topics)  # "By revenue, North is first"
     stated = [each.measure for each in quantities_with(clause, table) if each.measure][:1]
     is_rate = bool(clause.roles & {"rate", "average"}) or not clause.topics.isdisjoint(("basket", "margin"))
-    is_own = bool(clause.figures) or any(each.is_aside for each in clause.after[:1])
+    is_own = bool(clause.figures) or any(each.is_aside or not unknown_words(each.text) for each in clause.after[:1])
+    if stated and named and not clause.figures and not is_rate:
+        return list(dict.fromkeys([*named, *(each for each in stated if each.parts and each.parts[0] in named)]))
     if stated and (not named or stated[0].uses(named)):
         if is_rate and not stated[0].is_rate:
             return [*stated * is_own, *table.used]

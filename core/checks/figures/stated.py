@@ -18,6 +18,7 @@ _HEDGE = re.compile(
 _HEDGE_AFTER = re.compile(r"(?P<over>[多余半]|\+(?! ?\d)|.{0,2}以上)|.{0,2}(?:左右|上下)| or so")
 _POINTS = re.compile(r"[ *-]*(?:points?\b|pts?\b|个点)")
 _TIMES = re.compile(r"[ *]*(?:倍|[x×](?! ?\w)|times (?:as|the|that|what|more|higher)\b)")
+_PREFIXED_UNIT = re.compile(r"[ *]*(?:[kMGT](?:Wh?|B)\b|tonnes|吨|兆瓦)")  # the column may be in a smaller unit
 _SIGN = re.compile(r"(?:(?<![\d%万亿A-Za-z-])(?<![\d%] )([-−+])|([↑▲↓▼]) ?)[$€£¥*]*\Z")
 
 
@@ -81,6 +82,8 @@ def _stated(answer: str, readings: list[Number], scales: set[int], is_doubtful: 
         readings, is_doubtful = [*readings, readings[0]._replace(unit=PERCENT)], False
     is_multiple = bool(_TIMES.match(answer, end))
     is_points = bool(_POINTS.match(answer, end)) or answer[start:end].endswith(("点", "point", "points", "pp"))
+    if _PREFIXED_UNIT.match(answer, end):
+        scales = scales | {3, 6, -3}
     ranges = []
     for number in readings:
         step = _step(number.value, bool(before or after or is_over))

@@ -53,7 +53,8 @@ class Subjects:
             yield from self._unnamed(at)
         if not is_own and len(dimension.labels) <= FEW_ROWS:
             # A label that the answer never seems to use may be there in translation.
-            is_open = self.is_wide and (not named or clause.is_baseline or dimension.periods)
+            is_open = self.is_wide and (not named or bool(dimension.periods))
+            is_open |= not named and len(alike) == len(dimension.labels)  # a figure for each row
             unread = dimension.labels if is_open or clause.is_baseline else dimension.unread
             yield from ([label] for label in unread)
         if self.is_wide and not is_own:

@@ -143,7 +143,7 @@ class Cell:
 
     def __str__(self) -> str:
         row = [label for label in self.labels if label and label not in self.column]
-        return f"{' · '.join([*row, self.column])} = {shown(self.value)}"
+        return f"{' · '.join([*row, self.column])} = {shown(self.value)}{'%' * self.measure.has_percent_sign}"
 
 
 @dataclass(eq=False)

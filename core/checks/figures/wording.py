@@ -53,7 +53,9 @@ def is_in_place_of_cell(token: Token, clause: Clause, tables: Sequence[Table]) -
 
 
 def is_proposal(figure: Stated, clause: Clause) -> bool:
-    """Whether it is a round figure or a deadline in a piece of advice."""
+    """Whether it is part of a condition or of advice, or a round figure or a deadline that follows some."""
+    if "advice" in clause.roles and not clause.roles & {"rise", "fall"}:
+        return True
     if not figure.is_round and figure.readings[0].unit.kind != "time":
         return False
     if "advice" in clause.roles or clause.roles & SIGNS.keys():
