@@ -117,6 +117,7 @@ class GeneratedFile:
     file: int
     name: str
     lacks_font: bool = False
+    checksum: str = ""  # of a report's chart, since different ones can share a title
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,7 @@ class Report:
     charts: tuple[GeneratedFile, ...] = ()
     table: str = ""  # as a query calls it, whatever name the call used
     file_text: str = ""  # the text for a file, whose tables are not shortened to fit a phone
+    comment_heading: str = ""  # sets the model's words apart from what code computed
 
 
 @dataclass(frozen=True)

@@ -147,8 +147,14 @@ class Trajectory:
 
     def with_reports(self, answer: str) -> str:
         """Return the run's reports as computed, then the blocks of the answer that do not repeat them."""
-        reported = "\n\n".join(report.text for report in self.reports())
-        return f"{reported}\n\n{without_repeats(answer, reported)}".strip() if reported else answer
+        reports = self.reports()
+        if not reports:
+            return answer
+        reported, heading = "\n\n".join(report.text for report in reports), reports[-1].comment_heading
+        comment = without_repeats(answer, f"{reported}\n{heading}")
+        if not comment or comment.startswith("#"):
+            heading = ""
+        return "\n\n".join(filter(None, [reported, heading, comment]))
 
     def drafts_of(self, answer: str) -> list[Drafted]:
         """Return the drafts that became this answer."""
@@ -171,7 +177,7 @@ class Trajectory:
             # A later round's file replaces one of its type. A plan's charts stay, and a repair only adds to charts.
             chart_stays = suffix == ".png" and _round(call) in (0, int(last_round[suffix]))
             if _round(call) == last_round[suffix] or chart_stays:
-                kept[file.name] = file, call
+                kept[file.name, file.checksum] = file, call
         return list(kept.values())
 
     def best_draft(self) -> str:

@@ -100,7 +100,7 @@ def _stands_for_chart(paragraph: SyntaxTreeNode) -> bool:
 
 
 def _with_levels(blocks: list[Block]) -> list[Block]:
-    """Number the headings' levels from 1 with no gaps, and make a heading of a bold line above a list or a table."""
+    """Number the headings' levels from 1 with no gaps, and make a heading of a bold line that labels a block."""
     levels = sorted({block.level for block in blocks if isinstance(block, Heading)})
     result: list[Block] = []
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
@@ -114,6 +114,8 @@ def _with_levels(blocks: list[Block]) -> list[Block]:
 
 def _is_label(paragraph: Paragraph, following: Block | None) -> bool:
     introduces = isinstance(following, Table) or (isinstance(following, Paragraph) and following.depth > 0)
+    if isinstance(following, Paragraph) and unstyled(paragraph.text).isalpha():  # one word, so not a statement
+        introduces = True
     is_short = 0 < len(unstyled(paragraph.text)) <= LONGEST_LABEL
     return introduces and is_short and not paragraph.depth and all(span.bold for span in paragraph.text)
 

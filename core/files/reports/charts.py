@@ -1,6 +1,7 @@
 """The trend chart and the breakdown chart of a report."""
 
 import math
+import re
 from datetime import date, timedelta
 
 from core.files.queries.chart_data import Plot, Series
@@ -21,6 +22,7 @@ MAX_POINTS = 4000  # more than the months of all the years that a timeline allow
 HISTORY_MONTHS = 13  # as far back as the same month of the year before
 HISTORY_DAYS = {"day": 28, "week": 91}
 FEWEST_RECENT_DATES = 7  # with fewer in those days, the months are drawn
+LONGEST_NAME = 60  # characters of a chart's file name
 LIGHT_GREY = "#b4bac3"
 
 
@@ -46,7 +48,7 @@ def trend_chart(scope: ReportScope, is_compared: bool, t: ReportTranslator) -> C
         cut = [month for month in values if not (span.holds(month) and span.holds(month_end(month)))]
         if cut:
             title += t("chart.partial", months=t.listed([formats.day_text(month, t, form) for month in cut]))
-    return _picture("trend", "line", [formats.day_text(point, t, form) for point in values], series, title)
+    return _picture("line", [formats.day_text(point, t, form) for point in values], series, title)
 
 
 def breakdown_chart(breakdown: Breakdown, period: Period | None, t: ReportTranslator) -> ChartImage:
@@ -58,7 +60,7 @@ def breakdown_chart(breakdown: Breakdown, period: Period | None, t: ReportTransl
         title += f" · {formats.span_text(period.covered, period.timeline, t)}"
         if total.before is not None:
             series = _compared(now, [float(group.before) for group in groups], period, t)
-    return _picture("breakdown", "bar", [one_line(group.label, 60) for group in groups], series, title)
+    return _picture("bar", [one_line(group.label, 60) for group in groups], series, title)
 
 
 def _trend_span(span: DateRange, timeline: Timeline) -> DateRange:
@@ -100,6 +102,7 @@ def _name(measure: Measure) -> str:
     return name[:1].upper() + name[1:]
 
 
-def _picture(name: str, kind: str, labels: list[str], series: list[Series], title: str) -> ChartImage:
+def _picture(kind: str, labels: list[str], series: list[Series], title: str) -> ChartImage:
     png, font_warning = draw_png(Plot(kind, labels, list(range(len(labels))), series, ""), title)
+    name = " ".join(re.sub(r"[^\w–-]", " ", title).split())[:LONGEST_NAME].strip()
     return ChartImage(name, png, bool(font_warning))

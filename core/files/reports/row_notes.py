@@ -122,6 +122,8 @@ class RowNotes:
         notes = []
         for is_marked, names in self._marked():
             note = self._note("reversed_counted", all_of(self._counted, is_marked), **names)
+            if not note and left_out_kinds(scope.written_where):  # the line under the headline has said so
+                continue
             if not note and scope.where:
                 note = self._note("reversed_left_out", all_of(scope.in_period, scope.in_currency, is_marked), **names)
             notes.append(note or self._t("note.reversed_none", **names))

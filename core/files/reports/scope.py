@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from core.domain.errors import ToolError
 from core.domain.files import Table
 from core.files.queries.identifiers import quote_text
+from core.files.reports import formats
 from core.files.reports.adjustments import net_of_expenses, once_per_order
 from core.files.reports.arguments import ReportArguments
 from core.files.reports.columns import ColumnProfile, calendar_columns, first_named, profile_columns
 from core.files.reports.conditions import for_each_column, uses
 from core.files.reports.measures import Measure, choose_measures
-from core.files.reports.periods import DateRange, Kind, Period, choose_period, last_step, read_period
+from core.files.reports.periods import ONE_DAY, DateRange, Kind, Period, choose_period, last_step, read_period
 from core.files.reports.queries import ReportQueries, all_of
 from core.files.reports.timeline import Timeline, find_timeline
 from core.files.reports.translator import ReportTranslator, as_text
@@ -19,6 +20,8 @@ from core.files.reports.vocabulary import mentions
 from core.files.tables.cell_formats import UNITS
 
 MAX_CURRENCIES = 200
+FIRST_DAYS = 3  # of a month
+BARELY_BEGUN = 0.05  # of the rows of the month before
 
 
 @dataclass(frozen=True)
@@ -93,7 +96,24 @@ def choose_scope(source: ReportQueries, table: Table, arguments: ReportArguments
     measures[0] = net_of_expenses(source, columns, measures[0], where, notes, t)
     period = _period(source, timeline, asked_period, where) if timeline else None
     scope = ReportScope(source, columns, measures, notes, where, asked_period, period, written_where=written)
-    return _in_one_currency(_at_one_date(scope, t))
+    return _in_one_currency(_at_one_date(_in_a_full_month(scope, t), t))
+
+
+def _in_a_full_month(scope: ReportScope, t: ReportTranslator) -> ReportScope:
+    """Return the scope moved back a month, if the latest has only begun and holds next to nothing."""
+    period = scope.period
+    if not period or scope.asked_period != "month" or period.kind != "month" or period.covered == period.span:
+        return scope
+    earlier = choose_period("month", period.timeline, period.span.first - ONE_DAY)
+    [(rows, rows_before)] = scope.source.inspect(
+        f"SELECT count(*) FILTER ({scope.in_period}), count(*) FILTER ({earlier.span.condition(period.timeline)}) "
+        f"FROM {scope.source.table} WHERE {scope.rows()}"
+    )
+    if rows > BARELY_BEGUN * rows_before or period.covered.length > FIRST_DAYS or scope.is_level(scope.measure):
+        return scope
+    latest = formats.span_text(period.span, period.timeline, t)
+    note = t("note.barely_begun", latest=latest, rows=t("row_count", count=rows))
+    return replace(scope, period=earlier, measure_notes=[*scope.measure_notes, note])
 
 
 def _at_one_date(scope: ReportScope, t: ReportTranslator) -> ReportScope:

@@ -36,7 +36,7 @@ def has_shares(groups: list[Group], total: Total) -> bool:
 def markdown_table(breakdown: Breakdown, t: ReportTranslator, *, for_file: bool = False) -> str:
     """Return the table. A file has room for whole names and amounts."""
     groups, total = shown_groups(breakdown, t), breakdown.total
-    labels = [as_text(breakdown.column), *(as_text(group.label) for group in groups)]
+    labels = [_heading(breakdown.column), *(as_text(group.label) for group in groups)]
     ratios = []
     if has_shares(groups, total):
         ratios.append([t("share"), *(formats.percent(group.now, total.now) for group in groups)])
@@ -45,13 +45,16 @@ def markdown_table(breakdown: Breakdown, t: ReportTranslator, *, for_file: bool 
     amounts = [group.now for group in groups]
     columns = [_amount_column(_in_full(amounts), total, t), *ratios]
     if for_file:
-        names = (labels[0], as_text(total.measure.name))
-        labels[0], columns[0][0] = (name[:1].upper() + name[1:] for name in names)
+        columns[0][0] = _heading(total.measure.name)
         return _as_markdown(labels, columns)
     short = formats.scaled(amounts, t)
     if short and _widest(labels[1:]) > _room(columns):
         columns[0] = _amount_column(short, total, t)
     return _as_markdown(_fitted(labels, _room(columns)), columns)
+
+
+def _heading(column: str) -> str:
+    return as_text(column[:1].upper() + column[1:])
 
 
 def _as_markdown(labels: list[str], columns: list[list[str]]) -> str:
@@ -67,7 +70,7 @@ def _in_full(amounts: list[Decimal]) -> list[str]:
 
 
 def _amount_column(cells: list[str], total: Total, t: ReportTranslator) -> list[str]:
-    name = as_text(total.measure.name)
+    name = _heading(total.measure.name)
     fits = display_width(name) <= max(_widest(cells), 8)
     return [name if fits else t("total"), *cells]
 

@@ -1,5 +1,6 @@
 """The `report` tool: a report on a table, computed and laid out by code."""
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import PurePath
 from typing import Annotated
@@ -15,7 +16,7 @@ from core.files.catalogue import NamedTable, uploaded_before
 from core.files.queries.engine import capped
 from core.files.reports.arguments import ReportArguments, bad_choice, cleaned, find
 from core.files.reports.job import Upload, build
-from core.files.reports.translator import report_language
+from core.files.reports.translator import ReportTranslator, report_language
 from core.routing import route
 from core.routing.report_requests import may_want_report
 from core.tools.chat_files import chat_tables, save_file
@@ -65,13 +66,15 @@ async def report(
     earlier = [_upload(named, request.zone) for named in uploaded_before(file, found, tables, request.files)]
     arguments = ReportArguments(*map(cleaned, (measure, date, by, where, period)))
     views = [view for _, _, view in tables]
-    built = await capped(build, views, own, arguments, report_language(request.text, request.language), earlier)
+    language = report_language(request.text, request.language)
+    built = await capped(build, views, own, arguments, language, earlier)
     charts = []
     for picture in built.pictures:
-        name = f"{picture.name}_{crc32(picture.png):08x}.png"  # so that a chart drawn again is delivered once
-        charts.append(await save_file(context, name, picture.png, picture.lacks_font))
+        saved = await save_file(context, f"{picture.name}.png", picture.png, picture.lacks_font)
+        charts.append(replace(saved, checksum=f"{crc32(picture.png):08x}"))
     text = f"{built.text}\n\n{built.choices}\n{LAST_LINE}"
-    made = Report(built.text, built.findings, built.queries, tuple(charts), view.name, built.file_text)
+    heading = f"**{ReportTranslator(language)('comment')}**"
+    made = Report(built.text, built.findings, built.queries, tuple(charts), view.name, built.file_text, heading)
     return Output(text, report=made)
 
 

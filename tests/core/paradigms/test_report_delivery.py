@@ -31,7 +31,7 @@ async def test_the_different_reports_of_a_plan_are_all_delivered(bench, ai, call
     ai.script("executor", ADVICE)
     run = await ask(bench, WEEKLY, "plan")
     assert len(run.reports()) == count
-    assert run.finished.answer == "\n\n".join([*(report.text for report in run.reports()), ADVICE])
+    assert run.finished.answer == "\n\n".join([*(report.text for report in run.reports()), "**Comment**", ADVICE])
 
 
 async def test_the_reports_of_one_turn_replace_an_earlier_one_and_name_their_rows(bench, ai):
@@ -40,6 +40,7 @@ async def test_the_reports_of_one_turn_replace_an_earlier_one_and_name_their_row
     run = await ask(bench, WEEKLY, "react")
     north, south = run.reports()
     assert "North'" in north.text and "South'" in south.text
+    assert north.charts[0].name == "Revenue by day Mar 9–15 2026.png"
     assert {file for file, _ in run.generated_files(run.finished.answer)} >= {north.charts[0], south.charts[0]}
 
 
@@ -57,8 +58,9 @@ async def test_a_restated_report_is_removed_by_whole_blocks(bench, ai):
     (report,) = run.reports()
     new = f"### Next\n\n{NEW_TABLE}\n\n```\n**Notes**\n\n\nx\n```\n\n- Call North.\n\n- Call South."
     for answer, commentary in [
-        (f"# Weekly sales\n\n{ADVICE}\n\n### Regions\n\nBy region:\n{TABLE}", ADVICE),
-        (f"{report.text}\n- Call North.", "- Call North."),
+        (f"# Weekly sales\n\n{ADVICE}\n\n### Regions\n\nBy region:\n{TABLE}", f"**Comment**\n\n{ADVICE}"),
+        (f"{report.text}\n- Call North.", "**Comment**\n\n- Call North."),
+        (run.finished.answer, f"**Comment**\n\n{ADVICE}"),
         (new, new),
     ]:
         assert run.with_reports(answer) == f"{report.text}\n\n{commentary}"

@@ -41,7 +41,7 @@ async def test_a_small_model_only_comments_and_the_run_holds_plan_queries_and_ch
     ai.script("executor", ADVICE)
     run = await ask(bench, WEEKLY, mode)
     (report,) = run.reports()
-    assert run.finished.answer == f"{report.text}\n\n{ADVICE}" and "6,000" in report.text
+    assert run.finished.answer == f"{report.text}\n\n**Comment**\n\n{ADVICE}" and "6,000" in report.text
     assert (run.model_calls, run.finished.stop_reason, run.finished.unverified) == (1, "done", [])
     assert [step.tool for step in run.last(Planned).steps] == ["report"]
     assert report.queries and run.last(Checked).faults == () and len(run.generated_files(run.finished.answer)) == 2
@@ -98,7 +98,7 @@ async def test_a_large_model_plans_the_call_and_its_copy_of_the_report_is_not_sh
     ai.script("evaluator", verdict(9))
     ai.respond = write
     run = await ask(bench, WEEKLY)
-    assert run.finished.answer == f"{run.reports()[0].text}\n\n{ADVICE}" and run.model_calls == 3
+    assert run.finished.answer == f"{run.reports()[0].text}\n\n**Comment**\n\n{ADVICE}" and run.model_calls == 3
     assert "as its commentary" in text_of(sent_to(ai, "evaluator")[0])
     assert [message["role"] for message in sent_to(ai, "planner")[0]["messages"]] == ["system", "user"]
 
@@ -131,7 +131,7 @@ async def test_a_greeting_or_a_sum_never_hears_of_the_tool(bench, ai, configure,
 async def test_only_the_first_sentence_of_a_comment_is_kept(bench, ai, small):
     ai.script("executor", f"{ADVICE} South is lost.\n\n{ADVICE}")
     run = await ask(bench, WEEKLY)
-    assert run.finished.answer == f"{run.reports()[0].text}\n\n{ADVICE}"
+    assert run.finished.answer == f"{run.reports()[0].text}\n\n**Comment**\n\n{ADVICE}"
 
 
 async def test_a_small_model_redoes_the_report_after_each_change(bench, ai, small):
