@@ -55,7 +55,7 @@ async def _save(app: AppContext, caller: Caller, record: RunRecord, name: str) -
     draft = await draft_recipe(app.store, trajectory)
     recipe, existing = draft.recipe, await app.store.recipes.of(caller.chat)
     if draft.acting and not recipe.calls:
-        return caller.reply("recipe.only_effects", tools=", ".join(dict.fromkeys(draft.acting)))
+        return caller.reply("recipe.only_effects", tools=view.calls_text(draft.acting, caller.t))
     if len(recipe.calls) > MAX_CALLS or len(f"{recipe.request}{recipe.quote}{recipe.calls}") > MAX_SIZE:
         return caller.reply("recipe.too_large", count=MAX_CALLS, size=MAX_SIZE)
     name = name or _default_name(recipe, existing, caller)

@@ -15,6 +15,7 @@ from bot.settings import Settings, SettingsError
 from bot.terminal.chat import piped_lines
 from bot.terminal.display import Display, json_line, printable
 from bot.terminal.session import OUTSIDE_CONVERSATION, VERDICTS, TerminalSession, attach
+from bot.terminal.tables import for_stream
 from bot.views.answer import notices
 from bot.views.checks import footnotes
 from bot.views.progress import totals
@@ -70,7 +71,7 @@ async def ask(
         }
         print(json_line(result))
     elif finished.answer:
-        print(printable(answer))
+        print(for_stream(printable(answer), sys.stdout))
     return 0 if finished.answer else 1
 
 

@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from bot.commands.run_result import final_message
+from bot.terminal.tables import for_stream
 from bot.views import waits
 from bot.views.chat_message import Button, ChatMessage
 from bot.views.progress import announcement, totals
@@ -45,7 +46,13 @@ class Display:
     def show(self, message: ChatMessage) -> None:
         for file in message.files:
             self._print(Text(printable(f"📎 {file.path}")))
-        self._print(Text.assemble(*((printable(span.text), STYLES.get(span.style, "")) for span in message.spans)))
+        pieces = []
+        for span in message.spans:
+            text = printable(span.text)
+            if span.style == "markdown":
+                text = for_stream(text, self._stream())
+            pieces.append((text, STYLES.get(span.style, "")))
+        self._print(Text.assemble(*pieces))
         if message.buttons:
             self.buttons = [button for row in message.buttons for button in row]
             self.note("  ".join(f"[/{n} {button.label}]" for n, button in enumerate(self.buttons, 1)))

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from bot.views.chat_message import Button, ChatMessage, Span, in_rows
 from bot.views.checks import faults_text, footnotes
 from bot.views.progress import call_text, totals
+from bot.views.step_words import call_words
 from bot.views.translator import Translator, shorten
-from core.domain.events import Finished, Judged, ModelCalled
+from core.domain.events import Finished, Judged, ModelCalled, ToolStarted
 from core.domain.trajectory import Trajectory
 from core.paradigms.registry import RECIPE
 from core.recipes.calls import behind_answer
+from core.tools.registry import traits_of
 
 MAX_FINDINGS = 8
 
@@ -56,10 +58,10 @@ def notices(trajectory: Trajectory, t: Translator) -> list[str]:
     if finished.stop_reason != "handed_over":
         lines = [f"⚠ {line}" for line in lines]
     if not finished.answer:
-        if findings := _findings(trajectory):
+        if findings := _findings(trajectory, t):
             lines += [t("ending.known"), *findings]
     # An answer that was cut short may be older than the effects, and deny them.
-    elif finished.stop_reason != "done" and (effects := _effects(trajectory)):
+    elif finished.stop_reason != "done" and (effects := _effects(trajectory, t)):
         lines += [t("ending.effects"), *effects]
     return lines
 
@@ -100,22 +102,29 @@ def _call_warnings(trajectory: Trajectory, finished: Finished, t: Translator) ->
     for use in trajectory.failures():
         assert use.finished
         key = "ending.tool_unknown" if use.finished.outcome == "unknown" else "ending.tool_failed"
-        lines.append(t(key, call=call_text(use.started), error=shorten(use.finished.output, 300)))
+        lines.append(t(key, call=_call(use.started, t), error=shorten(use.finished.output, 300)))
     return lines
 
 
-def _findings(trajectory: Trajectory) -> list[str]:
+def _findings(trajectory: Trajectory, t: Translator) -> list[str]:
     steps = [(shorten(step.text), change.result) for step, change in trajectory.steps() if change.state == "done"]
-    return [*_listed(steps or _successes(trajectory, effect=False))[-MAX_FINDINGS:], *_effects(trajectory)]
+    return [*_listed(steps or _successes(trajectory, t, effect=False))[-MAX_FINDINGS:], *_effects(trajectory, t)]
 
 
-def _effects(trajectory: Trajectory) -> list[str]:
-    return _listed(_successes(trajectory, effect=True))
+def _effects(trajectory: Trajectory, t: Translator) -> list[str]:
+    return _listed(_successes(trajectory, t, effect=True))
 
 
-def _successes(trajectory: Trajectory, *, effect: bool) -> list[tuple[str, str]]:
+def _successes(trajectory: Trajectory, t: Translator, *, effect: bool) -> list[tuple[str, str]]:
     uses = (use for use in trajectory.tool_uses() if use.started.effect == effect)
-    return [(call_text(u.started), u.finished.output) for u in uses if u.finished and u.finished.outcome == "ok"]
+    return [(_call(u.started, t), u.finished.output) for u in uses if u.finished and u.finished.outcome == "ok"]
+
+
+def _call(started: ToolStarted, t: Translator) -> str:
+    """Return a call with its arguments, or in words if they are a query or code, which are left to the trace."""
+    if traits_of(started.tool).runs_sql or started.tool in ("report", "python"):
+        return f"“{call_words(started.tool, started.arguments, t)}”"
+    return call_text(started)
 
 
 def _listed(results: list[tuple[str, str]]) -> list[str]:

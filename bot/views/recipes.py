@@ -28,10 +28,12 @@ def saved(stored: StoredRecipe, draft: Draft, t: Translator) -> ChatMessage:
     notes = []
     if dates := fixed_dates(recipe.calls):
         notes.append(t("recipe.fixed_date", dates=shorten(", ".join(dates))))
+    if draft.fixed_names:
+        notes.append(t("recipe.fixed_name", names=shorten(", ".join(dict.fromkeys(draft.fixed_names)))))
     if draft.acting:
-        notes.append(t("recipe.left_out_acting", tools=", ".join(dict.fromkeys(draft.acting))))
+        notes.append(t("recipe.left_out_acting", tools=calls_text(draft.acting, t)))
     if draft.outdated:
-        notes.append(t("recipe.left_out_outdated", tools=", ".join(dict.fromkeys(draft.outdated))))
+        notes.append(t("recipe.left_out_outdated", tools=calls_text(draft.outdated, t)))
     buttons = [_button(stored, "run", t("recipe.run")), _button(stored, "schedule", t("recipe.schedule"))]
     if stored.replaced:
         notes.append(t("recipe.replaced", request=_request_line(stored.replaced.request)))
@@ -45,6 +47,12 @@ def saved(stored: StoredRecipe, draft: Draft, t: Translator) -> ChatMessage:
         Span(f"/run {stored.name}", "code"),
         buttons=[buttons],
     )
+
+
+def calls_text(calls: Sequence[SavedCall], t: Translator) -> str:
+    """Return the calls in words, on one line."""
+    lines = dict.fromkeys(call_words(call.tool, call.arguments, t) for call in calls)
+    return shorten(t("recipe.comma").join(f"“{line}”" for line in lines), 300)
 
 
 def _step(call: SavedCall, t: Translator) -> str:

@@ -14,8 +14,10 @@ from core.checks.code import run_tests
 from core.checks.constraints import Breach, broken_limits
 from core.checks.figures import Source, check_figures
 from core.domain.events import Answered, Checked, Figure, ModelCalled, Prepared, Problem, ToolFinished
+from core.domain.step_keys import StepKey
 from core.domain.trajectory import ToolUse, Trajectory
 from core.files.documents.citation_labels import read_label
+from core.files.outputs.unverified import without_warning
 from core.models.tool_protocol import CUT_MARK
 from core.support.threads import in_thread
 from core.tools.registry import traits_of
@@ -52,7 +54,7 @@ async def inspect(trajectory: Trajectory, answer: str, attempt: int) -> Checked:
 
 async def trace_figures(trajectory: Trajectory, answer: str) -> tuple[Figure, ...]:
     """Return where each figure comes from, in the answer and in the files that the model wrote."""
-    if not trajectory.tool_calls:
+    if all(StepKey(result.key).is_attachment for result in trajectory.all(ToolFinished)):  # nothing was looked up
         return ()
     reports = [report.text for report in trajectory.reports() if report.text in answer]
     text = "\n\n".join([answer, *_written_files(trajectory, answer)])
@@ -117,7 +119,7 @@ def _tool_source(use: ToolUse) -> Source:
 def _written_files(trajectory: Trajectory, answer: str) -> Iterator[str]:
     for made, started in trajectory.generated_files(answer):
         given = started.arguments if isinstance(started.arguments, dict) else {}
-        content, query = str(given.get("content", "")), str(given.get("query", ""))
+        content, query = without_warning(str(given.get("content", ""))), str(given.get("query", ""))
         if query and not READS_A_TABLE.search(query):  # then the model wrote its rows
             yield " | ".join(re.findall(r"(?<![\w.])\d+(?:\.\d+)?", query))
         if made.name.lower().endswith((".csv", ".xlsx")) and "|" not in content:  # or 120,340 would be one number

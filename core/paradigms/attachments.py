@@ -5,12 +5,14 @@ from collections.abc import Awaitable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
+from core.checks.run_checks import trace_figures
 from core.domain.errors import Halt
-from core.domain.events import PastTurn, ToolFinished, ToolStarted
+from core.domain.events import Figure, PastTurn, ToolFinished, ToolStarted
 from core.domain.messages import Json, ToolCall
 from core.domain.step_keys import FILES, StepKey
 from core.domain.trajectory import Trajectory
 from core.files.outputs.export import CHART_SUFFIXES
+from core.files.outputs.unverified import with_warning
 from core.files.reports.translator import report_language
 from core.languages import strings
 from core.prompts import prompt_text
@@ -36,12 +38,15 @@ async def attach_files(run: Run, outcome: Outcome, formats: Sequence[str] | None
     events = [event for event in run.trajectory.events if not StepKey(event.key).is_attachment]
     trajectory = Trajectory(run.trajectory.record, events)
     answer = trajectory.with_reports(outcome.answer)
-    calls = _sent_again(run, trajectory, answer)
+    calls: list[Json] = []
     if answer and (formats is not None or _is_worth_a_file(trajectory, answer)):
         sent = {PurePath(file.name).suffix for file, _ in trajectory.generated_files(answer)}
         wanted = _formats_of(run) if formats is None else formats
         stem = _stem(answer, run.request.text)
         calls += [{"name": stem + suffix, "content": answer} for suffix in wanted if suffix not in sent]
+    has_files = calls or any(call.tool == "send_file" for _, call in trajectory.generated_files(answer))
+    figures = await trace_figures(trajectory, answer) if has_files else ()
+    calls = [*_sent_again(run, trajectory, answer, figures), *(_marked(run, call, figures) for call in calls)]
     return replace(outcome, results=(*outcome.results, *await _send(run, calls)))
 
 
@@ -108,8 +113,15 @@ def _is_worth_a_file(trajectory: Trajectory, answer: str) -> bool:
     return len(answer) > SHORT_ANSWER or bool(answer and uses)
 
 
-def _sent_again(run: Run, trajectory: Trajectory, answer: str) -> list[Json]:
-    """Return calls that bring the model's own files up to date, with a report as computed and with later charts."""
+def _marked(run: Run, call: Json, figures: Sequence[Figure]) -> Json:
+    if not call.get("content"):
+        return call
+    language = report_language(run.request.text, run.request.language)
+    return call | {"content": with_warning(call["name"], call["content"], figures, language)}
+
+
+def _sent_again(run: Run, trajectory: Trajectory, answer: str, figures: Sequence[Figure]) -> list[Json]:
+    """Return calls that bring the model's own files up to date, with the computed report, later charts and warnings."""
     files = trajectory.generated_files(answer)
     charts = [call for file, call in files if file.name.endswith(".png")]
     calls: dict[str, Json] = {}
@@ -118,7 +130,7 @@ def _sent_again(run: Run, trajectory: Trajectory, answer: str) -> list[Json]:
         if call.tool != "send_file" or isinstance(call.arguments, str):
             continue
         suffix, given = PurePath(file.name).suffix, call.arguments
-        calls[file.name] = _with_report(run, trajectory, answer, file.name, given)
+        calls[file.name] = _marked(run, _with_report(run, trajectory, answer, file.name, given), figures)
         lacks_charts = suffix in CHART_SUFFIXES and given.get("content") and _any_end_after(trajectory, charts, call)
         if lacks_charts or calls[file.name] != given:
             outdated.add(suffix)

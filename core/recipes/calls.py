@@ -36,10 +36,10 @@ def is_repeatable(use: ToolUse) -> bool:
 
 
 def saved_call(use: ToolUse) -> SavedCall:
-    assert isinstance(use.started.arguments, dict)
+    arguments = use.started.arguments if isinstance(use.started.arguments, dict) else {}
     report = use.finished.report if use.finished else None
     table = {"table": report.table} if report and report.table else {}  # the call may have used the file's name
-    return SavedCall(use.started.tool, use.started.arguments | table)
+    return SavedCall(use.started.tool, arguments | table)
 
 
 def behind_answer(trajectory: Trajectory) -> list[ToolUse]:

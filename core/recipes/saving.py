@@ -5,10 +5,11 @@ from pathlib import PurePath
 
 from core.domain.events import Answered, Prepared
 from core.domain.ports import Store
-from core.domain.recipes import Recipe
+from core.domain.recipes import Recipe, SavedCall
 from core.domain.trajectory import ToolUse, Trajectory
 from core.recipes.binding import sql_of
 from core.recipes.calls import behind_answer, holds_old_results, is_repeatable, saved_call, tables_read
+from core.recipes.copied_names import copied_names
 from core.routing import route
 from core.routing.file_requests import names_the_report, only_asks_for_file, turn_meant
 from core.routing.instruction import read
@@ -26,8 +27,9 @@ class Draft:
     """A recipe, and what was left out of it."""
 
     recipe: Recipe
-    acting: list[str] = field(default_factory=list)  # tools that change something or ask someone
-    outdated: list[str] = field(default_factory=list)  # tools whose arguments held that day's results
+    acting: list[SavedCall] = field(default_factory=list)  # calls that change something or ask someone
+    outdated: list[SavedCall] = field(default_factory=list)  # calls whose arguments held that day's results
+    fixed_names: list[str] = field(default_factory=list)  # copied from that day's results into calls that are kept
 
 
 async def draft_recipe(store: Store, trajectory: Trajectory) -> Draft:
@@ -64,8 +66,9 @@ async def _add_steps(draft: Draft, store: Store, run: Trajectory) -> None:
         kept = [use for use in uses if use not in outdated]
         calls, tables = list(map(saved_call, kept)), await tables_read(store.files, run, kept)
         done = [use for use in run.tool_uses() if use.finished and use.finished.outcome == "ok"]
-        draft.acting += [use.started.tool for use in done if not is_repeatable(use)]
-        draft.outdated += [use.started.tool for use in outdated]
+        draft.acting += [saved_call(use) for use in done if not is_repeatable(use)]
+        draft.outdated += map(saved_call, outdated)
+        draft.fixed_names += [name for use in kept for name in copied_names(use, run, recipe.request)]
     merged = {table.name: table for table in recipe.tables}
     for table in tables:
         later = merged.pop(names_in_run.get(table.name, table.name), table)  # the same table, as a follow-up read it

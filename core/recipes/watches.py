@@ -71,7 +71,11 @@ async def next_watch(files: Files, last: Trajectory) -> tuple[Watch, tuple[str, 
         told=excerpt(finished.answer, EXCERPT_TOKENS) if has_news else before.told,
         failing=failed,
     )
-    binding = bind(watch.tables, await files.of(request.chat, earlier=True))
+    uploads = await files.of(request.chat, earlier=True)
+    if was_seen:  # an upload that the last firing saw and passed over is no reason to ask the model again
+        read = {file.name for file in uploads if any(table.file == file.id for table in watch.tables)}
+        uploads = [file for file in uploads if file.name in read or file.sent > last.record.created]
+    binding = bind(watch.tables, uploads)
     moved = binding is not None and (bool(binding.changes) or any(old != new for old, new in binding.tables.items()))
     outdated = moved or _names_another_day(watch, last) or (before.outdated and not (was_seen or uses))
     return replace(watch, outdated=outdated), binding.files if binding else ()

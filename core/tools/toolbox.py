@@ -104,4 +104,6 @@ def _is_general_look_up(tool: Tool) -> bool:
 def _is_available(tool: Tool, request: Request) -> bool:
     if tool.effect and not request.attended:  # nobody could approve it
         return False
+    if request.recipe and (tool.effect or tool.traits.lasting):  # planned afresh, its request would do them again
+        return False
     return tool.traits.available(request)

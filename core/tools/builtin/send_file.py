@@ -6,6 +6,8 @@ from core.domain.errors import ToolError
 from core.domain.step_keys import StepKey
 from core.domain.trajectory import Trajectory
 from core.files.outputs.export import ChartFile, export
+from core.files.outputs.unverified import with_warning
+from core.files.reports.translator import report_language
 from core.memory.conversation import MAX_TURNS
 from core.routing.file_requests import turn_meant
 from core.tools.chat_files import save_file, table_views
@@ -31,7 +33,8 @@ async def send_file(
         if query.strip():
             raise ToolError("Give either a query or a source, and leave the other empty.")
         trajectory, answer = await _find_source(context, trajectory, source)
-        content = answer
+        figures = trajectory.finished.figures if trajectory.finished else ()
+        content = with_warning(name, answer, figures, report_language(context.request.text, context.request.language))
     for report in trajectory.reports() if trajectory else ():
         content = content.replace(report.text, report.file_text or report.text)
     charts = await _charts(context, trajectory, answer) if trajectory else []

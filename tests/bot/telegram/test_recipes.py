@@ -6,7 +6,7 @@ import docx
 import pytest
 
 from bot.commands import recipes
-from tests.bot.telegram.harness import COLLEAGUE, GROUP, MEMBER, OWNER, prompt, texts, verdict
+from tests.bot.telegram.harness import COLLEAGUE, GROUP, MEMBER, OWNER, plan, prompt, texts, verdict
 from tests.bot.telegram.test_schedules import down_until_overdue
 from tests.command import ROOT, Process, thrice, until
 from tests.fakes.openai_server import Fail, call
@@ -92,7 +92,7 @@ async def test_a_large_model_s_corrected_report_is_repeated_in_chinese(bot, tg, 
 async def test_a_query_is_rebound_and_last_week_s_figures_and_text_are_not_repeated(bot, tg, ai):
     written = call("send_file", name="total.md", content="The total is 2,230.")
     saved = await save_total(bot, tg, ai, call("calculator", expression="2230 / 7"), written, "It is 2,230.")
-    assert "Left out: calculator" in saved.text
+    assert "Left out: “Calculating: 2230 / 7”" in saved.text
     await send(bot, tg, "week2.csv", WEEK2)
     await send(bot, tg, "staff.csv", "name,amount\nAnn,5\n")
     ai.requests.clear()
@@ -102,7 +102,7 @@ async def test_a_query_is_rebound_and_last_week_s_figures_and_text_are_not_repea
     assert len(ai.requests) == 1 and "2970" in prompt(ai) and "2230" not in prompt(ai).replace(",", "")
     assert json.loads(bot.rows("SELECT unverified FROM runs ORDER BY id")[-1][0]) == ["8,888"] and "⚠" in answer.text
     assert b"2,970" in [sent for sent in tg.messages() if (sent.filename or "").endswith(".md")][-1].content
-    assert "2,970" in word_text(tg)
+    assert "2,970" in word_text(tg) and word_text(tg).endswith("does not confirm: 8,888")
 
     await bot.press(answer, "Retry")
     await bot.press(tg.messages()[-1], "Recipe")
@@ -119,7 +119,7 @@ async def test_a_chart_added_to_a_recipe_s_run_reads_the_same_new_file_as_its_qu
     typed = call("chart", query="SELECT * FROM (VALUES ('North', 1700), ('South', 1270))")
     ai.script("executor", call("chart", query="SELECT region, sum(amount) FROM week2 GROUP BY 1 LIMIT 20"), typed)
     await bot.say("/react chart that")
-    assert "Left out: chart" in (await bot.say("/save total")).text
+    assert "Left out: “Drawing a chart”" in (await bot.say("/save total")).text
     await send(bot, tg, "week3.csv", WEEK2.replace("1700", "4321"), "/run total")
     assert "5591" in prompt(ai) and "North" in prompt(ai) and "4321" in prompt(ai) and "1700" not in prompt(ai)
 
@@ -175,7 +175,8 @@ async def test_effects_questions_failed_tries_and_losing_attempts_are_left_out(b
     )
     await bot.press(tg.messages()[-1], "Save")
     saved = texts(tg)[-1]
-    assert "Left out: ask_user, subscribe" in saved and "A date is fixed in these steps (2026-12-07)" in saved
+    assert "Left out: “Asking you: Which?”, “Using subscribe: tea”" in saved
+    assert "A date is fixed in these steps (2026-12-07)" in saved
     before = len(shop.ledger)
     await bot.say("/run")
     assert shop.ledger[before:] == ["search 2026-12-07 tea"] and bot.endings == ["done", "done"]
@@ -249,3 +250,32 @@ async def test_recipes_work_in_the_terminal(configure, ai, tmp_path):
     lines = ["/attach week1.csv", "/react What is the total?", "/save total", "/attach week2.csv", "/run total"]
     result = await thrice("chat", stdin="\n".join(lines))
     assert "Saved as “total”" in result.out and "It is 2,970." in result.out and "2970" in prompt(ai)
+
+
+async def test_a_recipe_that_is_planned_afresh_has_no_effects(bot, tg, ai, shop):
+    ai.script("executor", call("search", query="tea"), call("subscribe", topic="tea"))
+    await bot.press(await bot.say("/react Look up tea and subscribe me"), "Approve")
+    await bot.say("/save tea")
+    ai.script("planner", plan("tea"))
+    ai.script("executor", call("subscribe", topic="tea"), call("remember", text="Tea is good"))
+    await bot.say("/run tea and look up its price too")
+    assert bot.endings[-1] != "waiting" and len(bot.rows("SELECT 1 FROM waits")) == 1
+    assert sum(line.startswith("subscribe") for line in shop.ledger) == 1 and not bot.rows("SELECT 1 FROM lessons")
+
+
+async def test_save_warns_of_a_name_that_was_copied_from_a_result(bot, tg, ai):
+    best = "SELECT region, sum(amount) FROM week1 GROUP BY 1 ORDER BY 2 DESC"
+    days = "SELECT date, amount FROM week1 WHERE region = 'South' AND status = 'paid'"
+    queries = [call("sql", query=query) for query in ("SELECT DISTINCT status FROM week1", best, days)]
+    ai.script("executor", *queries, "Fine.", *queries)
+    await send(bot, tg, "week1.csv", WEEK1, "/react List the best region's paid days")
+    assert "is fixed in these steps (South)" in (await bot.say("/save best")).text
+    await bot.say("/new")
+    await bot.say("/react Rank the regions and list the days of the south")
+    assert "⚠" not in (await bot.say("/save south")).text
+
+
+async def test_the_warnings_under_a_failed_answer_leave_queries_to_the_trace(bot, tg, ai):
+    ai.script("executor", TOTAL, Fail(400, "no"))
+    answer = await send(bot, tg, "week1.csv", WEEK1, "/react What is the total?")
+    assert "“Totalling amount”" in answer.text and "SELECT" not in answer.text

@@ -59,6 +59,14 @@ async def test_a_watch_calls_the_model_only_when_its_data_changes_and_speaks_onl
     assert not bot.rows("SELECT 1 FROM schedules")
 
 
+async def test_a_newer_file_that_the_model_passed_over_costs_no_further_call(bot, tg, fire):
+    await upload(bot, tg, "stock.csv", 41)
+    await upload(bot, tg, "other_shop.csv", 7)
+    await bot.say("/watch hourly | Tell me if anything in stock.csv is low")
+    assert await fire(LOW, "[SILENT]") == ([], 2)
+    assert await fire() == ([], 0)
+
+
 async def test_a_failure_is_told_once_until_the_watch_has_worked_again(bot, tg, shop, fire):
     await bot.say("/watch hourly | Tell me of news about tea")
     shop.break_down("search")

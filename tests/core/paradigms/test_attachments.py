@@ -154,3 +154,19 @@ async def test_a_file_has_the_names_and_amounts_that_the_chat_shortens(bench, ai
     run = await bench.run("Write a report as a docx", files=("sales.csv",))
     text, _ = await word_file(bench, run)
     assert f"| {name} |" not in run.finished.answer and f"Country Revenue Share {name} 3,960,124" in text
+
+
+async def test_a_file_warns_of_a_figure_that_stayed_unverified(bench, ai):
+    wrong = "North made 4,100 and the web shop made 7,777."
+    written = call("send_file", name="regions.docx", content=wrong)
+    ai.script("executor", call("sql", query=BY_REGION), written, wrong, wrong)
+    run = await ask(bench, "Total the revenue by region", "react")
+    assert (await word_file(bench, run))[0].endswith("does not confirm: 7,777") and run.finished.unverified == ["7,777"]
+    later = await bench.run("send that as a docx")
+    assert (await word_file(bench, later))[0].endswith("does not confirm: 7,777")
+
+
+async def test_attaching_a_text_that_needed_no_tool_casts_no_doubt_on_its_figures(bench, ai):
+    ai.respond = lambda _: "Our kettle costs $49.90, and we expect to sell 1,250 of them. " * 5
+    run = await ask(bench, "Invent a sales pitch, as a Word file", "direct")
+    assert "⚠" not in (await word_file(bench, run))[0] and run.finished.unverified == []

@@ -101,7 +101,7 @@ def test_no_dates_or_one_day_give_the_whole_table_and_no_trend(report_on, header
     day = MONDAY if header == "date" else "fine"
     built = report_on(f"{header},team,sales", [[day, "a", 4], [day, "b", 9]])
     assert "**Sales: 13**" in built.text and note in built.text
-    assert [picture.name for picture in built.pictures] == ["breakdown"]
+    assert [picture.name.startswith("Sales by team") for picture in built.pictures] == [True]
 
 
 def test_the_order_date_is_chosen_unless_another_is_named(report_on):

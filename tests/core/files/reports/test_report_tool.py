@@ -42,7 +42,9 @@ async def test_an_unknown_table_is_answered_with_the_tables():
 async def test_a_run_delivers_the_charts_and_its_trace_shows_the_queries(configure, ai):
     ai.script("executor", call("report", table="sales"), "East did well.")
     result = await thrice("ask", "--json", "--mode", "react", "--file", SALES, "Write a weekly report")
-    assert [Path(path).name.partition("_")[0] for path in result.json["files"]] == ["trend", "breakdown"]
+    assert [Path(path).name for path in result.json["files"]] == [
+        f"Revenue by {part} Dec 7–13 2026.png" for part in ("day", "product")
+    ]
     assert result.json["unverified"] == []
     shown = (await thrice("trace", 1)).out
     assert "Query 2" in shown and "42 | 105377 | 693" in shown
