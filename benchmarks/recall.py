@@ -20,7 +20,7 @@ from core.memory.embeddings import embed_request
 from core.memory.lesson_merging import add_lesson
 from core.memory.lesson_ranking import recall_lessons
 from core.models.speech_and_embeddings import SpeechAndEmbeddings
-from core.runtime.context import LESSONS
+from core.runtime.recall import LESSONS
 from core.text.words import WORD
 from storage.store import open_store
 

@@ -61,6 +61,12 @@ async def test_lessons_are_recalled(bot, ai, request_text, lesson):
     assert lesson in prompt(ai)
 
 
+async def test_what_was_stored_with_remember_is_a_standing_fact(bot, ai):
+    await bot.say("/direct Name a colour", user=1, topic=5)
+    assert "Cancellations need a receipt." in prompt(ai) and "退款前要先核对订单号。" in prompt(ai)
+    assert "name a benefit" not in prompt(ai)
+
+
 async def test_the_conversation_and_the_precedent_are_used(bot, ai):
     await bot.say("Compare tides and moons again")
     assert ai.requests[0]["model"] == "planner"

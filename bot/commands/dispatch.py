@@ -103,6 +103,7 @@ BUTTONS = {
     "delete_file": files.press_delete,
     "history": history.press,
     "erase": lessons.press_erase,
+    "fact": lessons.press_make_fact,
     "unlearn": lessons.press_unlearn,
     "schedule": schedules.press,
     "when": schedule_drafts.press,

@@ -10,23 +10,40 @@ from bot.views.chat_message import Button, ChatMessage
 from bot.views.lists import PAGE_SIZE
 from core.domain.events import Lesson
 from core.domain.records import MAX_LESSON, NewLesson, RunRecord
+from core.memory.facts import newest_facts
 from core.memory.feedback import learn_from
-from core.memory.lesson_merging import add_lesson
+from core.memory.lesson_merging import add_lesson, make_fact
 
 CONFIRM_WITHIN = 600  # seconds, for /forget all
 
 
 async def lessons_page(app: AppContext, caller: Caller, page: int) -> ChatMessage:
     found = await app.store.lessons.recent(caller.chat, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
-    return lists.lessons(found, page, caller.t)
+    window = app.engine.context_window((await app.store.chats.settings(caller.chat)).model)
+    facts = await newest_facts(app.store.lessons, caller.chat, window)
+    own = [lesson.id for lesson in found if caller.owns(lesson.chat, lesson.user)]
+    return lists.lessons(found, page, caller.t, own=own, too_many_facts=facts.left_out > 0)
 
 
 async def remember(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
     text = message.text or message.quote
     if not 0 < len(text) <= MAX_LESSON:
         return caller.reply("lesson.too_long" if text else "lesson.usage", size=MAX_LESSON)
-    lesson = await add_lesson(app.store.lessons, NewLesson(caller.chat, caller.user, "told", text))
-    return caller.reply("lesson.kept" if lesson else "lesson.full", lesson=lesson)
+    lesson = await add_lesson(app.store.lessons, NewLesson(caller.chat, caller.user, "told", text, speaker=caller.name))
+    return caller.reply("lesson.fact_kept" if lesson else "lesson.full", lesson=lesson)
+
+
+async def press_make_fact(app: AppContext, caller: Caller, subject: str, page: str) -> ButtonResult:
+    """Turn a correction into a standing fact. A button in the list carries its page, which is shown anew."""
+    lesson = await _own_lesson(app, caller, subject)
+    if lesson is None:
+        return ButtonResult(caller.t("lesson.not_yours"))
+    if lesson.source != "correction":
+        return ButtonResult(caller.t("reply.closed"))
+    await make_fact(app.store.lessons, lesson)
+    if number := parse_id(page):
+        return ButtonResult(replace=await lessons_page(app, caller, number))
+    return ButtonResult(send=caller.reply("lesson.fact_kept", lesson=lesson.id))
 
 
 async def forget(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
@@ -71,14 +88,14 @@ async def take_as_correction(app: AppContext, caller: Caller, message: UserMessa
         return None
     if len(message.text) > MAX_LESSON:
         return caller.reply("lesson.too_long", size=MAX_LESSON)
-    lesson = await add_lesson(
-        app.store.lessons, NewLesson(caller.chat, caller.user, "correction", message.text, record.request.text, run)
-    )
+    new = NewLesson(caller.chat, caller.user, "correction", message.text, record.request.text, run, speaker=caller.name)
+    lesson = await add_lesson(app.store.lessons, new)
     await app.store.corrections.close(caller.file_owner, caller.origin)
     if lesson is None:
         return caller.reply("lesson.full")
     choices = [
         [Button(caller.t("button.retry"), f"rerun:{record.id}:{record.request.mode}")],
+        [Button(caller.t("lesson.make_fact"), f"fact:{lesson}")],
         [Button(caller.t("lesson.was_a_request"), f"unlearn:{lesson}:{record.id}")],
     ]
     return ChatMessage.of(caller.t("lesson.kept", lesson=lesson), buttons=choices)

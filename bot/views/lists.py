@@ -1,6 +1,6 @@
 """The lists of runs and of lessons, and paging for any list."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from math import ceil
@@ -11,6 +11,7 @@ from bot.views.chat_message import Button, ChatMessage, Span, in_rows
 from bot.views.translator import Translator, shorten
 from core.domain.events import Lesson
 from core.domain.records import RunRecord
+from core.memory.facts import speaker_of
 from core.paradigms.registry import RUN_MODES
 
 T = TypeVar("T")
@@ -21,11 +22,19 @@ RATINGS = {1: " 👍", -1: " 👎", 0: ""}
 OUTCOMES = {"done": True, "failed": False}
 
 
-def lessons(found: Sequence[Lesson], page: int, t: Translator) -> ChatMessage:
+def lessons(
+    found: Sequence[Lesson], page: int, t: Translator, *, own: Collection[int] = (), too_many_facts: bool = False
+) -> ChatMessage:
+    """Return one page of facts and lessons. Each correction among `own` has a button that makes it a fact."""
     if not found:
         return ChatMessage.of(t("list.no_lessons"))
-    lines = "".join(f"\n\n{lesson_line(lesson, t, 350)}" for lesson in found[:PAGE_SIZE])
-    buttons = [page_buttons("lessons", page, len(found) > PAGE_SIZE)]
+    shown = found[:PAGE_SIZE]
+    paragraphs = [t("lesson.too_many_facts" if too_many_facts else "lesson.kinds")]
+    paragraphs += [lesson_line(lesson, t, 320) for lesson in shown]
+    lines = "".join(f"\n\n{paragraph}" for paragraph in paragraphs)
+    corrections = [lesson.id for lesson in shown if lesson.source == "correction" and lesson.id in own]
+    choices = [Button(t("lesson.make_fact_of", lesson=number), f"fact:{number}:{page}") for number in corrections]
+    buttons = [*in_rows(choices, 2), page_buttons("lessons", page, len(found) > PAGE_SIZE)]
     return ChatMessage.of(Span(t("list.lessons"), "bold"), lines, buttons=buttons)
 
 
@@ -40,11 +49,13 @@ def request_line(record: RunRecord) -> str:
 
 
 def lesson_line(lesson: Lesson, t: Translator, limit: int = 1000) -> str:
+    is_fact = lesson.source == "told"
     record = [
         t(f"lesson.{lesson.source}"),
+        is_fact and speaker_of(lesson),
         lesson.run and t("list.source", run=lesson.run),
         lesson.proven and t("list.proven"),
-        t("lesson.counts", helped=lesson.helped, harmed=lesson.harmed),
+        not is_fact and t("lesson.counts", helped=lesson.helped, harmed=lesson.harmed),
         lesson.retired and t("lesson.retired"),
     ]
     return f"{lesson.id}. {shorten(lesson.text, limit)} ({' · '.join(str(part) for part in record if part)})"

@@ -98,7 +98,7 @@ def _context_sources(trajectory: Trajectory) -> Iterator[Source]:
             yield Source("conversation", turn.request)
             yield Source("conversation", turn.answer, "; ".join(turn.unverified))  # repeating one does not verify it
         yield Source("conversation", context.summary)
-        yield from (Source("lesson", lesson.text) for lesson in context.lessons)
+        yield from (Source("lesson", lesson.text) for lesson in context.facts + context.lessons)
         yield Source("rules", context.instructions)
         yield from (Source("file", file.text) for file in context.files)
 

@@ -11,7 +11,7 @@ from core.domain.messages import Json, Message, Reply
 
 Role = Literal["executor", "planner", "replanner", "evaluator", "reflector", "router", "summariser"]
 # A model's reflection, a reply to "what was wrong?", or something that a person asked to have remembered.
-LessonSource = Literal["reflection", "correction", "told"]
+LessonSource = Literal["reflection", "correction", "told"]  # one that was told is a standing fact
 StepState = Literal["pending", "running", "done", "failed", "blocked", "skipped"]
 WaitKind = Literal["question", "approval", "plan"]
 FileKind = Literal["table", "document", "picture", "made"]  # "made" is a file that the bot generated
@@ -65,6 +65,7 @@ class Lesson:
     harmed: int = 0  # and those that went badly
     retired: bool = False
     created: float = 0  # or last learnt again
+    speaker: str = ""  # the name of the person who wrote it
 
 
 @dataclass(frozen=True)
@@ -183,6 +184,8 @@ class Prepared(Recorded):
     precedent: Precedent | None = None  # one whose plan is shown to the planner
     preferred: Precedent | None = None  # one whose mode `auto` may follow
     small_roles: tuple[Role, ...] | None = None  # those whose model has the small profile; None in older runs
+    facts: tuple[Lesson, ...] = ()  # what people told the bot to remember, oldest first
+    facts_left_out: int = 0  # for lack of room
     kind: Literal["prepared"] = "prepared"
 
 

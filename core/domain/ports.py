@@ -18,6 +18,7 @@ from core.domain.records import (
     Conversation,
     Embedding,
     FileOwner,
+    LessonGroup,
     LessonTerm,
     NewLesson,
     Request,
@@ -56,6 +57,7 @@ class Lessons(Protocol):
     async def get_many(self, lessons: Sequence[int]) -> list[Lesson]: ...
     async def by_text(self, chat: str, text: str) -> list[Lesson]: ...
     async def by_key(self, run: int | None, key: str | None) -> int | None: ...
+    async def has_any(self, chat: str, among: LessonGroup) -> bool: ...
     async def about(self, lesson: int) -> str: ...
     async def update(self, lesson: Lesson, about: str) -> None: ...
     async def without_vector(self, chat: str, model: str, latest: int, limit: int) -> dict[int, str]: ...
@@ -70,6 +72,9 @@ class Lessons(Protocol):
     async def recent(self, chat: str | None, limit: int, offset: int = 0) -> list[Lesson]:
         """Return the lessons of a chat, or with None of all chats, newest first."""
 
+    async def facts(self, chat: str, limit: int) -> tuple[list[Lesson], int]:
+        """Return a chat's standing facts, the last told first, and how many it has in all."""
+
     async def credit(self, run: int, lessons: Sequence[int], verdict: int) -> None:
         """Count the run as helped (1), harmed (-1) or neither, in place of whatever it counted as before."""
 
@@ -77,11 +82,13 @@ class Lessons(Protocol):
         """Return each indexed term's weight in up to `limit` lessons: the heaviest, and of those the newest."""
 
     async def with_terms(
-        self, lessons: Sequence[int], terms: Sequence[str], limit: int, *, active_only: bool
+        self, lessons: Sequence[int], terms: Sequence[str], limit: int, among: LessonGroup
     ) -> list[tuple[Lesson, list[LessonTerm]]]:
         """Return the first `limit` of these lessons, each with its index entries for these terms."""
 
-    async def vectors(self, chat: str, model: str, size: int, latest: int) -> list[tuple[int, float, bytes]]:
+    async def vectors(
+        self, chat: str, model: str, size: int, latest: int, among: LessonGroup
+    ) -> list[tuple[int, float, bytes]]:
         """Return the number, cosine threshold and vector of `size` bytes for the chat's `latest` active lessons."""
 
 

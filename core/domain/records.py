@@ -20,6 +20,7 @@ from core.domain.files import Remark, Table
 from core.domain.recipes import RecipeRun, Watch
 
 MAX_LESSON = 1000  # characters
+LessonGroup = Literal["all", "facts", "recalled"]  # the last are the active reflections and corrections
 Status = Literal["queued", "running", "waiting", "finished"]
 
 
@@ -123,6 +124,7 @@ class NewLesson:
     about: str = ""  # the request that it was learnt from
     run: int | None = None
     key: str | None = None  # within the run, so that a replay adds nothing
+    speaker: str = ""  # the user's name
 
 
 @dataclass(frozen=True)

@@ -74,6 +74,11 @@ class Trajectory:
         return prepared.lessons if prepared else ()
 
     @property
+    def facts(self) -> tuple[Lesson, ...]:
+        prepared = self.last(Prepared)
+        return prepared.facts if prepared else ()
+
+    @property
     def file_contexts(self) -> tuple[FileContext, ...]:
         prepared = self.last(Prepared)
         return prepared.files if prepared else ()

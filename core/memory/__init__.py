@@ -1,1 +1,1 @@
-"""The rules for what is remembered between runs: the conversation, lessons and precedents."""
+"""The rules for what is remembered between runs: the conversation, standing facts, lessons and precedents."""

@@ -7,7 +7,7 @@ from operator import mul
 from statistics import pstdev
 
 from core.domain.ports import Lessons
-from core.domain.records import Embedding
+from core.domain.records import Embedding, LessonGroup
 from core.memory.lesson_ranking import MAX_VECTORS
 from core.models.speech_and_embeddings import SpeechAndEmbeddings
 
@@ -29,12 +29,14 @@ NEUTRAL = (
 MARGIN, MARGIN_EXPONENT = 0.37, 1.5  # fitted with benchmarks/recall.py
 
 
-async def embed_request(text: str, chat: str, lessons: Lessons, extras: SpeechAndEmbeddings) -> Embedding | None:
-    """Return the request's embedding, or None if the chat has no lessons.
+async def embed_request(
+    text: str, chat: str, lessons: Lessons, extras: SpeechAndEmbeddings, among: LessonGroup = "recalled"
+) -> Embedding | None:
+    """Return the request's embedding, or None if the chat has no lessons to choose among.
 
     Lessons that lack a vector get one here, so the embedding model can be set or changed at any time.
     """
-    if not await lessons.recent(chat, 1):
+    if not await lessons.has_any(chat, among):
         return None
     request, *neutral = await extras.embed([text[:MAX_EMBEDDED], *NEUTRAL])
     for _ in range(MAX_BATCHES):

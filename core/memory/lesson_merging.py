@@ -39,7 +39,7 @@ async def add_lesson(lessons: Lessons, new: NewLesson, untrusted: Sequence[str] 
         if replayed := await table.by_key(new.run, new.key):
             return replayed
         if keywords(new.text):
-            matches = await keyword_matches(table, new.chat, new.text, active_only=False)
+            matches = await keyword_matches(table, new.chat, new.text, "all")
             candidates = [match.lesson for match in matches[:MAX_COMPARED]]
         else:
             candidates = await table.by_text(new.chat, new.text)
@@ -50,8 +50,18 @@ async def add_lesson(lessons: Lessons, new: NewLesson, untrusted: Sequence[str] 
         return await table.insert(replace(new, about=new.about[:MAX_ABOUT]), MAX_LESSONS)
 
 
+async def make_fact(lessons: Lessons, correction: Lesson) -> None:
+    """Turn a correction into the chat's newest standing fact."""
+    async with lessons.transaction() as table:
+        if await table.get_many([correction.id]):
+            fact = replace(correction, source="told", created=time.time())
+            await table.update(fact, await table.about(correction.id))
+
+
 def _is_duplicate(older: Lesson, new: NewLesson) -> bool:
     """Two reflections may be worded differently. A person's lesson may differ only in filler words."""
+    if "told" in (older.source, new.source) and older.user != new.user:  # "I am vegetarian" is each person's own
+        return False
     if _without_filler(older.text) == _without_filler(new.text):
         return True
     if older.source != "reflection" or new.source != "reflection":
@@ -68,9 +78,13 @@ def _without_filler(text: str) -> list[str]:
 
 async def _merge(table: Lessons, older: Lesson, new: NewLesson) -> None:
     """Renew the older lesson and add the new request to it. If a person repeats it, it is no longer retired."""
+    if older.source == "told" and new.source != "told":  # it stays a fact, and no newer than those told since
+        return
     renewed = replace(older, created=time.time())
+    if new.source == "told":
+        renewed = replace(renewed, text=new.text)
     if new.source != "reflection":
-        renewed = replace(renewed, source=new.source, harmed=0)
+        renewed = replace(renewed, source=new.source, harmed=0, speaker=new.speaker)
     lines = f"{await table.about(older.id)}\n{new.about}".split("\n")
     about = "\n".join(dict.fromkeys(line for line in lines if line))
     await table.update(renewed, about[:MAX_ABOUT])

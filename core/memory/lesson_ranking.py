@@ -7,7 +7,7 @@ from math import hypot, log
 
 from core.domain.events import Lesson
 from core.domain.ports import Lessons
-from core.domain.records import Embedding, LessonTerm
+from core.domain.records import Embedding, LessonGroup, LessonTerm
 from core.memory.lesson_index import pack_vector
 from core.text.keywords import keywords
 
@@ -29,19 +29,23 @@ class LessonMatch:
 
 
 async def recall_lessons(
-    table: Lessons, chat: str, text: str, limit: int, embedding: Embedding | None = None
+    table: Lessons, chat: str, text: str, limit: int, embedding: Embedding | None = None, *, facts: bool = False
 ) -> list[Lesson]:
-    """Return the active lessons that fit the text: the closest by embedding, then key word matches, then the rest."""
-    matches = [match for match in await keyword_matches(table, chat, text, active_only=True) if match.relevant]
+    """Return the active lessons that fit the text: the closest by embedding, then key word matches, then the rest.
+
+    They are reflections and corrections or, with `facts`, standing facts.
+    """
+    among: LessonGroup = "facts" if facts else "recalled"
+    matches = [match for match in await keyword_matches(table, chat, text, among) if match.relevant]
     # Behind a strong match, a weak one is more likely chance than a second subject.
     cutoff = min(matches[0].score / 2, MAX_THRESHOLD) if matches else 0
     by_words = [match.lesson for match in matches if match.score >= cutoff]
-    close = await _close_lessons(table, chat, embedding, limit) if embedding else []
+    close = await _close_lessons(table, chat, embedding, limit, among) if embedding else []
     unique = {lesson.id: lesson for lesson in [*close[:1], *by_words, *close]}
     return list(unique.values())[:limit]
 
 
-async def keyword_matches(table: Lessons, chat: str, text: str, *, active_only: bool) -> list[LessonMatch]:
+async def keyword_matches(table: Lessons, chat: str, text: str, among: LessonGroup) -> list[LessonMatch]:
     """Return the lessons that share most key words with the text, best first."""
     wanted = keywords(text)
     postings = await table.postings(chat, list(wanted), MAX_INDEX_ENTRIES // max(len(wanted), 20))
@@ -53,7 +57,7 @@ async def keyword_matches(table: Lessons, chat: str, text: str, *, active_only: 
         for lesson, weight in weights.items():
             estimates[lesson] += wanted[term] * weight * rarity[term]
     likely = sorted(estimates, key=lambda lesson: (estimates[lesson], lesson), reverse=True)
-    candidates = await table.with_terms(likely, list(postings), MAX_CANDIDATES, active_only=active_only)
+    candidates = await table.with_terms(likely, list(postings), MAX_CANDIDATES, among)
     matches = [_score(lesson, terms, wanted, rarity) for lesson, terms in candidates]
     return sorted(matches, key=_sort_key, reverse=True)
 
@@ -78,9 +82,11 @@ def _sort_key(match: LessonMatch) -> tuple[float, int, float, int]:
     return round(match.rank, 2), lesson.proven + lesson.helped - lesson.harmed, lesson.created, lesson.id
 
 
-async def _close_lessons(table: Lessons, chat: str, embedding: Embedding, limit: int) -> list[Lesson]:
+async def _close_lessons(
+    table: Lessons, chat: str, embedding: Embedding, limit: int, among: LessonGroup
+) -> list[Lesson]:
     wanted = pack_vector(embedding.vector)
-    stored = await table.vectors(chat, embedding.model, len(wanted), MAX_VECTORS)
+    stored = await table.vectors(chat, embedding.model, len(wanted), MAX_VECTORS, among)
     if not stored:
         return []
     lessons, thresholds, vectors = zip(*stored, strict=True)

@@ -47,7 +47,8 @@ def text_prompt(prompt: Prompt, room: int, small_model: bool) -> Prompt:
 def with_plain_examples(messages: Sequence[Message], tools: Collection[str], request: str = "") -> list[Message]:
     system, *rest = messages
     language = "chinese" if has_chinese(request) else "english"
-    return [system, *examples("executor", [*tools, language], "plain_examples"), *rest]
+    topics = [*tools, language, *(message.purpose for message in rest)]
+    return [system, *examples("executor", topics, "plain_examples"), *rest]
 
 
 def without_pictures(messages: Sequence[Message]) -> list[Message]:

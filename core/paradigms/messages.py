@@ -8,6 +8,7 @@ from typing import Literal
 from core.domain.errors import Halt
 from core.domain.events import Problem, Role, ToolFinished
 from core.domain.messages import Message
+from core.memory.facts import facts_text
 from core.models.tool_protocol import history_as_text
 from core.prompts import examples, prompt_message, prompt_text
 from core.runtime.run import Outcome, Run
@@ -26,9 +27,10 @@ class View:
     tables: bool = True
     pictures: bool = False
     lessons: bool = False
+    facts: bool = True
 
 
-ROUTER = View()
+ROUTER = View(facts=False)
 PLANNER = View(files="all", lessons=True)
 REPLANNER = View(files="all")
 EVALUATOR = View(files="sent")
@@ -47,6 +49,7 @@ def build_prompt(run: Run, opening: Sequence[Message], view: View | None, task: 
         *_file_messages(run, view),
         *_picture_messages(run, view),
         *_lesson_messages(run, view),
+        *_fact_messages(run, view),
         *map(trimmable, run.updates),
         *task,
     ]
@@ -103,6 +106,13 @@ def _lesson_messages(run: Run, view: View) -> list[Message]:
     if not (view.lessons and listed):
         return []
     return [Message("user", prompt_text("executor", "lessons", lessons=listed), "lessons")]
+
+
+def _fact_messages(run: Run, view: View) -> list[Message]:
+    """They stand close to the request, where a small model heeds them."""
+    if not (view.facts and run.context.facts):
+        return []
+    return [Message("user", facts_text(run.context), "facts")]
 
 
 def user_message(text: str) -> Message:

@@ -96,7 +96,7 @@ def holds_old_results(use: ToolUse, trajectory: Trajectory, request: str) -> boo
         address = str(next(iter(call.arguments.values()), "")).split("://")[-1].rstrip("/")
         return address not in request and any(address in text for text in read)
     read += [turn.answer for context in trajectory.all(Prepared) for turn in context.history]
-    given = _numbers("\n".join([request, *(lesson.text for lesson in trajectory.lessons)]))
+    given = _numbers("\n".join([request, *(lesson.text for lesson in trajectory.facts + trajectory.lessons)]))
     if not only_computes(call, trajectory):
         # Dropping a look-up costs more than dropping a sum, so only a distinctive figure counts here.
         written = _numbers(NOT_A_FIGURE.sub(" ", _arguments_text(call))) - given - PLAIN_NUMBERS

@@ -8,6 +8,7 @@ from typing import Any
 from core.domain.events import Judged, Prepared
 from core.domain.messages import Json, Message, Prompt, ToolCall
 from core.domain.trajectory import Trajectory
+from core.memory.facts import facts_text
 from core.models.openai.request_body import request_body
 from core.prompts import prompt_text
 from core.tools.invoke import observation
@@ -58,6 +59,7 @@ def _context(trajectory: Trajectory, context: Prepared) -> Iterator[Message]:
     system = [
         prompt_text("executor", "system"),
         context.instructions and prompt_text("executor", "house_rules", rules=context.instructions),
+        facts_text(context) if context.facts else "",
         lessons and prompt_text("executor", "lessons", lessons=lessons),
         context.summary and prompt_text("executor", "summary", summary=context.summary),
     ]

@@ -64,6 +64,10 @@ class Engine:
         await self._services.models.ready()
         await self._services.tools.ready()
 
+    def context_window(self, model: str) -> int:
+        """Return the executor's window, in tokens, for a chat that has chosen this model or none."""
+        return self._services.models.using(model).profile("executor").window
+
     async def submit(self, request: Request) -> RunRecord:
         return (await self.submit_all([request]))[0]
 

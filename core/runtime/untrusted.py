@@ -41,7 +41,7 @@ def _typed_texts(trajectory: Trajectory) -> list[str]:
     texts += [str(value) for call in saved if traits_of(call.tool).opens_url for value in call.arguments.values()]
     for context in trajectory.all(Prepared):
         texts += [context.instructions, *(turn.request for turn in context.history)]
-        texts += [lesson.text for lesson in context.lessons if lesson.source != "reflection"]
+        texts += [lesson.text for lesson in context.facts + context.lessons if lesson.source != "reflection"]
     return texts
 
 

@@ -7,12 +7,17 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 
 from core.domain.events import Lesson
-from core.domain.records import Embedding, LessonTerm, NewLesson
+from core.domain.records import Embedding, LessonGroup, LessonTerm, NewLesson
 from core.memory.lesson_index import pack_vector
 from core.memory.lesson_retirement import is_retired
 from storage.database import Database, Execute
 
 ACTIVE = "is_active(source, proven, helped, harmed, created)"
+GROUPS: dict[LessonGroup, str] = {
+    "all": "true",
+    "facts": "source = 'told'",
+    "recalled": f"source != 'told' AND {ACTIVE}",
+}
 LATEST_ACTIVE = f"SELECT id FROM lessons WHERE chat = ? AND {ACTIVE} ORDER BY id DESC LIMIT ?"
 IN_GIVEN_ORDER = "json_each(?) AS given CROSS JOIN lessons ON lessons.id = given.value"
 
@@ -29,9 +34,9 @@ class LessonTable:
 
     async def insert(self, new: NewLesson, limit: int) -> int | None:
         rows = await self._execute(
-            "INSERT INTO lessons (chat, user, source, run, key, text, about, created) SELECT ?, ?, ?, ?, ?, ?, ?, ?"
-            " WHERE (SELECT count(*) FROM lessons WHERE chat = ?1) < ? RETURNING id",
-            *(new.chat, new.user, new.source, new.run, new.key, new.text, new.about, time.time(), limit),
+            "INSERT INTO lessons (chat, user, speaker, source, run, key, text, about, created)"
+            " SELECT ?, ?, ?, ?, ?, ?, ?, ?, ? WHERE (SELECT count(*) FROM lessons WHERE chat = ?1) < ? RETURNING id",
+            *(new.chat, new.user, new.speaker, new.source, new.run, new.key, new.text, new.about, time.time(), limit),
         )
         if not rows:
             return None
@@ -39,8 +44,10 @@ class LessonTable:
         return int(rows[0]["id"])
 
     async def update(self, lesson: Lesson, about: str) -> None:
-        sql = "UPDATE lessons SET source = ?, harmed = ?, created = ?, about = ? WHERE id = ?"
-        await self._execute(sql, lesson.source, lesson.harmed, lesson.created, about, lesson.id)
+        await self._execute(
+            "UPDATE lessons SET text = ?, speaker = ?, source = ?, harmed = ?, created = ?, about = ? WHERE id = ?",
+            *(lesson.text, lesson.speaker, lesson.source, lesson.harmed, lesson.created, about, lesson.id),
+        )
         await self._execute("DELETE FROM lesson_terms WHERE lesson = ?", lesson.id)
         await self._execute("DELETE FROM lesson_vectors WHERE lesson = ?", lesson.id)
         await self._index(lesson.id)
@@ -71,6 +78,18 @@ class LessonTable:
         where, given = ("true", ()) if chat is None else ("chat = ?", (chat,))
         return await self._select(f"lessons WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?", *given, limit, offset)
 
+    async def facts(self, chat: str, limit: int) -> tuple[list[Lesson], int]:
+        of_chat = f"lessons WHERE chat = ? AND {GROUPS['facts']}"
+        rows = await self._execute(
+            f"SELECT *, (SELECT count(*) FROM {of_chat}) AS total"
+            f" FROM {of_chat} ORDER BY created DESC, id DESC LIMIT ?",
+            *(chat, chat, limit),
+        )
+        return [_lesson(row) for row in rows], rows[0]["total"] if rows else 0
+
+    async def has_any(self, chat: str, among: LessonGroup) -> bool:
+        return bool(await self._execute(f"SELECT 1 FROM lessons WHERE chat = ? AND {GROUPS[among]} LIMIT 1", chat))
+
     async def by_text(self, chat: str, text: str) -> list[Lesson]:
         return await self._select("lessons WHERE chat = ? AND text = ?", chat, text)
 
@@ -93,20 +112,22 @@ class LessonTable:
         return {term: dict(reversed(json.loads(found))) for term, found in rows if found != "[]" and term in terms}
 
     async def with_terms(
-        self, lessons: Sequence[int], terms: Sequence[str], limit: int, *, active_only: bool
+        self, lessons: Sequence[int], terms: Sequence[str], limit: int, among: LessonGroup
     ) -> list[tuple[Lesson, list[LessonTerm]]]:
         rows = await self._execute(
             "SELECT lessons.*, (SELECT json_group_array(json_array(term, own, weight, share)) FROM lesson_terms"
             " WHERE lesson = lessons.id AND +term IN (SELECT value FROM json_each(?))) AS terms"
-            f" FROM {IN_GIVEN_ORDER} WHERE NOT ? OR {ACTIVE} LIMIT ?",
-            *(json.dumps(terms, ensure_ascii=False), json.dumps(lessons), active_only, limit),
+            f" FROM {IN_GIVEN_ORDER} WHERE {GROUPS[among]} LIMIT ?",
+            *(json.dumps(terms, ensure_ascii=False), json.dumps(lessons), limit),
         )
         return [(_lesson(row), [LessonTerm(*entry) for entry in json.loads(row["terms"])]) for row in rows]
 
-    async def vectors(self, chat: str, model: str, size: int, latest: int) -> list[tuple[int, float, bytes]]:
+    async def vectors(
+        self, chat: str, model: str, size: int, latest: int, among: LessonGroup
+    ) -> list[tuple[int, float, bytes]]:
         rows = await self._execute(
-            f"SELECT id, close, vector FROM ({LATEST_ACTIVE}) JOIN lesson_vectors ON lesson = id"
-            " WHERE model = ? AND length(vector) = ?",
+            f"SELECT id, close, vector FROM ({LATEST_ACTIVE}) JOIN lessons USING (id)"
+            f" JOIN lesson_vectors ON lesson = id WHERE model = ? AND length(vector) = ? AND {GROUPS[among]}",
             *(chat, latest, model, size),
         )
         return list(map(tuple, rows))
@@ -138,5 +159,6 @@ def _lesson(row: sqlite3.Row) -> Lesson:
     return Lesson(
         **{name: row[name] for name in ("id", "text", "run", "chat", "user", "source", "helped", "harmed", "created")},
         proven=bool(row["proven"]),
-        retired=is_retired(row["helped"], row["harmed"]),
+        retired=is_retired(row["source"], row["helped"], row["harmed"]),
+        speaker=row["speaker"],
     )

@@ -68,7 +68,7 @@ def _with_figures(trajectory: Trajectory, t: Translator) -> tuple[list[Entry], l
 def _overview(
     trajectory: Trajectory, listed: Sequence[Entry], steps: list[Span], figures: Sequence[FigureSource], t: Translator
 ) -> list[Span]:
-    lessons = [lesson_line(lesson, t, LESSON_CHARACTERS) for lesson in trajectory.lessons]
+    lessons = [lesson_line(lesson, t, LESSON_CHARACTERS) for lesson in trajectory.lessons + trajectory.facts]
     sources = [f"{_line('; '.join(o.figures), ORIGIN_UNITS)} ← {_line(o.place, ORIGIN_UNITS)}" for o in figures]
     return [
         _totals(trajectory, t),

@@ -220,7 +220,8 @@ def _request(trajectory: Trajectory, t: Translator) -> Entry:
         blocks += [
             EntryBlock(t("trace.context"), "\n".join(lines)),
             EntryBlock(
-                t("entry.lessons"), "\n".join(lesson_line(lesson, t, sys.maxsize) for lesson in context.lessons)
+                t("entry.lessons"),
+                "\n".join(lesson_line(lesson, t, sys.maxsize) for lesson in context.lessons + context.facts),
             ),
             EntryBlock(t("entry.summary"), context.summary),
         ]

@@ -39,7 +39,9 @@ def html(trajectory: Trajectory, t: Translator) -> str:
     chart, bars = _timeline(listed, t)
     request, finished = trajectory.record.request, trajectory.finished
     asked = _section(t("trace.request"), _prose(request.text), _prose(request.quote, "quote"))
-    lessons = _section(t("entry.lessons"), *(_prose(lesson_line(lesson, t)) for lesson in trajectory.lessons))
+    lessons = _section(
+        t("entry.lessons"), *(_prose(lesson_line(lesson, t)) for lesson in trajectory.lessons + trajectory.facts)
+    )
     figures = _section(t("trace.figures"), *map(_origin, figure_sources(trajectory, listed, t)))
     answer = markdown(finished.answer) if finished and finished.answer else ""
     answered = _section(t("trace.answer"), answer, _prose(answer_notes(trajectory, t), "remarks"))

@@ -19,7 +19,7 @@ async def remember(context: ToolContext, text: str) -> str:
     if not 0 < len(text := text.strip()) <= MAX_LESSON:
         raise ToolError(f"Give a text of 1 to {MAX_LESSON} characters.")
     request = context.request
-    lesson = NewLesson(request.chat, request.user, "told", text, run=context.run)
+    lesson = NewLesson(request.chat, request.user, "told", text, run=context.run, speaker=request.name)
     if await add_lesson(context.store.lessons, lesson) is None:
         raise ToolError("This chat holds too many lessons. The user can delete some with /forget.")
     return "Remembered."

@@ -12,6 +12,12 @@ def model(ai):
     ai.respond = lambda body: replies.get(body["model"], "Fine.")
 
 
+async def correct(bot, text=RULE):
+    await bot.press(await bot.say("/direct Hello"), "👎")
+    await bot.say(text)
+    await bot.say("/new")
+
+
 def counts(bot):
     return bot.rows("SELECT helped, harmed FROM lessons ORDER BY id")
 
@@ -48,7 +54,7 @@ async def test_in_a_group_only_the_one_who_was_asked_answers_and_only_in_that_to
 
 
 async def test_ratings_count_once_a_run_and_a_harmful_lesson_retires_until_it_is_told_again(bot, ai):
-    await bot.say(f"/remember {RULE}")
+    await correct(bot)
     answer = await bot.say("/direct Revenue?")
     for thumb, expected in (("👍", (1, 0)), ("👍", (1, 0)), ("👎", (0, 1))):
         await bot.press(answer, thumb)
@@ -62,7 +68,7 @@ async def test_ratings_count_once_a_run_and_a_harmful_lesson_retires_until_it_is
 
 
 async def test_a_pass_helps_a_failure_harms_and_an_outage_does_neither(bot, ai, shop):
-    await bot.say(f"/remember {RULE}")
+    await correct(bot)
     await bot.say("/reflect Revenue note")
     ai.script("evaluator", verdict(3), verdict(3))
     await bot.say("/reflect Revenue memo")
@@ -170,7 +176,7 @@ async def test_older_turns_are_summarised_and_an_outage_drops_none(bot, ai):
 
 
 async def test_with_an_embedding_model_a_paraphrase_recalls_and_its_outage_costs_only_that(bot, ai):
-    await bot.say(f"/remember {RULE}")
+    await correct(bot)
     await bot.restart(model_embedding="embedder")
     await bot.say("/direct Revenue?")
     assert RULE in prompt(ai)
