@@ -24,6 +24,7 @@ from storage.tables.recipes import RecipeTable
 from storage.tables.runs import RunTable
 from storage.tables.schedule_drafts import ScheduleDraftTable
 from storage.tables.schedules import ScheduleTable
+from storage.tables.steers import SteerTable
 from storage.tables.waits import WaitTable
 
 
@@ -34,6 +35,7 @@ class SqliteStore:
         self.clean, self.verify = db.clean, db.verify
         self.runs = RunTable(db)
         self.waits = WaitTable(db)
+        self.steers = SteerTable(db)
         self.effects = EffectTable(db)
         self.lessons = LessonTable(db)
         self.files = FileTable(db, folder.absolute() / FILES)

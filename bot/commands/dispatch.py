@@ -18,6 +18,7 @@ from bot.commands import (
     runs,
     schedule_drafts,
     schedules,
+    steer,
     waits,
 )
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, own_run, parse_id
@@ -53,6 +54,7 @@ async def _help(app: AppContext, caller: Caller, message: UserMessage) -> ChatMe
 COMMANDS: dict[str, Callable[[AppContext, Caller, UserMessage], Awaitable[ChatMessage | None]]] = {
     **{mode: partial(runs.in_mode, mode) for mode in MODES},
     "compare": compare.compare,
+    "steer": steer.steer,
     "stop": runs.stop,
     "new": runs.new,
     "history": history.history,
@@ -117,6 +119,8 @@ async def handle_message(app: AppContext, caller: Caller, message: UserMessage) 
         if command.name not in COMMANDS:
             return caller.reply("reply.unknown_command", name=command.name)
         return await COMMANDS[command.name](app, caller, replace(message, text=command.text))
+    if added := await steer.take_as_steering(app, caller, message):
+        return added
     if noted := await lessons.take_as_correction(app, caller, message):
         return noted
     if await waits.take_as_answer(app, caller, message):

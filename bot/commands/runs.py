@@ -78,18 +78,23 @@ async def in_mode(mode: str, app: AppContext, caller: Caller, message: UserMessa
 
 async def stop(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage | None:
     """Stop the run replied to, else the running one, else the latest that waits. The run posts its own ending."""
+    record = await run_meant(app, caller, message.replied_run)
+    if record is None:
+        return caller.reply("reply.nothing_to_stop")
+    await _stop(app, await app.store.inbox.pin(caller.origin, record.id) if caller.origin else record.id)
+    return None
+
+
+async def run_meant(app: AppContext, caller: Caller, replied_run: int | None = None) -> RunRecord | None:
+    """Return the unfinished run that a command is about, among those that the caller may handle."""
     runs = [run for run in await app.engine.unfinished(caller.chat) if caller.may_handle(run)]
     here = [run for run in runs if run.request.topic == caller.topic]
     choices = [
-        *(run for run in runs if run.id == message.replied_run),
+        *(run for run in runs if run.id == replied_run),
         *(run for status in ("running", "queued") for run in here if run.status == status),
         *reversed(here),
     ]
-    if not choices:
-        return caller.reply("reply.nothing_to_stop")
-    chosen = choices[0].id
-    await _stop(app, await app.store.inbox.pin(caller.origin, chosen) if caller.origin else chosen)
-    return None
+    return choices[0] if choices else None
 
 
 async def new(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
@@ -140,12 +145,19 @@ async def _stop(app: AppContext, run: int) -> None:
 async def _retry(app: AppContext, caller: Caller, record: RunRecord, mode: str) -> ChatMessage | None:
     request = record.request
     await app.store.corrections.close(caller.file_owner, run=record.id)  # trying again is their reply
-    if mode == RECIPE:
+    if mode == RECIPE and not await app.store.steers.of(record.id):
         return await _repeat_recipe(app, caller, record)
+    if mode == RECIPE:  # its saved steps know nothing of the steering
+        mode = "auto"
     if switched := mode not in ("auto", record.mode) and record.stop_reason not in OUTAGES:
         await drop_precedents(app.store.precedents, await app.engine.trajectory(record))
-    same_request = UserMessage(request.text, request.quote, files=request.files)
+    same_request = UserMessage(await _steered_text(app, record), request.quote, files=request.files)
     return await start(app, caller, same_request, mode, record, switched)
+
+
+async def _steered_text(app: AppContext, record: RunRecord) -> str:
+    steers = await app.store.steers.of(record.id)
+    return "\n\n".join(filter(None, [record.request.text, *(steer.text for steer in steers)]))
 
 
 async def _repeat_recipe(app: AppContext, caller: Caller, record: RunRecord) -> ChatMessage | None:
@@ -165,7 +177,8 @@ async def restart_with_files(app: AppContext, caller: Caller, run: int, message:
     assert record
     await app.engine.stop(run)
     first, replies = record.request, (await app.engine.trajectory(record)).all(Answered)
-    text = "\n\n".join(filter(None, [first.text, *(one.text for one in replies if not one.forwarded), message.text]))
+    asked = await _steered_text(app, record)
+    text = "\n\n".join(filter(None, [asked, *(one.text for one in replies if not one.forwarded), message.text]))
     quote = "\n\n".join(filter(None, [first.quote, *(one.text for one in replies if one.forwarded), message.quote]))
     mode = "auto" if first.mode == RECIPE else first.mode
     return await start(app, caller, UserMessage(text, quote, files=(*first.files, *message.files)), mode, record)

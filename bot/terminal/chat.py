@@ -48,7 +48,7 @@ async def _follow_script(session: TerminalSession, engine: Engine) -> None:
     async for line in piped_lines():
         if line in EXIT_COMMANDS:
             break
-        if line != "/stop":  # any other line may depend on the run before it
+        if line != "/stop" and not line.startswith("/steer"):  # any other line may depend on the run before it
             await engine.idle(TERMINAL)
         await session.enter(line)
     await engine.idle(TERMINAL)

@@ -53,6 +53,8 @@ def notices(trajectory: Trajectory, t: Translator) -> list[str]:
     finished = trajectory.finished
     assert finished
     lines = _stop_warnings(trajectory, finished, t) + _call_warnings(trajectory, finished, t)
+    late = "steer.follows" if trajectory.needs_follow_up() else "steer.unused"
+    lines += [t(late, text=shorten(steer.text)) for steer in trajectory.late_steers()]
     if unlisted := trajectory.record.request.unlisted_model:
         lines.append(t("model.gone", name=unlisted))
     if finished.stop_reason != "handed_over":

@@ -139,6 +139,8 @@ def _event_line(event: events.Event, t: Translator) -> str:
     match event:
         case events.Replanned() if event.action != "continue":
             return _joined(t(f"progress.{event.action}"), ": ", in_words(event.reason))
+        case events.Steered():
+            return t("steer.line", text=shorten(event.text, 2 * LINE_WIDTH))
         case events.Drafted():
             return t("progress.draft", attempt=event.attempt)
         case events.Checked():

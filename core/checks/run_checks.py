@@ -13,7 +13,7 @@ from core.checks.claims import claims_success
 from core.checks.code import run_tests
 from core.checks.constraints import Breach, broken_limits
 from core.checks.figures import Source, check_figures
-from core.domain.events import Answered, Checked, Figure, ModelCalled, Prepared, Problem, ToolFinished
+from core.domain.events import Answered, Checked, Figure, ModelCalled, Prepared, Problem, Steered, ToolFinished
 from core.domain.step_keys import StepKey
 from core.domain.trajectory import ToolUse, Trajectory
 from core.files.documents.citation_labels import read_label
@@ -38,13 +38,16 @@ async def inspect(trajectory: Trajectory, answer: str, attempt: int) -> Checked:
     passed = 0
     if attempt:
         request, failures = trajectory.record.request, trajectory.failures()
-        code = await run_tests(f"{request.quote}\n{request.text}", answer)
+        # Steering may overrule earlier limits and examples, so code checks only the latest words.
+        steer = trajectory.last(Steered)
+        wanted = steer.text if steer else request.text
+        code = await run_tests(f"{request.quote}\n{wanted}", answer)
         passed = code.tests if code.outcome == "passed" else 0
         texts = [source.text for source in _sources(trajectory)]
         found |= {
             "claim": [use.started.tool for use in failures] if failures and claims_success(answer) else [],
             "citations": await in_thread(unfounded_citations, answer, texts, _passages(trajectory)),
-            "constraint": [_describe_breach(breach) for breach in broken_limits(request.text, answer)],
+            "constraint": [_describe_breach(breach) for breach in broken_limits(wanted, answer)],
             "tests": [code.detail] if code.outcome == "failed" else [],
             "cut_off": [""] if _was_cut_off(trajectory, answer) else [],
         }
@@ -92,6 +95,7 @@ def _sources(trajectory: Trajectory) -> Iterator[Source]:
 def _context_sources(trajectory: Trajectory) -> Iterator[Source]:
     request = trajectory.record.request
     yield Source("request", f"{request.text}\n{request.quote}")
+    yield from (Source("request", steer.text) for steer in trajectory.all(Steered))
     yield from (Source("conversation", answered.text) for answered in trajectory.all(Answered))
     for context in trajectory.all(Prepared):
         for turn in context.history:

@@ -213,6 +213,7 @@ class ModelCalled(Recorded):
     seconds: float
     extends: tuple[str, int] | None = None  # an earlier call, and how many of its messages this prompt starts with
     blind: str = ""  # the setting whose model refused the pictures, and was asked without them
+    steers: int = 0  # how many of the run's Steered events the prompt holds
     kind: Literal["model_called"] = "model_called"
 
     @property
@@ -341,6 +342,23 @@ class Answered(Recorded):
 
 
 @dataclass(frozen=True)
+class Steered(Recorded):
+    """A person added to the request while the run was in progress."""
+
+    text: str
+    by: str = ""
+    kind: Literal["steered"] = "steered"
+
+
+@dataclass(frozen=True)
+class SteeringRead(Recorded):
+    """Code looked for steering before it chose its next step."""
+
+    steers: int  # how many there were by then
+    kind: Literal["steering_read"] = "steering_read"
+
+
+@dataclass(frozen=True)
 class Finished(Recorded):
     answer: str  # empty when the run ended before a model wrote one
     stop_reason: StopReason
@@ -370,6 +388,8 @@ Event = (
     | Reflected
     | Asked
     | Answered
+    | Steered
+    | SteeringRead
     | Finished
 )
 

@@ -10,6 +10,7 @@ from core.domain.events import (
     Event,
     Lesson,
     Precedent,
+    Steered,
     WaitKind,
 )
 from core.domain.files import Passage
@@ -155,6 +156,16 @@ class Waits(Protocol):
         """Return the runs to wake."""
 
 
+class Steers(Protocol):
+    async def of(self, run: int) -> list[Steered]: ...
+
+    async def add(self, run: int, steer: Steered, origin: str | None) -> bool:
+        """Store it on disk. Return False if the run has ended or is gone."""
+
+    async def mark_late(self, run: int, used: int) -> None:
+        """Keep all but the first `used` out of the run's turn in the conversation."""
+
+
 class Effects(Protocol):
     async def find(self, family: int, digest: str) -> ToolResult | None:
         """Return the effect's result. One that began and never ended has the outcome "unknown"."""
@@ -177,6 +188,8 @@ class Store(Protocol):
     def lessons(self) -> Lessons: ...
     @property
     def waits(self) -> Waits: ...
+    @property
+    def steers(self) -> Steers: ...
     @property
     def effects(self) -> Effects: ...
     @property

@@ -22,6 +22,7 @@ from core.domain.events import (
     Recorded,
     Report,
     Routed,
+    Steered,
     Step,
     StepChanged,
     ToolFinished,
@@ -102,6 +103,18 @@ class Trajectory:
     @property
     def seconds(self) -> float:
         return self.events[-1].at if self.events else 0.0
+
+    def late_steers(self) -> list[Steered]:
+        """Return the steering that the executor never saw."""
+        calls = [call for call in self.all(ModelCalled) if call.role == "executor" and call.reply]
+        return self.all(Steered)[max((call.steers for call in calls), default=0) :]
+
+    def needs_follow_up(self) -> bool:
+        """Whether steering came too late for the answer of a run that nobody and nothing cut short."""
+        finished = self.finished
+        if finished is None or finished.problem or finished.stop_reason == "stopped":
+            return False
+        return bool(finished.answer and self.late_steers())
 
     def untrusted_texts(self) -> list[str]:
         """Return what the run has read that a stranger may have written: quotes, files, pages and tool results."""

@@ -42,7 +42,8 @@ async def _follow_recipe(run: Run, routed: Routed, saved: RecipeRun) -> Outcome:
     if routed.mode == RECIPE:
         if outcome := await recipe(run, saved):
             return outcome
-        routed = Routed(_classify(run)[0].mode, "step_failed", task=routed.task)
+        reason = "request_changed" if run.steers else "step_failed"
+        routed = Routed(_classify(run)[0].mode, reason, task=routed.task)
         await run.record(routed)
     return await _answer(run, routed)
 

@@ -11,6 +11,7 @@ from core.paradigms import planner
 from core.paradigms.messages import findings_messages, request_text, trimmable, write_answer
 from core.paradigms.plan_state import PlanState
 from core.paradigms.react import react, react_loop
+from core.paradigms.report_arguments import choose_arguments
 from core.paradigms.report_commentary import comment_on
 from core.prompts import prompt_message
 from core.runtime.branches import run_parallel
@@ -30,6 +31,8 @@ async def plan(run: Run) -> Outcome:
 
 async def end_with_report(run: Run, plan_state: PlanState) -> Outcome | None:
     """Return a report's failure, or a single report with a small model's comment. Otherwise None."""
+    while _code_plans(run) and await run.read_steering():  # the later report replaces the earlier
+        plan_state.results += await run.call_tools([ToolCall("report", await choose_arguments(run))])
     if _report_failed(run, plan_state.results) and (run.is_small("executor") or not plan_state.steps_in("done")):
         return Outcome("", "tool_failure", tuple(plan_state.results))  # the notice gives the tool's reason
     reports = [result.report for result in plan_state.results if result.report]
@@ -46,9 +49,10 @@ async def execute_plan(run: Run) -> PlanState | None:
         await _run_batch(run, plan_state, batch)
         if _gives_up(run, plan_state.results):
             break
-        may_adjust = adjustments < MAX_ADJUSTMENTS
+        steered = not _code_plans(run) and await run.read_steering()
+        may_adjust = adjustments < MAX_ADJUSTMENTS or steered
         failed = any(plan_state.state(step.id) == "failed" for step in batch)
-        if not plan_state.steps_in("pending") and not (failed and may_adjust):
+        if not plan_state.steps_in("pending") and not (failed and may_adjust) and not steered:
             break
         decision, steps = await planner.review(run, plan_state, may_adjust)
         await run.record(decision)
@@ -68,6 +72,11 @@ async def answer_from_plan(
     findings = findings_messages([trimmable(plan_state.describe(step)) for step in plan_state.steps])
     answer = await write_answer(run, [*findings, *notes], preview=preview)
     return Outcome(answer, "done" if plan_state.steps_in("done") else "tool_failure", tuple(plan_state.results))
+
+
+def _code_plans(run: Run) -> bool:
+    """Whether the plan is a single report, written by code for a small model."""
+    return run.task_kind == "table_report" and run.is_small("planner")
 
 
 def _report_failed(run: Run, results: Sequence[ToolFinished]) -> bool:

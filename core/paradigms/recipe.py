@@ -23,7 +23,7 @@ def saved_formats(run: Run, saved: RecipeRun) -> list[str]:
 
 
 async def recipe(run: Run, saved: RecipeRun) -> Outcome | None:
-    """Return None if a saved call is no longer valid, so that the request is planned afresh."""
+    """Return None if a saved call is no longer valid or the run is steered, so that the request is planned afresh."""
     calls = [rebound(call, saved.binding.tables) for call in saved.recipe.calls]
     if any(run.is_effect(call.tool) for call in calls):  # a tool's owner has made it one since
         return None
@@ -32,6 +32,8 @@ async def recipe(run: Run, saved: RecipeRun) -> Outcome | None:
         results += await run.call_tools([ToolCall(call.tool, call.arguments)])
         if results[-1].outcome == "invalid":
             return None
+    if await run.read_steering():
+        return None
     if results and not any(result.outcome == "ok" for result in results):
         return Outcome("", "tool_failure", tuple(results))
     reports = [result.report for result in results if result.report]

@@ -46,9 +46,12 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
     reflection: Reflected | None = None
     effects: set[str] = set()
     outage = False
+    steers = 0  # how many the latest draft was written for
     for number in range(1, run.limits.max_attempts + 1):
         scope = run.scope(StepKey.for_attempt(number))
         draft = await attempt(scope, feedback)
+        if len(scope.steers) > steers:  # older drafts answer a request that has changed
+            steers, best, best_rank = len(scope.steers), Outcome(""), -inf
         if number == 1:  # later attempts are told of wrong figures with the rest of their critique
             draft = await repair_figures(run, draft)
         outage |= any(result.service_failed for result in draft.results)
@@ -60,6 +63,9 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
         await scope.record(Drafted(number, draft.answer))
         verdict = await _judge(scope, number, draft)
         await scope.record(verdict)
+        if len(scope.steers) > steers and number < run.limits.max_attempts:  # only the evaluator has seen it
+            feedback = [prompt_message("executor", "draft"), trimmable(draft.answer)]
+            continue
         if verdict.passed and reflection:
             await run.mark_proven(reflection)
         if verdict.passed or (verdict.score is None and verdict.rank > best_rank):

@@ -33,6 +33,9 @@ DATE_RANGE = r"^(\d{4}-\d{2}-\d{2} to \d{4}-\d{2}-\d{2})?$"
 async def choose_arguments(run: Run) -> Json:
     """Return the `report` tool's arguments. A change such as "leave out refunds" adds to the requests before it."""
     requests = [*earlier_report_requests(run.request.text, run.context.history), run.request.text]
+    await run.read_steering()
+    await run.find_steered_values()
+    requests += [steer.text for steer in run.steers]
     table = _table(run, requests)
     period, has_dates = _period(run, table, requests)
     lessons = [lesson.text for lesson in run.context.lessons]
@@ -63,7 +66,9 @@ async def _ask_model(run: Run, table: TableOutline, wishes: str, columns: Sequen
         *examples("planner", group="report_examples"),
         user_message("\n".join(question)),
     ]
-    reply = await run.ask_role("planner", messages, schema=_schema(columns, values, has_dates), max_tokens=MAX_TOKENS)
+    schema = _schema(columns, values, has_dates)
+    # The wishes hold the steering already.
+    reply = await run.ask_role("planner", messages, schema=schema, max_tokens=MAX_TOKENS, steering=False)
     choice = literal(reply[reply.find("{") : reply.rfind("}") + 1])
     return choice if isinstance(choice, dict) else {}
 

@@ -62,8 +62,13 @@ class QueryAttempt:
 
 async def answer_from_table(run: Run) -> Outcome:
     """If the model writes no query, the general loop takes over. If it writes no sound sentence, the rows answer."""
-    opening = _opening(run)
-    attempts = await _try_queries(run, opening)
+    await run.read_steering()
+    while True:
+        await run.find_steered_values()
+        opening = _opening(run)
+        attempts = await _try_queries(run, opening)
+        if not await run.read_steering():  # or the query answers a question that has changed
+            break
     if not attempts:
         return await react(run.scope("react"))
     results = tuple(attempt.result for attempt in attempts)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
-from core.domain.events import Answered, Prepared
+from core.domain.events import Answered, Prepared, Steered
 from core.domain.ports import Store
 from core.domain.recipes import Recipe, SavedCall
 from core.domain.trajectory import ToolUse, Trajectory
@@ -48,9 +48,10 @@ async def draft_recipe(store: Store, trajectory: Trajectory) -> Draft:
 
 
 def _typed(run: Trajectory) -> list[str]:
-    """Return the request, and the user's replies to the run's questions."""
+    """Return the request, the user's replies to the run's questions, and their steering."""
     replies = [answer for answer in run.all(Answered) if answer.decision == "replied" and not answer.forwarded]
-    return [run.record.request.text, *(reply.text for reply in replies)]
+    steers = [steer.text for steer in run.all(Steered) if steer not in run.late_steers()]
+    return [run.record.request.text, *(reply.text for reply in replies), *steers]
 
 
 async def _add_steps(draft: Draft, store: Store, run: Trajectory) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from core.domain.events import Judged, Prepared
+from core.domain.events import Judged, Prepared, Steered
 from core.domain.messages import Json, Message, Prompt, ToolCall
 from core.domain.trajectory import Trajectory
 from core.memory.facts import facts_text
@@ -67,7 +67,9 @@ def _context(trajectory: Trajectory, context: Prepared) -> Iterator[Message]:
     for turn in context.history:
         yield from (Message("user", turn.request or "…"), Message("assistant", turn.answer))
     quote = request.quote and prompt_text("executor", "quote", quote=request.quote)
-    yield Message("user", "\n\n".join(filter(None, [*(file.text for file in context.files), quote, request.text])))
+    steers = [steer.text for steer in trajectory.all(Steered) if steer not in trajectory.late_steers()]
+    parts = [*(file.text for file in context.files), quote, request.text, *steers]
+    yield Message("user", "\n\n".join(filter(None, parts)))
 
 
 def _tool_turns(trajectory: Trajectory) -> Iterator[Message]:

@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from core.checks.run_checks import trace_figures
 from core.domain.errors import INTERRUPTS, Halt, Waiting
-from core.domain.events import Answered, Finished, Problem
+from core.domain.events import Answered, Finished, Problem, Steered
 from core.domain.recipes import SILENT
 from core.domain.records import Request, RunRecord
 from core.domain.step_keys import END
@@ -23,6 +23,7 @@ from core.runtime.journal import Journal
 from core.runtime.log_context import current_run
 from core.runtime.run import Outcome, Run
 from core.runtime.services import Services
+from core.runtime.steering import Steering, follow_up
 from core.runtime.tool_steps import settle_effects
 from core.support.retry import backoff
 
@@ -49,6 +50,7 @@ class Engine:
         self._paradigm = paradigm
         self.worker = worker
         self.extras = services.models.extras
+        self.steering = Steering(services.store.steers)
         self._services = services
         self._runs = services.store.runs
         self._queues: dict[str, deque[int]] = {}
@@ -194,14 +196,18 @@ class Engine:
             if (record := await self._runs.start(run)) is None:
                 return
             journal = await Journal.open(self._services, record)
-            ending = await self._execute_unless_stopped(journal)
+            async with self.steering.passing_to(journal):
+                ending = await self._execute_unless_stopped(journal)
             if ending is None:
-                await self._runs.set_status(run, "waiting")
+                async with self.steering.lock(run):  # steering may still be on its way into this journal
+                    await self._runs.set_status(run, "waiting")
                 return
-            if ending.stop_reason != "done":  # read afresh: a write that was cancelled may have gone through
-                journal = await Journal.open(self._services, record)
-            await settle_effects(journal)
-            finished = await journal.record(END, await _final_event(ending, journal.trajectory))
+            async with self.steering.lock(run):  # so that all accepted steering is in the journal before its end
+                if ending.stop_reason != "done":  # read afresh: a write that was cancelled may have gone through
+                    journal = await Journal.open(self._services, record)
+                await self.steering.copy_to(journal)
+                await settle_effects(journal)
+                finished = await journal.record(END, await _final_event(ending, journal.trajectory))
             await learn_from(self._services.store, journal.trajectory)
             try:
                 await self._services.listener.conclude(journal.trajectory)
@@ -209,8 +215,18 @@ class Engine:
                 raise
             except Exception:  # it would fail again, and the run would never leave the queue
                 log.exception("Run %d could not be shown", run)
+            if journal.trajectory.needs_follow_up():
+                await self._follow_up(journal.trajectory)
             await self._runs.finish(record, journal.trajectory.events)
             log.info("Run %d ended: %s", run, finished.stop_reason)
+
+    async def _follow_up(self, trajectory: Trajectory) -> None:
+        """Run late steering next, as a request of its own. It was accepted already, so no limit declines it."""
+        used = len(trajectory.all(Steered)) - len(trajectory.late_steers())
+        await self._services.store.steers.mark_late(trajectory.record.id, used)
+        request = follow_up(trajectory)
+        record = await self._runs.by_origin(request.origin or "") or await self._runs.create(request, self.worker)
+        self._enqueue(request.chat, record.id, first=True)
 
     async def _execute_unless_stopped(self, journal: Journal) -> Finished | None:
         record = journal.trajectory.record

@@ -7,11 +7,12 @@ from functools import partial
 from zoneinfo import ZoneInfo
 
 from core.domain.errors import Halt
-from core.domain.events import Limits, ModelCalled, Problem, Refused, Role
+from core.domain.events import Limits, ModelCalled, Problem, Refused, Role, Steered
 from core.domain.messages import Json, Message, Prompt, ToolSpec
 from core.domain.step_keys import StepKey
 from core.files.pictures import data_urls
 from core.runtime.journal import Journal
+from core.runtime.steering import with_steering
 
 
 class ModelSteps:
@@ -31,6 +32,7 @@ class ModelSteps:
         schema: Json | None = None,
         max_tokens: int | None = None,
         temperature: float | None = None,
+        steers: Sequence[Steered] = (),
     ) -> ModelCalled:
         if called := self._journal.find(key, ModelCalled):
             if called.role != role:
@@ -42,7 +44,7 @@ class ModelSteps:
         began = time.monotonic()
         pictures = await data_urls(self._services.store.files, [n for message in messages for n in message.pictures])
         wanted = Prompt(
-            tuple(messages),
+            tuple(with_steering(messages, role, steers)),
             tuple(tools),
             pictures=pictures,
             streamed=self._journal.trajectory.record.request.attended,
@@ -66,6 +68,7 @@ class ModelSteps:
             seconds=round(time.monotonic() - began, 3),
             extends=(last.key, shared) if last and shared else None,
             blind=exchange.blind,
+            steers=len(steers),
         )
         return await self._journal.record(key, called, with_next=bool(called.reply and called.reply.calls))
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from core.checks.run_checks import inspect
 from core.domain.errors import Halt
@@ -12,9 +12,12 @@ from core.domain.events import (
     Asked,
     Checked,
     Event,
+    ModelCalled,
     Prepared,
     Reflected,
     Role,
+    Steered,
+    SteeringRead,
     StopReason,
     ToolFinished,
     ToolStarted,
@@ -26,6 +29,7 @@ from core.domain.trajectory import Trajectory
 from core.memory.lesson_merging import add_lesson
 from core.models.tool_protocol import Turn, read_reply, with_plain_examples
 from core.runtime.branches import run_parallel
+from core.runtime.file_context import file_contexts
 from core.runtime.journal import E, Journal, digest
 from core.runtime.model_steps import ModelSteps
 from core.runtime.tool_steps import ToolSteps
@@ -53,6 +57,7 @@ class Run:
         self.tools: tuple[ToolSpec, ...] = tuple(offered_spec(tool, kinds) for tool in found if tool)
         self.task_kind = ""  # the kind of request, once the router has read it
         self.updates: tuple[str, ...] = ()  # the user's answers and the effects so far, for later prompts
+        self.steers: Sequence[Steered] = ()  # the steering that this part of the run has taken in
         self._journal = journal
         self._models = ModelSteps(journal, prepared.limits)
         self._tools = ToolSteps(journal, prepared.tools, small_model=self.is_small("executor"))
@@ -95,7 +100,11 @@ class Run:
         key, offered = self._key("model"), self.tools if tools else ()
         if not offered and self.is_small("executor"):
             messages = with_plain_examples(messages, self.context.tools, self.request.text)
-        called = await self._models.call(key, "executor", messages, tools=offered, preview=preview, schema=schema)
+        steers = self.trajectory.all(Steered)
+        called = await self._models.call(
+            key, "executor", messages, tools=offered, preview=preview, schema=schema, steers=steers
+        )
+        self._note_steering(called)
         if called.reply is None:
             raise Halt("model_error", called.problem)
         return read_reply(called.reply, called.text_protocol, self.context.tools, digest(key)[:9], offered=tools)
@@ -103,21 +112,60 @@ class Run:
     async def ask_executor(
         self, messages: Sequence[Message], *, max_tokens: int, temperature: float | None = None
     ) -> Turn:
-        """Call the executor with exactly these messages and no list of tools. A call in the reply is still read."""
+        """Call the executor with these messages and no list of tools. A call in the reply is still read.
+
+        It gets only the steering that was taken in before: code leads these calls, and uses `read_steering`.
+        """
         key = self._key("model")
-        called = await self._models.call(key, "executor", messages, max_tokens=max_tokens, temperature=temperature)
+        called = await self._models.call(
+            key, "executor", messages, max_tokens=max_tokens, temperature=temperature, steers=self.steers
+        )
         if called.reply is None:
             raise Halt("model_error", called.problem)
         return read_reply(called.reply, False, self.context.tools, digest(key)[:9])
 
     async def ask_role(
-        self, role: Role, messages: Sequence[Message], *, schema: Json | None = None, max_tokens: int | None = None
+        self,
+        role: Role,
+        messages: Sequence[Message],
+        *,
+        schema: Json | None = None,
+        max_tokens: int | None = None,
+        steering: bool = True,
     ) -> str:
         """Return a role's reply, with no tools. A failed call gives "", except the planner's, which ends the run."""
-        called = await self._models.call(self._key("model"), role, messages, schema=schema, max_tokens=max_tokens)
+        key, steers = self._key("model"), self.trajectory.all(Steered) if steering else []
+        called = await self._models.call(key, role, messages, schema=schema, max_tokens=max_tokens, steers=steers)
+        if steering:
+            self._note_steering(called)
         if called.reply is None and role == "planner":
             raise Halt("model_error", called.problem)
         return called.reply.text if called.reply else ""
+
+    async def read_steering(self) -> bool:
+        """Take in the steering so far, and return whether any is new to this part of the run."""
+        known = len(self.steers)
+        read = SteeringRead(len(self.trajectory.all(Steered)))
+        self._note_steering(await self._journal.record(self._key("steering"), read, with_next=True))
+        return len(self.steers) > known
+
+    def _note_steering(self, step: ModelCalled | SteeringRead) -> None:
+        """Go by the recorded count: in a replay, the journal also holds steering that came after this step."""
+        self.steers = self.trajectory.all(Steered)[: step.steers]
+
+    async def find_steered_values(self) -> None:
+        """Describe the files again if there is steering, so that the cell values that it mentions are found."""
+        if not self.steers:
+            return
+        services, context = self._journal.services, self.context
+        request = replace(self.request, text="\n".join([self.request.text, *(steer.text for steer in self.steers)]))
+
+        async def describe(_: Run) -> Prepared:
+            model, run = services.models.profile("executor"), self.trajectory.record.id
+            files = await file_contexts(services.store.files, request, context.history, context.lessons, model, run)
+            return replace(context, files=files)
+
+        self.context = await self.decide_once("context", Prepared, describe)
 
     async def call_tools(self, calls: Sequence[ToolCall], thought: str = "") -> list[ToolFinished]:
         """Run tool calls at once; the results keep the order of the calls."""

@@ -3,7 +3,7 @@
 import json
 
 from core.checks.citations import addresses
-from core.domain.events import Answered, Prepared
+from core.domain.events import Answered, Prepared, Steered
 from core.domain.messages import Json
 from core.domain.trajectory import Trajectory
 from core.tools.registry import traits_of
@@ -35,6 +35,7 @@ def _is_known(trajectory: Trajectory, address: str) -> bool:
 def _typed_texts(trajectory: Trajectory) -> list[str]:
     request = trajectory.record.request
     texts = [request.text, *(answered.text for answered in trajectory.all(Answered))]
+    texts += [steer.text for steer in trajectory.all(Steered)]
     # An earlier run has opened these very addresses, so opening them again leaks nothing.
     saved = list(request.recipe.recipe.calls if request.recipe else ())
     saved += [look_up.call for look_up in request.watch.look_ups] if request.watch else []

@@ -9,6 +9,8 @@ from storage.database import SqlTable
 from storage.tables.runs import as_record
 
 START = "SELECT coalesce(max(after_run), 0) FROM conversations WHERE chat = ?1 AND topic = ?2 AND after_run < ?3"
+STEERS = "SELECT text FROM steers WHERE run = runs.id AND NOT late ORDER BY id"
+STEERING = f"SELECT group_concat(text, char(10)) FROM ({STEERS})"
 
 
 class ConversationTable(SqlTable):
@@ -22,7 +24,8 @@ class ConversationTable(SqlTable):
         )
         summary, since, up_to = summaries[0] if summaries else ("", 0, 0)
         rows = await self._db.execute(
-            f"SELECT * FROM runs WHERE chat = ?1 AND topic = ?2 AND id < ?3 AND id > max(?4, ({START}))"
+            f"SELECT *, ({STEERING}) AS steering FROM runs"
+            f" WHERE chat = ?1 AND topic = ?2 AND id < ?3 AND id > max(?4, ({START}))"
             " AND answer NOT IN ('', ?6) AND json_extract(request, '$.comparison') IS NULL"
             " AND json_extract(request, '$.schedule_draft') IS NULL ORDER BY id DESC LIMIT ?5",
             *(*place, up_to, turns, SILENT),
@@ -32,7 +35,7 @@ class ConversationTable(SqlTable):
             past = as_record(row)
             request, unverified = past.request, tuple(json.loads(row["unverified"]))
             quote = f"> {request.quote}" if request.quote else ""
-            text = "\n\n".join(filter(None, [quote, request.text]))
+            text = "\n\n".join(filter(None, [quote, request.text, row["steering"]]))
             latest[past.family] = PastTurn(
                 text, row["answer"], past.mode, request.files, unverified, past.id, request.quote
             )

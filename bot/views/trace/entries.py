@@ -146,6 +146,8 @@ class _EntryBuilder:
                 return _note("draft", title, event.text)
             case events.Asked():
                 return _wait(event, self._answers.get(event.key), t)
+            case events.Steered():
+                return Entry("person", t("steer.entry", name=event.by), event.text, [EntryBlock("", event.text)])
             case events.Finished():
                 notes = answer_notes(self._trajectory, t)
                 blocks = [EntryBlock("", event.answer), EntryBlock(t("entry.remarks"), notes)]

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from core.domain.events import Answered, ModelCalled, ToolFinished
+from core.domain.events import Answered, ModelCalled, Steered, ToolFinished
 from tests.core.workbench import Workbench, steps, text_of, verdict
 from tests.fakes.openai_server import call
 
@@ -98,3 +98,47 @@ async def test_every_interruption_gives_the_same_answer_and_repeats_no_finished_
         assert len(shop.ledger) - shop.ledger.count("refund A1 20") == searches + searched
         assert shop.ledger.count("refund A1 20") == refunds * (count + 1)
         assert bench.concluded[-1] == record.id
+
+
+class Steerer(Workbench):
+    """Steers a run once, while its first search is being recorded."""
+
+    async def progress(self, trajectory, event):
+        run = trajectory.record.id
+        if isinstance(event, ToolFinished) and not await self.store.steers.of(run):
+            await self.engine.steering.add(run, Steered("in euros"), f"message:{run}")
+        if not isinstance(event, Steered):
+            await super().progress(trajectory, event)
+
+
+def steered_model(body):
+    text = text_of(body)
+    if body["model"] == "planner":
+        return steps(("Find A", [], "search", {"query": "A"}))
+    if body["model"] == "replanner":
+        added = {"step": "Find B", "tool_hint": "search", "arguments": {"query": "B"}}
+        return json.dumps({"action": "adjust", "steps": [added]})
+    if body["model"] == "evaluator":
+        return verdict(9)
+    if "tools" in body and "facts about" not in text:
+        return call("search", query="A")
+    return f"answer A{sum(map(ord, text))}"
+
+
+@pytest.mark.parametrize("mode", ["react", "plan", "reflect", "deep"])
+async def test_steering_is_seen_once_and_from_the_same_step_after_every_interruption(configure, ai, mode):
+    def seen(run):
+        return [(c.key, "".join(m.text for m in run.prompt(c)).count("in euros")) for c in run.all(ModelCalled)]
+
+    ai.respond, steerer = steered_model, Steerer()
+    whole = await drive(steerer, await steerer.submit("the parcel", mode, "whole", approve_plan=True))
+    await steerer.close()
+    assert [count for _, count in seen(whole)] == [0] + [1] * (whole.model_calls - 1)
+
+    for count in range(1, len(whole.events) + 1):
+        record, _ = await interrupted(Steerer(), mode, f"cut{count}", count)
+        await steerer.start()
+        run = await drive(steerer, record)
+        await steerer.close()
+        assert (run.finished.answer, seen(run)) == (whole.finished.answer, seen(whole)), count
+        assert sorted((e.key, e.kind) for e in run.events) == sorted((e.key, e.kind) for e in whole.events)
