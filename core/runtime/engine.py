@@ -215,18 +215,20 @@ class Engine:
                 raise
             except Exception:  # it would fail again, and the run would never leave the queue
                 log.exception("Run %d could not be shown", run)
-            if journal.trajectory.needs_follow_up():
-                await self._follow_up(journal.trajectory)
+            following = await self._create_follow_up(journal.trajectory)
             await self._runs.finish(record, journal.trajectory.events)
+            if following:  # not earlier, or its conversation could lack this run's answer
+                self._enqueue(record.request.chat, following.id, first=True)
             log.info("Run %d ended: %s", run, finished.stop_reason)
 
-    async def _follow_up(self, trajectory: Trajectory) -> None:
-        """Run late steering next, as a request of its own. It was accepted already, so no limit declines it."""
+    async def _create_follow_up(self, trajectory: Trajectory) -> RunRecord | None:
+        """Make late steering a run of its own. It was accepted already, so no limit declines it."""
+        if not trajectory.needs_follow_up():
+            return None
         used = len(trajectory.all(Steered)) - len(trajectory.late_steers())
         await self._services.store.steers.mark_late(trajectory.record.id, used)
         request = follow_up(trajectory)
-        record = await self._runs.by_origin(request.origin or "") or await self._runs.create(request, self.worker)
-        self._enqueue(request.chat, record.id, first=True)
+        return await self._runs.by_origin(request.origin or "") or await self._runs.create(request, self.worker)
 
     async def _execute_unless_stopped(self, journal: Journal) -> Finished | None:
         record = journal.trajectory.record

@@ -60,7 +60,8 @@ async def test_parallel_steps_the_replanner_and_the_writer_are_told(bench, ai):
 
 async def test_a_draft_that_never_saw_the_steering_is_written_again_under_its_limits(bench, ai):
     long = "Tea is a warm drink that many people enjoy."
-    replies(bench, ai, "Use at least 8 words", 1, executor=["Tea is warm.", long], evaluator=[verdict(9), verdict(8)])
+    scripts = {"executor": ["Tea is warm.", long], "reflector": ["Write more."], "evaluator": [verdict(9)]}
+    replies(bench, ai, "Use at least 8 words", 1, **scripts)
     run = await bench.run("Describe tea in at most 4 words", "reflect")
     assert (run.finished.answer, run.finished.stop_reason, run.late_steers()) == (long, "done", [])
 
