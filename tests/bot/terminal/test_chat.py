@@ -129,3 +129,17 @@ async def test_at_the_prompt_ctrl_c_stops_a_run_and_ctrl_d_leaves_one_for_later(
         await asyncio.wait_for(chatting, PATIENCE)
     shop.release("search")
     assert "Found." in await script()
+
+
+async def test_a_steer_line_does_not_wait_for_the_run_before_it(ai):
+    ai.respond = lambda body: "Noted."
+    assert "Added to #1" in await script("/direct Greet me", "/steer in French")
+    assert "in French" in ai.requests[-1]["messages"][-1]["content"]
+
+
+async def test_the_chat_s_model_does_not_overrule_the_command_line(ai, configure):
+    ai.respond = lambda body: "Noted."
+    configure(models="big")
+    await script("/model big", "hello")
+    await thrice("ask", "--model", "other", "hello")
+    assert [request["model"] for request in ai.requests] == ["big", "other"]
