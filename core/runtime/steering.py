@@ -64,7 +64,9 @@ def with_steering(messages: Sequence[Message], role: Role, steers: Sequence[Stee
     if not steers:
         return messages
     added = "\n".join(f"- {steer.text}" for steer in steers)
-    note = prompt_message(role if role in ("evaluator", "replanner", "reflector") else "executor", "steering", added=added)
+    note = prompt_message(
+        role if role in ("evaluator", "replanner", "reflector") else "executor", "steering", added=added
+    )
     position = next((index for index, message in enumerate(messages) if message.purpose == "work"), len(messages))
     return [*messages[:position], note, *messages[position:]]
 
