@@ -15,7 +15,6 @@ from core.domain.messages import Json, Message
 from core.files.queries.mentions import terms
 from core.models.schemas import json_object, one_of
 from core.paradigms.messages import user_message
-from core.paradigms.report_filter import condition
 from core.paradigms.report_period import COMPARED, default_period, names_dates, period_named
 from core.prompts import examples, prompt_text
 from core.routing.patterns import any_of
@@ -23,6 +22,7 @@ from core.routing.report_requests import DATA, earlier_report_requests
 from core.runtime.run import Run
 from core.text.language import CHINESE
 from core.text.literals import literal
+from core.tools.report_filter import condition
 
 MAX_TOKENS = 120
 MAX_COLUMNS = 20  # offered to the model

@@ -12,6 +12,7 @@ from core.domain.messages import Message, ToolCall
 from core.files.queries.empty_results import NOTHING_MATCHED
 from core.files.queries.mentions import terms
 from core.files.queries.respelling import respelled
+from core.files.reports.translator import ReportTranslator, report_language
 from core.models.tool_protocol import Turn
 from core.paradigms.messages import (
     TABLE_QUESTION,
@@ -23,12 +24,15 @@ from core.paradigms.messages import (
 )
 from core.paradigms.react import react
 from core.prompts import examples, prompt_text, query_pattern
+from core.recipes.sql_names import filtered_query, table_key, tables_in
 from core.runtime.run import Outcome, Run
+from core.tools.table_facts import apply_to_question
 
 MAX_QUERIES = 3
 MAX_TOKENS = 250
 RETRY_TEMPERATURE = 0.7  # at a low one, the model writes the same query again
 ASKS_FOR_A_NAME = re.compile(r"^(who|which)\b(?! (year|month|day|week))|谁|哪(?!一?[年月天周])", re.IGNORECASE)
+AGGREGATES = re.compile(r"\b(sum|count|avg)\s*\(", re.IGNORECASE)
 NUMBER = re.compile(r"-?[\d.]+")
 # In lower case only at the very start or in a code block, where it cannot be an English sentence.
 QUERY = re.compile(
@@ -39,8 +43,9 @@ QUERY = re.compile(
 
 @dataclass(frozen=True)
 class QueryAttempt:
-    query: str
+    query: str  # as the model wrote it
     result: ToolFinished
+    notes: tuple[str, ...] = ()  # on the standing facts that were applied to it, or could not be
 
     @property
     def worked(self) -> bool:
@@ -82,7 +87,7 @@ async def answer_from_table(run: Run) -> Outcome:
     ]
     sentence = (await run.ask_executor([*opening, *shown], max_tokens=MAX_TOKENS)).answer
     is_sound = _states_a_value(sentence, best) and not (await run.check(sentence)).faults
-    return Outcome(sentence if is_sound else best.rows, "done", results)
+    return Outcome("\n\n".join([sentence if is_sound else best.rows, *best.notes]), "done", results)
 
 
 def _opening(run: Run) -> list[Message]:
@@ -130,13 +135,26 @@ def _query_in(turn: Turn) -> str:
 
 async def _run_query(run: Run, query: str) -> QueryAttempt:
     """If it fails or finds nothing, run it again spelt as the table is. Told to do that, a small model does not."""
-    (result,) = await run.call_tools([ToolCall("sql", query)])
-    attempt = QueryAttempt(query, result)
+    attempt = await _run_with_facts(run, query)
     corrected = respelled(query, [table for file in run.context.files for table in file.tables])
     if corrected != query and (attempt.found_nothing or not attempt.worked):
-        (result,) = await run.call_tools([ToolCall("sql", corrected)])
-        attempt = QueryAttempt(corrected, result)
+        attempt = await _run_with_facts(run, corrected)
     return attempt
+
+
+async def _run_with_facts(run: Run, query: str) -> QueryAttempt:
+    """Run the query. If it adds up or counts rows, it gets only those that the chat's standing facts let count."""
+    facts = [fact.text for fact in run.context.facts]
+    tables = [table for file in run.context.files for table in file.tables if table_key(table.name) in tables_in(query)]
+    narrowed, notes = query, []
+    for table in tables if facts and AGGREGATES.search(query) else []:
+        use = apply_to_question(facts, run.request.text, table)
+        if use.arguments.where:
+            narrowed = filtered_query(narrowed, table.name, use.arguments.where)
+        language = report_language(run.request.text, run.request.language)
+        notes += use.notes(ReportTranslator(language), model_may_have_applied=True)
+    (result,) = await run.call_tools([ToolCall("sql", narrowed)])
+    return QueryAttempt(query, result, tuple(dict.fromkeys(notes)))
 
 
 def _doubt(question: str, attempt: QueryAttempt) -> str:

@@ -63,6 +63,17 @@ def rebound_query(query: str, tables: Mapping[str, str]) -> str:
     return f"{bare[: opening.end]} {defined},{bare[opening.end :]}"
 
 
+def filtered_query(query: str, table: str, condition: str) -> str:
+    """Return the query with the table narrowed to the rows that meet the condition."""
+    tokens = _tokens(query)
+    is_qualifier = any(table_key(one.name) == table_key(table) and after.text == "." for one, after in pairwise(tokens))
+    for token in sorted(_table_tokens(tokens), key=lambda token: -token.start):
+        if table_key(token.name) == table_key(table):
+            alias = f" AS {token.text}" if is_qualifier else ""
+            query = f"{query[: token.start]}(FROM {token.text} WHERE {condition}){alias}{query[token.end :]}"
+    return query
+
+
 def rebound_condition(condition: str, tables: Mapping[str, str]) -> str:
     """Rename the tables in a condition, which has no room for a WITH clause: in subqueries, and before a dot."""
     tokens, renamed = _tokens(condition), _renamed(tables)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from core.domain.errors import AskUser, Halt, HandOver, ToolError
-from core.domain.events import Asked, Problem, ToolFinished, ToolStarted
+from core.domain.events import Asked, Prepared, Problem, ToolFinished, ToolStarted
 from core.domain.messages import Json, ToolCall
 from core.domain.records import ToolResult
 from core.domain.step_keys import WATCH, StepKey
@@ -102,7 +102,14 @@ class ToolSteps:
     async def _invoke(self, tool: Tool, arguments: Json, key: str = "", answer: str | None = None) -> ToolResult:
         services, record = self._services, self._record
         context = ToolContext(
-            services.store, record.request, services.tools.settings, record.id, self._small_model, key, answer=answer
+            services.store,
+            record.request,
+            services.tools.settings,
+            record.id,
+            self._small_model,
+            key,
+            answer=answer,
+            prepared=self._journal.trajectory.last(Prepared),
         )
         return await invoke(tool, arguments, services.policy.tool_timeout, context)
 

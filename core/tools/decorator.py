@@ -12,7 +12,7 @@ from typing import Any, Literal, overload
 from pydantic_core import to_jsonable_python
 
 from core.domain.errors import ToolError
-from core.domain.events import GeneratedFile, Report
+from core.domain.events import GeneratedFile, Prepared, Report
 from core.domain.messages import Json, ToolSpec
 from core.domain.ports import Store
 from core.domain.records import Request
@@ -52,6 +52,7 @@ class ToolContext:
     small_model: bool = False
     key: str = ""  # of the step
     answer: str | None = None  # the user's, if this call has asked them something
+    prepared: Prepared | None = None  # the run's recorded context
 
 
 class Tool:

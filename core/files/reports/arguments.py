@@ -23,6 +23,7 @@ class ReportArguments:
     by: str = ""
     where: str = ""
     period: str = ""
+    remarks: tuple[str, ...] = ()  # sentences for the reader on how these were chosen
 
 
 def cleaned(argument: str) -> str:

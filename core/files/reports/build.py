@@ -58,7 +58,7 @@ def _report(
     named = headline.worth_naming(main, breakdowns)
     movers = headline.movers_sentence(main, named, t)
     leaders = headline.leaders_sentence(main, named, t)
-    cautions = [*filtering, comparison.note, few_rows_note(period, totals.rows, t)]
+    cautions = [*arguments.remarks, *filtering, comparison.note, few_rows_note(period, totals.rows, t)]
     cautions += [*scope.measure_notes, row_notes.mixed_signs()]
     opening = [
         f"## {title}",

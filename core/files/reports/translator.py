@@ -34,7 +34,7 @@ def report_language(request: str, interface: str) -> str:
     return language_wanted(request, interface) if interface in ("en", "zh") else interface
 
 
-def as_text(value: str) -> str:
+def as_text(value: str, limit: int = MAX_LABEL) -> str:
     """Return a cell or a column name on one line, with nothing that Markdown would read as markup."""
-    text = one_line(value, MAX_LABEL).translate(LOOK_ALIKES)
+    text = one_line(value, limit).translate(LOOK_ALIKES)
     return EDGE_UNDERSCORE.sub("＿", text)

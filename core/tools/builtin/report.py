@@ -10,17 +10,19 @@ from zoneinfo import ZoneInfo
 from pydantic import BeforeValidator
 
 from core.domain.errors import ToolError
-from core.domain.events import Report
+from core.domain.events import Report, TableOutline
 from core.domain.records import Request
 from core.files.catalogue import NamedTable, uploaded_before
 from core.files.queries.engine import capped
+from core.files.queries.survey import Survey, survey_tables
 from core.files.reports.arguments import ReportArguments, bad_choice, cleaned, find
 from core.files.reports.job import Upload, build
 from core.files.reports.translator import ReportTranslator, report_language
 from core.routing import route
-from core.routing.report_requests import may_want_report
+from core.routing.report_requests import earlier_report_requests, may_want_report
 from core.tools.chat_files import chat_tables, save_file
 from core.tools.decorator import Output, ToolContext, builtin
+from core.tools.table_facts import apply_facts, may_name_values
 
 LAST_LINE = (
     "This report and its charts are sent to the user as they are. Do not repeat it: add only a short commentary."
@@ -64,9 +66,10 @@ async def report(
     file, found, view = _find_table(cleaned(table), tables)
     own = _upload((file, found, view), request.zone)
     earlier = [_upload(named, request.zone) for named in uploaded_before(file, found, tables, request.files)]
-    arguments = ReportArguments(*map(cleaned, (measure, date, by, where, period)))
+    arguments = ReportArguments(cleaned(measure), cleaned(date), cleaned(by), cleaned(where), cleaned(period))
     views = [view for _, _, view in tables]
     language = report_language(request.text, request.language)
+    arguments = await _with_facts(context, (file, found, view), arguments, ReportTranslator(language))
     built = await capped(build, views, own, arguments, language, earlier)
     charts = []
     for picture in built.pictures:
@@ -76,6 +79,26 @@ async def report(
     heading = f"**{ReportTranslator(language)('comment')}**"
     made = Report(built.text, built.findings, built.queries, tuple(charts), view.name, built.file_text, heading)
     return Output(text, report=made)
+
+
+async def _with_facts(
+    context: ToolContext, named: NamedTable, arguments: ReportArguments, t: ReportTranslator
+) -> ReportArguments:
+    """Return the arguments with the chat's standing facts applied, and with remarks that say so."""
+    if not (context.prepared and context.prepared.facts):
+        return arguments
+    _, table, view = named
+    facts = [fact.text for fact in context.prepared.facts]
+    surveys = await survey_tables([view], "\n".join(filter(may_name_values, reversed(facts))))
+    columns = tuple(column.name for column in table.columns)
+    outline = TableOutline(view.name, table.rows, columns, mentions=surveys.get(view.name, Survey()).mentions)
+    numbers = [column.name for column in table.columns if column.type.startswith(("BIGINT", "DECIMAL", "DOUBLE"))]
+    text = context.request.text
+    use = apply_facts(
+        facts, [*earlier_report_requests(text, context.prepared.history), text], outline, arguments, numbers
+    )
+    is_unsure = not context.small_model and bool(arguments.where or arguments.measure)
+    return replace(use.arguments, remarks=tuple(use.notes(t, model_may_have_applied=is_unsure)))
 
 
 def _upload(named: NamedTable, zone: str) -> Upload:

@@ -4,8 +4,8 @@ import pytest
 
 from core.domain.events import TableOutline
 from core.domain.files import Mention
-from core.paradigms.report_filter import condition, left_out_statuses
 from core.routing.report_requests import asks_for_report
+from core.tools.report_filter import condition, left_out_statuses
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,8 @@ MAX_PHRASE = 30  # characters
 CLAUSE_END = re.compile(r"[,.;!?。\n]| but |但是?")
 LEAVE_OUT = any_of(r"leave out|exclud\w+|filter out|去掉|去除|排除|剔除|不包?含|不包括|不算|不计入?")
 ALSO_LEAVE_OUT = any_of(r"""without|except|ignor\w+|drop|remove|omit|skip|no|net of|out$|minus
-    (?:not|don't|never|shouldn't) (?:be )?(?:count|includ)\w*|不要|别算|扣除|扣掉|除了|除外|忽略""")
+    leave(?= [\w ]+ out)|left out
+    (?:not|don't|doesn't|never|shouldn't) (?:be )?(?:count|includ)\w*|不要|别算|扣除|扣掉|除了|除外|忽略""")
 KEEP = any_of(r"""includ\w+|keep|count|back|only|just|show|list
     (?:not|don't|never) (?:leave out|exclude|ignore|drop|remove)
     包[含括]|保留|算上|加上|加回|只|列出|(?:不[要用]?|别)(?:排除|去掉|剔除)""")
@@ -32,16 +33,21 @@ def left_out_statuses(texts: Sequence[str]) -> list[str]:
     """Return the kinds of status, such as "refund", that the texts leave out. A later text overrules an earlier one."""
     left_out: dict[str, bool] = {}
     for clause in (clause for text in texts for clause in CLAUSE_END.split(read(text).ask)):
-        verbs = [(found, True) for pattern in (LEAVE_OUT, ALSO_LEAVE_OUT) for found in pattern.finditer(clause)]
-        verbs += [(found, False) for found in KEEP.finditer(clause)]
+        verbs = verbs_in(clause)
         for kind, pattern in KINDS.items():
             status = re.search(pattern, clause)
             if status and verbs:
-                left_out[kind] = _governing(verbs, status.start())
-    return [kind for kind, is_left_out in left_out.items() if is_left_out]
+                left_out[kind] = is_left_out(verbs, status.start())
+    return [kind for kind, is_out in left_out.items() if is_out]
 
 
-def _governing(verbs: Sequence[tuple[re.Match[str], bool]], position: int) -> bool:
+def verbs_in(clause: str) -> list[tuple[re.Match[str], bool]]:
+    """Return the verbs that say which rows count, each with whether it leaves rows out."""
+    verbs = [(found, True) for pattern in (LEAVE_OUT, ALSO_LEAVE_OUT) for found in pattern.finditer(clause)]
+    return verbs + [(found, False) for found in KEEP.finditer(clause)]
+
+
+def is_left_out(verbs: Sequence[tuple[re.Match[str], bool]], position: int) -> bool:
     """Return the sense of the last verb before the position, or else the next. "Don't exclude" is one verb."""
     before = [(found.end(), len(found[0]), sense) for found, sense in verbs if found.start() < position]
     after = [(-found.start(), len(found[0]), sense) for found, sense in verbs]
@@ -60,7 +66,7 @@ def condition(
         kept = [mention for mention in kept if mention not in of_kind]
         left_out = [mention for mention in left_out if mention not in of_kind] + exact
         if not exact:
-            conditions += _not_of_kind(kind, table, of_kind)
+            conditions += not_of_kind(kind, table, of_kind)
     for column in dict.fromkeys(mention.column for mention in kept):
         values = ", ".join(quote_text(mention.value) for mention in kept if mention.column == column)
         conditions.append(f"{quote_name(column)} IN ({values})")
@@ -78,7 +84,7 @@ def _is_quoted_in_full(mention: Mention, kind: str, texts: Sequence[str]) -> boo
     return bool(qualifier) and any(value in text.lower() for text in texts)
 
 
-def _not_of_kind(kind: str, table: TableOutline, of_kind: Sequence[Mention]) -> list[str]:
+def not_of_kind(kind: str, table: TableOutline, of_kind: Sequence[Mention]) -> list[str]:
     statuses = [name for name in table.columns if mentions(name, "status")]
     columns = list(dict.fromkeys([*(mention.column for mention in of_kind), *statuses]))[:MAX_STATUS_COLUMNS]
     conditions = [f"NOT is_{kind}({quote_name(name)})" for name in columns]
