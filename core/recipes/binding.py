@@ -1,5 +1,6 @@
 """Chooses the uploads that stand in for saved tables, and points saved calls at them."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,6 +11,7 @@ from core.files.catalogue import named_tables
 from core.recipes.sql_names import rebound_condition, rebound_query, table_key
 
 QUERY_TOOLS = ("sql", "chart", "send_file", "python")  # their `query` is SQL
+VERSION = re.compile(r"_v\d+$")
 
 
 @dataclass(frozen=True)
@@ -24,26 +26,33 @@ class Candidate:
 
 
 def bind(saved: Sequence[SavedTable], files: Sequence[StoredFile], sent: Collection[str] = ()) -> Binding | None:
-    """Give each saved table one of the `sent` files, or else the newest upload like it. None if one gets nothing."""
+    """Give each saved table one of the `sent` files, or else the newest upload like it. None if one gets nothing.
+
+    Tables that came in different files are given different files, where there are enough.
+    """
     free = [Candidate(file, table, view.name) for file, table, view in named_tables(files)]
     chosen: dict[str, Candidate] = {}
     if len(saved) > 1:  # tables that look alike, such as north and south, are told apart only by name
-        for table in saved:
+        # Versions of one table are told apart by age instead, since next week's may come under any name.
+        versions = {VERSION.sub("", table.name) for table in saved if table.is_earlier}
+        for table in (table for table in saved if table.name not in versions):
             if again := next((one for one in free if one.name == table.name and _is_newer(one, saved)), None):
                 chosen[table.name] = again
                 free.remove(again)
     # A file that was sent with the request is used even if it is like none of the tables.
     just_sent = [one for one in free if one.file.name in sent and not one.file.is_earlier]
     is_foreign = not any(_is_like(table, one) for table in saved for one in just_sent)
-    for table in saved:
+    # A table whose sheet was sent again chooses before one that would take that sheet for want of its own.
+    for table in sorted(saved, key=lambda each: (-each.file, not any(_is_same_sheet(each, one) for one in just_sent))):
         if table.name in chosen:
             continue
+        others = {chosen[other.name].file.id for other in saved if other.name in chosen and other.file != table.file}
         takes_sent = is_foreign and not chosen
         usable = [one for one in free if _is_right_version(table, one, alone=len(saved) == 1)]
         fitting = [one for one in usable if _is_like(table, one) or (takes_sent and one.file.name in sent)]
         if not fitting:
             return None
-        chosen[table.name] = max(fitting, key=lambda one: _rank(table, one, sent))
+        chosen[table.name] = max(fitting, key=lambda one: (one.file.id not in others, _rank(table, one, sent)))
         free.remove(chosen[table.name])
     newest = max((one.file.id for one in chosen.values()), default=0)
     newer = [one.file.name for one in free if one.file.id > newest and not one.file.is_earlier]
@@ -97,9 +106,13 @@ def _is_like(saved: SavedTable, candidate: Candidate) -> bool:
 def _rank(saved: SavedTable, candidate: Candidate, sent: Collection[str]) -> tuple[int, ...]:
     """The file that was sent, else the newest. Among a workbook's sheets, one that fits and has the same name."""
     fits = not _changes(saved, candidate)
-    same_sheet = table_key(saved.name).endswith(table_key(candidate.table.sheet))
     is_sent = candidate.file.name in sent and not candidate.file.is_earlier
-    return is_sent, is_sent and fits, candidate.file.id, fits, same_sheet, candidate.table.rows
+    return is_sent, is_sent and fits, candidate.file.id, fits, _is_same_sheet(saved, candidate), candidate.table.rows
+
+
+def _is_same_sheet(saved: SavedTable, candidate: Candidate) -> bool:
+    name = VERSION.sub("", saved.name) if saved.is_earlier else saved.name
+    return table_key(name).endswith(table_key(candidate.table.sheet))
 
 
 def _changes(saved: SavedTable, candidate: Candidate) -> list[ChangedColumn]:

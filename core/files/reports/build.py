@@ -54,6 +54,8 @@ def _report(
         pictures.append(breakdown_chart(breakdowns[0], period, t))
 
     title = headline.title(period, name, t)
+    if period and own.has_twin:
+        title += f" · {as_text(own.table.sheet)}"
     extras = [headline.total_sentence(extra, period, t) for extra in totals.extras]
     named = headline.worth_naming(main, breakdowns)
     movers = headline.movers_sentence(main, named, t)

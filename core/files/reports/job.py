@@ -19,6 +19,7 @@ class Upload:
     file: str = ""  # the file's name, which its versions share
     id: int = 0  # the file's
     sent: date = date.min
+    has_twin: bool = False  # another sheet of its workbook has the same columns
 
 
 @dataclass(frozen=True)

@@ -103,7 +103,10 @@ async def _with_facts(
 
 def _upload(named: NamedTable, zone: str) -> Upload:
     file, table, view = named
-    return Upload(view.name, table, file.name, file.id, datetime.fromtimestamp(file.sent, ZoneInfo(zone)).date())
+    sent = datetime.fromtimestamp(file.sent, ZoneInfo(zone)).date()
+    headers = [[column.name for column in sheet.columns] for sheet in file.contents.tables]
+    has_twin = headers.count([column.name for column in table.columns]) > 1
+    return Upload(view.name, table, file.name, file.id, sent, has_twin)
 
 
 def _find_table(name: str, tables: list[NamedTable]) -> NamedTable:
