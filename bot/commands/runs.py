@@ -28,6 +28,7 @@ async def build_request(app: AppContext, caller: Caller, message: UserMessage, m
         topic=caller.topic,
         user=caller.user,
         name=caller.name,
+        in_group=caller.in_group,
         anonymous=caller.anonymous,
         language=caller.language,
         origin=caller.origin,

@@ -88,6 +88,10 @@ class PastTurn:
     unverified: tuple[str, ...] = ()
     run: int = 0
     quote: str = ""  # the part of the request that someone else wrote
+    user: str = ""
+    speaker: str = ""  # the user's name, in a group
+    used_tools: bool = False
+    calls: tuple[str, ...] = ()  # those behind the answer, for the latest turn that used tools
 
 
 @dataclass(frozen=True)
@@ -186,6 +190,8 @@ class Prepared(Recorded):
     small_roles: tuple[Role, ...] | None = None  # those whose model has the small profile; None in older runs
     facts: tuple[Lesson, ...] = ()  # what people told the bot to remember, oldest first
     facts_left_out: int = 0  # for lack of room
+    speaker: str = ""  # the requester's name, in a group
+    more_tools: tuple[str, ...] = ()  # those left out for room, which `find_tools` looks up
     kind: Literal["prepared"] = "prepared"
 
 

@@ -27,6 +27,7 @@ class Message:
     call_id: str = ""  # the call that a tool message answers
     provider: Json = field(default_factory=dict)
     pictures: tuple[int, ...] = ()  # stored files
+    source: str = ""  # the name by which `read_more` finds the whole text, if it is cut
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class ToolSpec:
 class Prompt:
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()  # offered as native tools
+    gap_tools: tuple[ToolSpec, ...] = ()  # offered too if the prompt leaves out text that they can fetch
     stop: tuple[str, ...] = ()
     pictures: dict[int, str] = field(default_factory=dict)  # as data URLs, which stay out of the journal
     streamed: bool = True

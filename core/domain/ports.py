@@ -9,6 +9,7 @@ from core.domain.events import (
     Answered,
     Event,
     Lesson,
+    PastTurn,
     Precedent,
     Steered,
     WaitKind,
@@ -115,6 +116,10 @@ class Schedules(Protocol):
 class Conversations(Protocol):
     async def before(self, run: RunRecord, turns: int) -> Conversation: ...
     async def summarise(self, since: int, up_to: int, text: str) -> None: ...
+    async def turn(self, chat: str, run: int) -> PastTurn | None: ...
+
+    async def search(self, request: Request, words: str, limit: int) -> list[PastTurn]:
+        """Return the turns of the request's chat that best match the words, or with no words the latest."""
 
 
 class Files(Protocol):

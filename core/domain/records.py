@@ -31,6 +31,7 @@ class Request:
     user: str
     topic: int = 0
     name: str = ""  # how the user is shown to the owner
+    in_group: bool = False
     anonymous: bool = False  # sent in the name of a group or channel
     quote: str = ""  # forwarded or replied-to text: data, never instructions
     unread_attachment: bool = False
@@ -62,6 +63,11 @@ class Request:
     recipe: RecipeRun | None = None  # the saved steps, in the mode `recipe`
     watch: Watch | None = None  # it is a watch's firing
     cannot_start: Problem | None = None  # the run only reports this, since a schedule has no other way to
+
+    @property
+    def sees_earlier_runs(self) -> bool:
+        """Whether it may look up the chat's past. A schedule may, though it is shown no conversation."""
+        return self.conversation or self.schedule is not None
 
 
 @dataclass(frozen=True)
@@ -113,6 +119,7 @@ class Conversation:
     summary: str = ""
     since: int = 0  # the first run that the summary covers
     turns: tuple[PastTurn, ...] = ()
+    speaker: str = ""  # the name of the person who asks now, in a group
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from core.models.backend import OnText
 from core.models.parsing.prose_calls import ProseCalls, before_calls, find_calls
 from core.models.parsing.react import Action, Final, answer_so_far, read_native, read_turn
 from core.models.tokens import estimate_prompt
-from core.models.window import fit
+from core.models.window import fit, has_gaps
 from core.prompts import examples, prompt_text, tool_signatures
 from core.text.language import has_chinese
 
@@ -29,6 +29,8 @@ class Turn:
 def native_prompt(prompt: Prompt, room: int, small_model: bool) -> Prompt:
     """Fit the messages into `room` tokens beside the tools."""
     kept = fit(prompt.messages, room - estimate_prompt((), prompt.tools), small_model=small_model)
+    if prompt.gap_tools and has_gaps(kept):
+        return native_prompt(_with_gap_tools(prompt), room, small_model)
     return replace(prompt, messages=_merged(kept), stop=())
 
 
@@ -41,7 +43,13 @@ def text_prompt(prompt: Prompt, room: int, small_model: bool) -> Prompt:
     if small_model:
         opening += examples("executor", topics)
     kept = fit([*opening, *map(_as_text, rest)], room, small_model=small_model)
+    if prompt.gap_tools and has_gaps(kept):
+        return text_prompt(_with_gap_tools(prompt), room, small_model)
     return replace(prompt, messages=_merged(history_as_text(kept)), tools=(), stop=("Observation:",))
+
+
+def _with_gap_tools(prompt: Prompt) -> Prompt:
+    return replace(prompt, tools=prompt.tools + prompt.gap_tools, gap_tools=())
 
 
 def with_plain_examples(messages: Sequence[Message], tools: Collection[str], request: str = "") -> list[Message]:
@@ -69,7 +77,7 @@ def history_as_text(messages: Sequence[Message]) -> list[Message]:
 
 def _as_text(message: Message) -> Message:
     if message.role == "tool":
-        return Message("user", f"Observation: {message.text}", message.purpose)
+        return Message("user", f"Observation: {message.text}", message.purpose, source=message.source)
     if not message.calls:
         return message
     lines = [f"Thought: {message.text}"] if message.text else []
@@ -80,10 +88,12 @@ def _as_text(message: Message) -> Message:
 
 
 def _merged(messages: Sequence[Message]) -> tuple[Message, ...]:
-    """Join consecutive user messages, which many chat templates refuse."""
+    """Join consecutive messages of the user or the system. Many chat templates refuse those, and a late system one."""
     merged: list[Message] = []
-    for message in messages:
-        if merged and message.role == merged[-1].role == "user":
+    for given in messages:
+        is_late = given.role == "system" and merged and merged[-1].role != "system"
+        message = replace(given, role="user") if is_late else given
+        if merged and message.role == merged[-1].role and message.role in ("user", "system"):
             before = merged[-1]
             merged[-1] = replace(
                 message, text=f"{before.text}\n\n{message.text}", pictures=before.pictures + message.pictures

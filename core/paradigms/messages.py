@@ -9,18 +9,25 @@ from core.domain.errors import Halt
 from core.domain.events import Problem, Role, ToolFinished
 from core.domain.messages import Message
 from core.memory.facts import facts_text
+from core.memory.speakers import with_speaker
 from core.models.tool_protocol import history_as_text
+from core.models.window import excerpt
+from core.paradigms.today import today_text
 from core.prompts import examples, prompt_message, prompt_text
+from core.routing.instruction import read
+from core.routing.recall import HOW_FOUND
 from core.runtime.run import Outcome, Run
-from core.tools.invoke import observation
+from core.tools.invoke import call_text, observation
 
 RECENT_TURNS = 2
+CALL_TOKENS = 600  # of a call beside its result, which may hold a whole file
 
 
 @dataclass(frozen=True, kw_only=True)
 class View:
     """The parts of a run's context that a prompt holds."""
 
+    role: Role = "executor"
     turns: Literal["all", "recent", "none"] = "recent"  # recent ones are quoted as text
     summary: bool = True
     files: Literal["all", "sent", "none"] = "none"  # "sent" are those that came with the request
@@ -28,13 +35,15 @@ class View:
     pictures: bool = False
     lessons: bool = False
     facts: bool = True
+    calls: bool = True  # those behind an earlier answer
+    today: bool = True
 
 
-ROUTER = View(facts=False)
-PLANNER = View(files="all", lessons=True)
-REPLANNER = View(files="all")
-EVALUATOR = View(files="sent")
-REFLECTOR = View(turns="none", summary=False)
+ROUTER = View(role="router", facts=False, calls=False, today=False)
+PLANNER = View(role="planner", files="all", lessons=True)
+REPLANNER = View(role="replanner", calls=False, files="all")
+EVALUATOR = View(role="evaluator", files="sent")
+REFLECTOR = View(role="reflector", calls=False, today=False, turns="none", summary=False)
 TABLE_QUESTION = View(summary=False, lessons=True)
 
 
@@ -42,13 +51,16 @@ def build_prompt(run: Run, opening: Sequence[Message], view: View | None, task: 
     """Return the opening, the context in `view`, and the task. What changes least is first, so prefix caches hit."""
     if view is None:
         return [*opening, *task]
+    setting, is_small = _setting(run, view), run.is_small(view.role)
     return [
         *opening,
+        *(Message("system", text) for text in setting if not is_small),
         *_summary_messages(run, view),
         *_history_messages(run, view),
         *_file_messages(run, view),
         *_picture_messages(run, view),
         *_lesson_messages(run, view),
+        *(user_message(text) for text in setting if is_small),  # after its examples, and near enough to be used
         *_fact_messages(run, view),
         *map(trimmable, run.updates),
         *task,
@@ -80,10 +92,23 @@ def _summary_messages(run: Run, view: View) -> list[Message]:
 def _history_messages(run: Run, view: View) -> list[Message]:
     if view.turns == "none":
         return []
+    # A small model would repeat the calls, so it sees them only when it is asked how an answer came about.
+    shows_calls = view.calls and (not run.is_small(view.role) or read(run.request.text).has(HOW_FOUND))
     messages = []
     for turn in run.context.history:
-        messages += [Message("user", turn.request, "history"), Message("assistant", turn.answer, "history")]
+        request = with_speaker(turn.speaker, turn.request)
+        if shows_calls and turn.calls:  # not beside the answer, where a model would copy them into its own
+            request += "\n\n" + prompt_text("executor", "earlier_calls", calls="\n".join(turn.calls))
+        messages.append(Message("user", request, "history", source=f"request{turn.run}"))
+        messages.append(Message("assistant", turn.answer, "history", source=f"run{turn.run}"))
     return messages if view.turns == "all" else history_as_text(messages[-2 * RECENT_TURNS :])
+
+
+def _setting(run: Run, view: View) -> list[str]:
+    """Say what day it is, and whether several people are speaking."""
+    today = today_text(run, view.role) if view.today else ""
+    group = prompt_text("executor", "group") if run.context.speaker else ""
+    return [text for text in (today, group) if text]
 
 
 def _file_messages(run: Run, view: View) -> list[Message]:
@@ -119,23 +144,41 @@ def user_message(text: str) -> Message:
     return Message("user", text)
 
 
-def trimmable(text: str) -> Message:
+def trimmable(text: str, source: str = "") -> Message:
     """Return a user message that may be cut to an excerpt when the context window is full."""
-    return Message("user", text, "material")
+    return Message("user", text, "material", source=source)
 
 
-def result_messages(results: Sequence[ToolFinished]) -> list[Message]:
-    return [trimmable(f"{result.tool}: {observation(result.outcome, result.output)}") for result in results]
+def result_messages(run: Run, results: Sequence[ToolFinished], role: Role = "executor") -> list[Message]:
+    """Return each result, followed by the call that gave it."""
+    messages = []
+    for result in results:
+        messages.append(trimmable(f"{result.tool}: {observation(result.outcome, result.output)}", result.key))
+        messages += call_messages(run, [result], role)
+    return messages
+
+
+def call_messages(run: Run, results: Sequence[ToolFinished], role: Role = "executor") -> list[Message]:
+    """Return the calls that gave these results. A report's own queries are too long for a small model."""
+    texts = []
+    for result in results:
+        if call := run.call_behind(result):
+            texts.append(prompt_text("executor", "from_call", call=excerpt(call_text(call), CALL_TOKENS)))
+        if result.report and result.report.queries and not run.is_small(role):
+            queries = "\n".join(query.sql for query in result.report.queries)
+            texts.append(prompt_text("executor", "report_queries", queries=excerpt(queries, 2 * CALL_TOKENS)))
+    return list(map(trimmable, texts))
 
 
 def request_text(run: Run) -> str:
     """Return the request as a model reads it, with any quoted text and notes on how it arrived."""
     request = run.request
+    text = request.text or prompt_text("executor", "only_file" if request.files else "only_quote")
     parts = [
         prompt_text("executor", "quote", quote=request.quote) if request.quote else "",
         prompt_text("executor", "unread_attachment") if request.unread_attachment else "",
         prompt_text("executor", "watch" if request.watch else "due") if request.schedule else "",
-        request.text or prompt_text("executor", "only_file" if request.files else "only_quote"),
+        with_speaker(run.context.speaker, text),
     ]
     return "\n\n".join(filter(None, parts))
 

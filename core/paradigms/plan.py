@@ -9,14 +9,14 @@ from core.domain.step_keys import StepKey
 from core.models.window import excerpt
 from core.paradigms import planner
 from core.paradigms.messages import findings_messages, request_text, trimmable, write_answer
-from core.paradigms.plan_state import PlanState
+from core.paradigms.plan_state import PlanState, source_of
 from core.paradigms.react import react, react_loop
 from core.paradigms.report_arguments import choose_arguments
 from core.paradigms.report_commentary import comment_on
-from core.prompts import prompt_message
+from core.prompts import prompt_message, prompt_text
 from core.runtime.branches import run_parallel
 from core.runtime.run import Outcome, Run
-from core.tools.invoke import observation
+from core.tools.invoke import call_text, observation
 
 MAX_ADJUSTMENTS = 2
 
@@ -69,7 +69,7 @@ async def execute_plan(run: Run) -> PlanState | None:
 async def answer_from_plan(
     run: Run, plan_state: PlanState, notes: Sequence[Message] = (), *, preview: bool = True
 ) -> Outcome:
-    findings = findings_messages([trimmable(plan_state.describe(step)) for step in plan_state.steps])
+    findings = findings_messages(planner.step_messages(run, plan_state, plan_state.steps))
     answer = await write_answer(run, [*findings, *notes], preview=preview)
     return Outcome(answer, "done" if plan_state.steps_in("done") else "tool_failure", tuple(plan_state.results))
 
@@ -101,6 +101,7 @@ async def _run_batch(run: Run, plan_state: PlanState, steps: Sequence[Step]) -> 
 async def _run_step(run: Run, plan_state: PlanState, step: Step) -> Outcome:
     await _mark(run, plan_state, step, "running")
     outcome = await _execute_step(run, plan_state, step)
+    plan_state.step_results[step.id] = outcome.results
     any_ok = any(result.outcome == "ok" for result in outcome.results)
     tools_failed = not any_ok and any(result.service_failed for result in outcome.results)
     # An answer may claim a success that the tools did not have.
@@ -117,20 +118,28 @@ async def _execute_step(run: Run, plan_state: PlanState, step: Step) -> Outcome:
     planned = []
     if step.tool and step.arguments is not None:
         planned = await run.call_tools([ToolCall(step.tool, step.arguments)])
-        if planned[0].outcome != "invalid" or _gives_up(run, planned):
+        is_done = planned[0].outcome != "invalid" and planned[0].tool != "find_tools"  # which only prepares the step
+        if is_done or _gives_up(run, planned):
             return Outcome(observation(planned[0].outcome, planned[0].output), "done", tuple(planned))
-    outcome = await react_loop(run, _step_messages(run, plan_state, step))
+    needed = [result for other in step.depends_on for result in plan_state.step_results.get(other, ())]
+    outcome = await react_loop(run, _step_task(run, plan_state, step, planned), earlier=[*needed, *planned])
     return replace(outcome, results=(*planned, *outcome.results))
 
 
-def _step_messages(run: Run, plan_state: PlanState, step: Step) -> list[Message]:
+def _step_task(run: Run, plan_state: PlanState, step: Step, planned: Sequence[ToolFinished]) -> list[Message]:
     # A step sees only its declared dependencies: anything else would depend on which sibling finished first.
-    known = [trimmable(plan_state.describe(other)) for other in plan_state.steps if other.id in step.depends_on]
+    known = planner.step_messages(run, plan_state, [other for other in plan_state.steps if other.id in step.depends_on])
+    for result in planned:
+        if call := run.call_behind(result):
+            text = observation(result.outcome, result.output)
+            known.append(trimmable(prompt_text("executor", "planned_call", call=call_text(call), result=text)))
     hint = f" ({step.tool})" if step.tool in run.context.tools else ""
     goal = prompt_message("executor", "step", goal=request_text(run))
     return [goal, *known, prompt_message("executor", "step_task", step=step.text + hint)]
 
 
 async def _mark(run: Run, plan_state: PlanState, step: Step, state: StepState, result: str = "") -> None:
-    plan_state.changes[step.id] = change = StepChanged(step.id, state, excerpt(result, run.limits.context_tokens // 4))
+    source = source_of(step, plan_state.step_results.get(step.id, ()))
+    result = excerpt(result, run.limits.context_tokens // 4, source)
+    plan_state.changes[step.id] = change = StepChanged(step.id, state, result)
     await run.record(change)

@@ -32,6 +32,7 @@ class PlanState:
     version: int = 1
     changes: dict[int, StepChanged] = field(default_factory=dict)
     results: list[ToolFinished] = field(default_factory=list)
+    step_results: dict[int, tuple[ToolFinished, ...]] = field(default_factory=dict)
 
     def state(self, step: int) -> StepState:
         return self.changes[step].state if step in self.changes else "pending"
@@ -104,6 +105,11 @@ def _number_steps(raw: Sequence[RawStep], current: PlanState) -> tuple[dict[int,
 
 def _resolve(names: Sequence[str], aliases: dict[str, set[int]]) -> set[int]:
     return {number for name in names for number in aliases.get(name, ())}
+
+
+def source_of(step: Step, results: Sequence[ToolFinished]) -> str:
+    """Return the key of the planner's own call, if its output is the step's result."""
+    return results[0].key if step.arguments is not None and len(results) == 1 else ""
 
 
 def as_json(steps: Sequence[Step]) -> str:

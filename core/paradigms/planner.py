@@ -1,11 +1,21 @@
 """Asks the planner for a plan, lets the user approve or edit it, and has the replanner review it under way."""
 
-from core.domain.events import Asked, Planned, Replanned, Step
+from collections.abc import Sequence
+
+from core.domain.events import Asked, Planned, Replanned, Role, Step
 from core.domain.messages import Message
 from core.models.parsing.structured import read_decision, read_steps
 from core.models.schemas import decision_schema, plan_schema
-from core.paradigms.messages import PLANNER, REPLANNER, request_text, role_prompt, trimmable
-from core.paradigms.plan_state import MAX_STEPS, InvalidPlan, PlanState, as_json, build_steps
+from core.paradigms.messages import (
+    PLANNER,
+    REPLANNER,
+    call_messages,
+    request_text,
+    role_prompt,
+    system_message,
+    trimmable,
+)
+from core.paradigms.plan_state import MAX_STEPS, InvalidPlan, PlanState, as_json, build_steps, source_of
 from core.paradigms.report_arguments import choose_arguments
 from core.prompts import prompt_message, prompt_text, tool_signatures
 from core.runtime.run import Run
@@ -44,10 +54,10 @@ async def record_plan(run: Run, plan_state: PlanState) -> None:
 
 async def review(run: Run, plan_state: PlanState, may_adjust: bool) -> tuple[Replanned, list[Step]]:
     """Return the replanner's decision and any new steps. A reply that cannot be used means "continue"."""
-    instructions = Message("system", prompt_text("replanner", "system", tools=tool_signatures(run.tools)))
+    instructions = _instructions(run, "replanner")
     task = [
         prompt_message("replanner", "goal", goal=request_text(run)),
-        *(trimmable(plan_state.describe(step)) for step in plan_state.steps),
+        *step_messages(run, plan_state, plan_state.steps, "replanner"),
     ]
     messages = role_prompt(run, "replanner", instructions, REPLANNER, task)
     decision = read_decision(await run.ask_role("replanner", messages, schema=decision_schema(run.tools, MAX_STEPS)))
@@ -61,8 +71,26 @@ async def review(run: Run, plan_state: PlanState, may_adjust: bool) -> tuple[Rep
     return Replanned("continue"), []
 
 
+def step_messages(run: Run, plan_state: PlanState, steps: Sequence[Step], role: Role = "executor") -> list[Message]:
+    """Return each step's state and result, followed by the calls that it made."""
+    messages = []
+    for step in steps:
+        results = plan_state.step_results.get(step.id, ())
+        messages.append(trimmable(plan_state.describe(step), source_of(step, results)))
+        # A failed step is explained by its failed calls, and a finished one by those that worked.
+        worked = [result for result in results if result.outcome == "ok"]
+        messages += call_messages(run, worked or results, role)
+    return messages
+
+
+def _instructions(run: Run, role: Role) -> Message:
+    """A plan holds queries, so the house rules apply to it. A small model would answer by them instead of planning."""
+    text = prompt_text(role, "system", tools=tool_signatures(run.tools))
+    return Message("system", text) if run.is_small(role) else system_message(run, text)
+
+
 def _planner_messages(run: Run) -> list[Message]:
-    instructions = Message("system", prompt_text("planner", "system", tools=tool_signatures(run.tools)))
+    instructions = _instructions(run, "planner")
     given = []
     if past := run.context.precedent:
         steps = "\n".join(f"{number}. {step}" for number, step in enumerate(past.plan, 1))

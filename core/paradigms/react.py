@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from core.domain.errors import Halt
 from core.domain.events import ToolFinished
-from core.domain.messages import Message
+from core.domain.messages import Message, ToolSpec
 from core.models.schemas import call_schema
 from core.paradigms.messages import (
     executor_prompt,
@@ -19,7 +19,9 @@ from core.paradigms.messages import (
 from core.prompts import prompt_text
 from core.runtime.journal import digest
 from core.runtime.run import Outcome, Run
+from core.tools.builtin.find_tools import names_found
 from core.tools.invoke import observation
+from core.tools.selection import tool_budget, within
 
 LOOP_AT = 3  # the second identical call is warned, the third is not made
 
@@ -29,16 +31,23 @@ async def react(run: Run, notes: Sequence[Message] = (), *, preview: bool = True
     return await ensure_answer(run, outcome, notes, preview=preview)
 
 
-async def react_loop(run: Run, task: Sequence[Message], *, preview: bool = False) -> Outcome:
-    """Call the model and tools in turn. There is no answer after a loop, the step limit or two unreadable replies."""
+async def react_loop(
+    run: Run, task: Sequence[Message], *, preview: bool = False, earlier: Sequence[ToolFinished] = ()
+) -> Outcome:
+    """Call the model and tools in turn. There is no answer after a loop, the step limit or two unreadable replies.
+
+    Tools that were looked up in the `earlier` results are offered from the start.
+    """
     messages = executor_prompt(run, task, tools=True)
     results: list[ToolFinished] = []
     times_called: Counter[str] = Counter()
     was_unreadable = False
     for _ in range(run.limits.max_steps):
+        found = _found_tools(run, [*earlier, *results])
         # A small model that could not keep to the text protocol is held to a schema.
-        schema = call_schema(run.tools) if was_unreadable and run.tools and run.is_small("executor") else None
-        turn = await run.executor_turn(messages, tools=True, preview=preview, schema=schema)
+        needs_schema = was_unreadable and run.tools and run.is_small("executor")
+        schema = call_schema([*run.tools, *found]) if needs_schema else None
+        turn = await run.executor_turn(messages, tools=True, found=found, preview=preview, schema=schema)
         calls = turn.message.calls
         if turn.answer or (was_unreadable and not calls):
             return Outcome(turn.answer, "done", tuple(results))
@@ -54,9 +63,16 @@ async def react_loop(run: Run, task: Sequence[Message], *, preview: bool = False
         for call, name, result in zip(calls, names, await run.call_tools(calls, turn.message.text), strict=True):
             warning = f"\n\n{prompt_text('executor', 'repeated')}" if times_called[name] > 1 else ""
             text = observation(result.outcome, result.output) + warning
-            messages.append(Message("tool", text, "result", call_id=call.id))
+            messages.append(Message("tool", text, "result", call_id=call.id, source=result.key))
             results.append(result)
     return Outcome("", "max_steps", tuple(results))
+
+
+def _found_tools(run: Run, results: Sequence[ToolFinished]) -> list[ToolSpec]:
+    """Return the tools that the model has looked up or called by name. If they are too many, the latest."""
+    specs = {spec.name: spec for spec in run.more_tools}
+    names = dict.fromkeys([*names_found(results), *(result.tool for result in reversed(results))])
+    return within((specs[name] for name in names if name in specs), tool_budget(run.limits.context_tokens))
 
 
 async def ensure_answer(run: Run, outcome: Outcome, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
@@ -64,7 +80,7 @@ async def ensure_answer(run: Run, outcome: Outcome, notes: Sequence[Message] = (
     if outcome.answer:
         return outcome
     try:
-        findings = findings_messages(result_messages(outcome.results))
+        findings = findings_messages(result_messages(run, outcome.results))
         answer = await write_answer(run, [*findings, *notes], preview=preview)
     except Halt as halt:
         if outcome.stop_reason == "done" or halt.stop_reason != "model_error":

@@ -49,7 +49,7 @@ async def _write(run: Run, calls: Sequence[SavedCall], results: Sequence[ToolFin
     findings = []
     for call, result in zip(calls, results, strict=True):
         arguments = json.dumps({name: value for name, value in call.arguments.items() if value}, ensure_ascii=False)
-        findings.append(trimmable(f"{call.tool} {arguments}\n{observation(result.outcome, result.output)}"))
+        findings.append(trimmable(f"{call.tool} {arguments}\n{observation(result.outcome, result.output)}", result.key))
     task = [prompt_message("executor", "recipe"), *findings_messages(findings), user_message(request_text(run))]
     messages = executor_prompt(run, task, tools=False, tables=not findings)
     return (await run.executor_turn(messages, preview=True)).answer

@@ -13,6 +13,7 @@ from core.models.window import excerpt
 from core.paradigms.messages import (
     EVALUATOR,
     REFLECTOR,
+    call_messages,
     record_commitments,
     request_text,
     result_messages,
@@ -27,11 +28,11 @@ from core.runtime.run import Outcome, Run
 
 LESSON_TOKENS = 300
 
-Attempt = Callable[[Run, Sequence[Message]], Awaitable[Outcome]]
+Attempt = Callable[[Run, Sequence[Message], str], Awaitable[Outcome]]  # given the feedback, and the critique in it
 
 
 async def reflect(run: Run) -> Outcome:
-    async def attempt(scope: Run, feedback: Sequence[Message]) -> Outcome:
+    async def attempt(scope: Run, feedback: Sequence[Message], critique: str) -> Outcome:
         outcome = await react(scope, feedback, preview=False)
         record_commitments(run, outcome)
         return outcome
@@ -43,13 +44,14 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
     """Repeat `attempt` with feedback until a draft passes or stops improving. Return the best draft."""
     best, best_rank = Outcome(""), -inf
     feedback: list[Message] = []
+    critique = ""
     reflection: Reflected | None = None
     effects: set[str] = set()
     outage = False
     steers = 0  # how many the latest draft was written for
     for number in range(1, run.limits.max_attempts + 1):
         scope = run.scope(StepKey.for_attempt(number))
-        draft = await attempt(scope, feedback)
+        draft = await attempt(scope, feedback, critique)
         if len(scope.steers) > steers:  # older drafts answer a request that has changed
             steers, best, best_rank = len(scope.steers), Outcome(""), -inf
         if number == 1:  # later attempts are told of wrong figures with the rest of their critique
@@ -75,7 +77,8 @@ async def refine(run: Run, attempt: Attempt) -> Outcome:
         best, best_rank = draft, verdict.rank
         if number < run.limits.max_attempts:
             reflection = await _reflect(scope, draft, verdict, outage)
-            advice = prompt_text("executor", "critique", critique=verdict.reason, reflection=reflection.text)
+            critique = verdict.reason
+            advice = prompt_text("executor", "critique", critique=critique, reflection=reflection.text)
             feedback = [prompt_message("executor", "draft"), trimmable(draft.answer), trimmable(advice)]
     return replace(best, stop_reason="not_passed")
 
@@ -95,7 +98,7 @@ async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
     instructions = system_message(run, prompt_text("evaluator", "system", pass_score=f"{run.limits.pass_score:g}"))
     task = [prompt_message("evaluator", "request", request=request_text(run))]
     if draft.results:
-        task += [prompt_message("evaluator", "evidence"), *result_messages(draft.results)]
+        task += [prompt_message("evaluator", "evidence"), *result_messages(run, draft.results, "evaluator")]
     if any(result.report for result in draft.results):
         task.append(prompt_message("evaluator", "follows_report"))
     task.append(trimmable(prompt_text("evaluator", "answer", answer=draft.answer)))
@@ -113,6 +116,7 @@ async def _judge(run: Run, number: int, draft: Outcome) -> Judged:
 async def _reflect(run: Run, draft: Outcome, verdict: Judged, outage: bool) -> Reflected:
     task = [
         prompt_message("reflector", "request", request=request_text(run)),
+        *(() if run.is_small("reflector") else call_messages(run, draft.results, "reflector")),
         trimmable(prompt_text("reflector", "answer", answer=draft.answer)),
         trimmable(prompt_text("reflector", "critique", critique=verdict.reason)),
     ]

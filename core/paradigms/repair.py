@@ -20,7 +20,7 @@ async def repair_figures(run: Run, outcome: Outcome) -> Outcome:
     record_commitments(run, outcome)
     messages = [
         prompt_message("executor", "findings"),
-        *result_messages(outcome.results),
+        *result_messages(run, outcome.results),
         prompt_message("executor", "draft"),
         trimmable(outcome.answer),
         prompt_message("executor", "repair", complaint=describe_faults(faults)),

@@ -32,7 +32,7 @@ def is_repeatable(use: ToolUse) -> bool:
     """Whether the call changes nothing and asks nobody."""
     started, traits = use.started, traits_of(use.started.tool)
     acts = started.effect or traits.lasting or traits.asks_user or started.tool in NEVER_REPEATED
-    return not acts and isinstance(started.arguments, dict)
+    return not (acts or traits.reads_context) and isinstance(started.arguments, dict)
 
 
 def saved_call(use: ToolUse) -> SavedCall:

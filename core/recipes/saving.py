@@ -15,6 +15,7 @@ from core.routing.file_requests import names_the_report, only_asks_for_file, tur
 from core.routing.instruction import read
 from core.routing.patterns import ELLIPSIS, REFERS_BACK
 from core.routing.report_requests import CHANGE, asks_for_report, may_change_report
+from core.tools.registry import traits_of
 
 MAX_FOLLOW_UPS = 10
 MAX_FOLLOW_UP_WORDS = 20
@@ -67,6 +68,7 @@ async def _add_steps(draft: Draft, store: Store, run: Trajectory) -> None:
         kept = [use for use in uses if use not in outdated]
         calls, tables = list(map(saved_call, kept)), await tables_read(store.files, run, kept)
         done = [use for use in run.tool_uses() if use.finished and use.finished.outcome == "ok"]
+        done = [use for use in done if not traits_of(use.started.tool).reads_context]
         draft.acting += [saved_call(use) for use in done if not is_repeatable(use)]
         draft.outdated += map(saved_call, outdated)
         draft.fixed_names += [name for use in kept for name in copied_names(use, run, recipe.request)]

@@ -11,6 +11,7 @@ from pathlib import PurePath
 
 from core.routing import patterns as p
 from core.routing.instruction import Instruction, read, word_count
+from core.routing.recall import EARLIER_TALK
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,8 @@ def route(
         chosen = _follow_up(msg, chosen, *previous)
     if stored and chosen.mode == "direct" and _may_mean_a_file(msg, chosen, stored):
         return Route("react", "file")
+    if chosen.mode == "direct" and msg.has(EARLIER_TALK):  # it may be from before the turns that are shown
+        return Route("react", "lookup")
     return chosen
 
 

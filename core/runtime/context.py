@@ -3,16 +3,25 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.domain.events import Prepared
+from core.domain.events import PastTurn, Prepared
 from core.domain.messages import Message
 from core.domain.records import Conversation
 from core.domain.step_keys import CONTEXT, SUMMARY
+from core.domain.trajectory import Trajectory
 from core.memory.conversation import load_conversation
 from core.memory.precedents import best_for_planner, best_for_router
+from core.memory.speakers import name_speakers
+from core.models.window import excerpt
+from core.recipes.calls import behind_answer
 from core.runtime.file_context import file_contexts
 from core.runtime.journal import Journal
 from core.runtime.model_steps import ModelSteps
 from core.runtime.recall import recall
+from core.runtime.services import Services
+from core.tools.invoke import call_text
+
+TURNS_WITH_CALLS = 3  # how far back "how did you get that?" may reach without a search
+MAX_CALLS, CALL_TOKENS = 12, 400
 
 
 async def prepare(journal: Journal) -> Prepared:
@@ -28,14 +37,18 @@ async def prepare(journal: Journal) -> Prepared:
     )
     plans = request.mode in services.planning_modes or request.recipe is not None  # a recipe may be planned afresh
     tools = services.tools.offered(request, {file.kind for file in files}, small_model=executor.is_small, plans=plans)
+    about = "\n".join([request.text, *(turn.request for turn in conversation.turns[-1:])])
+    tools, more_tools = services.tools.limit(tools, about, executor.window, small_model=executor.is_small)
     prepared = Prepared(
         history=conversation.turns,
         summary=conversation.summary,
+        speaker=conversation.speaker,
         facts=recalled.facts.given,
         facts_left_out=recalled.facts.left_out,
         lessons=recalled.lessons,
         instructions=services.instructions(),
         tools=tuple(tool.spec.name for tool in tools),
+        more_tools=tuple(tool.spec.name for tool in more_tools),
         limits=replace(services.policy.limits, context_tokens=executor.window),
         router_model="router" in services.models.roles,
         files=files,
@@ -49,10 +62,29 @@ async def prepare(journal: Journal) -> Prepared:
 async def _conversation(journal: Journal, window: int) -> Conversation:
     record, services = journal.trajectory.record, journal.services
     if not record.request.conversation:
-        return Conversation()
+        return Conversation(speaker=name_speakers(record.request, ())[0])
 
     async def summarise(messages: Sequence[Message]) -> str:
         called = await ModelSteps(journal, services.policy.limits).call(SUMMARY, "summariser", messages)
         return called.reply.text.strip() if called.reply else ""
 
-    return await load_conversation(services.store.conversations, record, window, summarise)
+    conversation = await load_conversation(services.store.conversations, record, window, summarise)
+    turns = list(conversation.turns)
+    if with_tools := [turn for turn in turns[-TURNS_WITH_CALLS:] if turn.used_tools]:
+        latest = with_tools[-1]
+        turns[turns.index(latest)] = replace(latest, calls=await _calls_behind(services, latest))
+    return replace(conversation, turns=tuple(turns))
+
+
+async def _calls_behind(services: Services, turn: PastTurn) -> tuple[str, ...]:
+    """Return the calls that an earlier answer rests on, and then the queries of its reports."""
+    record = await services.store.runs.get(turn.run)
+    if record is None:
+        return ()
+    trajectory = Trajectory(record, await services.store.runs.events(turn.run))
+    calls = [call_text(use.started) for use in behind_answer(trajectory)]
+    calls += [query.sql for report in trajectory.reports() for query in report.queries]
+    shown = [excerpt(call, CALL_TOKENS) for call in calls[:MAX_CALLS]]
+    if len(calls) > MAX_CALLS:
+        shown.append(f"[… {len(calls) - MAX_CALLS} more left out …]")
+    return tuple(shown)

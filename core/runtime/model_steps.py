@@ -28,6 +28,7 @@ class ModelSteps:
         messages: Sequence[Message],
         *,
         tools: Sequence[ToolSpec] = (),
+        gap_tools: Sequence[ToolSpec] = (),
         preview: bool = False,
         schema: Json | None = None,
         max_tokens: int | None = None,
@@ -46,6 +47,7 @@ class ModelSteps:
         wanted = Prompt(
             tuple(with_steering(messages, role, steers)),
             tuple(tools),
+            gap_tools=tuple(gap_tools),
             pictures=pictures,
             streamed=self._journal.trajectory.record.request.attended,
             schema=schema,

@@ -34,6 +34,7 @@ from core.runtime.journal import E, Journal, digest
 from core.runtime.model_steps import ModelSteps
 from core.runtime.tool_steps import ToolSteps
 from core.tools.registry import traits_of
+from core.tools.selection import with_names
 from core.tools.toolbox import offered_spec
 
 
@@ -52,17 +53,24 @@ class Run:
         self.created = journal.trajectory.record.created
         self.context = prepared
         self.limits = prepared.limits
-        found = (journal.services.tools.find(name, self.request) for name in prepared.tools)
-        kinds = {file.kind for file in prepared.files}
-        self.tools: tuple[ToolSpec, ...] = tuple(offered_spec(tool, kinds) for tool in found if tool)
+        self._journal = journal
+        self.more_tools = self._specs(prepared.more_tools)  # left out for room, until `find_tools` finds them
+        self.tools = tuple(
+            with_names(spec, prepared.more_tools, self.limits.context_tokens) if spec.name == "find_tools" else spec
+            for spec in self._specs(prepared.tools)
+        )
         self.task_kind = ""  # the kind of request, once the router has read it
         self.updates: tuple[str, ...] = ()  # the user's answers and the effects so far, for later prompts
         self.steers: Sequence[Steered] = ()  # the steering that this part of the run has taken in
-        self._journal = journal
         self._models = ModelSteps(journal, prepared.limits)
-        self._tools = ToolSteps(journal, prepared.tools, small_model=self.is_small("executor"))
+        self._tools = ToolSteps(journal, prepared.tools, self.more_tools, small_model=self.is_small("executor"))
         self._scope = StepKey()
         self._counts: Counter[str] = Counter()
+
+    def _specs(self, names: Sequence[str]) -> tuple[ToolSpec, ...]:
+        found = (self._journal.services.tools.find(name, self.request) for name in names)
+        kinds = {file.kind for file in self.context.files}
+        return tuple(offered_spec(tool, kinds) for tool in found if tool)
 
     def scope(self, name: str) -> "Run":
         """Return a part of the run that numbers its own steps. Parallel branches each need one."""
@@ -94,20 +102,31 @@ class Run:
         return role in self.context.small_roles
 
     async def executor_turn(
-        self, messages: Sequence[Message], *, tools: bool = False, preview: bool = False, schema: Json | None = None
+        self,
+        messages: Sequence[Message],
+        *,
+        tools: bool = False,
+        found: Sequence[ToolSpec] = (),
+        preview: bool = False,
+        schema: Json | None = None,
     ) -> Turn:
-        """Call the executor model once. With `preview` the user sees an answer while it is being written."""
-        key, offered = self._key("model"), self.tools if tools else ()
+        """Call the executor model once. With `preview` the user sees an answer while it is being written.
+
+        With `tools` it is offered the run's, those that it has `found`, and `read_more` if the prompt is cut.
+        """
+        key, offered = self._key("model"), (*self.tools, *found) if tools else ()
+        gap_tools = self._specs(["read_more"]) if offered else ()
         if not offered and self.is_small("executor"):
             messages = with_plain_examples(messages, self.context.tools, self.request.text)
         steers = self.trajectory.all(Steered)
         called = await self._models.call(
-            key, "executor", messages, tools=offered, preview=preview, schema=schema, steers=steers
+            key, "executor", messages, tools=offered, gap_tools=gap_tools, preview=preview, schema=schema, steers=steers
         )
         self._note_steering(called)
         if called.reply is None:
             raise Halt("model_error", called.problem)
-        return read_reply(called.reply, called.text_protocol, self.context.tools, digest(key)[:9], offered=tools)
+        names = (*self.context.tools, *self.context.more_tools, "read_more")
+        return read_reply(called.reply, called.text_protocol, names, digest(key)[:9], offered=tools)
 
     async def ask_executor(
         self, messages: Sequence[Message], *, max_tokens: int, temperature: float | None = None
@@ -171,9 +190,12 @@ class Run:
         """Run tool calls at once; the results keep the order of the calls."""
         return await run_parallel([self._tools.call(self._key("tool"), call, thought) for call in calls])
 
+    def call_behind(self, result: ToolFinished) -> ToolStarted | None:
+        return self._journal.find(StepKey(result.key), ToolStarted)
+
     def commitments(self, results: Sequence[ToolFinished]) -> list[tuple[ToolStarted, ToolFinished]]:
         """Return the calls that cannot be taken back: questions that a person answered, and effects."""
-        calls = ((self._journal.find(StepKey(result.key), ToolStarted), result) for result in results)
+        calls = ((self.call_behind(result), result) for result in results)
         made = ((started, result) for started, result in calls if started and result.outcome != "invalid")
         return [(started, result) for started, result in made if started.effect or traits_of(started.tool).asks_user]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from core.domain.errors import AskUser, Halt, HandOver, ToolError
 from core.domain.events import Asked, Prepared, Problem, ToolFinished, ToolStarted
-from core.domain.messages import Json, ToolCall
+from core.domain.messages import Json, ToolCall, ToolSpec
 from core.domain.records import ToolResult
 from core.domain.step_keys import WATCH, StepKey
 from core.runtime.journal import Journal, digest
@@ -16,11 +16,14 @@ from core.tools.invoke import UNKNOWN_OUTCOME, invoke
 
 
 class ToolSteps:
-    def __init__(self, journal: Journal, offered: tuple[str, ...], *, small_model: bool) -> None:
+    def __init__(
+        self, journal: Journal, offered: tuple[str, ...], more: tuple[ToolSpec, ...], *, small_model: bool
+    ) -> None:
         self._journal = journal
         self._services = journal.services
         self._record = journal.trajectory.record
         self._offered = offered
+        self._more = more
         self._small_model = small_model
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -110,6 +113,7 @@ class ToolSteps:
             key,
             answer=answer,
             prepared=self._journal.trajectory.last(Prepared),
+            more_tools=self._more,
         )
         return await invoke(tool, arguments, services.policy.tool_timeout, context)
 

@@ -27,7 +27,8 @@ def _is_known(trajectory: Trajectory, address: str) -> bool:
     for use in trajectory.tool_uses():
         # The model can make a result hold any address, by passing it as an argument or by building it in SQL.
         echoed = wanted in json.dumps(use.started.arguments, ensure_ascii=False)
-        if use.finished and use.finished.outside and not (echoed or traits_of(use.started.tool).runs_sql):
+        traits = traits_of(use.started.tool)
+        if use.finished and use.finished.outside and not (echoed or traits.runs_sql or traits.reads_context):
             texts.append(use.finished.output)
     return any(wanted in map(_bare, addresses(text)) for text in texts if wanted in text)
 

@@ -53,6 +53,7 @@ class ToolContext:
     key: str = ""  # of the step
     answer: str | None = None  # the user's, if this call has asked them something
     prepared: Prepared | None = None  # the run's recorded context
+    more_tools: tuple[ToolSpec, ...] = ()  # those that the run may use but was not offered
 
 
 class Tool:

@@ -1,8 +1,10 @@
 """Running a tool under a time limit, with every way in which it can end turned into a result."""
 
 import asyncio
+import json
 
 from core.domain.errors import INTERRUPTS, AskUser, HandOver, OutcomeUnknown, ToolError, ToolOutage
+from core.domain.events import ToolStarted
 from core.domain.messages import Json
 from core.domain.records import ToolResult
 from core.tools.decorator import Tool, ToolContext
@@ -47,3 +49,14 @@ def observation(outcome: str, output: str) -> str:
     if outcome != "ok":
         return f"Error: {output}"
     return output or "(no output)"
+
+
+def call_text(call: ToolStarted) -> str:
+    """Return a call for a model to read, without empty arguments. Text is not escaped, so a query can be copied."""
+    if isinstance(call.arguments, str):
+        return f"{call.tool}({call.arguments})"
+    given = []
+    for name, value in call.arguments.items():
+        if value not in ("", None, []):
+            given.append(f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}")
+    return f"{call.tool}({', '.join(given)})"

@@ -12,6 +12,7 @@ from core.routing.instruction import read
 from core.tools.decorator import Tool, ToolSettings
 from core.tools.mcp.servers import McpServers
 from core.tools.registry import Registry, builtin_tools, traits_of
+from core.tools.selection import choose
 
 
 class Toolbox:
@@ -56,6 +57,21 @@ class Toolbox:
         if small_model and self._allowed is None:
             return self._for_small_model(tools, request, files)
         return tools
+
+    def limit(
+        self, tools: Sequence[Tool], about: str, window: int, *, small_model: bool = False
+    ) -> tuple[list[Tool], list[Tool]]:
+        """Split the tools into those to list and those that `find_tools` looks up. Built-in ones are all listed."""
+        look_up = self.registry().find("find_tools")
+        if look_up is None:  # the owner has named the tools to allow, and not this one
+            return list(tools), []
+        added = [tool for tool in tools if tool.name not in builtin_tools()]
+        own = [tool.spec.name for tool in self._own]
+        chosen = choose([tool.spec for tool in added], own, about, window, small_model)
+        others = [tool for tool in added if tool.spec.name not in chosen]
+        if not others:
+            return list(tools), []
+        return [*(tool for tool in tools if tool not in others), look_up], others
 
     def _build_registry(self, mcp_tools: tuple[Tool, ...]) -> Registry:
         # A server that is down may be the one with a tool that is allowed by name.

@@ -34,4 +34,5 @@ class Traits:
 
     # How its result is treated.
     searches: bool = False  # its sources are ranked hits, and a figure in them counts even if it was in the query
+    reads_context: bool = False  # it fetches what the prompt had no room for, so it is no step to repeat or to trust
     asks_user: bool = False  # its result is the user's answer, which later attempts reuse
