@@ -14,6 +14,7 @@ from tests.fakes.openai_server import call
 
 ZONE = "Pacific/Kiritimati"
 REFUND = {"order_id": "A1", "amount": 5}
+CHINESE = "".join(map(chr, range(0x4E00, 0x4E00 + 2000)))
 MARK = re.compile(r"left out \(source (\S+), offset (\d+)\)")
 
 
@@ -126,7 +127,7 @@ async def test_a_small_model_sees_earlier_calls_only_when_asked_for_them(bench, 
 
 @pytest.mark.parametrize("mode", ["react", "plan", "reflect"])
 @pytest.mark.parametrize(
-    "answer", ["".join(map(chr, range(0x4E00, 0x4E00 + 2000))), prose(5000)], ids=["chinese", "long"]
+    "answer", [CHINESE, prose(5000)], ids=["chinese", "long"]
 )
 async def test_the_last_answer_is_whole_where_the_window_allows(bench, ai, configure, answer, mode):
     configure(context_tokens=128_000)

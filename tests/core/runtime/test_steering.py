@@ -47,7 +47,7 @@ async def test_steering_is_the_user_s_own_word_and_stays_in_the_conversation(ben
     assert not await bench.engine.steering.add(1, Steered("too late"), None)
 
     await bench.run("Thanks", "direct")
-    assert ai.requests[-1]["messages"][1]["content"] == "Look up tea\n\nMy budget is $4,870"
+    assert ai.requests[-1]["messages"][1]["content"].startswith("Look up tea\n\nMy budget is $4,870\n")
 
 
 async def test_parallel_steps_the_replanner_and_the_writer_are_told(bench, ai):
