@@ -94,11 +94,11 @@ def apply_facts(
     decided: set[object] = set()  # what a later fact has already ruled on
     for fact, rule in reversed(understood.items()):
         own = _conditions(rule, decided, table, requests, arguments.where)
-        columns = {name: column for name, column in rule.columns.items() if not getattr(arguments, name)}
-        arguments = replace(arguments, **columns)
-        conditions += own
-        if own or columns:
+        measure, by = arguments.measure or rule.columns.get("measure", ""), arguments.by or rule.columns.get("by", "")
+        if own or (measure, by) != (arguments.measure, arguments.by):
             applied.insert(0, fact)
+        arguments = replace(arguments, measure=measure, by=by)
+        conditions += own
     not_applied = [fact for fact in rules if fact not in understood]
     return FactUse(replace(arguments, where=_joined(arguments.where, conditions)), tuple(applied), tuple(not_applied))
 
