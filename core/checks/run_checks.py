@@ -87,7 +87,8 @@ def _was_cut_off(trajectory: Trajectory, answer: str) -> bool:
 
 def _sources(trajectory: Trajectory) -> Iterator[Source]:
     for use in trajectory.tool_uses():
-        if use.finished and use.finished.outcome != "invalid":
+        # An attached file only repeats the answer, so it must not change the verdict on it.
+        if use.finished and use.finished.outcome != "invalid" and not StepKey(use.started.key).is_attachment:
             yield _tool_source(use)
     yield from (replace(source, is_result=False) for source in _context_sources(trajectory))
 

@@ -170,3 +170,10 @@ async def test_attaching_a_text_that_needed_no_tool_casts_no_doubt_on_its_figure
     ai.respond = lambda _: "Our kettle costs $49.90, and we expect to sell 1,250 of them. " * 5
     run = await ask(bench, "Invent a sales pitch, as a Word file", "direct")
     assert "⚠" not in (await word_file(bench, run))[0] and run.finished.unverified == []
+
+
+async def test_the_chat_and_the_attached_file_doubt_the_same_figures(bench, ai):
+    ai.respond = lambda _: "建议补货，预计能多卖 7,777 件。"
+    ai.script("executor", call("report", table="orders"))
+    run = await ask(bench, "生成周报，导出Word", "react")
+    assert ("(!)" in (await word_file(bench, run))[0]) == bool(run.finished.unverified)
