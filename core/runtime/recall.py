@@ -32,7 +32,7 @@ async def recall(services: Services, request: Request, window: int) -> Recalled:
         return Recalled()
     if shared := await _shared_context(services, request):
         facts = ChosenFacts(shared.facts, shared.facts_left_out)
-        return Recalled(facts, shared.lessons, [shared.precedent] if shared.precedent else [])
+        return Recalled(facts, shared.lessons, list(filter(None, [shared.precedent, shared.preferred])))
 
     table, chat, text = services.store.lessons, request.chat, request.text
     facts = await newest_facts(table, chat, window)
