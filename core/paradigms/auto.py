@@ -19,6 +19,7 @@ from core.paradigms.table_tasks import is_table_question, is_table_report
 from core.paradigms.watch import watch
 from core.prompts import prompt_text
 from core.routing import Route, route
+from core.routing.recall import asks_how_found
 from core.runtime.run import Outcome, Run
 
 
@@ -86,6 +87,8 @@ def _classify(run: Run) -> tuple[Route, str]:
     """Return the route that the rules give, and the kind of request."""
     if earlier_answer(run):
         return Route("react", "answer_as_file"), "answer_as_file"
+    if any(turn.calls for turn in run.context.history) and asks_how_found(run.request.text) and not run.request.files:
+        return Route("react", "follow_up"), "follow_up"  # the columns that it names ask for no new query or report
     if is_table_report(run) or _repeats_report(run):
         return Route("deep", "data_report"), "table_report"
     history = run.context.history

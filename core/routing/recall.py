@@ -1,6 +1,9 @@
 """The words by which a request refers to earlier talk, to how an answer was reached, or to today's date."""
 
+from core.routing.instruction import read
 from core.routing.patterns import any_of
+
+MAX_HOW_WORDS = 12
 
 _SPEAK = "say|tell|mention|ask|discuss|talk|decide|agree|recommend|suggest|give|settle|choose|pick|come up"
 _SPOKE = "said|told|mentioned|asked|discussed|talked|decided|agreed|recommended|suggested|gave|settled|chose|picked"
@@ -15,7 +18,13 @@ EARLIER_TALK = any_of(rf"""(?:did|didn't|have|had) (?:i|you|we) (?:\w+ )?(?:{_SP
     (?:{_EARLIER})[^,。?]{{0,6}}(?:{_TALK})|[我你]们?[^,。?]{{0,4}}(?:{_TALK})过|还记得|记不记得
     聊天记录|历史对话|对话记录|上[次回]的|上[次回]那""")
 
-HOW_FOUND = any_of(r"""how (?:did|do|was|were|is) (?:you|that|this|it|these|those)|how'd you|where .{0,30}from
+ASKS_HOW = any_of(r"""how(?: did|'d| have)? you (?:g[eo]t|work|calculat|comput|arriv|reach|c[ao]me|f(?:i|ou)nd)\w*
+    how (?:was|were|is) (?:that|this|it|those|these) (?:\w+ )?(?:calculated|computed|worked out)
+    where (?:did|does|do) (?:that|this|it|those|these) (?:\w+ )?come from|(?:query|queries|sql) (?:did )?you
+    怎[么样](?:算|得|查)(?:出来?|到)?的|如何(?:算|得)出|哪[里儿]?来的|用的什么(?:查询|sql)""")
+
+HOW_FOUND = any_of(rf"""{ASKS_HOW.pattern}
+    how (?:did|do|was|were|is) (?:you|that|this|it|these|those)|how'd you|where .{{0,30}}from
     (?:which|what|the|your) (?:query|queries|sql|formula|calculation|source|sources)|show your work|based on
     怎[么样][算得查来]|如何[算得计]|哪[里儿]?来|依据|什么查询|查询语句|sql|计算过程|来源""")
 
@@ -25,3 +34,9 @@ RELATIVE_TIME = any_of(r"""today|tonight|tomorrow|yesterday|now|ago|overdue|so f
 
 CALENDAR = any_of(r"""date|weekday|(?:what|which) day|days (?:until|till|since|to)|born|from (?:now|today)
     (?<![\d$,.])(?:19|20)\d\d(?!\d)|日期|几[号月]|星期几|周几|哪一?天|出生|距离?今|还有[几多]少?天""")
+
+
+def asks_how_found(text: str) -> bool:
+    """Whether a request only asks how an earlier answer was reached."""
+    words = read(text)
+    return words.has(ASKS_HOW) and words.length <= MAX_HOW_WORDS

@@ -8,6 +8,8 @@ import pytest
 
 from core.domain.events import ModelCalled, ToolFinished
 from core.domain.messages import Message, ToolCall
+from core.domain.records import FileOwner
+from core.files.upload import store_upload
 from core.models.window import fit
 from tests.core.workbench import sent_to, steps, text_of, verdict
 from tests.fakes.openai_server import call
@@ -123,6 +125,18 @@ async def test_a_small_model_sees_earlier_calls_only_when_asked_for_them(bench, 
     for text in ("Total it", "Say it again", "怎么算出来的？"):
         await bench.run(text, "react")
     assert ["1234 + 4321" in text_of(body) for body in ai.requests[-2:]] == [False, True]
+
+
+async def test_a_small_models_query_is_written_without_the_date_and_explained_later(bench, ai, configure):
+    configure(model_profile="small")
+    await bench.start()
+    await store_upload(bench.store.files, FileOwner("1", 0, "1"), "orders.csv", b"region,revenue\nNorth,10\nSouth,20\n")
+    query = "SELECT sum(revenue) FROM orders"
+    ai.script("executor", query, "It is 30.", "Final Answer: I summed the column.")
+    await bench.run("What is the total revenue?", files=("orders.csv",))
+    run = await bench.run("how did you get that revenue?")
+    assert "Today is" not in text_of(ai.requests[0])
+    assert run.route.task == "follow_up" and f"sql(query: {query})" in text_of(ai.requests[-1])
 
 
 @pytest.mark.parametrize("mode", ["react", "plan", "reflect"])
