@@ -1,7 +1,7 @@
 """Builds the store, models, tools and engine from the settings, and closes them afterwards."""
 
 from collections.abc import AsyncIterator
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -13,6 +13,7 @@ from bot.settings import DEFAULT_LOCAL_MODEL, Settings, SettingsError
 from bot.worker_locks import hold_worker
 from core.domain.errors import Halt
 from core.domain.events import Limits, Problem, Role
+from core.files import shared_folder
 from core.models.gateway import Gateway, ModelName
 from core.models.local.model import LocalModel
 from core.models.speech_and_embeddings import SpeechAndEmbeddings
@@ -25,6 +26,7 @@ from core.tools.decorator import ToolSettings
 from core.tools.mcp.servers import McpServers
 from core.tools.registry import load_tool_file
 from core.tools.toolbox import Toolbox
+from storage.database import FILES
 from storage.store import SqliteStore, open_store
 
 # If the default local model cannot be downloaded: the first of these that is on disk, or else the last.
@@ -44,8 +46,31 @@ ROLE_SETTINGS: dict[Role, tuple[str, ...]] = {
 }
 
 
-def open_data(settings: Settings) -> AbstractAsyncContextManager[SqliteStore]:
-    return open_store(settings.data_dir, scrubber(settings.secrets))
+@asynccontextmanager
+async def open_data(settings: Settings) -> AsyncIterator[SqliteStore]:
+    async with open_store(settings.data_dir, scrubber(settings.secrets)) as store:
+        try:
+            yield store
+        finally:
+            if store.files.shared_folder:
+                await store.files.shared_folder.close()
+
+
+def shared_folder_of(settings: Settings) -> Path | None:
+    folder = settings.shared_files
+    if folder and not folder.is_dir():
+        raise SettingsError(f"SHARED_FILES: {folder} is not a folder.")
+    if folder:
+        shared, data = folder.resolve(), settings.data_dir.resolve()
+        if data.is_relative_to(shared) or shared.is_relative_to(data / FILES):
+            raise SettingsError("SHARED_FILES: it overlaps DATA_DIR, so each chat could read the others' files.")
+    return folder
+
+
+def share_files(settings: Settings, store: SqliteStore) -> None:
+    """Let the store's chats see the documents of SHARED_FILES."""
+    if (folder := shared_folder_of(settings)) and not store.files.shared_folder:
+        store.files.shared_folder = shared_folder.SharedFolder(folder, store.files)
 
 
 def has_model(settings: Settings) -> bool:
@@ -56,6 +81,7 @@ def has_model(settings: Settings) -> bool:
 async def open_engine(
     settings: Settings, store: SqliteStore, listener: RunListener, kind: str, *, only_one: bool = False
 ) -> AsyncIterator[Engine]:
+    share_files(settings, store)
     models = build_models(settings)
     if settings.instructions_file:
         await _check_instructions(settings.instructions_file, models)
@@ -80,6 +106,8 @@ async def open_engine(
     with hold_worker(settings.data_dir, kind, only_one=only_one) as worker:
         if kind in ("telegram", "chat"):  # it reads the whole file, which a single command should not wait for
             await store.verify()
+        if kind == "telegram" and not settings.shared_files:
+            await store.files.delete_where("chat = ?", shared_folder.OWNER.chat)
         await store.erasure.expire(settings.retention_days)
         async with open_tools(settings) as tools:
             services = Services(store, models, tools, listener, policy, instructions, PLANNING_MODES)

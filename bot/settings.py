@@ -151,6 +151,7 @@ class Settings(BaseSettings):
     max_output_tokens: int | None = Field(default=None, ge=16)
 
     instructions_file: File | None = None
+    shared_files: File | None = None
     progress: Literal["card", "messages", "quiet"] = "card"
     max_steps: PositiveInt = 8
     max_attempts: PositiveInt = 3

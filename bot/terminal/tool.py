@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from bot.app import open_data, open_tools
+from bot.app import open_data, open_tools, share_files
 from bot.commands.context import TERMINAL
 from bot.settings import Settings, SettingsError
 from bot.terminal.display import Display, printable
@@ -19,6 +19,7 @@ async def run_tool(settings: Settings, name: str, arguments: str, paths: Sequenc
     """Run a tool and print its result. Typing the command counts as the owner's approval."""
     display, caller = Display(lambda: sys.stderr), owner(settings.terminal_language, OUTSIDE_CONVERSATION)
     async with open_data(settings) as store, open_tools(settings) as tools:
+        share_files(settings, store)
         await tools.ready()
         registry = tools.registry()
         tool = registry.find(name)

@@ -8,6 +8,7 @@ from bot.views.translator import Translator, shorten
 from core.checks.nothing_found import says_nothing_found
 from core.domain.events import Figure, Problem, ToolFinished
 from core.domain.trajectory import Trajectory
+from core.files.documents.citation_labels import merged_labels
 from core.tools.registry import traits_of
 
 MAX_SOURCES = 5
@@ -54,7 +55,10 @@ def _unverified_lines(figures: Sequence[Figure], t: Translator) -> list[str]:
 
 def _uncited(results: Sequence[ToolFinished], answer: str) -> list[str]:
     """Return the sources that the answer does not name: pages read, then the top search hits if it cites none."""
-    read = [source for result in results if not traits_of(result.tool).searches for source in result.sources]
+    whole = [result for result in results if not traits_of(result.tool).searches]
+    read = [source for result in whole if not traits_of(result.tool).needs for source in result.sources]
+    pages = merged_labels(source for result in whole if traits_of(result.tool).needs for source in result.sources)
+    read += [label for name, label in pages.items() if name not in answer]
     searches = [result.sources for result in results if traits_of(result.tool).searches]
     hits = [hit for same_rank in zip_longest(*searches) for hit in same_rank if hit is not None]
     if any(hit in answer for hit in hits):

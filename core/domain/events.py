@@ -104,6 +104,14 @@ class TableOutline:
 
 
 @dataclass(frozen=True)
+class DocumentOutline:
+    name: str
+    pages: int  # 0 in a format that has none
+    characters: int
+    is_shown_whole: bool = False  # its description holds all of its text
+
+
+@dataclass(frozen=True)
 class FileContext:
     """The description of one of the chat's files that goes into prompts."""
 
@@ -113,6 +121,8 @@ class FileContext:
     text: str
     sources: tuple[str, ...] = ()  # the pages that the text quotes
     tables: tuple[TableOutline, ...] = ()
+    documents: tuple[DocumentOutline, ...] = ()
+    is_shared: bool = False  # it stands for all the documents of SHARED_FILES
 
 
 @dataclass(frozen=True)

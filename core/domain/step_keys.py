@@ -49,6 +49,11 @@ class StepKey(str):
         return FILES in self.split("/")[:-1]
 
     @property
+    def is_reading_ahead(self) -> bool:
+        """Whether code took the step, to read a document before any model is asked."""
+        return self.startswith(f"{READING}/")
+
+    @property
     def is_question(self) -> bool:
         return self.endswith("/question")
 
@@ -58,4 +63,5 @@ SUMMARY = StepKey("summary")
 REPAIR = StepKey("repair")  # the scope in which unverified figures are corrected
 FILES = StepKey("files")  # the scope in which the final answer is turned into files
 WATCH = StepKey("watch")  # the scope in which a watch repeats its look-ups
+READING = StepKey("reading")  # the scope in which code reads the pages that a request is about
 END = StepKey("end")

@@ -121,7 +121,7 @@ class Trajectory:
         texts = [self.record.request.quote]
         texts += [turn.quote for context in self.all(Prepared) for turn in context.history]
         texts += [answered.text for answered in self.all(Answered) if answered.forwarded]
-        texts += [file.text for file in self.file_contexts]
+        texts += [file.text for file in self.file_contexts if not file.is_shared]
         results = [result.output for result in self.all(ToolFinished) if result.outside]
         return [*filter(None, texts), *results]
 

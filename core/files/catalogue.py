@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
 
@@ -19,6 +20,19 @@ async def visible_files(
     """Return the latest version of each file, oldest first. `run` and `earlier` are as in `Files.of`."""
     stored = await files.of(request.files_chat or request.chat, run, earlier=earlier)
     return [file for file in stored if request.chat_files or file.name in request.files]
+
+
+async def shared_documents(files: Files, own: Sequence[StoredFile]) -> list[StoredFile]:
+    """Return the documents of SHARED_FILES. One whose name the chat also uses is called `shared/NAME`."""
+    taken = {file.name.casefold() for file in own}
+    shared = await files.shared()
+    return [replace(file, name=f"shared/{file.name}") if file.name.casefold() in taken else file for file in shared]
+
+
+async def visible_documents(files: Files, request: Request, run: int | None = None) -> list[StoredFile]:
+    """Return the chat's documents, and then the shared ones."""
+    own = await visible_files(files, request, run)
+    return [file for file in own if file.contents.kind == "document"] + await shared_documents(files, own)
 
 
 def database_of(source: Path) -> Path:

@@ -44,13 +44,13 @@ async def store_upload(
         raise UnreadableFile(remark("file.empty"))
     if len(data) > limit * 2**20:
         raise UnreadableFile(remark("file.too_large", megabytes=limit))
-    name = _free_name(name, {file.name for file in present if file.owner.user != owner.user} | {*spared})
+    name = free_name(name, {file.name for file in present if file.owner.user != owner.user} | {*spared})
     same = await _sent_before(present, name, data)
     if kind != "picture" and not same:
         _check_room(present, name, len(data))
     path = await store.write(name, data)
     try:
-        contents, passages = await _read(kind, path)
+        contents, passages = await read_contents(kind, path)
     except BaseException as error:
         await store.discard(path)
         corrupt = isinstance(error, UnreadableFile) and error.why == remark("file.corrupt")
@@ -86,7 +86,7 @@ def _kind(name: str, data: bytes) -> FileKind:
     return "table" if is_table else "document"
 
 
-def _free_name(given: str, taken: set[str]) -> str:
+def free_name(given: str, taken: set[str]) -> str:
     """Return a name that is safe on any file system, numbered if it is taken."""
     last = PurePosixPath(unicodedata.normalize("NFC", given).replace("\\", "/")).name
     safe = Path(re.sub(r'[<>:"|?*]', "_", "".join(filter(str.isprintable, last))).strip(". ") or "file")
@@ -95,7 +95,7 @@ def _free_name(given: str, taken: set[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-async def _read(kind: FileKind, path: Path) -> tuple[Contents, list[Passage]]:
+async def read_contents(kind: FileKind, path: Path) -> tuple[Contents, list[Passage]]:
     if kind == "picture":
         return Contents(kind), []
     if kind == "table":

@@ -1,4 +1,4 @@
-"""The text of the prompts, in one TOML file for each model role."""
+"""The text of the prompts, in one TOML file for each model role, and one for reading documents."""
 
 import re
 import tomllib
@@ -6,29 +6,31 @@ from collections.abc import Collection, Iterable
 from functools import cache
 from importlib.resources import files
 from string import Template
-from typing import Any
+from typing import Any, Literal
 
 from core.domain.events import Role
 from core.domain.messages import Message, ToolSpec
+
+PromptFile = Role | Literal["documents"]
 
 MAX_QUESTION = 500  # characters searched for a cue
 
 
 @cache
-def _load(role: Role) -> dict[str, Any]:
+def _load(role: PromptFile) -> dict[str, Any]:
     return tomllib.loads(files(__name__).joinpath(f"{role}.toml").read_text(encoding="utf-8"))
 
 
-def prompt_text(role: Role, name: str, /, **values: object) -> str:
+def prompt_text(role: PromptFile, name: str, /, **values: object) -> str:
     """Return the entry `name` of the role's file, with its $placeholders filled in."""
     return Template(_load(role)[name].strip()).substitute(values)
 
 
-def prompt_message(role: Role, name: str, /, **values: object) -> Message:
+def prompt_message(role: PromptFile, name: str, /, **values: object) -> Message:
     return Message("user", prompt_text(role, name, **values))
 
 
-def examples(role: Role, tools: Collection[str] = (), group: str = "examples") -> list[Message]:
+def examples(role: PromptFile, tools: Collection[str] = (), group: str = "examples") -> list[Message]:
     """Return worked examples as earlier turns, which small models follow far better than a description."""
     return [
         Message("assistant" if index % 2 else "user", turn.strip(), "example")

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from core.domain.events import FileContext, Lesson, PastTurn, TableOutline
+from core.domain.events import DocumentOutline, FileContext, Lesson, PastTurn, TableOutline
 from core.domain.files import Table
 from core.domain.ports import Files
 from core.domain.records import Request, StoredFile
-from core.files.catalogue import named_tables, visible_files
+from core.files.catalogue import named_tables, shared_documents, visible_files
 from core.files.documents.citation_labels import labelled_passages
 from core.files.queries.survey import Survey, survey_tables
 from core.models.profile import ModelProfile
@@ -16,11 +16,14 @@ from core.prompts import prompt_text
 from core.routing import route
 from core.routing.report_requests import earlier_report_requests
 from core.runtime.table_descriptions import Detail, describe_table, describe_versions
+from core.text.words import terms
 
 PICTURE_TURNS = 3  # a picture is shown again for this many turns
 MAX_PICTURES = 10
 MAX_PASSAGES = 200
 MAX_SEARCHED_TABLES = 4
+SHARED_NAME = "shared documents"
+SELF_CONTAINED = ("arithmetic", "chat", "translation", "given_text")  # reasons for a route
 
 
 async def file_contexts(
@@ -51,7 +54,21 @@ async def file_contexts(
             tables = {view.name: table for source, table, view in all_tables if source is file}
             versions = describe_versions(file, all_tables, request.zone, detail)
             contexts.append(_table_file(file, tables, surveys, versions, room, detail))
-    return tuple(contexts)
+    return (*await _shared(store, files, request, model), *contexts)
+
+
+async def _shared(store: Files, own: Sequence[StoredFile], request: Request, model: ModelProfile) -> list[FileContext]:
+    """Name the shared documents, unless the request is a greeting, or a sum or the like that has no word of theirs."""
+    documents = await shared_documents(store, own) if route(request.text).reason != "greeting" else []
+    if not documents:
+        return []
+    needs_no_facts = route(request.text, stored=[file.name for file in documents]).reason in SELF_CONTAINED
+    if needs_no_facts and not await store.search([file.id for file in documents], " ".join(terms(request.text)), 1):
+        return []
+    names = excerpt(", ".join(file.name for file in documents), model.window // 50)
+    text = prompt_text("documents", "shared", names=names)
+    outlines = tuple(DocumentOutline(file.name, file.contents.pages, file.contents.characters) for file in documents)
+    return [FileContext(0, SHARED_NAME, "document", text, documents=outlines, is_shared=True)]
 
 
 def _pictures(files: Sequence[StoredFile], request: Request, turns: Sequence[PastTurn]) -> list[FileContext]:
@@ -90,17 +107,20 @@ def _outline(name: str, table: Table, survey: Survey) -> TableOutline:
 
 
 async def _document(store: Files, file: StoredFile, room: int) -> FileContext:
-    passages = await store.first_passages(file.id, MAX_PASSAGES + 1) if room else []
+    passages = await store.passages(file.id, MAX_PASSAGES + 1) if room else []
     shown = []
     for passage in passages[:MAX_PASSAGES]:
         room -= estimate(passage.text + passage.heading + file.name) + 5
         if room < 0:
             break
         shown.append((file.name, passage))
-    heading = "document"
+    heading = "stored"
     if shown:
-        heading = "document_whole" if len(shown) == len(passages) else "document_opening"
+        heading = "whole" if len(shown) == len(passages) else "opening"
     text, labels = labelled_passages(shown)
     remarks = [f"({remark.en})" for remark in file.contents.remarks]
-    lines = filter(None, [prompt_text("executor", heading, name=file.name), *remarks, text])
-    return FileContext(file.id, file.name, "document", "\n".join(lines), labels)
+    pages = file.contents.pages
+    size = prompt_text("documents", "pages", count=pages) if pages > 1 else ""
+    lines = filter(None, [prompt_text("documents", heading, name=file.name, size=size), *remarks, text])
+    outline = DocumentOutline(file.name, pages, file.contents.characters, is_shown_whole=heading == "whole")
+    return FileContext(file.id, file.name, "document", "\n".join(lines), labels, documents=(outline,))

@@ -87,6 +87,11 @@ class Run:
         """The run's events. In a replay they include those of steps that the paradigm has not reached again."""
         return self._journal.trajectory
 
+    @property
+    def time_limit(self) -> float:
+        """The seconds of work after which the run is ended."""
+        return self._journal.services.run_timeout
+
     def can_call(self, tool: str) -> bool:
         """Whether the request may use the tool, even if no model was told of it."""
         return self._journal.services.tools.find(tool, self.request) is not None

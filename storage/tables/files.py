@@ -17,6 +17,7 @@ from pydantic import TypeAdapter
 
 from core.domain.files import KEPT_VERSIONS, Passage
 from core.domain.records import Contents, FileOwner, StoredFile
+from core.files.shared_folder import SharedFolder
 from core.text.words import words
 from storage.database import FILE_FOLDERS, Database
 from storage.search.full_text import any_word_query
@@ -32,6 +33,10 @@ _contents = TypeAdapter(Contents)
 class FileTable:
     def __init__(self, db: Database, root: Path) -> None:
         self._db, self._root = db, root
+        self.shared_folder: SharedFolder | None = None
+
+    async def shared(self) -> list[StoredFile]:
+        return await self.shared_folder.documents() if self.shared_folder else []
 
     async def write(self, name: str, data: bytes) -> Path:
         path = self._root / secrets.token_hex(8) / name
@@ -112,7 +117,7 @@ class FileTable:
         )
         return tuple(dict.fromkeys(name for (name,) in rows))
 
-    async def first_passages(self, file: int, limit: int) -> list[Passage]:
+    async def passages(self, file: int, limit: int = -1) -> list[Passage]:
         sql = "SELECT text, page, heading FROM passages WHERE file = ? ORDER BY id LIMIT ?"
         return [Passage(*row) for row in await self._db.execute(sql, file, limit)]
 

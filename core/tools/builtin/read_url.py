@@ -10,10 +10,10 @@ from core.domain.errors import ToolError, ToolOutage
 from core.files.remarks import UnreadableFile
 from core.routing.patterns import LINK
 from core.support.limited_process import OverLimit, ProcessLimits, run_limited
-from core.tools.decorator import Output, builtin
+from core.tools.decorator import Output, ToolContext, builtin
 from core.tools.web.guard import Address, BlockedAddress, Guard, is_public, real_addresses
 from core.tools.web.http import FetchFailed, HttpResponse, TooLarge, Unreachable, fetch, proxy_for, status_text
-from core.tools.web.page import page_text
+from core.tools.web.page import page_text, part_from
 
 MAX_BYTES = 10_000_000
 MAX_REDIRECTS = 5
@@ -24,8 +24,17 @@ _BARE_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:[/?#]|$)")
 
 
 @builtin(order=30, cue=f"(?a){LINK.pattern}", opens_url=True)
-async def read_url(url: str) -> Output:
-    """Read the text of a web page or PDF."""
+async def read_url(context: ToolContext, url: str, offset: int = 0) -> Output:
+    """Read the text of a web page or PDF. A long one comes in parts, each with the next one's `offset`."""
+    if offset < 0:
+        raise ToolError("`offset` counts characters from the start, so it cannot be negative.")
+    page = await _whole_page(url)
+    if offset >= len(page.text):
+        raise ToolError(f"The page has only {len(page.text)} characters, so there is nothing at offset {offset}.")
+    return Output(part_from(page.text, offset, context.part_tokens), page.sources)
+
+
+async def _whole_page(url: str) -> Output:
     url = url.strip().strip("<>")
     try:
         async with asyncio.timeout(MAX_SECONDS):

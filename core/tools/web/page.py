@@ -27,6 +27,21 @@ def page_text(body: bytes, content_type: str, url: str) -> str:
     return text
 
 
+def part_from(text: str, offset: int, tokens: int) -> str:
+    """Return about this many tokens from a character offset, and a note of the next part's offset if there is one."""
+    part = text[offset : offset + tokens * 3].encode("utf-8", "replace")[: tokens * 3].decode("utf-8", "ignore")
+    if offset + len(part) == len(text):
+        return part
+    for boundary in ("\n", "。", ". ", " "):  # so that no word or number is cut in two
+        if (found := part.rfind(boundary)) > len(part) * 3 // 4:
+            part = part[: found + len(boundary)]
+            break
+    end = offset + len(part)
+    return (
+        f"{part}\n[The page goes on: {len(text) - end} more characters. To read on, call read_url with offset={end}.]"
+    )
+
+
 def _document(body: bytes) -> str:
     passages, remarks = passages_in(body)
     lines = [f"[{each.en}]" for each in remarks]

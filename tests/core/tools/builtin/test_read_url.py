@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 from core.domain.errors import ToolError, ToolOutage
 from core.tools.builtin import read_url
 from core.tools.builtin.read_url import MAX_BYTES, MAX_REDIRECTS
-from core.tools.decorator import Output
+from core.tools.decorator import Output, ToolContext
 from core.tools.web.guard import BlockedAddress, Guard, is_public, real_addresses
 from core.tools.web.http import FetchFailed
 from core.tools.web.page import page_text
@@ -57,9 +57,9 @@ class Site:
     def url(self, host="site.test"):
         return f"{self.server.scheme}://{host}:{self.server.port}/"
 
-    async def read(self, url=None, allowed=lambda address: address == HERE):
+    async def read(self, url=None, allowed=lambda address: address == HERE, offset=0, window=64_000):
         with patch.multiple(read_url, real_addresses=self.resolve, is_public=allowed):
-            return await read_url.read_url(url or self.url())
+            return await read_url.read_url(ToolContext(None, None, window=window), url or self.url(), offset)
 
 
 @pytest.fixture
