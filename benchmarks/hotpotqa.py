@@ -1,9 +1,10 @@
 """Questions over documents: Thrice with the paragraphs as stored documents, against the bare model with them pasted in.
 
-python -m benchmarks.hotpotqa FILE [--rows 0:20] [--arm documents|pasted] [--mode auto]
+python -m benchmarks.hotpotqa FILE [--rows 0:20] [--arm documents|pasted|retrieval] [--mode auto]
 
 FILE holds JSON lines with "question", "answer" and "context". The first 20 rows are for measuring, and prompts may be
-tuned on the others.
+tuned on the others. `--arm retrieval` calls no model: it counts the rows whose "supporting_titles" are all among the
+passages that a small model would be given.
 """
 
 import argparse
@@ -13,9 +14,13 @@ import time
 from pathlib import Path
 
 from benchmarks.harness import open_bench
+from bot.app import open_data
+from bot.settings import load_settings
 from core.domain.messages import Message, Prompt
 from core.domain.records import FileOwner
+from core.files.documents.retrieval import find_passages
 from core.files.upload import store_upload
+from core.paradigms.document_question import MAX_PASSAGES
 from core.review.scoring import is_correct
 
 MAX_TOKENS = 80
@@ -38,6 +43,20 @@ async def pasted(bench, row, mode):
     return exchange.reply.text, exchange.reply.input_tokens + exchange.reply.output_tokens
 
 
+async def retrieval(rows):
+    complete = 0
+    async with open_data(load_settings()) as store:
+        for row in rows:
+            chat = f"hotpotqa-{time.time()}"
+            file = await store_upload(store.files, FileOwner(chat, 0, chat), "articles.md", articles(row).encode())
+            hits = await find_passages(store.files, [file.id], row["question"], MAX_PASSAGES)
+            found = [passage.heading for _, passage in hits]
+            missed = set(row["supporting_titles"]) - set(found)
+            complete += not missed
+            print(found, *(["MISSED", missed] if missed else []), flush=True)
+    print(f"retrieval: {complete}/{len(rows)} with every supporting title")
+
+
 async def main(rows, arms, mode):
     async with open_bench() as bench:
         await bench.engine.ready()
@@ -57,8 +76,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--rows", default="0:20", type=lambda text: slice(*map(int, text.split(":"))))
-    parser.add_argument("--arm", choices=["documents", "pasted"])
+    parser.add_argument("--arm", choices=["documents", "pasted", "retrieval"])
     parser.add_argument("--mode", default="auto")
     options = parser.parse_args()
     chosen = [json.loads(line) for line in options.file.read_text("utf-8").splitlines()[options.rows]]
-    asyncio.run(main(chosen, [arm for arm in (documents, pasted) if options.arm in (None, arm.__name__)], options.mode))
+    arms = [arm for arm in (documents, pasted) if options.arm in (None, arm.__name__)]
+    asyncio.run(retrieval(chosen) if options.arm == "retrieval" else main(chosen, arms, options.mode))

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from bot.views.translator import Translator, shorten
 from core.checks.nothing_found import says_nothing_found
 from core.domain.events import Figure, Problem, ToolFinished
+from core.domain.step_keys import StepKey
 from core.domain.trajectory import Trajectory
 from core.files.documents.citation_labels import merged_labels
 from core.tools.registry import traits_of
@@ -25,7 +26,8 @@ def footnotes(trajectory: Trajectory, t: Translator) -> list[str]:
     finished = trajectory.finished
     if not (finished and finished.answer):
         return []
-    results, lines = trajectory.all(ToolFinished), _unverified_lines(finished.figures, t)
+    results = [result for result in trajectory.all(ToolFinished) if not StepKey(result.key).is_cited_by_code]
+    lines = _unverified_lines(finished.figures, t)
     searches = [result for result in results if traits_of(result.tool).searches and result.outcome == "ok"]
     searches = [result for result in searches if traits_of(result.tool).needs == "document"]
     quoted = any(file.sources for file in trajectory.file_contexts)

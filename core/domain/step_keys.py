@@ -54,6 +54,10 @@ class StepKey(str):
         return self.startswith(f"{READING}/")
 
     @property
+    def is_cited_by_code(self) -> bool:
+        return self.startswith(f"{PASSAGES}/")
+
+    @property
     def is_question(self) -> bool:
         return self.endswith("/question")
 
@@ -64,4 +68,5 @@ REPAIR = StepKey("repair")  # the scope in which unverified figures are correcte
 FILES = StepKey("files")  # the scope in which the final answer is turned into files
 WATCH = StepKey("watch")  # the scope in which a watch repeats its look-ups
 READING = StepKey("reading")  # the scope in which code reads the pages that a request is about
+PASSAGES = StepKey("passages")  # the scope in which code searches for a question, and cites what it uses
 END = StepKey("end")

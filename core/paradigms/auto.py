@@ -1,11 +1,17 @@
 """Chooses the paradigm for a request and runs it."""
 
+from functools import partial
+
 from core.domain.events import Precedent, Routed
 from core.domain.messages import Message
 from core.domain.recipes import SILENT, RecipeRun
 from core.models.parsing.structured import read_route
 from core.models.schemas import route_schema
 from core.paradigms.attachments import answer_with_files, attach_files, earlier_answer, send_earlier_answer
+from core.paradigms.direct import direct
+from core.paradigms.document_question import answer_from_documents
+from core.paradigms.document_reading import answer_after_reading, needs_reading
+from core.paradigms.document_tasks import is_document_question, needs_no_tool, reading_for, refers_to_a_table
 from core.paradigms.messages import ROUTER, record_commitments, request_text, role_prompt, trimmable, user_message
 from core.paradigms.plan import plan
 from core.paradigms.react import ensure_answer, react_loop
@@ -40,6 +46,8 @@ async def run_request(run: Run) -> Outcome:
 
 
 async def _follow_recipe(run: Run, routed: Routed, saved: RecipeRun) -> Outcome:
+    if routed.mode == RECIPE and routed.task == "document_summary":  # the saved call would give only the first part
+        return await _answer(run, Routed("react", routed.task, task=routed.task))
     if routed.mode == RECIPE:
         if outcome := await recipe(run, saved):
             return outcome
@@ -50,12 +58,25 @@ async def _follow_recipe(run: Run, routed: Routed, saved: RecipeRun) -> Outcome:
 
 
 async def _answer(run: Run, routed: Routed) -> Outcome:
-    if routed.mode == "react" and routed.task == "table_question":
-        outcome = await answer_from_table(run)
-    elif run.request.mode == "auto" and routed.mode == "react":
-        outcome = await _react_then_plan(run)
-    else:
-        outcome = await load_paradigm(routed.mode)(run)
+    if needs_reading(run, routed):
+        return await answer_after_reading(run, routed, partial(_checked_answer, run, routed))
+    return await _checked_answer(run, routed)
+
+
+async def _run_mode(run: Run, routed: Routed) -> Outcome:
+    if routed.mode != "react":
+        return await load_paradigm(routed.mode)(run)
+    if routed.task == "table_question":
+        return await answer_from_table(run)
+    if routed.task == "document_question" and (outcome := await answer_from_documents(run)):
+        return outcome
+    if needs_no_tool(run, routed.task):
+        return await direct(run)
+    return await _react_then_plan(run) if run.request.mode == "auto" else await load_paradigm("react")(run)
+
+
+async def _checked_answer(run: Run, routed: Routed) -> Outcome:
+    outcome = await _run_mode(run, routed)
     if PARADIGMS[routed.mode].checks_answer:
         return outcome
     outcome = await repair_figures(run, outcome)
@@ -65,6 +86,13 @@ async def _answer(run: Run, routed: Routed) -> Outcome:
 
 
 async def _choose(run: Run) -> Routed:
+    routed = await _first_choice(run)
+    if routed.mode == "direct" and refers_to_a_table(run):
+        return Routed("react", "needs_file", task=routed.task)
+    return routed
+
+
+async def _first_choice(run: Run) -> Routed:
     """Take the first of: the mode asked for, a precedent's, the router model's if the rules are unsure, the rules'."""
     if run.request.watch:
         return Routed("react", "watch", task="watch")
@@ -89,15 +117,21 @@ def _classify(run: Run) -> tuple[Route, str]:
         return Route("react", "answer_as_file"), "answer_as_file"
     if any(turn.calls for turn in run.context.history) and asks_how_found(run.request.text) and not run.request.files:
         return Route("react", "follow_up"), "follow_up"  # the columns that it names ask for no new query or report
+    if reading := reading_for(run):
+        mode = "reflect" if route(run.request.text).mode == "reflect" else "react"
+        return Route(mode, reading.kind), reading.kind
     if is_table_report(run) or _repeats_report(run):
         return Route("deep", "data_report"), "table_report"
     history = run.context.history
     previous = (history[-1].request, history[-1].mode.replace(RECIPE, "react")) if history else None
     readable = [file.name for file in run.context.files if file.kind != "picture"]
     attached = [name for name in readable if name in run.request.files]
+    readable += [document.name for file in run.context.files if file.is_shared for document in file.documents]
     guess = route(run.request.text, previous=previous, files=attached, stored=readable)
     if is_table_question(run, guess):
         return Route("react", "table_question"), "table_question"
+    if is_document_question(run, guess):
+        return Route("react", "document_question"), "document_question"
     return guess, guess.reason
 
 

@@ -9,6 +9,7 @@ from core.routing.file_requests import without_file_wishes
 from core.routing.instruction import read
 from core.routing.patterns import any_of
 from core.text.numbers import parse_number
+from core.text.words import normalize
 
 _SMALL_NUMBERS = "one two three four five six seven eight nine ten".split()
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()
@@ -23,7 +24,7 @@ _ENGLISH_LIST = (
 )
 PAGES = re.compile(
     rf"\b{_PAGE} ?{_ENGLISH_LIST}(?!\d)"
-    rf"|(?:第 ?|(?<!\d)(?=\d+ ?{_TO})){_NUMBER}(?: ?[页頁]? ?(?:{_TO}|{_AND}) ?第? ?{_NUMBER})* ?[页頁]"
+    rf"|第 ?{_NUMBER}(?: ?[页頁]? ?(?:{_TO}|{_AND}) ?第? ?{_NUMBER})* ?[页頁]"
 )
 AT_AN_END = re.compile(
     rf"\b(?P<end>first|last|final) (?:(?P<count>{_NUMBER}) )?(?:page|slide)s?\b"
@@ -60,7 +61,8 @@ def named_files(text: str, names: Iterable[str]) -> list[str]:
 
 
 def _says(text: str, name: str) -> bool:
-    return re.search(rf"(?<![a-z0-9_/-]){re.escape(read(name).whole)}(?![a-z0-9_-])", text) is not None
+    name = " ".join(normalize(name).split())
+    return name in text and re.search(rf"(?<![a-z0-9_/-]){re.escape(name)}(?![a-z0-9_-])", text) is not None
 
 
 def pages_wanted(text: str, last: int) -> list[tuple[int, int]]:
@@ -99,9 +101,12 @@ def means_a_document(text: str) -> bool:
     return bool(A_DOCUMENT.search(ask) or WHOLE.search(ask))
 
 
-def names_no_subject(text: str) -> bool:
-    """Whether a request for a summary leaves open what is to be summarised."""
-    rest = FILLER.sub(" ", SUMMARY.sub(" ", without_file_wishes(read(text).ask)))
+def names_no_subject(text: str, files: Iterable[str] = ()) -> bool:
+    """Whether a request for a summary names nothing to be summarised, other than these files."""
+    rest = WHOLE.sub(" ", SUMMARY.sub(" ", without_file_wishes(read(text).ask)))
+    for name in files:
+        rest = rest.replace(PurePath(name).stem.lower(), " ")
+    rest = FILLER.sub(" ", rest)
     return not any(map(str.isalpha, rest))
 
 

@@ -7,9 +7,9 @@ or business matter. A request that no rule matches goes to `react`, which costs 
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from core.routing import patterns as p
+from core.routing.document_requests import named_files
 from core.routing.instruction import Instruction, read, word_count
 from core.routing.recall import EARLIER_TALK
 
@@ -76,9 +76,7 @@ def _looks_in_document(msg: Instruction) -> bool:
 
 def _may_mean_a_file(msg: Instruction, chosen: Route, stored: Sequence[str]) -> bool:
     """Whether a request that seems to need no tool may be about a stored file, which `direct` cannot see."""
-    stems = [" ".join(PurePath(name).stem.lower().split()) or name for name in stored]
-    names_a_file = any(re.search(rf"(?<![a-z]){re.escape(stem)}(?![a-z])", msg.whole) for stem in stems)
-    if names_a_file or msg.has(p.FILE_PART, p.OWN_DATA):
+    if named_files(msg.whole, stored) or msg.has(p.FILE_PART, p.OWN_DATA):
         return not msg.has_passage
     has_own_text = msg.has_passage or msg.ask != msg.whole or msg.has(p.ABOUT_WORDS)
     return chosen.reason == "translation" and not has_own_text

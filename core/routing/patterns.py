@@ -25,6 +25,7 @@ QUESTION = any_of(rf"""^(?:is|are|am|was|were|do|does|did|can|could|will|would|s
     [不没么]$""")
 YES_OR_NO = any_of(r"^(?:is|are|was|were|do|does|did)|吗")
 TELL_ME = any_of(r"(?:tell|give|show) me (?:the|what|which)|^read(?: \w+){1,3}\W*$|告诉我")
+POLITE_ORDER = any_of(r"^(?:please )?(?:can|could|would|will) you(?! tell)|^please|[帮幫替]我(?![查看])")
 FIRST_PERSON = any_of(r"i|we|^my|me up|(?<![帮给替为])我|咱")
 SPOKEN = any_of(r"""^(?:well|oh|ugh|hmm+|nah|nope|yeah|yay|oops|omg|what an?|that(?:'s| was| is))|lol
     [啊呀啦嘛哦哈唉哎嗯嘿哇~]|[太真好].{1,4}了|^[真好太挺]|[算样]吧|算了""")

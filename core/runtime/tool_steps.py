@@ -115,7 +115,6 @@ class ToolSteps:
             prepared=self._journal.trajectory.last(Prepared),
             more_tools=self._more,
         )
-        context = replace(context, window=services.models.profile("executor").window)
         return await invoke(tool, arguments, services.policy.tool_timeout, context)
 
 

@@ -54,12 +54,12 @@ class ToolContext:
     answer: str | None = None  # the user's, if this call has asked them something
     prepared: Prepared | None = None  # the run's recorded context
     more_tools: tuple[ToolSpec, ...] = ()  # those that the run may use but was not offered
-    window: int = 64_000  # the executor's, in tokens
 
     @property
     def part_tokens(self) -> int:
         """How much of a long text one result may hold, so that it reaches the model uncut."""
-        return min(self.window // 6, 1800 if self.small_model else 20_000)
+        window = self.prepared.limits.context_tokens if self.prepared else 64_000
+        return min(window // 6, 1800 if self.small_model else 20_000)
 
 
 class Tool:

@@ -22,6 +22,20 @@ def labelled_passages(found: Sequence[tuple[str, Passage]]) -> tuple[str, tuple[
     return text, tuple(dict.fromkeys(label(name, passage) for name, passage in found))
 
 
+def read_passages(text: str, labels: Sequence[str]) -> list[tuple[str, str]]:
+    """Split what `labelled_passages` wrote into each passage's label and its text, led by its heading."""
+    if not labels:
+        return []
+    _, *pieces = re.split(rf"(?:\A|\n\n)\[({'|'.join(map(re.escape, labels))})\] ?(.*)\n", text)
+    passages = []
+    for start in range(0, len(pieces), 3):
+        cited, heading, body = pieces[start : start + 3]
+        if heading:
+            body = re.sub(rf"\A#* ?{re.escape(heading)}\s*\n", "", body)
+        passages.append((cited, f"{heading}: {body}" if heading else body))
+    return passages
+
+
 def ranges_text(pages: Iterable[int]) -> str:
     """Return page numbers as in "1-3, 7"."""
     numbered = enumerate(sorted(set(pages)))

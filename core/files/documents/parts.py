@@ -14,6 +14,7 @@ MAX_RANGES = 50
 LAST = 100_000  # beyond any document's last page
 
 _RANGE = re.compile(r"(\d{1,5})(?:\.(\d{1,4}))?(?:(-)(\d{1,5})?)?")
+_NEXT_PART = re.compile(r'read_document with pages="([\d.,-]+)"\.\]\Z')
 _WORDS = re.compile(r"pages?|parts?|pp?\.?|[第页頁\s\[\]\"']|部分")
 
 
@@ -117,3 +118,9 @@ def numbered_paragraphs(name: str, text: str) -> list[tuple[int, str]]:
             number = int(found[1] or found[2])
         paragraphs.append((number, paragraph))
     return paragraphs
+
+
+def ranges_left(text: str) -> list[int]:
+    """Return the pages that the note at the end of a result says are still to come."""
+    found = _NEXT_PART.search(text[-1000:])
+    return [number for each in read_ranges(found[1]) for number in range(each.first, each.last + 1)] if found else []

@@ -16,7 +16,6 @@ from core.tools.decorator import Output, ToolContext, builtin
 
 MAX_NAMES_LISTED = 20
 WHOLE_TOKENS = 600_000  # keeps a result under the limit of what is stored
-CONTINUES = "\n\n[The document goes on."
 
 
 @builtin(order=121, needs="document", only_looks_up=True, cue=READING_CUE.pattern)
@@ -64,7 +63,7 @@ def _part(name: str, passages: Sequence[Passage], pages: str, tokens: int) -> Ou
     text = pages_text(name, shown)
     if rest := wanted[len(shown) :]:
         following = ranges_for(rest, ranges, last)
-        text += f'{CONTINUES} It {extent}. For the next part, call read_document with pages="{following}".]'
+        text += f'\n\n[{name} {extent}. For the next part, call read_document with pages="{following}".]'
     elif pages:
         text += f"\n\n[{name} {extent}.]"
     return Output(text, tuple(dict.fromkeys(label(name, place.passage) for place in shown)))

@@ -3,6 +3,7 @@
 from core.domain.errors import ToolError
 from core.files.catalogue import visible_documents
 from core.files.documents.citation_labels import labelled_passages
+from core.files.documents.retrieval import find_passages
 from core.tools.decorator import Output, ToolContext, builtin
 
 MAX_PASSAGES = 4
@@ -16,6 +17,6 @@ async def search_documents(context: ToolContext, query: str) -> Output:
     names = {file.id: file.name for file in files}
     if not names:
         raise ToolError("The user has sent no document.")
-    found = await context.store.files.search(list(names), query, MAX_PASSAGES)
+    found = await find_passages(context.store.files, list(names), query, MAX_PASSAGES)
     text, labels = labelled_passages([(names[file], passage) for file, passage in found])
     return Output(text or NO_MATCH, labels)

@@ -57,9 +57,9 @@ class Site:
     def url(self, host="site.test"):
         return f"{self.server.scheme}://{host}:{self.server.port}/"
 
-    async def read(self, url=None, allowed=lambda address: address == HERE, offset=0, window=64_000):
+    async def read(self, url=None, allowed=lambda address: address == HERE, offset=0):
         with patch.multiple(read_url, real_addresses=self.resolve, is_public=allowed):
-            return await read_url.read_url(ToolContext(None, None, window=window), url or self.url(), offset)
+            return await read_url.read_url(ToolContext(None, None), url or self.url(), offset)
 
 
 @pytest.fixture
@@ -273,3 +273,14 @@ def test_json_and_pdf_are_read_whatever_their_type():
     figure.text(0.5, 0.5, "High tide")
     figure.savefig(data := io.BytesIO(), format="pdf")
     assert page_text(data.getvalue(), "application/octet-stream", "") == "[page 1]\nHigh tide"
+
+
+async def test_a_long_page_comes_in_parts_and_a_bad_offset_is_explained(site):
+    text = "".join(f"Line {n}.\n" for n in range(4000)).strip()
+    site.replies += [web.Response(text=text) for _ in range(3)]
+    first, _, note = (await site.read()).text.partition("\n[The page goes on")
+    assert f"offset={len(first)}" in note
+    assert first + (await site.read(offset=len(first))).text == text
+    for offset, why in ((len(text), "has only"), (-1, "negative")):
+        with pytest.raises(ToolError, match=why):
+            await site.read(offset=offset)

@@ -1,0 +1,126 @@
+"""Finds the passages for a question: those that hold its words, and those that the best of them lead to.
+
+"Where is the maker of the Lark kettle based?" needs the passage on the kettle, and then the one on the firm that it
+names, which may share no word with the question.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from core.domain.files import Passage
+from core.domain.ports import Files
+from core.support.threads import in_thread
+from core.text.keywords import keywords
+from core.text.language import has_chinese
+from core.text.words import MAX_TEXT, words
+
+Hit = tuple[int, Passage]  # with the id of its file
+
+CANDIDATES = 20  # from each search of the index
+FOLLOWED = 2  # of the best passages, whose names are searched for in turn
+# A passage scores up to about 1 for the question's words, and these on top.
+HEADING_ASKED = 0.4
+HEADING_MENTIONED = 0.4
+SUBJECT_MENTIONED = 0.25
+NAME_SHARED = 0.1
+ALREADY_FOUND = 0.35  # what a word still counts for once a chosen passage holds it
+RARE = 3  # a name in more candidates than this links nothing
+OPENING = 60  # characters, in which a passage names its subject
+BM25_K, BM25_B = 1.2, 0.5
+
+_NAME = re.compile(r"[A-Z][\w-]+(?: (?:of )?[A-Z][\w-]+)+|(?<=[\w,] )[A-Z][\w-]{2,}|(?<=[《“「])[^》”」\n]{2,20}")
+_ASIDE = re.compile(r"[(（][^)）]*[)）]|^[\d.\s]+\s")  # in a heading: a remark in brackets, or its number
+
+
+@dataclass(frozen=True, eq=False)
+class _Candidate:
+    hit: Hit
+    counts: Counter[str]
+    heading: frozenset[str]
+    names: frozenset[str]
+    wording: str  # its stems in order
+
+
+def stems(text: str) -> list[str]:
+    return [next(iter(keywords(word)), word) for word in words(text)]
+
+
+async def find_passages(store: Files, files: Sequence[int], query: str, limit: int) -> list[Hit]:
+    query = query[:MAX_TEXT]
+    hits = await store.search(files, query, CANDIDATES)
+    for _, passage in await in_thread(_choose, query, hits, FOLLOWED):
+        # Chinese has no capitals to mark a name, so all of its words are searched for.
+        leads = passage.text if has_chinese(passage.text) else " ".join(_NAME.findall(passage.text))
+        hits += await store.search(files, leads, CANDIDATES // 2)
+    return await in_thread(_choose, query, list(dict.fromkeys(hits)), limit)
+
+
+def _choose(query: str, hits: Sequence[Hit], limit: int) -> list[Hit]:
+    """Take the best passage, and then each time the one that adds most to those already taken."""
+    candidates = [_candidate(hit) for hit in hits]
+    if not candidates:
+        return []
+    holding = Counter(term for each in candidates for term in (*each.counts, *each.names))
+    weights = {term: math.log(1 + len(candidates) / (holding[term] or 1)) for term in stems(query)}
+    total = sum(weights.values()) or 1
+    weights = {term: weight / total for term, weight in weights.items()}
+    usual_length = sum(each.counts.total() for each in candidates) / len(candidates) or 1
+    chosen: list[_Candidate] = []
+
+    def score(each: _Candidate) -> float:
+        is_asked = bool(each.heading) and each.heading <= weights.keys()
+        links = (_link(earlier, each, holding) / rank for rank, earlier in enumerate(chosen[:FOLLOWED], 1))
+        return _bm25(each, weights, usual_length) + max([HEADING_ASKED * is_asked, *links])
+
+    while candidates and len(chosen) < limit:
+        best = max(candidates, key=score)
+        if chosen and not score(best):
+            break
+        candidates.remove(best)
+        chosen.append(best)
+        weights.update({term: weights[term] * ALREADY_FOUND for term in weights if term in best.counts})
+    return [each.hit for each in chosen]
+
+
+def _candidate(hit: Hit) -> _Candidate:
+    passage = hit[1]
+    found = stems(passage.text)
+    heading = stems(_ASIDE.sub(" ", passage.heading))
+    names = frozenset(f"name:{name}" for name in _NAME.findall(passage.text))
+    return _Candidate(hit, Counter([*found, *heading]), frozenset(heading), names, f" {' '.join(found)} ")
+
+
+def _bm25(candidate: _Candidate, weights: dict[str, float], usual_length: float) -> float:
+    damping = BM25_K * (1 - BM25_B + BM25_B * candidate.counts.total() / usual_length)
+    counts = candidate.counts
+    return sum(weight * counts[term] * (BM25_K + 1) / (counts[term] + damping) for term, weight in weights.items())
+
+
+def _link(source: _Candidate, target: _Candidate, holding: Counter[str]) -> float:
+    """Return how strongly one passage leads to another: by naming its heading or its subject, or by a shared name."""
+    if target.heading and target.heading == source.heading:
+        return 0
+    passage = target.hit[1]
+    heading = " ".join(stems(_ASIDE.sub(" ", passage.heading)))
+    if heading and not target.heading <= source.heading and f" {heading} " in source.wording:
+        return HEADING_MENTIONED
+    shared = [name.removeprefix("name:") for name in source.names & target.names if holding[name] <= RARE]
+    opening = passage.text.removeprefix(f"# {passage.heading}")[:OPENING]
+    if any(name in opening for name in shared):
+        return SUBJECT_MENTIONED
+    return NAME_SHARED if shared else 0
+
+
+def coverage(question: str, text: str) -> float:
+    """Return the share of a question's key words that a text holds. Chinese is counted by the character."""
+    found = set(stems(text))
+    asked, held = set[str](), set[str]()
+    for term in stems(question[:MAX_TEXT]):
+        units = set(term) if has_chinese(term) else {term}
+        asked |= units
+        if term in found:
+            held |= units
+    return len(held) / len(asked) if asked else 0
