@@ -60,7 +60,8 @@ def ranked(specs: Sequence[ToolSpec], text: str) -> list[ToolSpec]:
 
 def with_names(look_up: ToolSpec, others: Sequence[str], window: int) -> ToolSpec:
     """Return the look-up tool with the names of the tools that it finds, as many as fit."""
-    shown, room = [], tool_budget(window) // 2
+    shown: list[str] = []
+    room = tool_budget(window) // 2
     for name in others:
         room -= estimate(f"{name}, ")
         if room < 0:
