@@ -6,8 +6,10 @@ from core.domain.step_keys import PASSAGES
 from core.files.documents.citation_labels import read_passages
 from core.files.documents.retrieval import coverage, stems
 from core.paradigms.document_tasks import documents_referred_to
-from core.paradigms.messages import TABLE_QUESTION, build_prompt, request_text, system_message, trimmable
+from core.paradigms.messages import View, build_prompt, request_text, system_message, trimmable
 from core.prompts import examples, prompt_text
+from core.routing.instruction import read
+from core.routing.patterns import RECENT
 from core.runtime.run import Outcome, Run
 from core.text.language import language_of
 
@@ -28,7 +30,8 @@ async def answer_from_documents(run: Run) -> Outcome | None:
     instructions = system_message(run, prompt_text("documents", "question_system"))
     opening = [instructions, *examples("documents", group=f"question_{language_of(question)}")]
     task = trimmable(prompt_text("documents", "question", passages=text, question=request_text(run)))
-    turn = await run.ask_executor(build_prompt(run, opening, TABLE_QUESTION, [task]), max_tokens=MAX_TOKENS)
+    view = View(summary=False, lessons=True, today=read(question).has(RECENT))
+    turn = await run.ask_executor(build_prompt(run, opening, view, [task]), max_tokens=MAX_TOKENS)
     if not turn.answer or says_nothing_found(turn.answer):
         return None
     return Outcome(f"{turn.answer} [{_source(question, turn.answer, passages)}]", "done", (result,))

@@ -7,7 +7,7 @@ names, which may share no word with the question.
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from core.domain.files import Passage
@@ -28,10 +28,16 @@ SUBJECT_MENTIONED = 0.25
 NAME_SHARED = 0.1
 ALREADY_FOUND = 0.35  # what a word still counts for once a chosen passage holds it
 RARE = 3  # a name in more candidates than this links nothing
+MIN_HEADING_SHARE = 0.5
+ROOT = 6  # letters that are compared, so that "Brazilian" leads to "Brazil"
 OPENING = 60  # characters, in which a passage names its subject
 BM25_K, BM25_B = 1.2, 0.5
 
-_NAME = re.compile(r"[A-Z][\w-]+(?: (?:of )?[A-Z][\w-]+)+|(?<=[\w,] )[A-Z][\w-]{2,}|(?<=[《“「])[^》”」\n]{2,20}")
+_NAME = re.compile(
+    r"[A-Z][\w-]+(?: (?:of )?[A-Z][\w-]+)+"  # several words with capitals
+    r"|(?<=[\w,] )[A-Z][\w-]{2,}|\b[A-Z]{2,}\b"  # one inside a sentence, or an abbreviation
+    r"|(?<=[《“「])[^》”」\n]{2,20}"
+)
 _ASIDE = re.compile(r"[(（][^)）]*[)）]|^[\d.\s]+\s")  # in a heading: a remark in brackets, or its number
 
 
@@ -41,7 +47,7 @@ class _Candidate:
     counts: Counter[str]
     heading: frozenset[str]
     names: frozenset[str]
-    wording: str  # its stems in order
+    roots: frozenset[str]
 
 
 def stems(text: str) -> list[str]:
@@ -63,7 +69,7 @@ def _choose(query: str, hits: Sequence[Hit], limit: int) -> list[Hit]:
     candidates = [_candidate(hit) for hit in hits]
     if not candidates:
         return []
-    holding = Counter(term for each in candidates for term in (*each.counts, *each.names))
+    holding = Counter(term for each in candidates for term in {*each.counts, *each.names})
     weights = {term: math.log(1 + len(candidates) / (holding[term] or 1)) for term in stems(query)}
     total = sum(weights.values()) or 1
     weights = {term: weight / total for term, weight in weights.items()}
@@ -72,7 +78,7 @@ def _choose(query: str, hits: Sequence[Hit], limit: int) -> list[Hit]:
 
     def score(each: _Candidate) -> float:
         is_asked = bool(each.heading) and each.heading <= weights.keys()
-        links = (_link(earlier, each, holding) / rank for rank, earlier in enumerate(chosen[:FOLLOWED], 1))
+        links = (_link(earlier, each, weights, holding) / rank for rank, earlier in enumerate(chosen[:FOLLOWED], 1))
         return _bm25(each, weights, usual_length) + max([HEADING_ASKED * is_asked, *links])
 
     while candidates and len(chosen) < limit:
@@ -89,8 +95,9 @@ def _candidate(hit: Hit) -> _Candidate:
     passage = hit[1]
     found = stems(passage.text)
     heading = stems(_ASIDE.sub(" ", passage.heading))
-    names = frozenset(f"name:{name}" for name in _NAME.findall(passage.text))
-    return _Candidate(hit, Counter([*found, *heading]), frozenset(heading), names, f" {' '.join(found)} ")
+    names = frozenset(_NAME.findall(passage.text))
+    roots = frozenset(term[:ROOT] for term in found)
+    return _Candidate(hit, Counter([*found, *heading]), frozenset(heading), names, roots)
 
 
 def _bm25(candidate: _Candidate, weights: dict[str, float], usual_length: float) -> float:
@@ -99,19 +106,21 @@ def _bm25(candidate: _Candidate, weights: dict[str, float], usual_length: float)
     return sum(weight * counts[term] * (BM25_K + 1) / (counts[term] + damping) for term, weight in weights.items())
 
 
-def _link(source: _Candidate, target: _Candidate, holding: Counter[str]) -> float:
+def _link(source: _Candidate, target: _Candidate, asked: Collection[str], holding: Counter[str]) -> float:
     """Return how strongly one passage leads to another: by naming its heading or its subject, or by a shared name."""
     if target.heading and target.heading == source.heading:
         return 0
+    mentioned = {term for term in target.heading if term[:ROOT] in source.roots}
+    share = len(mentioned) / len(target.heading) if mentioned.difference(asked) else 0
+    by_heading = HEADING_MENTIONED * share if share >= MIN_HEADING_SHARE else 0
+
     passage = target.hit[1]
-    heading = " ".join(stems(_ASIDE.sub(" ", passage.heading)))
-    if heading and not target.heading <= source.heading and f" {heading} " in source.wording:
-        return HEADING_MENTIONED
-    shared = [name.removeprefix("name:") for name in source.names & target.names if holding[name] <= RARE]
     opening = passage.text.removeprefix(f"# {passage.heading}")[:OPENING]
-    if any(name in opening for name in shared):
-        return SUBJECT_MENTIONED
-    return NAME_SHARED if shared else 0
+    shared = source.names & target.names
+    rare = [name for name in shared if holding[name] <= RARE]
+    if any(name in opening for name in rare) or any(f"({name})" in opening for name in shared):  # an abbreviation
+        return max(by_heading, SUBJECT_MENTIONED)
+    return max(by_heading, NAME_SHARED if rare else 0)
 
 
 def coverage(question: str, text: str) -> float:
