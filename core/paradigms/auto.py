@@ -25,6 +25,8 @@ from core.paradigms.table_tasks import is_table_question, is_table_report
 from core.paradigms.watch import watch
 from core.prompts import prompt_text
 from core.routing import Route, route
+from core.routing.instruction import read
+from core.routing.patterns import EDIT, WRITE
 from core.routing.recall import asks_how_found
 from core.runtime.run import Outcome, Run
 
@@ -118,7 +120,7 @@ def _classify(run: Run) -> tuple[Route, str]:
     if any(turn.calls for turn in run.context.history) and asks_how_found(run.request.text) and not run.request.files:
         return Route("react", "follow_up"), "follow_up"  # the columns that it names ask for no new query or report
     if reading := reading_for(run):
-        mode = "reflect" if route(run.request.text).mode == "reflect" else "react"
+        mode = "reflect" if read(run.request.text).has(WRITE, EDIT) else "react"
         return Route(mode, reading.kind), reading.kind
     if is_table_report(run) or _repeats_report(run):
         return Route("deep", "data_report"), "table_report"

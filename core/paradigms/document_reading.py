@@ -73,6 +73,7 @@ async def answer_after_reading(run: Run, routed: Routed, answer: Callable[[], Aw
         except Halt as halt:
             if not material.notes or halt.stop_reason not in ("budget", "model_error"):
                 raise
+            outcome = Outcome(run.trajectory.best_draft() or material.notes)
     text = "\n\n".join(filter(None, [outcome.answer, material.gap]))
     return replace(outcome, answer=text, results=material.results + outcome.results)
 

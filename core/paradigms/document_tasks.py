@@ -9,9 +9,11 @@ from core.routing import patterns as p
 from core.routing.document_requests import (
     asks_for_summary,
     is_question,
+    may_mean_other_pages,
     means_a_document,
     named_files,
     names_no_subject,
+    needs_whole_text,
     pages_wanted,
 )
 from core.routing.instruction import read
@@ -33,7 +35,7 @@ class Reading:
 
 
 def reading_for(run: Run) -> Reading | None:
-    """Return what to read if the request names pages of a document, or asks for a summary of whole ones."""
+    """Return what to read if the request names pages of a document, or needs all of one, as a summary does."""
     text = run.request.text
     if read(text).has(p.REMEMBER, p.LATER) or not run.can_call("read_document"):
         return None
@@ -41,13 +43,20 @@ def reading_for(run: Run) -> Reading | None:
     documents = pointed_at or _under_discussion(run)
     if not documents:
         return None
-    ranges = tuple(pages_wanted(text, documents[0].pages or 1))
     is_summary = asks_for_summary(text)
-    if ranges:
+    if pages_wanted(text, 1) and (pointed_at or not may_mean_other_pages(text)):
+        paged = tuple(each for each in _documents(run, shared=False).values() if each.pages)
+        if paged and not pointed_at and not documents[0].pages:
+            documents = paged[-1:]
+        ranges = tuple(pages_wanted(text, documents[0].pages or 1))
         return Reading("document_summary" if is_summary else "document_pages", documents, ranges)
-    if is_summary and (_is_named_or_meant(run, documents) if pointed_at else _is_implied(run, documents[0])):
-        return Reading("document_summary", documents)
-    return None
+    if not (is_summary or needs_whole_text(text)):
+        return None
+    if not (_is_named_or_meant(run, documents) if pointed_at else _is_implied(run, documents[0])):
+        return None
+    # Notes on the parts serve any request but one that needs the very words.
+    needs_the_words = read(text).has(p.TRANSLATE, p.EDIT) and not is_summary
+    return Reading("document_pages" if needs_the_words else "document_summary", documents)
 
 
 def needs_no_tool(run: Run, task: str) -> bool:

@@ -35,11 +35,14 @@ ORDINAL_PAGE = re.compile(rf"\b(?:({'|'.join(_ORDINALS)})|(\d{{1,5}})(?:st|nd|rd
 SUMMARY = any_of(r"""summari[sz]e|summary|sum (?:\w+ ){0,3}up|tl;?dr|(?:main|key) (?:points?|ideas|takeaways|findings)
     gist|overview|recap|synopsis|what(?:'s| is) (?:\w+ ){1,3}about(?=\W*$)
     [总總][结結]|概[括述要]|[归歸][纳納]|提炼|摘要|要点|大意|主要内容|[讲講][了的]?是?(?:些?什[么麼]|啥)""")
-WHOLE = any_of(r"""(?:whole|entire|full) (?:thing|text|lot)|all (?:of it|(?:the |\d+ )?pages)|every page|cover to cover
-    全文|[整全通][篇本书書]|整份|全部内容""")
 _KIND = "pdf|doc|document|file|report|contract|manual|handbook|paper|book|article|thesis|agreement|deck|note|attachment"
+WHOLE = any_of(rf"""(?:whole|entire|full) (?:thing|text|{_KIND})|all (?:of it|(?:the |\d+ )?pages)|cover to cover
+    (?:each|every|by) (?:page|chapter|section)|全文|[整全通][篇本书書]|整份|整个文[档件]|全部内容|[每逐各]一?[章页节]""")
 A_DOCUMENT = any_of(rf"""(?:my|our|the|this|that|these|both|all) (?:[\w-]+ ){{0,2}}(?:{_KIND})s?
     文[档檔件章]|[报報]告|合同|[协協][议議]|手[册冊]|[论論]文|[这這那]本[书書]|附件|pdf""")
+ALL_OF_A_TEXT = any_of(rf"""(?:whole|entire) (?:{_KIND})|(?:translate|read) the whole thing|every page
+    全文|整[篇份本]|整个文[档件]""")
+PAGE_OF_ANOTHER = any_of(r"(?:web|landing|home) ?page|(?:page|slide)s? (?:\S+ )?of(?! it\b)|网页")
 ONE_TOPIC = any_of(r"""sections?|chapters?|clauses?|appendix|paragraph \d+|(?:says?|said|parts?) (?:about|on)|regarding
     关于|有关|第.{1,5}[章节節条條段]|附[录錄]|部分""")
 # What is left of "Could you summarise it in five bullets for my boss?" names no subject.
@@ -92,7 +95,19 @@ def _number(written: str) -> int:
 def asks_for_summary(text: str) -> bool:
     """Whether it asks for a summary, and not of a link, of pasted text or of one topic."""
     request = read(text)
-    return request.has(SUMMARY) and not (request.links or request.has_passage or request.has(ONE_TOPIC))
+    is_one_topic = request.has(ONE_TOPIC) and not request.has(WHOLE)
+    return request.has(SUMMARY) and not (request.links or request.has_passage or is_one_topic)
+
+
+def needs_whole_text(text: str) -> bool:
+    """Whether it is like "read the whole document and list the deadlines"."""
+    request = read(text)
+    return request.has(ALL_OF_A_TEXT) and not (request.links or request.has_passage)
+
+
+def may_mean_other_pages(text: str) -> bool:
+    """Whether the pages are of something that is not called a document, as in "page 3 of my website"."""
+    return read(text).has(PAGE_OF_ANOTHER) and not means_a_document(text)
 
 
 def means_a_document(text: str) -> bool:

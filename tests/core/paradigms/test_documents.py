@@ -11,6 +11,7 @@ from bot.views.translator import Translator
 from core.domain.events import ModelCalled
 from core.domain.files import Passage
 from core.domain.records import Contents, FileOwner
+from core.runtime.run import Run
 from tests.core.workbench import sent_to, text_of, verdict
 
 FILLER = "The committee met and discussed the budget at length. " * 14
@@ -85,6 +86,13 @@ async def test_a_daily_cap_still_leaves_the_notes(bench, ai, small, configure):
     assert answer.startswith(f"[r.pdf, p. 1-{last}]\nNoted.") and f"pages {last + 1}-40" in answer
 
 
+async def test_a_run_that_is_short_of_time_answers_from_what_it_has_read(bench, ai, small, monkeypatch):
+    monkeypatch.setattr(Run, "time_limit", 0)
+    await store(bench, "r.pdf", REPORT)
+    run = await bench.run("Read the whole document and list every deadline")
+    assert run.model_calls == 2 and "-40 of r.pdf. This run had no time" in run.finished.answer
+
+
 async def test_a_summary_resumes_where_it_was(bench, ai, small):
     reached = asyncio.Event()
 
@@ -122,6 +130,8 @@ async def test_a_page_that_is_not_there_needs_no_model_and_too_many_are_named(be
     await store(bench, "r.pdf", REPORT)
     run = await bench.run("Translate page 99")
     assert (run.finished.answer, run.model_calls) == ("r.pdf ends at page 40, so it has no page 99.", 0)
+    run = await bench.run("Translate the whole document")
+    assert f"pages {pages_in(ai.requests[-1])[-1] + 1}-40" in run.finished.answer
     run = await bench.run("Translate pages 2-30")
     assert f"pages {pages_in(ai.requests[-1])[-1] + 1}-30" in run.finished.answer
 
@@ -131,6 +141,7 @@ async def test_other_summaries_read_no_document(bench, ai, small):
     for text in (
         "Summarise the plot of Hamlet",
         "Summarise that",
+        "Fix page 99 of my website",
         "总结一下我们的对话",
         "Summarise this: on page 3 we won",
     ):
