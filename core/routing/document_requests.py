@@ -37,7 +37,8 @@ SUMMARY = any_of(r"""summari[sz]e|summary|sum (?:\w+ ){0,3}up|tl;?dr|(?:main|key
     [总總][结結]|概[括述要]|[归歸][纳納]|提炼|摘要|要点|大意|主要内容|[讲講][了的]?是?(?:些?什[么麼]|啥)""")
 _KIND = "pdf|doc|document|file|report|contract|manual|handbook|paper|book|article|thesis|agreement|deck|note|attachment"
 WHOLE = any_of(rf"""(?:whole|entire|full) (?:thing|text|{_KIND})|all (?:of it|(?:the |\d+ )?pages)|cover to cover
-    (?:each|every|by) (?:page|chapter|section)|全文|[整全通][篇本书書]|整份|整个文[档件]|全部内容|[每逐各]一?[章页节]""")
+    (?:each|every|by) (?:page|chapter|section)
+    全文|[整全通][篇本书書]|整份|整个文[档件]|全部内容|[每逐各]一?[章页节]""")
 A_DOCUMENT = any_of(rf"""(?:my|our|the|this|that|these|both|all) (?:[\w-]+ ){{0,2}}(?:{_KIND})s?
     文[档檔件章]|[报報]告|合同|[协協][议議]|手[册冊]|[论論]文|[这這那]本[书書]|附件|pdf""")
 ALL_OF_A_TEXT = any_of(rf"""(?:whole|entire) (?:{_KIND})|(?:translate|read) the whole thing|every page

@@ -11,7 +11,7 @@ from core.domain.records import ToolResult
 from core.domain.step_keys import WATCH, StepKey
 from core.runtime.journal import Journal, digest
 from core.runtime.untrusted import needs_approval
-from core.tools.decorator import Tool, ToolContext
+from core.tools.decorator import BuiltinTool, Tool, ToolContext
 from core.tools.invoke import UNKNOWN_OUTCOME, invoke
 
 
@@ -34,7 +34,7 @@ class ToolSteps:
         try:
             if tool is None:
                 raise ToolError(f"There is no such tool. The tools are: {', '.join(self._offered) or 'none'}.")
-            arguments = tool.bind(call.arguments)
+            arguments = self._as_first_recorded(key, tool, tool.bind(call.arguments))
         except ToolError as error:
             started = await self._start(key, tool, call, thought, guarded=False)
             return await self._journal.record(key, ToolFinished(started.tool, "invalid", str(error)))
@@ -52,6 +52,12 @@ class ToolSteps:
             tool.name, result.outcome, result.output, untrusted, result.sources, result.made, result.report
         )
         return await self._journal.record(key, finished)
+
+    def _as_first_recorded(self, key: StepKey, tool: Tool, arguments: Json) -> Json:
+        """Leave out defaults that a built-in tool has gained since the call began, so that its approval still fits."""
+        started = self._journal.find(key, ToolStarted)
+        recorded = started.arguments if started and isinstance(tool, BuiltinTool) else None
+        return recorded if isinstance(recorded, dict) and tool.bind(recorded) == arguments else arguments
 
     def _repeated_by_watch(self, key: StepKey, call_digest: str) -> ToolFinished | None:
         """Return the result if a watch began this run with the same call, so that nothing is looked up twice."""

@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol
 
 from pydantic import TypeAdapter
 
 from core.domain.files import KEPT_VERSIONS, Passage
 from core.domain.records import Contents, FileOwner, StoredFile
-from core.files.shared_folder import SharedFolder
 from core.text.words import words
 from storage.database import FILE_FOLDERS, Database
 from storage.search.full_text import any_word_query
@@ -30,10 +30,15 @@ NAMESAKES = "chat = ? AND name = ? AND kind != 'made'"
 _contents = TypeAdapter(Contents)
 
 
+class SharedDocuments(Protocol):
+    async def documents(self) -> list[StoredFile]: ...
+    async def close(self) -> None: ...
+
+
 class FileTable:
     def __init__(self, db: Database, root: Path) -> None:
         self._db, self._root = db, root
-        self.shared_folder: SharedFolder | None = None
+        self.shared_folder: SharedDocuments | None = None
 
     async def shared(self) -> list[StoredFile]:
         return await self.shared_folder.documents() if self.shared_folder else []

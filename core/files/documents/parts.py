@@ -7,9 +7,8 @@ from itertools import groupby
 
 from core.domain.files import Passage
 from core.files.documents.citation_labels import label, ranges_text
-from core.models.tokens import estimate
 
-PART_TOKENS = 1000  # fixed, so that a part's number means the same to every model
+PART_BYTES = 3000  # fixed, so that a part's number means the same to every model
 MAX_RANGES = 50
 LAST = 100_000  # beyond any document's last page
 
@@ -67,23 +66,27 @@ def places_of(passages: Sequence[Passage]) -> list[Place]:
 def _part_numbers(passages: Sequence[Passage]) -> list[int]:
     numbers, part, used = [], 1, 0
     for passage in passages:
-        size = estimate(passage.text)
-        if used and used + size > PART_TOKENS:
+        size = _bytes(passage.text)
+        if used and used + size > PART_BYTES:
             part, used = part + 1, 0
         used += size
         numbers.append(part)
     return numbers
 
 
-def first_that_fit(name: str, places: Sequence[Place], tokens: int) -> Sequence[Place]:
-    """Return the whole pages that fit, or else as much of the first page as does, and one passage at least."""
+def _bytes(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))
+
+
+def first_that_fit(name: str, places: Sequence[Place], room: int) -> Sequence[Place]:
+    """Return the whole pages that fit in `room` bytes, or else the start of the first page: one passage at least."""
     page_start = 0
     for index, place in enumerate(places):
         if place.position == 1:
             page_start = index
-            tokens -= estimate(_heading(name, place)) + 1
-        tokens -= estimate(place.passage.text) + 1
-        if tokens < 0:
+            room -= _bytes(_heading(name, place)) + 2
+        room -= _bytes(place.passage.text) + 2
+        if room < 0:
             return places[: page_start or max(index, 1)]
     return places
 

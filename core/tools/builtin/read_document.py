@@ -15,6 +15,7 @@ from core.support.threads import in_thread
 from core.tools.decorator import Output, ToolContext, builtin
 
 MAX_NAMES_LISTED = 20
+BYTES_A_TOKEN = 3  # as prompts are estimated
 WHOLE_TOKENS = 600_000  # keeps a result under the limit of what is stored
 
 
@@ -59,7 +60,7 @@ def _part(name: str, passages: Sequence[Passage], pages: str, tokens: int) -> Ou
     wanted = [place for place in places if any(each.holds(place) for each in ranges)]
     if not wanted:
         raise ToolError(f"There is no text at {pages[:100]}. {name} {extent}.")
-    shown = first_that_fit(name, wanted, tokens)
+    shown = first_that_fit(name, wanted, tokens * BYTES_A_TOKEN)
     text = pages_text(name, shown)
     if rest := wanted[len(shown) :]:
         following = ranges_for(rest, ranges, last)

@@ -9,10 +9,12 @@ from core.domain.files import Passage
 from core.domain.records import Request
 from core.models.tokens import estimate
 from core.routing.document_requests import pages_wanted
+from core.tools.builtin import read_url
 from core.tools.builtin.read_document import read_document
-from core.tools.decorator import ToolContext
+from core.tools.decorator import Output, ToolContext
 from core.tools.web.page import part_from
 from tests.core.paradigms.test_documents import REPORT, store
+from tests.fakes.openai_server import call
 
 
 def reader(bench, chat="1"):
@@ -81,3 +83,18 @@ def test_the_parts_of_a_web_page_add_up_to_it(seed):
 )
 def test_the_pages_that_a_request_names(text, ranges):
     assert pages_wanted(text, 40) == ranges
+
+
+async def test_an_approval_asked_before_read_url_had_an_offset_still_resumes(bench, ai, monkeypatch):
+    async def whole_page(url):
+        return Output("The page.", (url,))
+
+    monkeypatch.setattr(read_url, "_whole_page", whole_page)
+    await store(bench, "r.pdf", REPORT)
+    ai.script("executor", call("read_url", url="https://site.test/"), "Done.")
+    with monkeypatch.context() as before:
+        before.setattr(read_url.read_url, "bind", lambda arguments: {"url": "https://site.test/"})
+        run = await bench.run("Look it up", "react")
+    assert "read_document" in run.last(Prepared).tools and bench.asked[-1].arguments == {"url": "https://site.test/"}
+    run = await bench.reply(run, "approved")
+    assert (run.finished.answer, run.tool_uses()[0].finished.output) == ("Done.", "The page.")
