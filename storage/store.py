@@ -15,6 +15,7 @@ from storage.tables.conversations import ConversationTable
 from storage.tables.corrections import CorrectionTable
 from storage.tables.effects import EffectTable
 from storage.tables.files import FileTable
+from storage.tables.hand_overs import HandOverTable
 from storage.tables.inbox import InboxTable
 from storage.tables.lessons import LessonTable
 from storage.tables.outbox import OutboxTable
@@ -36,6 +37,7 @@ class SqliteStore:
         self.runs = RunTable(db)
         self.waits = WaitTable(db)
         self.steers = SteerTable(db)
+        self.hand_overs = HandOverTable(db)
         self.effects = EffectTable(db)
         self.lessons = LessonTable(db)
         self.files = FileTable(db, folder.absolute() / FILES)

@@ -13,7 +13,9 @@ from core.paradigms.registry import MODES
 COMMON_ZONES = ("Asia/Shanghai", "Asia/Tokyo", "UTC", "Europe/London", "America/New_York", "America/Los_Angeles")
 
 
-def _choices() -> dict[str, tuple[str, ...]]:
+def _choices(caller: Caller) -> dict[str, tuple[str, ...]]:
+    if caller.is_customer and not caller.is_owner:
+        return {"language": ("user", *languages()), "zone": COMMON_ZONES}
     return {
         "mode": MODES,
         "language": ("user", *languages()),
@@ -46,7 +48,7 @@ async def _change(app: AppContext, caller: Caller, name: str, value: str) -> boo
         await follow_zone(app, caller.chat)
         return True
     value = value.lower()
-    if value not in _choices().get(name, ()):
+    if value not in _choices(caller).get(name, ()):
         return False
     await app.store.chats.change(caller.chat, name, "" if value == "user" else value)
     return True
@@ -62,7 +64,7 @@ async def _menu(app: AppContext, caller: Caller) -> ChatMessage:
         progress=chat.progress or app.settings.progress,
     )
     lines, rows = [], []
-    for name, values in _choices().items():
+    for name, values in _choices(caller).items():
         chosen = getattr(current, name)
         lines.append(f"{t(f'settings.{name}')}: {chosen if name == 'zone' else _label(name, chosen, t)}")
         buttons = [Button(("✓ " if v == chosen else "") + _label(name, v, t), f"set:{name}:{v}") for v in values]

@@ -6,6 +6,7 @@ from bot.settings import Settings
 from bot.views.chat_message import ChatMessage
 from bot.views.translator import Translator
 from core.domain.records import FileOwner, RunRecord
+from core.domain.trajectory import Trajectory
 from core.runtime.engine import Engine
 from storage.store import SqliteStore
 
@@ -30,12 +31,13 @@ class Caller:
     is_owner: bool = False
     in_group: bool = False
     anonymous: bool = False
+    is_customer: bool = False  # nothing internal may be shown in this chat
     origin: str | None = None  # names the incoming update; the same when it is handled again after a crash
     message: int | None = None
 
     @property
     def t(self) -> Translator:
-        return Translator(self.language)
+        return Translator(self.language, self.is_customer)
 
     def reply(self, key: str, /, **values: object) -> ChatMessage:
         """Return a message of one string, in the caller's language."""
@@ -81,7 +83,7 @@ class ButtonResult:
     send: ChatMessage | None = None
     replace: ChatMessage | None = None  # the message that holds the button
     key: str = ""  # the replacement's outbox key, if the run may post the same edit
-    hand_over: tuple[RunRecord, str] | None = None  # with its summary
+    hand_over: Trajectory | None = None  # the run to pass to the owner
 
 
 def parse_id(text: str) -> int | None:

@@ -9,6 +9,7 @@ from bot.commands import (
     chat_settings,
     compare,
     files,
+    hand_overs,
     history,
     lessons,
     model_choice,
@@ -47,7 +48,7 @@ async def _start(app: AppContext, caller: Caller, message: UserMessage) -> ChatM
 
 
 async def _help(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
-    listed = "\n".join(f"/{name} – {caller.t(f'command.{name}')}" for name in COMMANDS)
+    listed = "\n".join(f"/{name} – {caller.t(f'command.{name}')}" for name in COMMANDS if _may_use(caller, name))
     return ChatMessage.of(caller.t("reply.help"), "\n\n", listed)
 
 
@@ -88,6 +89,8 @@ RUN_BUTTONS: dict[str, Callable[[AppContext, Caller, RunRecord, str], Awaitable[
     "rate": lessons.press_rate,
     "skip": lessons.press_skip,
     "hand_over": runs.press_hand_over,
+}
+TRACE_BUTTONS = {
     "trace": review.press_trace,
     "trace_page": review.press_trace_page,
     "trace_html": review.press_trace_html,
@@ -101,6 +104,7 @@ PAGES = {
 # These check the presser's right themselves.
 BUTTONS = {
     "set": chat_settings.press,
+    "close": hand_overs.press_close,
     "model": model_choice.press,
     "delete_file": files.press_delete,
     "history": history.press,
@@ -111,14 +115,26 @@ BUTTONS = {
     "when": schedule_drafts.press,
     "recipe": recipes.press,
 }
+# The commands and buttons that show no tool or setting. A customer has only these.
+FOR_CUSTOMERS = {
+    *("auto", "stop", "steer", "new", "lessons", "remember", "forget", "schedule", "schedules", "files", "settings"),
+    *("start", "help", "retry", "rerun", "rate", "skip", "hand_over", "close", "set", "delete_file", "erase"),
+    *("unlearn", "when", *waits.DECISIONS),
+}
+
+
+def _may_use(caller: Caller, name: str) -> bool:
+    return not caller.is_customer or caller.is_owner or name in FOR_CUSTOMERS
 
 
 async def handle_message(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage | None:
     """Return the reply, if there is one besides what a run will say."""
     if command := parse_command(message.text):
-        if command.name not in COMMANDS:
+        if command.name not in COMMANDS or not (_may_use(caller, command.name) or command.name in MODES):
             return caller.reply("reply.unknown_command", name=command.name)
         return await COMMANDS[command.name](app, caller, replace(message, text=command.text))
+    if await waits.take_as_reason(app, caller, message):
+        return None
     if added := await steer.take_as_steering(app, caller, message):
         return added
     if noted := await lessons.take_as_correction(app, caller, message):
@@ -149,6 +165,10 @@ async def handle_edit(app: AppContext, caller: Caller, message: UserMessage) -> 
 async def handle_press(app: AppContext, caller: Caller, action: str) -> ButtonResult:
     """Run a button's action. A client can send any action, so each one checks the caller's rights."""
     verb, subject, argument, *_ = [*action.split(":", 2), "", ""]
+    if not _may_use(caller, verb):
+        return ButtonResult(caller.t("reply.not_yours"))
+    if verb in TRACE_BUTTONS and (record := await review.viewable_run(app, caller, parse_id(subject))):
+        return await TRACE_BUTTONS[verb](app, caller, record, argument)
     if verb in waits.DECISIONS:
         return await waits.press(app, caller, verb, parse_id(subject) or 0, argument)
     if verb in RUN_BUTTONS and (record := await own_run(app, caller, parse_id(subject))):

@@ -5,10 +5,12 @@ from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, own_run, parse_id
+from bot.commands.waits import goes_to_owner
 from bot.views import stats as stats_view
 from bot.views import trace
 from bot.views.chat_message import ChatMessage
 from bot.views.translator import shorten
+from core.domain.events import Asked
 from core.domain.messages import Json
 from core.domain.records import RunRecord
 from core.domain.trajectory import Trajectory
@@ -21,11 +23,24 @@ MAX_MEGABYTES = 45  # Telegram takes 50
 RUNS_AT_ONCE = 200
 
 
+async def viewable_run(app: AppContext, caller: Caller, run: int | None) -> RunRecord | None:
+    """Return a run of the caller's own, or in the owner's private chat, one that they had to approve or take over."""
+    if record := await own_run(app, caller, run):
+        return record
+    record = await app.store.runs.get(run) if run and caller.is_owner and not caller.in_group else None
+    if record is None or record.worker != app.engine.worker:  # the terminal and Telegram each have their own owner
+        return None
+    if record.stop_reason == "handed_over" or await app.store.hand_overs.get(record.id):
+        return record
+    asked = (await app.engine.trajectory(record)).all(Asked)
+    return record if any(goes_to_owner(record.request, each) for each in asked) else None
+
+
 async def show_trace(app: AppContext, caller: Caller, message: UserMessage) -> ChatMessage:
     words = message.text.lower().split()
     given = " ".join(word for word in words if word != "html")
     if given or message.replied_run:
-        record = await own_run(app, caller, parse_id(given) if given else message.replied_run)
+        record = await viewable_run(app, caller, parse_id(given) if given else message.replied_run)
         missing = caller.t("reply.no_such_run", run=shorten(given, 20) or message.replied_run)
     else:
         latest = await app.store.history.find(RunFilter(caller.chat, caller.visible_user), 1)

@@ -15,14 +15,16 @@ from core.recipes.watches import is_silent
 from storage.store import SqliteStore
 
 
-async def final_message(store: SqliteStore, trajectory: Trajectory) -> tuple[int, ChatMessage] | None:
+async def final_message(
+    store: SqliteStore, trajectory: Trajectory, *, for_customer: bool = False
+) -> tuple[int, ChatMessage] | None:
     """Return the id of the run to post under, and the message.
 
     None for a silent watch, and until all the runs of a /compare have ended.
     """
-    request, t = trajectory.record.request, Translator(trajectory.record.request.language)
+    request, t = trajectory.record.request, Translator(trajectory.record.request.language, for_customer)
     if request.schedule_draft:
-        return trajectory.record.id, await model_reading(store, trajectory, request.schedule_draft)
+        return trajectory.record.id, await model_reading(store, trajectory, request.schedule_draft, t)
     if request.comparison:
         variants = request.compared_models or COMPARED
         records = [await store.runs.by_origin(f"{request.comparison}:{variant}") for variant in variants]

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, own_run
 from bot.views import waits
-from bot.views.answer import critique
+from bot.views.answer import offers_hand_over
 from bot.views.chat_message import ChatMessage
-from bot.views.translator import shorten
 from core.domain.events import Answered
 from core.domain.records import Request, RunRecord
 from core.memory.precedents import drop_precedents
@@ -116,6 +115,9 @@ async def press_stop(app: AppContext, caller: Caller, record: RunRecord, argumen
 
 
 async def press_retry(app: AppContext, caller: Caller, record: RunRecord, argument: str) -> ButtonResult:
+    if caller.is_customer:  # the modes mean nothing to them
+        rerun = await press_rerun(app, caller, record, record.request.mode)
+        return ButtonResult(send=rerun.send)
     return ButtonResult(send=waits.retry_menu(record, caller.t))
 
 
@@ -130,11 +132,10 @@ async def press_rerun(app: AppContext, caller: Caller, record: RunRecord, mode: 
 
 
 async def press_hand_over(app: AppContext, caller: Caller, record: RunRecord, argument: str) -> ButtonResult:
-    if record.stop_reason != "not_passed":
+    trajectory, earlier = await app.engine.trajectory(record), await app.store.hand_overs.get(record.id)
+    if not offers_hand_over(trajectory, caller.t) or (earlier and earlier.ending):
         return ButtonResult(caller.t("reply.closed"))
-    request = shorten(record.request.text or record.request.quote, 300)
-    summary = f"{request}\n{critique(await app.engine.trajectory(record), caller.t)}"
-    return ButtonResult(caller.t("reply.handed_over"), hand_over=(record, summary))
+    return ButtonResult(caller.t("reply.handed_over"), hand_over=trajectory)
 
 
 async def _stop(app: AppContext, run: int) -> None:

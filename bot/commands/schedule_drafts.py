@@ -31,10 +31,9 @@ async def ask_model(app: AppContext, caller: Caller, when: str, task: Request) -
     return None
 
 
-async def model_reading(store: SqliteStore, trajectory: Trajectory, draft_id: int) -> ChatMessage:
+async def model_reading(store: SqliteStore, trajectory: Trajectory, draft_id: int, t: Translator) -> ChatMessage:
     """Return what the run of `ask_model` ends with: the reading to confirm, or a refusal."""
     record, finished = trajectory.record, trajectory.finished
-    t = Translator(record.request.language)
     now = datetime.fromtimestamp(record.created, ZoneInfo(record.request.zone))
     try:
         specs = readings(finished.answer if finished else "", now)

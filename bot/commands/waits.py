@@ -6,9 +6,13 @@ from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage, 
 from bot.views import waits as asking
 from core.domain.events import Answered, Asked, Decision
 from core.domain.records import Request, Wait
+from core.domain.trajectory import Trajectory
+from storage.store import SqliteStore
 from storage.tables.outbox import prompt_name, run_key
 
 DECISIONS: dict[str, Decision] = {"approve": "approved", "reject": "rejected", "option": "replied"}
+REASON_SECONDS = 180  # after Reject, the longest that a run waits for the reason
+MAX_REASON = 2000  # characters
 
 
 def goes_to_owner(request: Request, asked: Asked) -> bool:
@@ -35,6 +39,24 @@ async def take_as_answer(app: AppContext, caller: Caller, message: UserMessage, 
     return bool(waits and text) and await app.engine.answer(waits[0].id, answer, caller.origin)
 
 
+async def awaited_reason(store: SqliteStore, caller: Caller, run: int | None) -> Wait | None:
+    """Return the approval that the caller has just rejected: that of `run`, or with no run, the latest."""
+    rejected = await store.waits.awaiting_reason(_rejecter(caller))
+    return next((wait for wait in rejected if run in (None, wait.run)), None)
+
+
+async def take_as_reason(app: AppContext, caller: Caller, message: UserMessage) -> bool:
+    """Give a plain message to the run whose call the sender has just rejected."""
+    if caller.origin and await app.store.waits.answered_by(caller.origin):
+        return True
+    is_about_something_else = message.files or (message.quote and message.replied_run is None)
+    if not message.text or is_about_something_else:
+        return False
+    wait = await awaited_reason(app.store, caller, message.replied_run)
+    answer = _answer(caller, "rejected", message.text[:MAX_REASON])
+    return wait is not None and await app.engine.answer(wait.id, answer, caller.origin)
+
+
 async def seen_waits(app: AppContext, caller: Caller, kinds: tuple[str, ...]) -> list[Wait]:
     pending = await app.store.waits.pending(app.engine.worker, caller.chat, caller.topic, caller.user)
     return [wait for wait in pending if wait.about in kinds and await _could_see(app, caller, wait)]
@@ -49,14 +71,30 @@ async def press(app: AppContext, caller: Caller, verb: str, wait_id: int, argume
     asked = next((event for event in trajectory.all(Asked) if event.wait == wait_id), None)
     if asked is None or not _may_decide(caller, record.request, asked):
         return ButtonResult(caller.t("reply.not_yours"))
-    option = parse_id(argument)
+    option = parse_id(argument) if verb == "option" else None
     text = asked.options[option] if option is not None and option < len(asked.options) else ""
     answer = _answer(caller, DECISIONS[verb], text)
     fits = bool(text) if verb == "option" else asked.about != "question"
-    if not fits or record.worker != app.engine.worker or not await app.engine.answer(wait_id, answer):
+    if not fits or record.worker != app.engine.worker:
+        return ButtonResult(caller.t("reply.closed"))
+    if (verb, argument, asked.about) == ("reject", asking.WITH_REASON, "approval"):
+        return await _ask_for_reason(app, caller, trajectory, asked)
+    if not await app.engine.answer(wait_id, answer):
         return ButtonResult(caller.t("reply.closed"))
     settled = asking.settled(trajectory, asked, answer, caller.t)
     return ButtonResult(caller.t(f"decision.{answer.decision}"), replace=settled, key=settled_key(asked))
+
+
+async def _ask_for_reason(app: AppContext, caller: Caller, trajectory: Trajectory, asked: Asked) -> ButtonResult:
+    rejection = _answer(caller, "rejected", "")
+    if not await app.store.waits.begin_rejection(asked.wait, rejection, _rejecter(caller), REASON_SECONDS):
+        return ButtonResult(caller.t("reply.closed"))
+    await app.store.corrections.close(caller.file_owner)  # or the reason would become a lesson
+    return ButtonResult(replace=asking.why_rejected(trajectory, asked, REASON_SECONDS // 60, caller.t))
+
+
+def _rejecter(caller: Caller) -> str:
+    return f"{caller.chat}:{caller.topic}:{caller.user}"
 
 
 async def _could_see(app: AppContext, caller: Caller, wait: Wait) -> bool:

@@ -24,6 +24,7 @@ from bot.telegram.inbound.polling import persist, poll
 from bot.telegram.inbound.update_queue import UpdateQueue
 from bot.telegram.outbound.outbox import Outbox
 from bot.telegram.outbound.run_listener import TelegramListener
+from bot.telegram.relay import Relay
 from bot.views.translator import Translator
 from bot.worker_locks import AlreadyRunning
 from core.languages import DEFAULT_LANGUAGE, languages
@@ -65,7 +66,8 @@ async def serve(settings: Settings) -> None:
         await _announce(app, access, username)
         await outbox.start()
         await _resume(app, access)
-        handlers = Handlers(app, client, outbox, access, listener, username, Attachments(app, client))
+        relay = Relay(client, outbox, access, store)
+        handlers = Handlers(app, client, outbox, access, listener, username, Attachments(app, client), relay)
         queue = UpdateQueue(store.inbox, handlers)
         queue.receive(await store.inbox.pending())
         scheduler = Scheduler(app, lambda chat: chat != TERMINAL, lambda task: access.admits(task.chat, task.user))
@@ -73,7 +75,7 @@ async def serve(settings: Settings) -> None:
         updates = poll(client, store.inbox, queue, settings.data_dir / ALIVE)
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(_expire_waits(app))
+                tasks.create_task(_expire_waits(app, relay))
                 for job in (queue.work(), updates, engine.ready(), _publish_menu(client)):
                     tasks.create_task(job)
         except ExceptionGroup as failures:
@@ -107,10 +109,11 @@ async def _publish_menu(client: Client) -> None:
             log.warning("The command menu could not be set (%s); the commands still work", error)
 
 
-async def _expire_waits(app: AppContext) -> None:
-    """Expire overdue questions and approvals. A scheduler job could wake a run after the engine has closed."""
+async def _expire_waits(app: AppContext, relay: Relay) -> None:
+    """End overdue waits and hand-overs. A scheduler job could wake a run after the engine has closed."""
     while True:
         await until_stored(app.engine.expire)
+        await until_stored(relay.announce_endings)
         await asyncio.sleep(EXPIRY_SECONDS)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from bot.views.chat_message import Button, ChatMessage, Span, in_rows
 from bot.views.checks import faults_text, footnotes
+from bot.views.customer import for_reader
 from bot.views.progress import call_text, totals
 from bot.views.step_words import call_words
 from bot.views.translator import Translator, shorten
-from core.domain.events import Finished, Judged, ModelCalled, ToolStarted
+from core.domain.events import Finished, Judged, ModelCalled, Prepared, ToolStarted
 from core.domain.trajectory import Trajectory
 from core.paradigms.registry import RECIPE
 from core.recipes.calls import behind_answer
@@ -21,18 +22,38 @@ def answer(trajectory: Trajectory, t: Translator) -> ChatMessage:
     assert finished
     buttons = [
         [
-            Button(t("button.trace"), f"trace:{run}"),
+            *([] if t.for_customer else [Button(t("button.trace"), f"trace:{run}")]),
             Button(t("button.retry"), f"retry:{run}"),
-            *([Button(t("button.save"), f"save:{run}")] if _is_worth_saving(trajectory) else []),
+            *([Button(t("button.save"), f"save:{run}")] if _is_worth_saving(trajectory) and not t.for_customer else []),
             Button("👍", f"rate:{run}:1"),
             Button("👎", f"rate:{run}:-1"),
         ],
-        [Button(t("button.hand_over"), f"hand_over:{run}")] if finished.stop_reason == "not_passed" else [],
+        [Button(t("button.hand_over"), f"hand_over:{run}")] if offers_hand_over(trajectory, t) else [],
     ]
     notes = answer_notes(trajectory, t)
     if not finished.answer:
         return ChatMessage.of(notes, buttons=buttons)
-    return ChatMessage.of(Span(finished.answer, "markdown"), notes and f"\n\n{notes}", buttons=buttons)
+    text = for_reader(finished.answer, trajectory, t)
+    return ChatMessage.of(Span(text, "markdown"), notes and f"\n\n{notes}", buttons=buttons)
+
+
+def offers_hand_over(trajectory: Trajectory, t: Translator) -> bool:
+    """A customer can reach a person after any failure, and wherever the model could have handed over."""
+    stop_reason = trajectory.finished.stop_reason if trajectory.finished else None
+    if not t.for_customer or stop_reason in (None, "handed_over"):
+        return stop_reason == "not_passed"
+    return stop_reason != "done" or any("hand_over" in context.tools for context in trajectory.all(Prepared))
+
+
+def hand_over_summary(trajectory: Trajectory, t: Translator) -> str:
+    """Return what the owner is told: the model's summary, or else how the run ended for the person."""
+    finished = trajectory.finished
+    assert finished
+    if finished.stop_reason == "handed_over" and finished.problem:
+        return finished.problem.detail
+    told = [t("desk.last_answer", answer=shorten(finished.answer, 400))] if finished.answer else []
+    faults = [_critique(trajectory, t)] if finished.stop_reason == "not_passed" else notices(trajectory, t)
+    return "\n".join([*told, *faults])
 
 
 def _is_worth_saving(trajectory: Trajectory) -> bool:
@@ -55,10 +76,15 @@ def notices(trajectory: Trajectory, t: Translator) -> list[str]:
     lines = _stop_warnings(trajectory, finished, t) + _call_warnings(trajectory, finished, t)
     late = "steer.follows" if trajectory.needs_follow_up() else "steer.unused"
     lines += [t(late, text=shorten(steer.text)) for steer in trajectory.late_steers()]
-    if unlisted := trajectory.record.request.unlisted_model:
+    unlisted = trajectory.record.request.unlisted_model
+    if unlisted and not t.for_customer:
         lines.append(t("model.gone", name=unlisted))
     if finished.stop_reason != "handed_over":
         lines = [f"⚠ {line}" for line in lines]
+    if t.for_customer:
+        if finished.stop_reason != "done" and _effects(trajectory, t):
+            lines.append(t("ending.effects"))
+        return list(dict.fromkeys(lines))
     if not finished.answer:
         if findings := _findings(trajectory, t):
             lines += [t("ending.known"), *findings]
@@ -68,7 +94,7 @@ def notices(trajectory: Trajectory, t: Translator) -> list[str]:
     return lines
 
 
-def critique(trajectory: Trajectory, t: Translator) -> str:
+def _critique(trajectory: Trajectory, t: Translator) -> str:
     """Return the evaluator's criticism of the draft that became the answer."""
     sent = trajectory.finished.answer if trajectory.finished else ""
     attempts = {draft.attempt for draft in trajectory.drafts_of(sent)}
@@ -79,14 +105,16 @@ def critique(trajectory: Trajectory, t: Translator) -> str:
 def _stop_warnings(trajectory: Trajectory, finished: Finished, t: Translator) -> list[str]:
     """Say why the run ended early, and whether its answer failed or missed the evaluation."""
     lines = []
-    named_below = finished.stop_reason == "tool_failure" and trajectory.failures()
+    named_below = finished.stop_reason in ("tool_failure", "rejected") and trajectory.failures()
     if finished.problem:
         lines.append(t.problem(finished.problem))
     elif finished.stop_reason != "done" and not named_below:
         lines.append(t(f"ending.{finished.stop_reason}"))
+    if t.for_customer:
+        return lines
     verdict, last_call = trajectory.last(Judged), trajectory.last(ModelCalled)
     if finished.stop_reason == "not_passed":
-        lines.append(critique(trajectory, t))
+        lines.append(_critique(trajectory, t))
     elif verdict and verdict.score is None:
         lines.append(t("ending.unjudged"))
         if last_call and last_call.problem:
@@ -103,6 +131,9 @@ def _call_warnings(trajectory: Trajectory, finished: Finished, t: Translator) ->
         lines.append(t("ending.no_font"))
     for use in trajectory.failures():
         assert use.finished
+        if reason := trajectory.rejection_reason(use):
+            lines.append(t("desk.rejected_call", call=use.started.tool, reason=shorten(reason, 300)))
+            continue
         key = "ending.tool_unknown" if use.finished.outcome == "unknown" else "ending.tool_failed"
         lines.append(t(key, call=_call(use.started, t), error=shorten(use.finished.output, 300)))
     return lines

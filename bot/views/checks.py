@@ -43,14 +43,14 @@ def _unverified_lines(figures: Sequence[Figure], t: Translator) -> list[str]:
     """Return a line for each kind of fault. A figure that the results contradict comes with the cell that does so."""
     by_fault: dict[str, list[str]] = {}
     for figure in (figure for figure in figures if not figure.source):
-        named = f"{figure.text} ({shorten(figure.cell)})" if figure.cell else figure.text
+        named = f"{figure.text} ({shorten(figure.cell)})" if figure.cell and not t.for_customer else figure.text
         by_fault.setdefault(figure.fault, []).append(named)
     lines = []
     for fault, listed in by_fault.items():
         most = MAX_CONTRADICTED if fault else MAX_UNVERIFIED
         if len(listed) > most:
             listed[most:] = ["…"]
-        key = f"ending.unverified_{fault}" if fault else "ending.unverified"
+        key = f"ending.unverified_{fault}" if fault and not t.for_customer else "ending.unverified"
         lines.append(f"⚠ {t(key, figures='; '.join(listed))}")
     return lines
 

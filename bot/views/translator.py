@@ -5,15 +5,20 @@ from dataclasses import dataclass
 from core.domain.events import Problem
 from core.languages import strings
 
-FILES = ("chat", "control", "trace", "setup", "schedules", "steps", "recipes")
+FILES = ("chat", "desk", "control", "trace", "setup", "schedules", "steps", "recipes")
 
 
 @dataclass(frozen=True)
 class Translator:
     language: str
+    for_customer: bool = False  # the reader must see no tool or setting, so strings under [customer] come first
 
     def __call__(self, key: str, /, **values: object) -> str:
-        return strings(self.language, *FILES)[key].format(**values)
+        texts = strings(self.language, *FILES)
+        if self.for_customer:
+            plain = texts["customer.problem" if key.startswith("problem.") else key]
+            return texts.get(f"customer.{key.replace('.', '_')}", plain).format(**values)
+        return texts[key].format(**values)
 
     def get(self, key: str, default: str, /, **values: object) -> str:
         """Return the string, or `default` if no language has this key."""

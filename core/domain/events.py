@@ -345,6 +345,7 @@ class Asked(Recorded):
     of_owner: bool = False  # the bot's owner must answer, not the requester
     wait: int = 0  # the id of its Wait
     guard: bool = False  # asked only because the run has read untrusted text
+    purpose: str = ""  # what the tool does, in its author's words
     kind: Literal["asked"] = "asked"
 
 

@@ -210,6 +210,11 @@ class Trajectory:
     def _wants_report(self) -> bool:
         return any(routed.task == "table_report" for routed in self.all(Routed))
 
+    def rejection_reason(self, use: ToolUse) -> str:
+        """Return the reason that a person gave for rejecting the call, or ""."""
+        key = StepKey.for_approval(use.started.digest)
+        return next((one.text for one in self.all(Answered) if one.key == key and one.decision == "rejected"), "")
+
     def failures(self) -> list[ToolUse]:
         """Return the tool calls that failed and were not followed by a successful call of the same tool."""
         unresolved: dict[tuple[str, str], ToolUse] = {}

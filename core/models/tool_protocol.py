@@ -39,6 +39,8 @@ def text_prompt(prompt: Prompt, room: int, small_model: bool) -> Prompt:
     system, *rest = prompt.messages
     protocol = prompt_text("executor", "text_protocol", tools=tool_signatures(prompt.tools))
     topics = [*(tool.name for tool in prompt.tools), *(message.purpose for message in rest)]
+    if prompt_text("executor", "needs_approval") in protocol:
+        topics.append("effects")
     opening = [replace(system, text=f"{system.text}\n\n{protocol}")]
     if small_model:
         opening += examples("executor", topics)

@@ -280,6 +280,8 @@ async def _final_event(ending: Finished, trajectory: Trajectory) -> Finished:
     effect_failed = any(use.started.effect for use in trajectory.failures())
     failed = effect_failed or trajectory.lacks_requested_report()
     stop_reason = "tool_failure" if ending.stop_reason == "done" and failed else ending.stop_reason
+    if stop_reason == "tool_failure" and effect_failed and all(map(trajectory.rejection_reason, trajectory.failures())):
+        stop_reason = "rejected"
     # A draft was written before that effect's fate was known, and may claim that it took place.
     in_doubt = effect_failed or any(use.started.effect and not use.finished for use in trajectory.tool_uses())
     draft = "" if in_doubt else trajectory.best_draft()

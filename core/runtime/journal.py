@@ -75,7 +75,7 @@ class Journal:
         return digests, {name: message for name, message in zip(digests, messages, strict=True) if name not in stored}
 
     async def wait(self, key: StepKey, asked: Asked) -> Answered:
-        """Return a person's answer. Raise Waiting until they give it, and Halt if they refuse or never do."""
+        """Return a person's answer. Raise Waiting until they give it, and Halt on a bare refusal or none."""
         answer = self.find(key, Answered)
         if answer is None:
             expires = time.time() + self.services.policy.wait_timeout
@@ -89,6 +89,6 @@ class Journal:
             answer = await self.record(key, wait.answer)
         if answer.decision == "expired":
             raise Halt("timeout", Problem("wait_expired", setting="WAIT_TIMEOUT"))
-        if answer.decision == "rejected":
+        if answer.decision == "rejected" and not answer.text:  # a reason goes to the model instead
             raise Halt("rejected", Problem(f"{asked.about}_rejected", asked.text))
         return answer

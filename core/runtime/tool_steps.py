@@ -1,6 +1,7 @@
 """Tool calls as journal steps: questions and approvals wait for a person, and an effect runs at most once."""
 
 import asyncio
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -9,8 +10,12 @@ from core.domain.events import Asked, Prepared, Problem, ToolFinished, ToolStart
 from core.domain.messages import Json, ToolCall, ToolSpec
 from core.domain.records import ToolResult
 from core.domain.step_keys import WATCH, StepKey
+from core.languages import strings
+from core.prompts import prompt_text
+from core.runtime.guessed_ids import guessed_id
 from core.runtime.journal import Journal, digest
 from core.runtime.untrusted import needs_approval
+from core.text.words import name_in_words
 from core.tools.decorator import BuiltinTool, Tool, ToolContext
 from core.tools.invoke import UNKNOWN_OUTCOME, invoke
 
@@ -37,13 +42,16 @@ class ToolSteps:
             arguments = self._as_first_recorded(key, tool, tool.bind(call.arguments))
         except ToolError as error:
             started = await self._start(key, tool, call, thought, guarded=False)
-            return await self._journal.record(key, ToolFinished(started.tool, "invalid", str(error)))
+            asked = await self._ask_for_guessed_id(started, tool, refused=True) if tool else None
+            return await self._journal.record(key, ToolFinished(started.tool, "invalid", asked or str(error)))
         if repeated := self._repeated_by_watch(key, digest(tool.name, arguments)):
             return repeated
         # Recorded, because what a parallel branch has read by now may differ in a replay.
         guarded = needs_approval(self._journal.trajectory, tool.name, arguments)
         started = await self._start(key, tool, replace(call, arguments=arguments), thought, guarded=guarded)
-        if tool.effect:
+        if asked := await self._ask_for_guessed_id(started, tool, refused=False):
+            result = ToolResult("invalid", asked)
+        elif tool.effect:
             result = await self._run_effect(tool, arguments, started.digest)
         else:
             result = await self._run(started, tool, arguments)
@@ -74,12 +82,32 @@ class ToolSteps:
             raise Halt("stale")  # the tool changed while the run was away: an approval would go to other arguments
         return started
 
+    async def _ask_for_guessed_id(self, started: ToolStarted, tool: Tool, *, refused: bool) -> str | None:
+        """Ask the user for an id that a small model made up for an owner's tool. Return what to tell the model."""
+        if not self._small_model or isinstance(tool, BuiltinTool) or "ask_user" not in self._offered:
+            return None
+        if self._journal.find(StepKey.for_approval(started.digest), Asked):
+            return None  # a person has seen these very arguments
+        key, trajectory = StepKey(started.key).question(), self._journal.trajectory
+        asked = self._journal.find(key, Asked)  # by now its answer may have made the guess known
+        if asked is None:
+            name = guessed_id(trajectory, tool.spec, started.arguments, refused=refused)
+            if name is None:
+                return None
+            question = strings(self._record.request.language, "desk")["desk.what_is"].format(name=name_in_words(name))
+            if any(earlier.text == question for earlier in trajectory.all(Asked)):
+                return prompt_text("executor", "guessed_id", name=name)
+            asked = Asked("question", question)
+        answer = await self._journal.wait(key, asked)
+        return prompt_text("executor", "asked_for_id", question=asked.text, answer=answer.text, tool=tool.spec.name)
+
     async def _run(self, started: ToolStarted, tool: Tool, arguments: Json) -> ToolResult:
         if started.guarded and not self._record.request.attended:
             return ToolResult("invalid", "This call needs the user's approval, and nobody is there to give it.")
         if started.guarded:
             async with self._locks[started.digest]:
-                await self._wait_for_approval(tool, arguments, started.digest, guard=True)
+                if rejection := await self._wait_for_approval(tool, arguments, started.digest, guard=True):
+                    return rejection
         try:
             return await self._invoke(tool, arguments, started.key)
         except AskUser as question:
@@ -96,17 +124,26 @@ class ToolSteps:
         async with self._locks[call_digest]:
             if earlier := await effects.find(family, call_digest):
                 return _explained(earlier)
-            await self._wait_for_approval(tool, arguments, call_digest)
+            if rejection := await self._wait_for_approval(tool, arguments, call_digest):
+                return rejection
             if not await effects.begin(family, call_digest):
                 return ToolResult("unknown", UNKNOWN_OUTCOME)
             result = await self._invoke(tool, arguments)
             await effects.end(family, call_digest, result)
             return result
 
-    async def _wait_for_approval(self, tool: Tool, arguments: Json, call_digest: str, *, guard: bool = False) -> None:
+    async def _wait_for_approval(
+        self, tool: Tool, arguments: Json, call_digest: str, *, guard: bool = False
+    ) -> ToolResult | None:
+        """Return None once the call is approved, or the result that gives the model the reason for its rejection."""
         of_owner = tool.approver == "owner" and not guard
-        asked = Asked("approval", tool.name, arguments=arguments, of_owner=of_owner, guard=guard)
-        await self._journal.wait(StepKey.for_approval(call_digest), asked)  # so it covers only these arguments
+        asked = Asked(
+            "approval", tool.name, arguments=arguments, of_owner=of_owner, guard=guard, purpose=_purpose(tool)
+        )
+        answer = await self._journal.wait(StepKey.for_approval(call_digest), asked)  # so it covers only these arguments
+        if answer.decision == "approved":
+            return None
+        return ToolResult("invalid", prompt_text("executor", "rejected", reason=answer.text))
 
     async def _invoke(self, tool: Tool, arguments: Json, key: str = "", answer: str | None = None) -> ToolResult:
         services, record = self._services, self._record
@@ -133,6 +170,12 @@ async def settle_effects(journal: Journal) -> None:
             result = _explained(found)
             finished = ToolFinished(use.started.tool, result.outcome, result.output)
             await journal.record(StepKey(use.started.key), finished)
+
+
+def _purpose(tool: Tool) -> str:
+    """Return the first sentence of the tool's description, if it has one."""
+    description = tool.spec.description
+    return "" if description == tool.name else re.split(r"(?<=\.)\s|(?<=。)|\n\n", description)[0]
 
 
 def _explained(result: ToolResult) -> ToolResult:

@@ -55,3 +55,8 @@ def words(text: str) -> list[str]:
 def terms(text: str) -> list[str]:
     """Return the distinct words at the start of the text, without numbers."""
     return list(dict.fromkeys(word for word in words(text[:MAX_TEXT]) if not word.isdigit()))
+
+
+def name_in_words(name: str) -> str:
+    """Return a name from code, such as order_id or orderId, as lower-case words."""
+    return re.sub(r"[_-]+|(?<=[a-z])(?=[A-Z])", " ", name).lower().strip()

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from core.domain.events import FileKind
 from core.domain.messages import ToolSpec
 from core.domain.records import Request
+from core.prompts import prompt_text
 from core.routing import route
 from core.routing.instruction import read
 from core.tools.decorator import Tool, ToolSettings
@@ -100,6 +102,8 @@ class Toolbox:
 def offered_spec(tool: Tool, files: Collection[FileKind]) -> ToolSpec:
     """Return what a model is shown of a tool, given the chat's kinds of file."""
     spec, hidden = tool.spec, tool.traits.table_argument
+    if tool.effect:
+        return replace(spec, description=f"{spec.description} {prompt_text('executor', 'needs_approval')}")
     if not hidden or "table" in files:
         return spec
     properties = {name: schema for name, schema in spec.parameters["properties"].items() if name != hidden}

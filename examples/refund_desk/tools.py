@@ -1,8 +1,6 @@
-"""A refund desk over made-up orders. An approved ticket becomes a file in ./refund_tickets. In .env:
+"""A refund desk over made-up orders. An approved ticket becomes a file in ./refund_tickets. To start it:
 
-TOOL_FILES=examples/refund_desk/tools.py
-INSTRUCTIONS_FILE=examples/refund_desk/instructions.md
-TOOLS=ask_user,look_up_order,refund_policy,file_ticket
+uv run --env-file examples/refund_desk/desk.env thrice
 """
 
 from decimal import Decimal
@@ -14,6 +12,7 @@ from pydantic import AfterValidator, ValidationInfo
 from core import ToolError, tool
 
 TICKETS = Path("refund_tickets")
+POLICY = Path(__file__).parent / "shared" / "refund-policy.md"
 REFUND_DAYS = 30
 
 
@@ -63,26 +62,27 @@ Amount = Annotated[float, AfterValidator(at_most_paid)]
 
 @tool
 def look_up_order(order_id: OrderId) -> str:
-    """Look up an order by its id."""
+    """Look up an order by its id, and whether it can be refunded."""
     order = ORDERS[order_id]
     facts = f"Order {order_id}: {order.item}, paid {order.paid}, delivered {order.days_since_delivery} days ago."
-    sale = " It was a final sale." if order.final_sale else ""
-    ticket = " It already has a refund ticket." if (TICKETS / f"{order_id}.txt").exists() else ""
-    return facts + sale + ticket
+    if (TICKETS / f"{order_id}.txt").exists():
+        return f"{facts} It already has a refund ticket."
+    try:
+        within_policy(order_id)
+    except ValueError as rule:
+        return f"{facts} It cannot be refunded: {rule}."
+    return f"{facts} It qualifies for a refund ticket, and none is filed yet."
 
 
 @tool
 def refund_policy() -> str:
     """Read the refund policy."""
-    return (
-        f"An order can be refunded once, within {REFUND_DAYS} days of delivery, for at most what was paid."
-        " A final sale is not refunded."
-    )
+    return POLICY.read_text(encoding="utf-8")
 
 
 @tool(effect=True)
 def file_ticket(order_id: RefundableId, amount: Amount, reason: str) -> str:
-    """File a refund ticket. It waits for the owner's approval."""
+    """File a refund ticket."""
     TICKETS.mkdir(exist_ok=True)
     try:
         # What may change while an approval waits is checked here, in one step with the effect.

@@ -33,6 +33,7 @@ class Erasure:
     async def forget(self, chat: str) -> None:
         await self._files.delete_where("chat = ?", chat)
         await self._delete_runs("chat = ?", chat)
+        await self._db.execute("UPDATE hand_overs SET ending = 'erased' WHERE owner = ? AND ending IS NULL", chat)
         for table in CHAT_TABLES:
             await self._db.execute(f"DELETE FROM {table} WHERE chat = ?", chat)
         await self._purge_remains()

@@ -15,6 +15,7 @@ class ChatSettings:
     zone: str = ""
     progress: str = ""
     plan_approval: str = "off"
+    app_language: str = ""  # of the owner's Telegram app, once it has been other than the default
     model: str = ""
 
 

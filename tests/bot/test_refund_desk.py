@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from dotenv import dotenv_values
 
 from bot.settings import load_settings
 from bot.telegram.service import serve
@@ -18,8 +19,8 @@ TICKET = {"order_id": "A1001", "amount": 39.9, "reason": "It leaks."}
 @pytest.fixture(autouse=True)
 def desk(configure):
     """With the settings that the example tells people to copy."""
-    lines = [line.split("=") for line in (DESK / "tools.py").read_text(encoding="utf-8").splitlines()[2:5]]
-    configure(**{name: value if name == "TOOLS" else ROOT / value for name, value in lines})
+    given = dotenv_values(DESK / "desk.env")
+    configure(**{name: ROOT / value if value.startswith("examples/") else value for name, value in given.items()})
 
 
 @pytest.fixture
@@ -42,7 +43,6 @@ async def ask_for_a_refund(ai, tg):
         "executor",
         call("ask_user", question="What is your order id?"),
         call("look_up_order", order_id="a1001"),
-        call("refund_policy"),
         call("file_ticket", **TICKET),
         "Your refund is approved.",
     )
@@ -50,9 +50,9 @@ async def ask_for_a_refund(ai, tg):
     await tg.message("What is your order id?", CUSTOMER, PATIENCE)
     tg.say("a1001", CUSTOMER)
     approval = await tg.message("file_ticket", OWNER, PATIENCE)
-    await tg.message("needs the owner's approval", CUSTOMER, PATIENCE)
-    assert approval.text.split("\n")[1:] == [f"• {name}: {value}" for name, value in TICKET.items()]
-    assert not tickets() and len(ai.requests) == 4
+    await tg.message("needs a person's approval", CUSTOMER, PATIENCE)
+    assert approval.text.split("\n")[-3:] == [f"• {name}: {value}" for name, value in TICKET.items()]
+    assert not tickets() and len(ai.requests) == 3
     return approval
 
 
@@ -63,15 +63,17 @@ async def test_an_approved_ticket_is_filed_and_only_then_confirmed(bot, ai, tg):
     assert tickets() == {"A1001.txt": "Order: A1001 (electric kettle)\nRefund: 39.90\nReason: It leaks.\n"}
     last = ai.requests[-1]
     seen = json.dumps(last["messages"])
-    assert all(fact in seen for fact in ("Never promise", "paid 39.90", "within 30 days", "The owner approved"))
-    assert len(last["tools"]) == 4
+    assert all(fact in seen for fact in ("Never promise", "paid 39.90", "The owner approved"))
+    assert {"hand_over", "file_ticket"} <= {tool["function"]["name"] for tool in last["tools"]}
 
 
 async def test_a_rejected_ticket_is_not_filed_and_the_model_gets_no_last_word(bot, ai, tg):
     approval = await ask_for_a_refund(ai, tg)
     tg.press(approval, "Reject", OWNER)
-    await tg.message("was rejected and did not run", CUSTOMER, PATIENCE)
-    assert not tickets() and len(ai.requests) == 4
+    await tg.until(lambda: "No reason" in approval.buttons, PATIENCE)
+    tg.press(approval, "No reason", OWNER)
+    await tg.message("was not approved", CUSTOMER, PATIENCE)
+    assert not tickets() and len(ai.requests) == 3
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,10 @@
 """The Bot API methods that act on chats."""
 
-import struct
 import time
 from dataclasses import dataclass
+from io import BytesIO
+
+from PIL import Image
 
 from tests.fakes.telegram_chats import BOT, Chats, Sent
 from tests.fakes.telegram_rich import accept_rich
@@ -105,8 +107,8 @@ class Methods(Chats):
         if kind in self._forbidden[self._chat(params)]:
             raise ApiError(f"not enough rights to send {kind}s to the chat")
         if kind == "photo":
-            require(upload.content.startswith(b"\x89PNG"), "IMAGE_PROCESS_FAILED")
-            width, height = struct.unpack(">II", upload.content[16:24])
+            require(upload.content.startswith((b"\x89PNG", b"\xff\xd8\xff")), "IMAGE_PROCESS_FAILED")
+            width, height = Image.open(BytesIO(upload.content)).size
             require(width + height <= 10_000 and 1 / 20 <= width / height <= 20, "PHOTO_INVALID_DIMENSIONS")
             require(len(upload.content) <= MAX_PHOTO, "file is too big for a photo")
         text, entities = accept_text(described, field="caption", may_be_empty=True)

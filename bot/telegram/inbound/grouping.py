@@ -22,6 +22,8 @@ class MessageGroup:
         last = self.parts[-1]
         if len(self.parts) >= MAX_PARTS or not is_request(self.parts[0]):
             return False
+        if message.replied_id not in (None, self.parts[0].replied_id):  # it may be meant for another person
+            return False
         if message.album and message.album == last.album:
             return True
         continues = _expects_more(last) or message.forwarded is not None

@@ -14,7 +14,7 @@ from telegram.error import TelegramError
 from bot.commands.context import AppContext, ButtonResult, Caller, UserMessage
 from bot.commands.dispatch import COMMANDS, Command, handle_edit, handle_message, handle_press, parse_command
 from bot.commands.lessons import take_as_correction
-from bot.commands.waits import take_as_answer
+from bot.commands.waits import take_as_answer, take_as_reason
 from bot.telegram.client import Client
 from bot.telegram.inbound.access import Access
 from bot.telegram.inbound.attachments import Attachments
@@ -22,9 +22,11 @@ from bot.telegram.inbound.messages import IncomingMessage, Sender, read_message,
 from bot.telegram.outbound.outbox import Outbox
 from bot.telegram.outbound.run_listener import TelegramListener
 from bot.telegram.outbound.sender import follow_upgrade
+from bot.telegram.relay import Relay
 from bot.views.chat_message import ChatMessage
 from core.domain.events import Problem
 from core.domain.messages import Json
+from core.languages import DEFAULT_LANGUAGE
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +44,7 @@ class Handlers:
     listener: TelegramListener
     username: str
     attachments: Attachments
+    relay: Relay
     _refused: dict[tuple[str, str], float] = field(default_factory=dict)
     _toasts: set[asyncio.Task[None]] = field(default_factory=set)
 
@@ -53,12 +56,19 @@ class Handlers:
             return
         if addressed:
             await self.outbox.release(caller.chat)
+        if not command and await self._relay(caller, message, user_message, addressed):
+            return
+        if addressed:
             async with self._reporting_errors(caller):
                 await self._reply(caller, await self._answer(caller, user_message, message))
         elif not command and (noted := await take_as_correction(self.app, caller, user_message)):
             await self._reply(caller, noted)
-        elif not command:
+        elif not command and not await take_as_reason(self.app, caller, user_message):
             await take_as_answer(self.app, caller, user_message, overheard=True)
+
+    async def _relay(self, caller: Caller, message: IncomingMessage, read: UserMessage, addressed: bool) -> bool:
+        async with self._reporting_errors(caller):
+            return await self.relay.take(caller, message, read.replied_run, addressed=addressed)
 
     async def _join(self, caller: Caller, command: Command | None, addressed: bool) -> bool:
         """Let a stranger in if they sent /start with a valid code. Otherwise refuse them and return False."""
@@ -84,7 +94,9 @@ class Handlers:
         elif edited := "edited_message" in update and read_message(update["edited_message"]):
             caller = await self._caller(name, edited.sender, edited.id)
             user_message, addressed = await self._read(caller, edited)
-            if addressed and await self.access.admits(caller.chat, caller.user):
+            if not await self.access.admits(caller.chat, caller.user) or await self.relay.take_edit(caller, edited):
+                return
+            if addressed:
                 await self._reply(caller, await handle_edit(self.app, caller, user_message))
 
     async def _answer(self, caller: Caller, user_message: UserMessage, message: IncomingMessage) -> ChatMessage | None:
@@ -129,8 +141,9 @@ class Handlers:
             key, edit = pressed.key or f"{caller.origin}:edit", caller.message if reachable else None
             await self.outbox.post(key, caller.chat, caller.topic, pressed.replace, edit=edit)
         if pressed.hand_over:
-            await self.listener.hand_over(*pressed.hand_over)
+            await self.listener.hand_over_on_request(pressed.hand_over)
         await self._reply(caller, pressed.send)
+        await self.relay.announce_endings()
 
     async def _toast(self, query: str, text: str) -> None:
         with suppress(TelegramError):  # too late, mostly; the press itself has been handled
@@ -138,13 +151,17 @@ class Handlers:
 
     async def _caller(self, name: str, sender: Sender, message: int) -> Caller:
         chat = await self.app.store.chats.by_address(sender.address)
+        settings, owner = await self.app.store.chats.settings(chat), await self.access.owner()
+        if chat == owner and (settings.app_language or DEFAULT_LANGUAGE) != sender.language:
+            await self.app.store.chats.change(chat, "app_language", sender.language)
         return Caller(
             chat=chat,
             topic=sender.topic,
             user=sender.user,
             name=sender.name,
-            language=(await self.app.store.chats.settings(chat)).language or sender.language,
-            is_owner=sender.user == await self.access.owner(),
+            language=settings.language or sender.language,
+            is_owner=sender.user == owner,
+            is_customer=await self.access.is_customer(chat),
             in_group=sender.in_group,
             anonymous=sender.anonymous,
             origin=f"update:{name}",

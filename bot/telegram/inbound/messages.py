@@ -55,6 +55,7 @@ class IncomingMessage:
     replied: str
     replied_id: int | None
     replied_user: int | None
+    parts: tuple["IncomingMessage", ...] = ()  # the messages that were merged into this one
 
     @property
     def nearly_full(self) -> bool:
@@ -114,6 +115,7 @@ def merge(parts: Sequence[IncomingMessage]) -> IncomingMessage:
     forwards = [part.forwarded for part in parts if part.forwarded is not None]
     return replace(
         parts[0],
+        parts=tuple(parts),
         text=text.strip(),
         forwarded="\n\n".join(filter(None, forwards)) if forwards else None,
         attachment=any(part.attachment for part in parts),

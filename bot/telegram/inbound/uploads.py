@@ -72,7 +72,7 @@ class UploadReader:
 
     async def _store(self, upload: Upload) -> UploadReceipt:
         try:
-            data = await _download(self.client, upload)
+            data = await download(self.client, upload)
         except UnreadableFile as refused:
             return UploadReceipt(ChatMessage.of(refusal(upload.name, refused.why, self.caller.t)))
         if not upload.replied:
@@ -92,7 +92,7 @@ class UploadReader:
         if upload.seconds > MAX_VOICE_SECONDS:
             return "", t("reply.long_voice", minutes=MAX_VOICE_SECONDS // 60)
         try:
-            heard = await extras.transcribe(upload.name, await _download(self.client, upload))
+            heard = await extras.transcribe(upload.name, await download(self.client, upload))
         except UnreadableFile as refused:
             return "", refusal(upload.name, refused.why, t)
         except ModelError as error:
@@ -101,7 +101,7 @@ class UploadReader:
         return heard, f"🎤 {heard}" if heard else t("reply.no_speech")
 
 
-async def _download(client: Client, upload: Upload) -> bytes:
+async def download(client: Client, upload: Upload) -> bytes:
     too_large = UnreadableFile(remark("file.too_large", megabytes=MAX_MEGABYTES))
     if upload.size > MAX_MEGABYTES * 2**20:
         raise too_large

@@ -223,7 +223,7 @@ def _laid_out(message: ChatMessage, may_be_rich: bool) -> tuple[list[MessagePart
 def _file_payloads(key: str, files: Sequence[StoredFile]) -> dict[str, Json]:
     """Return each file's payload by its key: first the pictures, in albums of even size, then the other files."""
     named = {f"{key}:file:{number}": file for number, file in enumerate(files)}
-    pictures = [name for name, file in named.items() if file.name.endswith(".png")]
+    pictures = [name for name, file in named.items() if file.name.endswith((".png", ".jpg"))]
     albums = ceil(len(pictures) / ALBUM_SIZE)
     payloads: dict[str, Json] = {}
     for position, name in enumerate(pictures):

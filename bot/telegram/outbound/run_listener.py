@@ -12,14 +12,15 @@ from bot.telegram.inbound.access import Access
 from bot.telegram.outbound.formatting import render
 from bot.telegram.outbound.outbox import Outbox
 from bot.views import waits
+from bot.views.answer import hand_over_summary
 from bot.views.chat_message import ChatMessage, Span
+from bot.views.hand_overs import notice, with_invitation
 from bot.views.progress import announcement, card
 from bot.views.translator import Translator
 from core.domain.events import Answered, Asked, Event, Finished, ModelCalled, Prepared, Routed
 from core.domain.records import RunRecord
 from core.domain.trajectory import Trajectory
 from core.paradigms.registry import WITH_PROGRESS
-from storage.search.history import RunFilter
 from storage.store import SqliteStore
 from storage.tables.outbox import Kind, prompt_name, run_key
 
@@ -59,7 +60,8 @@ class TelegramListener:
             await self._post(record, f"{event.key}:{event.kind}", ChatMessage.of(line), "step")
 
     async def ask(self, trajectory: Trajectory, asked: Asked) -> None:
-        record, t = trajectory.record, Translator(trajectory.record.request.language)
+        record = trajectory.record
+        t = await self._translator(record.request.chat, record)
         self._clear_activity(record)
         name, view = prompt_name(asked.wait), partial(waits.prompt, trajectory, asked)
         if not goes_to_owner(record.request, asked):
@@ -69,13 +71,13 @@ class TelegramListener:
             await self._post(record, f"{name}:note", ChatMessage.of(t("ask.sent_to_owner", tool=subject)))
 
     async def conclude(self, trajectory: Trajectory) -> None:
-        record, t = trajectory.record, Translator(trajectory.record.request.language)
-        finished = trajectory.finished
+        record, finished = trajectory.record, trajectory.finished
+        t = await self._translator(record.request.chat, record)
         self._clear_activity(record)
-        if finished and finished.stop_reason == "handed_over" and finished.problem:
-            await self.hand_over(record, finished.problem.detail)
-        if shown := await final_message(self._store, trajectory):
-            await self._post(replace(record, id=shown[0]), "answer", shown[1])
+        opened = finished and finished.stop_reason == "handed_over" and await self._hand_over(trajectory)
+        if shown := await final_message(self._store, trajectory, for_customer=t.for_customer):
+            run, message = shown
+            await self._post(replace(record, id=run), "answer", with_invitation(message, run, t) if opened else message)
         for asked in trajectory.all(Asked):
             await self._close_prompt(trajectory, asked, None)
         if _has_card(trajectory):
@@ -85,21 +87,40 @@ class TelegramListener:
         """Show "typing…" before a run exists."""
         self._outbox.signal(chat, partial(self._signal, "sendChatAction", chat, topic, action="typing"))
 
-    async def hand_over(self, record: RunRecord, summary: str) -> None:
-        await self._tell_owner(record, "hand_over", partial(waits.hand_over, record, summary))
+    async def hand_over_on_request(self, trajectory: Trajectory) -> None:
+        """Hand over a run whose answer has been sent already."""
+        record = trajectory.record
+        if await self._hand_over(trajectory):
+            t = await self._translator(record.request.chat, record)
+            await self._post(
+                record, "invitation", with_invitation(ChatMessage.of(t("reply.handed_over")), record.id, t)
+            )
+
+    async def _hand_over(self, trajectory: Trajectory) -> bool:
+        """Tell the owner, and return whether that opens a conversation with them."""
+        record, owner = trajectory.record, await self._access.owner()
+        opens = owner not in (None, record.request.chat)
+        if owner and opens:
+            await self._store.hand_overs.open(record, owner)
+        await self._tell_owner(
+            record, "hand_over", lambda t: notice(trajectory, hand_over_summary(trajectory, t), t, opens=opens)
+        )
+        return opens
 
     async def _tell_owner(self, record: RunRecord, name: str, view: Callable[[Translator], ChatMessage]) -> bool:
         """Post to the owner's private chat. Return True if that is not the run's own chat."""
         owner, request = await self._access.owner(), record.request
+        t = await self._translator(request.chat, record)
         if owner is None:
-            await self._post(record, "no_owner", ChatMessage.of(Translator(request.language)("ask.no_owner")))
+            await self._post(record, "no_owner", ChatMessage.of(t("ask.no_owner")))
             return False
         message = view(await self._translator(owner, record))
         key, elsewhere = run_key(record.id, name), owner != request.chat
-        notice = (request.chat, request.topic, Translator(request.language)("ask.owner_unreachable", run=record.id))
-        await self._outbox.post(
-            key, owner, 0 if elsewhere else request.topic, message, if_refused=notice if elsewhere else None
-        )
+        if elsewhere:
+            refused = (request.chat, request.topic, t("ask.owner_unreachable", run=record.id))
+            await self._outbox.post(key, owner, 0, message, run=record.id, if_refused=refused)
+        else:
+            await self._outbox.post(key, owner, request.topic, message, run=record.id)
         return elsewhere
 
     async def _close_prompt(self, trajectory: Trajectory, asked: Asked, answer: Answered | None) -> None:
@@ -114,9 +135,9 @@ class TelegramListener:
                 await self._outbox.post(settled_key(asked), chat, topic, message, edit=message_id)
 
     async def _translator(self, chat: str, record: RunRecord) -> Translator:
-        """Return a chat's translator: for its language setting, or else for its latest request."""
-        theirs = [] if chat == record.request.chat else await self._store.history.find(RunFilter(chat), 1)
-        return Translator((await self._store.chats.settings(chat)).language or (theirs or [record])[0].request.language)
+        if chat == record.request.chat:
+            return Translator(record.request.language, await self._access.is_customer(chat))
+        return await self._access.translator(chat, record.request.language)
 
     def close(self) -> None:
         for run in list(self._typing):

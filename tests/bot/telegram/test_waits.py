@@ -62,7 +62,7 @@ async def test_the_owner_approves_in_private_and_the_effect_runs_once(bot, tg, a
     await bot.restart()
     await bot.settled()
     (approval,) = tg.messages(OWNER)
-    assert "User3 (3)" in approval.text and "order_id: A1" in approval.text and "reasons" not in approval.text
+    assert "User3 (3)" in approval.text and "order_id: A1" in approval.text and "my private reasons" in approval.text
     assert "refund needs the owner's approval. I have asked them." in texts(tg, GROUP)
 
     for user in (MEMBER, OWNER):
@@ -95,6 +95,7 @@ async def test_a_rejection_ends_the_run_and_the_owner_is_asked_in_their_language
     ai.script("executor", REFUND)
     await bot.say("/react refund A1", user=COLLEAGUE)
     await bot.press(asking(tg, OWNER), "拒绝")
+    await bot.press(tg.messages(OWNER)[-1], "不说明原因")
     assert "refund was rejected and did not run" in texts(tg, COLLEAGUE)[-1]
     assert bot.endings == ["rejected"] and shop.ledger == []
 
@@ -194,13 +195,6 @@ async def test_the_owner_decides_on_an_anonymous_plan(bot, tg, ai, shop):
     assert "for Group100" in asking(tg, OWNER).text
     await bot.press(asking(tg, OWNER), "Reject")
     assert "The plan was rejected" in texts(tg, GROUP)[-1] and shop.ledger == []
-
-
-async def test_a_hand_over_gives_the_owner_only_who_and_the_summary(bot, tg, ai):
-    ai.script("executor", call("hand_over", summary="Wants a person."))
-    answer = await bot.say("/react my private reasons", user=COLLEAGUE)
-    assert answer.text == "Handed over to the owner: Wants a person."
-    assert texts(tg, OWNER) == ["User2 (2) handed over run #1:\nWants a person."]
 
 
 async def test_with_no_owner_an_effect_says_so_and_does_not_run(unstarted, tg, ai, shop):

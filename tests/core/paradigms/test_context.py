@@ -140,9 +140,7 @@ async def test_a_small_models_query_is_written_without_the_date_and_explained_la
 
 
 @pytest.mark.parametrize("mode", ["react", "plan", "reflect"])
-@pytest.mark.parametrize(
-    "answer", [CHINESE, prose(5000)], ids=["chinese", "long"]
-)
+@pytest.mark.parametrize("answer", [CHINESE, prose(5000)], ids=["chinese", "long"])
 async def test_the_last_answer_is_whole_where_the_window_allows(bench, ai, configure, answer, mode):
     configure(context_tokens=128_000)
     ai.script("executor", answer, "Saved.")
