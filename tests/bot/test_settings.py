@@ -7,6 +7,7 @@ from bot.app import build_models, build_tools
 from bot.owner_files import BadFile
 from bot.secrets import scrubber
 from bot.settings import SettingsError, load_settings
+from core.tools.registry import builtin_tools
 
 URL = "http://127.0.0.1:1/v1"  # never called
 KEY = "sk-made-up-0123456789"
@@ -140,7 +141,9 @@ def test_each_address_takes_its_own_key():
     assert settings_from(f"{both}OPENAI_BASE_URL={URL}/").endpoint == (URL, "first")
 
 
-@pytest.mark.parametrize(("value", "count"), [("All", 16), ("none", 0), ("Calculator, word_count", 2)])
+@pytest.mark.parametrize(
+    ("value", "count"), [("All", len(builtin_tools())), ("none", 0), ("Calculator, word_count", 2)]
+)
 def test_tools_limits_the_tools(value, count):
     assert len(list(build_tools(settings_from(f"TOOLS={value}")).registry())) == count
 

@@ -152,7 +152,7 @@ async def test_a_document_that_was_just_sent_is_shown_as_far_as_it_fits(bench, a
     configure(context_tokens=2000)
     await add(bench, "long.txt", "First words.\n\n" + "Filler goes here. " * 2000 + "\n\nLast words.")
     ai.respond = lambda body: "Fine."
-    await bench.run("Sum it up", "direct", files=("long.txt",))
+    await bench.run("Is it any good?", "direct", files=("long.txt",))
     assert all(part in text_of(ai.requests[-1]) for part in ("First words", "only its opening"))
     await bench.run("Hello")
     assert "long.txt" not in text_of(ai.requests[-1])
