@@ -61,12 +61,18 @@ class Relay:
             await self._pass_on(caller, hand_over, text_only, f"relay:{caller.origin}", edited=True)
         return hand_over is not None
 
-    async def announce_endings(self) -> None:
-        """End the hand-overs that are idle or have lost a side, and tell both sides of each one that has ended."""
+    async def end_lapsed(self) -> None:
+        """End the hand-overs that are idle or have lost a side."""
         for hand_over in await self.store.hand_overs.current():
             if ending := await self._ending(hand_over):
                 await self.store.hand_overs.end(hand_over.run, ending)
-                await self._announce(replace(hand_over, ending=ending))
+        await self.announce_endings()
+
+    async def announce_endings(self) -> None:
+        """Tell both sides of each hand-over that has ended."""
+        for hand_over in await self.store.hand_overs.current():
+            if hand_over.ending:
+                await self._announce(hand_over)
                 await self.store.hand_overs.mark_announced(hand_over.run)
 
     async def _was_for_bot(self, caller: Caller, replied_run: int | None) -> bool:

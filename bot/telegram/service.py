@@ -32,6 +32,7 @@ from core.languages import DEFAULT_LANGUAGE, languages
 log = logging.getLogger(__name__)
 
 EXPIRY_SECONDS = 2
+HAND_OVER_SECONDS = 30
 
 
 async def serve_until_signal(settings: Settings) -> None:
@@ -75,7 +76,8 @@ async def serve(settings: Settings) -> None:
         updates = poll(client, store.inbox, queue, settings.data_dir / ALIVE)
         try:
             async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(_expire_waits(app, relay))
+                tasks.create_task(_expire_waits(app))
+                tasks.create_task(_expire_hand_overs(relay))
                 for job in (queue.work(), updates, engine.ready(), _publish_menu(client)):
                     tasks.create_task(job)
         except ExceptionGroup as failures:
@@ -109,12 +111,17 @@ async def _publish_menu(client: Client) -> None:
             log.warning("The command menu could not be set (%s); the commands still work", error)
 
 
-async def _expire_waits(app: AppContext, relay: Relay) -> None:
-    """End overdue waits and hand-overs. A scheduler job could wake a run after the engine has closed."""
+async def _expire_waits(app: AppContext) -> None:
+    """Expire overdue questions and approvals. A scheduler job could wake a run after the engine has closed."""
     while True:
         await until_stored(app.engine.expire)
-        await until_stored(relay.announce_endings)
         await asyncio.sleep(EXPIRY_SECONDS)
+
+
+async def _expire_hand_overs(relay: Relay) -> None:
+    while True:
+        await until_stored(relay.end_lapsed)
+        await asyncio.sleep(HAND_OVER_SECONDS)
 
 
 async def _prune(app: AppContext, outbox: Outbox) -> None:

@@ -20,7 +20,7 @@ def notice(trajectory: Trajectory, summary: str, t: Translator, *, opens: bool) 
         return ChatMessage.of(heading, "\n", summary)
     hint = Span(t("hand_over.owner_hint"), "italic")
     buttons = [[Button(t("button.trace"), f"trace:{record.id}"), _close_button(record.id, t)]]
-    return ChatMessage.of(heading, "\n", summary, *request_section(trajectory, t), "\n\n", hint, buttons=buttons)
+    return ChatMessage.of(heading, "\n", summary, *request_section(trajectory, t), "\n", hint, buttons=buttons)
 
 
 def with_invitation(message: ChatMessage, run: int, t: Translator) -> ChatMessage:

@@ -60,7 +60,7 @@ def _approval(so_far: Trajectory, asked: Asked, t: Translator) -> ChatMessage:
         *request_section(so_far, t),
         *_section(t("desk.found"), _findings(so_far)),
         *_section(t("desk.reason"), [shorten(use.started.thought, EXCERPT)] if use else []),
-        "\n\n",
+        "\n",
         Span(t("desk.call" if arguments else "desk.call_without", tool=tool), "bold"),
         *argument_lines(arguments.items(), t),
         why,
@@ -99,7 +99,7 @@ def _findings(trajectory: Trajectory) -> list[str]:
 def _section(title: str, lines: list[str]) -> list[str | Span]:
     """Set other people's words as a quotation, so that they cannot pass for the arguments."""
     quoted = escape_invisible("\n".join(filter(None, lines)))
-    return ["\n\n", Span(title, "italic"), "\n", Span(quoted, "fold")] if quoted else []
+    return ["\n", Span(title, "italic"), "\n", Span(quoted, "fold")] if quoted else []
 
 
 def why_rejected(trajectory: Trajectory, asked: Asked, minutes: int, t: Translator) -> ChatMessage:

@@ -48,14 +48,16 @@ class TelegramListener:
             return
         if isinstance(event, Answered):
             await self._close_prompt(trajectory, next(a for a in trajectory.all(Asked) if a.key == event.key), event)
-        if _has_card(trajectory):
+        # A schedule or a waiting run may be older than PROGRESS=quiet.
+        shows_steps = record.request.progress != "quiet" and not await self._access.is_customer(record.request.chat)
+        if shows_steps and _has_card(trajectory):
             if (shown := card(trajectory, t)) != self._cards.get(record.id):  # many events change nothing on it
                 self._cards[record.id] = shown
                 await self._post(record, "card", shown, "card")
             return
         if isinstance(event, Routed | Answered) and not record.request.watch:
             self._keep_typing(record)
-        stepwise = record.request.progress == "messages" and trajectory.route.mode in WITH_PROGRESS
+        stepwise = shows_steps and record.request.progress == "messages" and trajectory.route.mode in WITH_PROGRESS
         if stepwise and (line := announcement(trajectory, event, t)):
             await self._post(record, f"{event.key}:{event.kind}", ChatMessage.of(line), "step")
 
@@ -80,7 +82,7 @@ class TelegramListener:
             await self._post(replace(record, id=run), "answer", with_invitation(message, run, t) if opened else message)
         for asked in trajectory.all(Asked):
             await self._close_prompt(trajectory, asked, None)
-        if _has_card(trajectory):
+        if _has_card(trajectory) and not t.for_customer:
             await self._post(record, "card", card(trajectory, t), "card")
 
     def acknowledge(self, chat: str, topic: int) -> None:

@@ -121,7 +121,7 @@ async def test_a_draft_that_never_passes_can_be_handed_over_once(bot, tg, ai):
     for _ in range(2):
         await bot.press(answer, "Hand over", user=COLLEAGUE)
     (notice,) = texts(tg, OWNER)
-    assert "They were told: Better draft\nWhat it lacks: No price.\n\nRequest\nWrite an advert" in notice
+    assert "They were told: Better draft\nWhat it lacks: No price.\nRequest\nWrite an advert" in notice
 
     assert "1. State the price. (reflection · from #1" in (await bot.say("/lessons", user=COLLEAGUE)).text
     assert "deleted" in (await bot.say("/forget 1", user=COLLEAGUE)).text

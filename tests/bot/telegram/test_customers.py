@@ -96,6 +96,13 @@ async def test_a_customer_sees_what_they_approve_and_can_ask_for_a_person(unstar
     assert "They were told: Done." in texts(tg, OWNER)[0] and texts(tg, COLLEAGUE)[-1] == "Support:\nHello"
 
 
+async def test_a_run_that_began_before_the_setting_shows_no_more_steps(bot, tg, ai):
+    ai.script("executor", call("ask_user", question="Which?"), DUMP, "Done.")
+    await bot.say("/react go", user=COLLEAGUE)
+    await bot.restart(progress="quiet")
+    assert (await bot.say("That one", user=COLLEAGUE)).text == "Done." and leaks(tg, COLLEAGUE) == []
+
+
 @pytest.mark.parametrize("language", languages())
 def test_no_problem_names_a_setting_or_its_detail(language):
     t, keys = Translator(language, for_customer=True), strings(language, *FILES)

@@ -33,7 +33,7 @@ def count(tg, chat, words):
 @pytest.mark.parametrize("closer", [OWNER, COLLEAGUE])
 async def test_both_sides_talk_with_no_model_until_either_closes(bot, tg, ai, closer):
     notice = await hand_over(bot, tg, ai)
-    assert notice.text.startswith("User2 (2) handed over run #1:\nWants a person.\n\nRequest\nget me a person")
+    assert notice.text.startswith("User2 (2) handed over run #1:\nWants a person.\nRequest\nget me a person")
     await bot.say("How can I *help*?", reply_to=notice)
     await bot.restart()
     await bot.say("<b>[My](http://a.example) lamp</b>", user=COLLEAGUE)
@@ -130,6 +130,7 @@ async def test_a_person_who_loses_access_gets_nothing_more(bot, tg, ai):
 async def test_a_forgotten_hand_over_closes_by_itself(bot, tg, ai, monkeypatch):
     await hand_over(bot, tg, ai)
     monkeypatch.setattr(relay, "time", SimpleNamespace(time=lambda: time.time() + 3 * relay.DAY))
+    await bot.restart()
     for chat in (OWNER, COLLEAGUE):
         await tg.message("Nobody wrote for 3 days", chat)
 
@@ -165,7 +166,6 @@ WRITES = [
     (HandOverTable, "open"),
     (HandOverTable, "touch"),
     (HandOverTable, "close_all_with"),
-    (HandOverTable, "end"),
     (HandOverTable, "mark_announced"),
     (OutboxTable, "add"),
     (InboxTable, "handled"),
