@@ -7,6 +7,7 @@ from itertools import zip_longest
 from xml.etree.ElementTree import Element, parse
 from zipfile import ZipFile
 
+from core.files.documents.document import Document
 from core.files.documents.splitting import Paragraph
 from core.files.remarks import UnreadableFile, remark
 
@@ -17,7 +18,14 @@ _MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "lastRender
 _SKIPPED = {"pPr", "del", "moveFrom", "Fallback"}  # layout, what was taken out, and second copies
 
 
-def docx_paragraphs(data: bytes) -> Iterator[Paragraph]:
+def read_docx(data: bytes) -> Document:
+    document = Document()
+    for paragraph in _paragraphs(data):
+        document.add(paragraph)
+    return document
+
+
+def _paragraphs(data: bytes) -> Iterator[Paragraph]:
     archive = ZipFile(io.BytesIO(data))
     main = next((name for name in archive.namelist() if re.fullmatch(r"word/document\d*\.xml", name)), None)
     if not main:

@@ -1,21 +1,19 @@
 """Reads a PDF, Word, Markdown or text file into passages. This runs in the limited child process."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections.abc import Iterator
 from pathlib import Path
 
 from core.domain.files import Passage, Remark
-from core.files.documents.docx import docx_paragraphs
-from core.files.documents.pdf import pdf_paragraphs
+from core.files.documents.document import Document, check_length
+from core.files.documents.docx import read_docx
+from core.files.documents.pdf import read_pdf
 from core.files.documents.splitting import Paragraph, split
 from core.files.remarks import UnreadableFile, errors_as_corrupt, remark
 from core.support.limited_process import ProcessLimits
 from core.text.decoding import decode
 
 LIMITS = ProcessLimits(seconds=120, megabytes=1024)
-MAX_CHARACTERS = 3_000_000
-MAX_RANGES_LISTED = 10
 
 _PDF, _ZIP, _OLD_OFFICE, _RTF = b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", b"{\\rtf"
 
@@ -32,35 +30,41 @@ def is_document(data: bytes) -> bool:
 
 
 def passages_in(data: bytes, suffix: str = "") -> PassagesAndRemarks:
+    with errors_as_corrupt():
+        document = read_document(data, suffix)
+    passages = split(document.paragraphs)
+    if not passages:
+        raise UnreadableFile(remark("document.no_text"))
+    return passages, tuple(document.remarks)
+
+
+def read_document(data: bytes, suffix: str = "") -> Document:
+    """Choose the reader by the file's content, and else by its name."""
     if not data.strip():
         raise UnreadableFile(remark("file.empty"))
     if data.lstrip().startswith(_PDF) or (suffix == ".pdf" and _PDF in data[:1024]):
-        return _pdf(data)
+        return read_pdf(data)
     if data.startswith(_ZIP):
-        return _passages(_read_all(docx_paragraphs(data)), "document.no_text"), ()
+        return read_docx(data)
     if data.startswith(_OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in data:
         raise UnreadableFile(remark("file.encrypted"))  # Word wraps an encrypted docx in its old format
     if data.startswith((_OLD_OFFICE, _RTF)) or suffix == ".doc":
         raise UnreadableFile(remark("document.old_format"))
     if suffix in (".pdf", ".docx"):
         raise UnreadableFile(remark("file.corrupt"))
-    return _plain_text(data, suffix)
+    return _read_text(data, suffix)
 
 
-def _pdf(data: bytes) -> PassagesAndRemarks:
-    paragraphs = _read_all(pdf_paragraphs(data))
-    passages = _passages(paragraphs, "document.scanned" if paragraphs else "file.corrupt")
-    blank = sorted({paragraph.page for paragraph in paragraphs} - {passage.page for passage in passages})
-    return passages, (remark("document.pages_without_text", pages=_ranges(blank)),) if blank else ()
-
-
-def _plain_text(data: bytes, suffix: str) -> PassagesAndRemarks:
-    with errors_as_corrupt():
-        text, encoding = decode(data)
-    _check_length(len(text))
+def _read_text(data: bytes, suffix: str) -> Document:
+    text, encoding = decode(data)
+    if not text.strip():
+        raise UnreadableFile(remark("file.empty"))
+    check_length(len(text))
     text = re.sub(r"\r\n?", "\n", text)
-    passages = _passages(_markdown(text) if suffix in (".md", ".markdown") else [Paragraph(text)], "file.empty")
-    return passages, () if encoding == "UTF-8" else (remark("document.encoding", encoding=encoding),)
+    document = Document(list(_markdown(text)) if suffix in (".md", ".markdown") else [Paragraph(text)])
+    if encoding != "UTF-8":
+        document.remarks.append(remark("document.encoding", encoding=encoding))
+    return document
 
 
 def _markdown(text: str) -> Iterator[Paragraph]:
@@ -76,31 +80,3 @@ def _markdown(text: str) -> Iterator[Paragraph]:
             yield Paragraph("\n".join(lines[start:end]), heading=tokens[index + 1].content)
             done = end
     yield Paragraph("\n".join(lines[done:]))
-
-
-def _read_all(paragraphs: Iterator[Paragraph]) -> list[Paragraph]:
-    read, length = [], 0
-    with errors_as_corrupt():
-        for paragraph in paragraphs:
-            read.append(paragraph)
-            length += len(paragraph.text)
-            _check_length(length)
-    return read
-
-
-def _check_length(characters: int) -> None:
-    if characters > MAX_CHARACTERS:
-        raise UnreadableFile(remark("document.too_long", characters=MAX_CHARACTERS))
-
-
-def _passages(paragraphs: Iterable[Paragraph], remark_if_empty: str) -> list[Passage]:
-    passages = split(paragraphs)
-    if not passages:
-        raise UnreadableFile(remark(remark_if_empty))
-    return passages
-
-
-def _ranges(pages: list[int]) -> str:
-    runs = [[page for _, page in run] for _, run in groupby(enumerate(pages), key=lambda pair: pair[1] - pair[0])]
-    ranges = [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
-    return ", ".join(ranges[:MAX_RANGES_LISTED]) + ("…" if ranges[MAX_RANGES_LISTED:] else "")

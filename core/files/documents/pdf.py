@@ -9,6 +9,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from core.files.documents.document import Document, listed_pages
 from core.files.documents.splitting import MAX_HEADING, Paragraph, width
 from core.files.remarks import UnreadableFile, remark
 from core.text.language import HAN_AND_PUNCTUATION
@@ -25,7 +26,20 @@ _ENDS_IN_A_CLAUSE = re.compile(r"[，。、].*[\w%]$")  # a table's row ends in 
 _STARTS_IN_CHINESE = re.compile(f"[{HAN_AND_PUNCTUATION}]")
 
 
-def pdf_paragraphs(data: bytes) -> Iterator[Paragraph]:
+def read_pdf(data: bytes) -> Document:
+    document = Document()
+    for paragraph in _paragraphs(data):
+        document.add(paragraph)
+    pages = {paragraph.page for paragraph in document.paragraphs}
+    with_text = {paragraph.page for paragraph in document.paragraphs if paragraph.text.strip()}
+    if not with_text:
+        raise UnreadableFile(remark("document.scanned" if pages else "file.corrupt"))
+    if blank := pages - with_text:
+        document.remarks.append(remark("document.pages_without_text", pages=listed_pages(blank)))
+    return document
+
+
+def _paragraphs(data: bytes) -> Iterator[Paragraph]:
     """Yield at least one paragraph for every page, even an empty one."""
     from pypdf import PdfReader
 

@@ -12,7 +12,7 @@ from pypdf import PdfReader, PdfWriter
 from pypdf.generic import ArrayObject, DecodedStreamObject, DictionaryObject, NameObject
 
 from core.domain.files import Passage
-from core.files.documents import load, pdf
+from core.files.documents import pdf
 from core.files.documents.load import LIMITS, passages_in, read_passages
 from core.files.documents.splitting import LONGEST, Paragraph, split, width
 from core.files.remarks import UnreadableFile
@@ -169,7 +169,7 @@ def test_what_cannot_be_read_is_refused_with_the_reason(data, suffix, why):
 
 def test_what_is_over_a_limit_is_refused_and_not_cut(monkeypatch):
     monkeypatch.setattr(pdf, "MAX_PAGES", 2)
-    monkeypatch.setattr(load, "MAX_CHARACTERS", 10)
+    monkeypatch.setattr("core.files.documents.document.MAX_CHARACTERS", 10)
     monkeypatch.setattr("core.files.documents.docx.MAX_UNPACKED_MEGABYTES", 1)
     assert "2 pages" in refusal(make_pdf("a", "b", "c"), ".pdf")
     assert "10 characters" in refusal(make_pdf("abcdef", "abcdef"), ".pdf")
