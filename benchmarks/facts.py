@@ -19,14 +19,16 @@ from benchmarks.recall import read
 from core.domain.records import NewLesson
 from core.memory.lesson_merging import add_lesson
 from core.review.scoring import is_correct
+from core.text.keywords import keywords
 
 CHAT = "facts"
 
 
 def follows(row, answer, facts=()):
-    """Whether the answer meets the row's patterns. Copying out several of the facts does not count."""
+    """Whether the answer meets the row's patterns. Reciting three or more of the facts does not count."""
     answer = answer.lower()
-    if sum(fact.lower().rstrip(".。") in answer for fact in facts) > 1:
+    said = {word for word, weight in keywords(answer).items() if weight == 1}
+    if sum(not said.isdisjoint(keywords(fact)) for fact in facts) >= 3:
         return False
     return bool(re.search(row["has"], answer)) and not ("lacks" in row and re.search(row["lacks"], answer))
 

@@ -24,6 +24,12 @@ def test_no_request_shares_a_key_word_with_a_fact_or_gives_its_answer_away(name)
         assert not follows(row, row["request"]), row
 
 
+def test_reciting_the_facts_is_not_following_one():
+    facts, row = ["I am vegetarian.", "I live in Lisbon.", "My dog is called Biscuit."], {"has": "biscuit"}
+    assert follows(row, "Biscuit, Lisbon", facts)
+    assert not follows(row, "I am a vegetarian in Lisbon, and my dog's name is Biscuit.", facts)
+
+
 async def test_paying_and_selling_are_no_subject(tmp_path):
     async with open_store(tmp_path) as store:
         await add_lesson(
