@@ -107,6 +107,8 @@ BUTTONS = {
     "close": hand_overs.press_close,
     "model": model_choice.press,
     "delete_file": files.press_delete,
+    "count_rows": files.press_count_rows,
+    "receipt": files.press_receipt,
     "history": history.press,
     "erase": lessons.press_erase,
     "fact": lessons.press_make_fact,
@@ -119,7 +121,7 @@ BUTTONS = {
 FOR_CUSTOMERS = {
     *("auto", "stop", "steer", "new", "lessons", "remember", "forget", "schedule", "schedules", "files", "settings"),
     *("start", "help", "retry", "rerun", "rate", "skip", "hand_over", "close", "set", "delete_file", "erase"),
-    *("unlearn", "when", *waits.DECISIONS),
+    *("unlearn", "when", "count_rows", "receipt", *waits.DECISIONS),
 }
 
 

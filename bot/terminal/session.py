@@ -1,6 +1,7 @@
 """Handles the lines typed in a terminal and the files named there. The person there counts as the owner."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bot.commands.context import TERMINAL, AppContext, Caller, UserMessage, parse_id
@@ -88,6 +89,7 @@ async def attach(store: SqliteStore, caller: Caller, paths: Sequence[Path], disp
         receipt = await receive(store, caller, path.name, read_bytes(path, MAX_MEGABYTES * 2**20))
         if receipt.file is None:
             raise BadFile(receipt.message.text)
-        display.show(receipt.message)
+        # A single command ends before a button could be pressed.
+        display.show(receipt.message if caller.topic >= 0 else replace(receipt.message, buttons=()))
         names.append(receipt.file.name)
     return tuple(names)

@@ -12,10 +12,12 @@ from core.domain.files import KEPT_VERSIONS, Remark, Table
 from core.domain.records import StoredFile
 from core.files.catalogue import NamedTable, named_tables, uploaded_before
 from core.files.column_changes import column_changes
+from core.files.tables.notes import first_few
 from core.files.upload import MAX_FILES
 
 MAX_COLUMNS = 40
 MAX_CHANGED = 8  # columns named in one list
+MAX_CHOICE_BUTTONS = 60  # Telegram takes 100 buttons
 NEARLY_FULL = MAX_FILES - 5
 ALL_VERSIONS = "all-"  # before a file's id in a button
 
@@ -38,7 +40,30 @@ def received(file: StoredFile, before: Sequence[StoredFile], after: Sequence[Sto
         count = len({other.name for other in after if other.contents.kind != "picture"})
         if count >= NEARLY_FULL:
             lines.append(t("file.nearly_full", count=count, most=MAX_FILES))
-    return ChatMessage.of(Span(file.name, "bold"), "\n", "\n".join(lines))
+    title = f"{file.name} (v{file.version})" if file.is_earlier else file.name
+    buttons = _choice_buttons(file, t)
+    return ChatMessage.of(Span(title, "bold"), "\n", "\n".join(lines), buttons=buttons)
+
+
+def _choice_buttons(file: StoredFile, t: Translator) -> list[list[Button]]:
+    """Return a button for each total or doubtful row. It names the wanted state, so a second press does no harm."""
+    tables = file.contents.tables
+    choices = [
+        (index, number, choice) for index, table in enumerate(tables) for number, choice in enumerate(table.choices)
+    ]
+    choices.sort(key=lambda each: not each[2].is_doubtful)
+    buttons = []
+    for index, number, choice in choices[:MAX_CHOICE_BUTTONS]:
+        key = "file.leave_out" if choice.is_counted else "file.put_back"
+        lines = first_few(choice.lines)
+        if choice.count > 1:
+            label = t(f"{key}_many", count=choice.count, lines=lines)
+        else:
+            label = f"{t(key, lines=lines)} · {shorten(choice.example, 24)}"
+        if sheet := tables[index].sheet:
+            label = f"{shorten(sheet, 12)} · {label}"
+        buttons.append([Button(label, f"count_rows:{file.id}:{index}-{number}-{int(not choice.is_counted)}")])
+    return buttons
 
 
 def _versions(file: StoredFile, before: Sequence[StoredFile], after: Sequence[StoredFile], t: Translator) -> list[str]:
@@ -94,6 +119,8 @@ def listing(
         if earlier:
             text += "\n" + t("file.earlier", versions=", ".join(earlier))
             row.append(Button(t("file.delete_latest"), f"delete_file:{file.id}:{page}"))
+        if any(table.choices for table in file.contents.tables):
+            row.append(Button(t("file.total_rows"), f"receipt:{file.id}"))
         if file in deletable:
             buttons.append(row)
     return ChatMessage.of(Span(t("list.files"), "bold"), text, buttons=[*buttons, page_buttons("files", page, more)])

@@ -26,11 +26,27 @@ class Column:
 
 
 @dataclass(frozen=True)
+class RowChoice:
+    """Rows that were left out as totals, or that may be totals. The user decides whether they count."""
+
+    lines: tuple[int, ...]  # the first few, as a spreadsheet program numbers them
+    count: int
+    example: str
+    is_doubtful: bool  # such rows count until the user leaves them out
+    is_counted: bool
+
+    @property
+    def is_reversed(self) -> bool:
+        return self.is_counted != self.is_doubtful
+
+
+@dataclass(frozen=True)
 class Table:
     sheet: str  # empty unless the file holds several tables
     rows: int
     columns: tuple[Column, ...]
     remarks: tuple[Remark, ...] = ()  # rows set aside, and how anything ambiguous was read
+    choices: tuple[RowChoice, ...] = ()
 
     @property
     def dates(self) -> str:

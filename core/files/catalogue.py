@@ -10,6 +10,7 @@ from core.domain.files import Table
 from core.domain.ports import Files
 from core.domain.records import Request, StoredFile
 from core.files.queries.engine import View
+from core.files.row_choices import reversed_choices
 
 NamedTable = tuple[StoredFile, Table, View]
 
@@ -59,7 +60,8 @@ def named_tables(files: Sequence[StoredFile]) -> list[NamedTable]:
             if not file.is_earlier:
                 latest_names[file.name, table.sheet] = name
             aliases = (written,) if name == base != written else ()
-            named.append((file, table, View(name, database_of(file.path), f"t{index}", aliases, file.is_earlier)))
+            view = View(name, database_of(file.path), f"t{index}", aliases, file.is_earlier, reversed_choices(table))
+            named.append((file, table, view))
     return named
 
 

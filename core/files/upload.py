@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
@@ -16,6 +17,7 @@ from core.files.catalogue import database_of
 from core.files.documents import load as documents
 from core.files.pictures import picture_format
 from core.files.remarks import UnreadableFile, remark
+from core.files.row_choices import with_choices_of
 from core.files.tables import load
 from core.support.limited_process import OverLimit, ProcessLimits, run_limited
 from core.support.threads import in_thread
@@ -57,6 +59,9 @@ async def store_upload(
         if corrupt and path.suffix.lower() not in KNOWN_SUFFIXES:
             raise UnreadableFile(remark("file.unsupported")) from None
         raise
+    if same:
+        tables = tuple(with_choices_of(table, same.contents.tables) for table in contents.tables)
+        contents = replace(contents, tables=tables)
     return await store.add(owner, path, contents, passages, same)
 
 

@@ -12,6 +12,7 @@ from core.files.column_changes import column_changes
 from core.files.queries.identifiers import quote_name
 from core.files.queries.mentions import as_condition
 from core.files.queries.survey import Survey
+from core.files.row_choices import cautions
 from core.prompts import prompt_text
 
 Detail = Literal["full", "short", "names"]
@@ -35,6 +36,8 @@ def describe_table(name: str, table: Table, survey: Survey, detail: Detail) -> s
         lines.append(prompt_text("executor", "constant_columns", values=values))
     if detail != "short":
         lines += [f"({remark.en})" for remark in table.remarks]
+    else:
+        lines += [f"({remark.en})" for remark in cautions(table)]
     conditions = [as_condition(mention) for mention in survey.mentions if mention.column not in hidden]
     if conditions:
         lines.append(prompt_text("executor", "mentions", values="; ".join(conditions)))

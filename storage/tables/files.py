@@ -8,7 +8,7 @@ import secrets
 import shutil
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +16,7 @@ from typing import Protocol
 
 from pydantic import TypeAdapter
 
-from core.domain.files import KEPT_VERSIONS, Passage
+from core.domain.files import KEPT_VERSIONS, Passage, Table
 from core.domain.records import Contents, FileOwner, StoredFile
 from core.text.words import words
 from storage.database import FILE_FOLDERS, Database
@@ -91,6 +91,16 @@ class FileTable:
 
     async def get(self, file: int) -> StoredFile | None:
         return next(map(self._file, await self._db.execute("SELECT * FROM files WHERE id = ?", file)), None)
+
+    async def change_table(self, file: int, table: int, change: Callable[[Table], Table]) -> None:
+        """Change the description of one of a file's tables, in a transaction so that no other change is lost."""
+        async with self._db.transaction() as execute:
+            for (described,) in await execute("SELECT contents FROM files WHERE id = ?", file):
+                contents = _contents.validate_json(described)
+                tables = list(contents.tables)
+                tables[table] = change(tables[table])
+                changed = _contents.dump_json(replace(contents, tables=tuple(tables))).decode()
+                await execute("UPDATE files SET contents = ? WHERE id = ?", changed, file)
 
     async def of(self, chat: str, run: int | None = None, *, earlier: bool = False) -> list[StoredFile]:
         sql = "SELECT * FROM files WHERE chat = ? AND kind != 'made' AND ready ORDER BY id"

@@ -1,7 +1,7 @@
 """Reads a message's files, and decides whether its request starts, waits for text or is dropped."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bot.commands import runs
 from bot.commands.context import AppContext, Caller, UserMessage
@@ -49,7 +49,8 @@ class Attachments:
                 return None, [*notes, declined] if declined else notes
             elif not (reader.is_request or _has_request(user_message)):
                 if user_message.files:
-                    notes[-1] = ChatMessage.of(*notes[-1].spans, "\n\n", caller.t("file.what_next"))
+                    asking = ChatMessage.of(*notes[-1].spans, "\n\n", caller.t("file.what_next"))
+                    notes[-1] = replace(asking, buttons=notes[-1].buttons)
                 return None, notes
         if await self._is_held(caller, message):
             if user_message.text or not notes:

@@ -16,6 +16,7 @@ from core.files.queries.engine import ADVICE, QueryResult, View
 from core.files.queries.identifiers import quote_name, quote_text
 from core.files.queries.result_text import one_line
 from core.files.queries.statuses import macros
+from core.files.row_choices import chosen_rows
 
 MEGABYTES = 900
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
@@ -99,7 +100,8 @@ def _load(connection: duckdb.DuckDBPyConnection, views: Sequence[View], query: s
         try:
             connection.execute(f"ATTACH {path} AS upload (TYPE duckdb, READ_ONLY)")
             rows = "" if view in named else "LIMIT 0"
-            connection.execute(f"CREATE TABLE {table} AS FROM upload.main.{quote_name(view.table)} {rows}")
+            stored, choices = (f"upload.main.{quote_name(view.table + ending)}" for ending in ("", "_choices"))
+            connection.execute(f"CREATE TABLE {table} AS {chosen_rows(stored, choices, view.reversed_choices)} {rows}")
         except duckdb.OutOfMemoryException:
             raise
         except duckdb.Error:

@@ -25,6 +25,7 @@ class View:
     table: str
     aliases: tuple[str, ...] = ()
     is_earlier: bool = False  # an earlier version of a file, which exists only for a query that names it
+    reversed_choices: tuple[int, ...] = ()  # see core/files/row_choices.py
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from core.files import row_choices
 from core.files.queries.database import sealed
 from core.files.queries.engine import View
 from core.files.reports import formats, headline
@@ -16,6 +17,8 @@ from core.files.reports.scope import ReportScope, choose_scope
 from core.files.reports.tables import markdown_table
 from core.files.reports.totals import Breakdown, Total, Totals, query_breakdowns, query_totals
 from core.files.reports.translator import ReportTranslator, as_text
+
+MAX_REMARK = 300  # characters
 
 
 def build_report(
@@ -46,6 +49,7 @@ def _report(
     notes = period_notes(scope, totals, t, is_explained=bool(comparison.note)) + row_notes.warnings()
     if totals.is_compared:
         notes += [*RowNotes(scope, t).period_before(), _unshared(scope, totals, breakdowns, t)]
+    notes += [as_text(remark.text(t.language), MAX_REMARK) for remark in row_choices.cautions(own.table)]
     notes += [row_notes.whole_table(own.table.rows), _basis(name, scope, totals, t)]
     trend = trend_chart(scope, totals.is_compared, t)
     main, period = totals.main, scope.period

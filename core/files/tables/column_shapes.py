@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from core.files.tables.cell_kinds import LONGEST_VALUE, NARROW, NOTHING, WIDE, kind
 from core.files.tables.grid import Grid
-from core.files.tables.totals import LABEL
+from core.files.tables.total_labels import LABEL
 
 SAMPLE_CELLS = 200
 MAX_SHAPES = 5000

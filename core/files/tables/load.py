@@ -79,5 +79,6 @@ def _load(data: bytes, draft: Path) -> tuple[Table, ...]:
     if skipped:
         found[0][1].add("skipped_sheets", names=first_few(skipped))
     return tuple(
-        Table(name if found[1:] else "", rows, columns, notes.remarks()) for name, notes, rows, columns in found
+        Table(name if found[1:] else "", rows, columns, notes.remarks(), notes.choices)
+        for name, notes, rows, columns in found
     )

@@ -7,7 +7,7 @@ from core.files.queries.identifiers import quote_text
 from core.files.tables.cell_kinds import are_labels, is_value, kind
 from core.files.tables.grid import Grid, Row, line_in
 from core.files.tables.header import SAMPLE_ROWS, Header
-from core.files.tables.totals import LABEL
+from core.files.tables.total_labels import LABEL
 
 MAX_FOOTNOTES = 30
 MAX_CANDIDATES = 50

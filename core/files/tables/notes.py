@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from core.domain.files import Remark
+from core.domain.files import Remark, RowChoice
 from core.files.remarks import remark
+from core.files.row_choices import choice_remarks
 
 MAX_REMARKS = 8
 LONGEST_QUOTE = 40
@@ -24,6 +25,7 @@ class Notes:
     def __init__(self) -> None:
         self._remarks: dict[str, Remark] = {}
         self._other_columns: dict[str, list[str]] = {}
+        self.choices: tuple[RowChoice, ...] = ()
 
     def add(self, key: str, **values: object) -> None:
         """Add the remark `table.<key>`. If it is already there for another column, only name this column."""
@@ -37,7 +39,7 @@ class Notes:
         by_key = dict(self._remarks)
         for key, columns in self._other_columns.items():
             by_key[key] = remark("table.likewise", remark=by_key[key], columns=first_few(columns))
-        remarks = [by_key[key] for key in sorted(by_key, key=ROUTINE.__contains__)]
+        remarks = choice_remarks(self.choices) + [by_key[key] for key in sorted(by_key, key=ROUTINE.__contains__)]
         if len(remarks) > MAX_REMARKS:
             remarks[MAX_REMARKS - 1 :] = [remark("table.more", count=len(remarks) - MAX_REMARKS + 1)]
         return tuple(remarks)

@@ -62,6 +62,8 @@ def _create_table(grid: Grid, target: str, output: list[_Output]) -> tuple[int, 
     names = unique_names([column.name for column in output])
     selected = ", ".join(f"{column.sql} AS {quote_name(name)}" for name, column in zip(names, output, strict=True))
     [rows] = grid.one(f"CREATE TABLE {target} AS SELECT {selected} FROM grid")
+    if grid.notes.choices:
+        grid.db.execute(f'CREATE TABLE {target}_choices AS SELECT {selected}, choices.choice AS " choice" FROM choices')
     columns = []
     for (name, type_, *_), column in zip(grid.all(f"DESCRIBE {target}"), output, strict=True):
         columns.append(Column(name, type_, _summary(grid, name, type_, column.sql), unit=column.unit))

@@ -48,3 +48,11 @@ async def test_the_terminal_attaches_files_and_shows_where_a_chart_is(configure,
     result = await thrice("chat", stdin=f"/attach nowhere.csv\n/attach '{SALES}'\n/react Chart it\n/files\n")
     assert "No such file" in result.out and "Delete sales.csv" in result.out
     assert next(line for line in result.out.splitlines() if line.startswith("📎")).endswith(".png")
+
+
+async def test_a_total_is_put_back_by_number_and_its_buttons_are_found_again_under_files(configure, tmp_path):
+    (tmp_path / "a.csv").write_text("who,n\nBP,1\nEni,2\nTotal,3\n")
+    shown = (await thrice("chat", "--file", "a.csv", stdin="/1")).out
+    assert "[/1 Put back row 4 · Total | 3]" in shown and "[/1 Leave out row 4" in shown
+    assert (await thrice("tool", "sql", json.dumps({"query": "SELECT sum(n) AS n FROM a"}))).out == "n\n6\n"
+    assert "a: 2 rows" in (await thrice("chat", stdin="/files\n/2\n/1")).out

@@ -135,7 +135,7 @@ def test_the_table_is_found_whatever_surrounds_it(load, name):
 
 
 ROWS_KEPT = {
-    "who,n\nA,1\nB,2\nTotal Energies,3\nC,9": (4, ""),
+    "who,n\nA,1\nB,2\nTotal Energies,3\nC,9": (4, "may be a total"),
     "who,land,n\nBP,UK,5\nTotal,France,3\nEni,Italy,9": (3, ""),
     "who,n\nA,1\nB,2\nC,4\nWorld,7": (4, "may be a total"),
     "who,n\nA,1\nB,2\nC,": (3, ""),
@@ -165,11 +165,12 @@ def test_rows_of_data_are_kept(load, text):
     assert said in loaded.said if said else not loaded.said
 
 
-def test_text_among_dates_that_sums_the_rows_before_is_a_subtotal(load):
+def test_text_among_dates_that_sums_the_rows_before_is_kept_with_a_warning(load):
     january = "2025-01-05,4\n第一周,4\n2025-01-06,10\n2025-01-07,20\n第二周,30\n本月累计,34\n"
     february = "2025-02-03,5\n2025-02-04,7\nEarly,12\n2025-02-10,1\n2025-02-11,8\nLate,9\nFebruary,21\n"
     loaded = load("日期,销售额\n" + january + february)
-    assert [row[1] for row in loaded.rows] == [4, 10, 20, 5, 7, 1, 8] and "twice: 6" in loaded.said
+    assert [row[1] for row in loaded.rows] == [4, 4, 10, 20, 30, 5, 7, 12, 1, 8, 9, 21]
+    assert "Row 3, 6, 10, 13… (“第一周 | 4”) may be a total" in loaded.said and "twice: 1 (row 7" in loaded.said
 
 
 def test_zeros_shown_by_a_format_are_kept(load):
