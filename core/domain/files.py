@@ -22,7 +22,9 @@ class Column:
     name: str
     type: str  # DuckDB's
     values: str = ""  # their range, or the commonest
-    unit: str = ""  # what its numbers were written with: a currency sign, a unit, "%", or "mixed" for several
+    unit: str = ""  # such as "$", "万元", "thousand €", "%", "h" for hours, or "mixed" for several
+    unit_column: str = ""  # the added column that gives each row's unit, if they are mixed
+    errors: str = ""  # its first few error cells, such as "B3 #REF!, B4 #N/A"
 
 
 @dataclass(frozen=True)

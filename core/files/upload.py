@@ -19,6 +19,7 @@ from core.files.pictures import picture_format
 from core.files.remarks import UnreadableFile, remark
 from core.files.row_choices import with_choices_of
 from core.files.tables import load
+from core.files.tables.text_kinds import JSON_LINES_SUFFIXES, looks_like_table
 from core.support.limited_process import OverLimit, ProcessLimits, run_limited
 from core.support.threads import in_thread
 
@@ -30,6 +31,7 @@ MAX_FILES = 50  # tables and documents in one chat, not counting their earlier v
 MAX_CHAT_MEGABYTES = 2500  # of those files, earlier versions included
 MAX_STEM = 60
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods"}
+TABLE_OR_DOCUMENT_SUFFIXES = {".txt", ".json", *JSON_LINES_SUFFIXES}
 KNOWN_SUFFIXES = {*TABLE_SUFFIXES, ".pdf", ".docx", ".md", ".txt", ".jpg", ".jpeg", ".png"}
 
 
@@ -40,7 +42,7 @@ async def store_upload(
 
     It becomes the next version of the owner's file of the same name, unless that name is in `spared`.
     """
-    kind, present = _kind(name, data), await store.of(owner.chat, earlier=True)
+    kind, present = await in_thread(_kind, name, data), await store.of(owner.chat, earlier=True)
     limit = MAX_PICTURE_MEGABYTES if kind == "picture" else MAX_MEGABYTES
     if not data:
         raise UnreadableFile(remark("file.empty"))
@@ -52,7 +54,7 @@ async def store_upload(
         _check_room(present, name, len(data))
     path = await store.write(name, data)
     try:
-        contents, passages = await read_contents(kind, path)
+        contents, passages = await _read_table_or_else_document(kind, path)
     except BaseException as error:
         await store.discard(path)
         corrupt = isinstance(error, UnreadableFile) and error.why == remark("file.corrupt")
@@ -63,6 +65,17 @@ async def store_upload(
         tables = tuple(with_choices_of(table, same.contents.tables) for table in contents.tables)
         contents = replace(contents, tables=tables)
     return await store.add(owner, path, contents, passages, same)
+
+
+async def _read_table_or_else_document(kind: FileKind, path: Path) -> tuple[Contents, list[Passage]]:
+    """Read the file as its kind. Only reading all of a JSON file shows whether it holds records."""
+    try:
+        return await read_contents(kind, path)
+    except UnreadableFile as error:
+        no_table = (remark("table.no_records"), remark("table.no_rows"), remark("table.markup"), remark("file.empty"))
+        if kind != "table" or path.suffix.lower() in TABLE_SUFFIXES or error.why not in no_table:
+            raise
+    return await read_contents("document", path)
 
 
 async def _sent_before(present: Sequence[StoredFile], name: str, data: bytes) -> StoredFile | None:
@@ -87,7 +100,7 @@ def _kind(name: str, data: bytes) -> FileKind:
     if picture_format(data):
         return "picture"
     suffix = Path(name).suffix.lower()
-    is_table = suffix in TABLE_SUFFIXES or (suffix == ".txt" and load.looks_like_table(data))
+    is_table = suffix in TABLE_SUFFIXES or (suffix in TABLE_OR_DOCUMENT_SUFFIXES and looks_like_table(data, suffix))
     return "table" if is_table else "document"
 
 

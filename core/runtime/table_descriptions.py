@@ -21,6 +21,7 @@ SHORT_VALUES = 48  # bytes of one column's sample values; reading the prompt is 
 LISTED_VERSIONS = {"full": 11, "short": 2}  # the older ones share a line
 MAX_SHEETS = 3  # named for each version
 MAX_CHANGED = 6  # columns named for each version
+UNIT_PROMPTS = {"%": "unit_fraction", "h": "unit_hours", "mixed": "unit_mixed"}
 
 
 def describe_table(name: str, table: Table, survey: Survey, detail: Detail) -> str:
@@ -83,10 +84,24 @@ def _version_line(sheets: Sequence[NamedTable], latest: StoredFile, zone: str, d
 
 def _column_line(column: Column, detail: Detail, *, has_blanks: bool) -> str:
     line = f"{quote_name(column.name)} {column.type.partition('(')[0]}"
+    if meaning := _meaning(column):
+        line += f" ({meaning})"
     if detail == "names" or not column.values:
         return line
     values = _first_values(column.values) if detail == "short" else column.values
     return f"{line}: {values}, or NULL" if has_blanks else f"{line}: {values}"
+
+
+def _meaning(column: Column) -> str:
+    """Return what a column's values do not show: their unit, and the error cells. A small model gets no remarks."""
+    parts = []
+    if column.unit_column:
+        parts.append(prompt_text("executor", "unit_by_row", column=quote_name(column.unit_column)))
+    elif column.unit:
+        parts.append(prompt_text("executor", UNIT_PROMPTS.get(column.unit, "unit"), unit=column.unit))
+    if column.errors:
+        parts.append(prompt_text("executor", "error_cells", cells=column.errors))
+    return "; ".join(parts)
 
 
 def _first_values(values: str) -> str:

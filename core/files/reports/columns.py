@@ -7,6 +7,7 @@ from core.domain.files import Column
 from core.files.queries.identifiers import quote_name
 from core.files.reports.queries import ReportQueries
 from core.files.reports.vocabulary import mentions, role_of_name
+from core.files.tables.unit_notes import is_money
 
 MONEY_ROLES = ("sales", "amount", "cost", "profit", "charge")
 ADDITIVE_ROLES = (*MONEY_ROLES, "quantity", "unknown")
@@ -32,6 +33,8 @@ class ColumnProfile:
     length: float = 0  # of its text, on average
     holds_ids: bool = False  # every value is like cus_16
     role: str = "text"  # "text", "date", "unknown", or a role in vocabulary.toml
+    unit_column: str = ""
+    errors: str = ""
 
     @property
     def sql(self) -> str:
@@ -51,7 +54,9 @@ def profile_columns(source: ReportQueries, columns: Sequence[Column]) -> list[Co
         for index, column in enumerate(batch):
             profile = ColumnProfile(column.name, column.type, column.unit, *row[index * 6 : index * 6 + 6])
             if profile.filled:
-                profiles.append(replace(profile, role=_role(profile)))
+                profiles.append(
+                    replace(profile, role=_role(profile), unit_column=column.unit_column, errors=column.errors)
+                )
     return profiles
 
 
@@ -72,11 +77,13 @@ def _role(column: ColumnProfile) -> str:
         return "text"
     if column.unit == "%":
         return "rate"
+    if column.unit == "h":
+        return "quantity"
     named = role_of_name(column.name)
     holds_fractions = column.type != "BIGINT" and column.low >= -1 and column.high <= 1
-    if holds_fractions and named in ("", "charge", "profit"):
+    if holds_fractions and not column.unit and named in ("", "charge", "profit"):
         return "rate"
-    has_currency_sign = bool(column.unit) and not column.unit.isalpha()
+    has_currency_sign = is_money(column.unit) or mentions(column.unit_column, "currency")
     if has_currency_sign and named in ("", "identifier", "calendar"):
         return "amount"
     return named or _role_of_values(column)

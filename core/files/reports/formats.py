@@ -32,7 +32,10 @@ def amount(value: Decimal, unit: str, signed: bool = False) -> str:
     digits = number(abs(value))
     if unit in ("", "mixed"):
         return sign + digits
-    return f"{sign}{digits} {unit}" if unit[0].isalpha() and "$" not in unit else f"{sign}{unit}{digits}"
+    scale, _, symbol = unit.rpartition(" ")  # as in "thousand $"
+    if symbol[0].isalpha() and symbol[-1] not in "$¥":
+        return f"{sign}{digits} {unit}"
+    return f"{sign}{symbol}{digits} {scale}".rstrip()
 
 
 def scaled(values: list[Decimal], t: ReportTranslator) -> list[str] | None:

@@ -10,6 +10,7 @@ from core.files.reports.queries import ReportQueries
 from core.files.reports.timeline import read_month
 from core.files.reports.translator import ReportTranslator, as_text
 from core.files.reports.vocabulary import mentions
+from core.files.tables.unit_notes import split_unit
 
 MAX_EXTRAS = 3
 MOST_UNIT_PRICES = 0.75  # distinct values of price / quantity for each distinct price, if the price is a line's total
@@ -53,7 +54,19 @@ def choose_measures(
     if order:
         extras.append(Measure(t("orders"), counted=f"DISTINCT {order.sql}"))
     extras = [extra for extra in extras if extra.total != main.total]
-    return [main, *extras[:MAX_EXTRAS]], notes
+    measures = [main, *extras[:MAX_EXTRAS]]
+    return measures, notes + _cell_notes(columns, measures, t)
+
+
+def _cell_notes(columns: Sequence[ColumnProfile], measures: list[Measure], t: ReportTranslator) -> list[str]:
+    """Return notes on the scale that the figures are in, and on the error cells that the totals lack."""
+    notes = []
+    if split_unit(measures[0].unit)[0]:
+        notes.append(t("note.scale", column=as_text(measures[0].name), unit=measures[0].unit))
+    for column in columns:
+        if column.errors and any(column.sql in measure.value for measure in measures):
+            notes.append(t("note.error_cells", column=as_text(column.name), cells=column.errors))
+    return notes
 
 
 def line_measure(columns: Sequence[ColumnProfile], t: ReportTranslator) -> Measure:

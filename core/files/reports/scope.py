@@ -18,6 +18,7 @@ from core.files.reports.timeline import Timeline, find_timeline
 from core.files.reports.translator import ReportTranslator, as_text
 from core.files.reports.vocabulary import mentions
 from core.files.tables.cell_formats import UNITS
+from core.files.tables.unit_notes import split_unit, with_scale
 
 MAX_CURRENCIES = 200
 FIRST_DAYS = 3  # of a month
@@ -151,7 +152,10 @@ def _period(source: ReportQueries, timeline: Timeline, asked: Kind | DateRange, 
 def _in_one_currency(scope: ReportScope) -> ReportScope:
     """Return the scope narrowed to the period's commonest currency, if a column names currencies."""
     texts = [column for column in scope.columns if column.role == "text" and column.distinct <= MAX_CURRENCIES]
-    column = first_named(texts, "currency")
+    # A column that mixes currency signs has its own list of them, which says nothing about the other columns.
+    added = {column.unit_column: column.sql for column in scope.columns if column.unit_column}
+    own = [column for column in texts if column.name in added and added[column.name] in scope.measure.value]
+    column = first_named([*own, *(column for column in texts if column.name not in added)], "currency")
     if column is None:
         return scope
     if not scope.measure.is_money:  # quantities add up across currencies, so only the amounts have to go
@@ -161,5 +165,9 @@ def _in_one_currency(scope: ReportScope) -> ReportScope:
         f"GROUP BY 1 ORDER BY count({column.sql}) DESC, 1 LIMIT 1"
     )
     unit = UNITS.get(str(name).upper(), "")
-    measures = [replace(each, unit=unit) if each.is_money and unit else each for each in scope.measures]
+    measures = []
+    for measure in scope.measures:
+        is_named = measure.is_money and unit and added.get(column.name, "") in measure.value
+        scale, _ = split_unit(measure.unit)
+        measures.append(replace(measure, unit=with_scale(unit, scale)) if is_named else measure)
     return replace(scope, measures=measures, currency=Currency(column, name) if column.distinct > 1 else None)

@@ -14,10 +14,12 @@ NARROW = "0123456789.,-+%()/:"
 WIDE = full_width(NARROW)
 TO_SHAPE = str.maketrans(WIDE + "012345678", NARROW.translate(str.maketrans("012345678", "9" * 9)) + "9" * 9)
 # These patterns are for both Python and DuckDB.
+ERROR = r"#(n/a|name\?|(div/[09]|value|ref|num|null|spill|calc|field|blocked|connect|busy|unknown|error)!)|err:\d{3}"
 NOTHING = (
     r"(?i)[$¥￥€£]? *[-–—－]* *€?|[/?.…]|\.\.\.?|n\.?/?a\.?|null|none|nil|nan|nat|\\N|无|暂无|空|缺失"
-    r"|#(n/a|div/[09]!|value!|ref!|name\?|num!|null!)"
+    rf"|{ERROR}"
 )
+THOUSANDS = re.compile(r"\(?([^\d\s.,]{1,3} ?['’]?|['’])000\)?")  # a unit such as $000 or £'000, and no amount
 KEY_NAME = re.compile(
     r"(?i:(\b|_)(id|no|nr|code|zip|postcode|phone|tel|mobile|sku|ip|version)\.?$|^(year|month|period)$)"
     r"|[a-z](ID|Id|No|Code)$|[号码]$|电话|手机|邮编|版本|^(年份|年度|月份|年月|期间)$"
@@ -31,7 +33,7 @@ def kind(cell: str) -> Kind:
     if len(cell) > LONGEST_VALUE or "9" not in (shape := cell.translate(TO_SHAPE)):
         return "text"
     if number(shape):
-        return "number"
+        return "text" if THOUSANDS.fullmatch(cell) else "number"
     return "date" if date_format(shape) else "text"
 
 

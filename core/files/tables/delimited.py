@@ -7,32 +7,19 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from core.files.remarks import UnreadableFile, errors_as_corrupt, remark
+from core.files.remarks import UnreadableFile, remark
 from core.files.tables.cell_kinds import are_labels, kind
 from core.files.tables.grid import SEPARATOR, Sheet, normalize_text
 from core.files.tables.notes import Notes
-from core.text.decoding import decode
 
 DELIMITERS = "\t;|,，"  # the earlier wins a tie, being rarer inside cells
 NO_DELIMITER = SEPARATOR
 SAMPLE_ROWS, SAMPLE_CHARACTERS = 200, 200_000
 LONGEST_CELL = 500_000
-MARKUP = re.compile(r"\s*(<(!doctype|!--|\?xml|html|head|meta|body|table|div|style)|MIME-Version:)", re.I)
 SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*(\r\n?|\n)', re.I)
 
 
-def read_delimited(data: bytes) -> Sheet:
-    with errors_as_corrupt():
-        text, encoding = decode(data)
-    if MARKUP.match(text):
-        raise UnreadableFile(remark("table.markup"))
-    if text.startswith("%PDF-"):
-        raise UnreadableFile(remark("file.corrupt"))
-    notes = Notes()
-    if encoding != "UTF-8":
-        notes.add("encoding", encoding=encoding)
-    if "\ufffd" in text:
-        notes.add("bad_bytes", count=text.count("\ufffd"), line=text.count("\n", 0, text.index("\ufffd")) + 1)
+def read_delimited(text: str, notes: Notes) -> Sheet:
     text = normalize_text(text)
     if '="' in text:  # how exports keep Excel from dropping leading zeros
         text = re.sub(r'(?<![^,;\t\r\n])(?:=("[^"\n]*")|"="("[^"\n]*")"")', r"\1\2", text)

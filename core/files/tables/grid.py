@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +26,9 @@ class Sheet:
     notes: Notes
     delimiter: str = ""  # none in a workbook
     fractional: set[int] = field(default_factory=set)  # columns with a workbook's own decimals; filled as rows are read
+    durations: set[int] = field(default_factory=set)  # columns that a workbook formats as elapsed time
+    names: tuple[str, ...] = ()  # of the columns, if the format gives them; then every row is data
+    captions: tuple[str, ...] = ()  # text outside the cells, which may state their unit
 
 
 class Row(NamedTuple):
@@ -49,12 +53,19 @@ def normalize_text(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+@lru_cache(2**16)
+def cell_text(text: str) -> str:
+    return normalize_text(text).replace("\r\n", "\n").replace("\r", "\n")
+
+
 class Grid:
     """The table `grid`, with the columns line, length (cells written), filled, gap (after a blank row), c0, c1, …"""
 
     def __init__(self, db: DuckDBPyConnection, sheet: Sheet, staging: Path) -> None:
         self.db, self.notes, self.delimiter = db, sheet.notes, sheet.delimiter
-        self.columns = [f"c{index}" for index in range(_stage(sheet.rows, staging))]
+        self.names, self.captions = sheet.names, sheet.captions
+        self.columns = [f"c{index}" for index in range(max(_stage(sheet.rows, staging), len(sheet.names)))]
+        self.durations = {f"c{index}" for index in sheet.durations}
         self.fractional = {f"c{index}" for index in sheet.fractional}
         types = dict.fromkeys(("line", "length", "filled"), "INTEGER") | {"gap": "BOOLEAN"}
         db.execute(

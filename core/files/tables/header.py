@@ -10,6 +10,7 @@ from statistics import multimode
 from core.files.tables.cell_kinds import Kind, are_labels, is_value, is_year, kind
 from core.files.tables.grid import Grid, Row
 from core.files.tables.notes import shorten
+from core.files.tables.unit_notes import is_unit_note, stated_units
 
 SAMPLE_ROWS = 100
 MAX_TITLES = 30
@@ -20,7 +21,7 @@ CAPTION = re.compile(r"#\s|[^:：]*[^:：\d][:：]")
 @dataclass(frozen=True)
 class Header:
     titles: list[Row]
-    rows: list[Row]  # none, one or two
+    rows: list[Row]  # none if the table starts with data
     names: list[str]  # empty where there is none
     kinds: list[Kind]  # what each column mostly holds, near the top
     first_line: int  # of the data
@@ -38,16 +39,49 @@ def find_header(grid: Grid) -> Header | None:
     if _is_data(rows[start], rows[end:]):
         end = start
         grid.notes.add("no_header", line=rows[start].line)
-    elif _is_second_header_row(rows[start], rows[end], rows[end + 1 :]):
-        end += 1
-    elif start and _names_groups(rows[start - 1], rows[start]):
-        start -= 1
+    else:
+        start, end = _header_span(rows, start)
+    kinds = _kinds(rows[end:])
     names = _names(rows[start:end], len(grid.columns))
-    if end - start == 2:
+    # A note beside the header names no column.
+    names = ["" if each == "empty" and is_unit_note(name) else name for name, each in zip(names, kinds, strict=True)]
+    if end - start > 1:
         lower = zip(names, rows[end - 1].cells, strict=True)
         example = next((name for name, cell in lower if cell and name.endswith(f" {cell}")), names[-1])
         grid.notes.add("two_rows", first=rows[start].line, second=rows[end - 1].line, example=example)
-    return Header(rows[:start], rows[start:end], names, _kinds(rows[end:]), rows[end].line)
+    return Header(rows[:start], rows[start:end], names, kinds, rows[end].line)
+
+
+def _header_span(rows: list[Row], start: int) -> tuple[int, int]:
+    """Return where the header that includes the row `start` begins and ends.
+
+    A third or further row is taken only if the names need it, or if it plainly belongs to the others.
+    """
+    end = start + 1
+    while end < len(rows) and _is_second_header_row(rows[end - 1], rows[end], rows[end + 1 :]):
+        are_units = all(stated_units(cell) or cell == "%" for cell in rows[end].texts if cell not in rows[start].cells)
+        if end - start > 1 and not are_units and not _lacks_names(rows[start:end], rows[end]):
+            break
+        end += 1
+    while start and _names_groups(rows[start - 1], rows[start]):
+        upper = rows[start - 1]
+        if end - start > 1 and not _lacks_names(rows[start:end], upper) and not _is_nested(upper, rows[start]):
+            break
+        start -= 1
+    return start, end
+
+
+def _lacks_names(header: list[Row], other: Row) -> bool:
+    """Whether two columns have the same name so far, or one that the other row fills has none."""
+    names = _names(header, len(other.cells))
+    used = [name for name, cell in zip(names, other.cells, strict=True) if name or cell]
+    return "" in used or len(set(used)) < len(used)
+
+
+def _is_nested(upper: Row, lower: Row) -> bool:
+    """Whether each label in `upper` starts where one in `lower` does, as those of wider groups do."""
+    starts_together = all(under for above, under in zip(upper.cells, lower.cells, strict=True) if above)
+    return starts_together and upper.cells[0] in ("", lower.cells[0])
 
 
 def unique_names(names: Sequence[str]) -> list[str]:
@@ -155,10 +189,13 @@ def _names_groups(upper: Row, lower: Row) -> bool:
 
 
 def _names(rows: list[Row], width: int) -> list[str]:
-    if not rows:
-        return [""] * width
-    names, group = [], ""
-    for upper, lower in zip(rows[0].cells, rows[-1].cells, strict=True):
-        group = upper or group
-        names.append(" ".join(dict.fromkeys((group, lower))) if lower.strip("-–—") else upper)
-    return [shorten(name, LONGEST_NAME) for name in names]
+    """Join each column's labels from the top down. A label also covers the blanks to its right, within its group."""
+    names, groups = [], [""] * len(rows)
+    for column in range(width):
+        cells = [row.cells[column] if row.cells[column].strip("-–—") else "" for row in rows]
+        filled = [level for level, cell in enumerate(cells) if cell]
+        if filled:  # the levels above the first label go on from the column before
+            groups[filled[0] :] = cells[filled[0] :]
+        labels = filter(None, groups) if filled else ()
+        names.append(shorten(" ".join(dict.fromkeys(labels)), LONGEST_NAME))
+    return names

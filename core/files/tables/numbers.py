@@ -140,7 +140,7 @@ def _choose_point(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberF
 
 
 def _unit(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat]) -> str:
-    """Return the numbers' currency sign or unit, "%", "mixed", or "" for none. Percentages and a mix get a note."""
+    """Return the numbers' currency sign or unit, "%", "mixed", or "" for none. Percentages get a note."""
     units: dict[str, Shape] = {}
     for shape, found in numbers.items():
         if found.unit:
@@ -149,7 +149,7 @@ def _unit(grid: Grid, column: ColumnShapes, numbers: dict[Shape, NumberFormat]) 
         grid.notes.add("percent", column=column.name)
         plain = [shape for shape, found in numbers.items() if found.power >= 0 and shape.example != "0"]
         units = {"%": shares[0]} | ({"": plain[0]} if plain else {})
-    if len(units) > 1:
+    if shares and len(units) > 1:
         first, other, *_ = units.values()
         grid.notes.add("mixed_units", column=column.name, first=first.example, example=other.example, line=other.line)
     if shares:

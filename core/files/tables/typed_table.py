@@ -5,15 +5,20 @@ from typing import NamedTuple
 
 from core.domain.files import Column
 from core.files.queries.identifiers import quote_name, quote_text
+from core.files.tables.cell_formats import NumberFormat
 from core.files.tables.cell_kinds import NOTHING
 from core.files.tables.column_shapes import ColumnShapes, Reading, find_shapes
+from core.files.tables.column_units import column_units, take_unit_notes
 from core.files.tables.dates import find_dates, read_dates
+from core.files.tables.durations import find_durations
+from core.files.tables.error_cells import clear_errors
 from core.files.tables.grid import LINE_BREAK, Grid
-from core.files.tables.header import find_header, unique_names
+from core.files.tables.header import LONGEST_NAME, find_header, unique_names
 from core.files.tables.non_data_rows import set_aside_non_data, set_aside_summary
 from core.files.tables.notes import shorten
 from core.files.tables.numbers import number_formats, proven_points, read_numbers
 from core.files.tables.totals import set_aside_totals
+from core.files.tables.unit_notes import is_money
 
 COMMONEST = 6
 MAX_SUMMARY = 120
@@ -24,19 +29,20 @@ class _Output(NamedTuple):
     name: str
     sql: str
     unit: str = ""
+    unit_column: str = ""
+    errors: str = ""
 
 
 def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | None:
     """Write the grid's data to the table `target`. Return its row count and columns, or None if there is no data."""
-    set_aside_summary(grid)
-    header = find_header(grid)
-    if not header:
+    written, unit_notes = _keep_only_data(grid)
+    if not written or not grid.rows(most=1):
         return None
-    set_aside_non_data(grid, header)
-    if not grid.rows(most=1):
-        return None
-    names = _column_names(grid, header.names)
-    readings = _readings(grid, [find_shapes(grid, column, name) for column, name in names.items()])
+    names = _column_names(grid, written)
+    errors = clear_errors(grid, names)
+    durations = find_durations(grid, names)
+    shapes = {column: find_shapes(grid, column, name) for column, name in names.items() if column not in durations}
+    readings = _readings(grid, list(shapes.values())) | durations
     if readings:
         values = ", ".join(f"({sql})::{type_} AS v{column}" for column, (sql, type_, _) in readings.items())
         grid.db.execute(f"CREATE OR REPLACE TABLE grid AS SELECT *, {values} FROM grid")
@@ -44,11 +50,44 @@ def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | Non
     numeric = [column for column in readings if column not in dated]
     set_aside_totals(grid, numeric, dated, list(names.values()))
 
-    output = [_Output(name, _text(column)) for column, name in names.items()]
-    for column, reading in readings.items():
-        output[list(names).index(column)] = _Output(names[column], f"v{column}", reading.unit)
-        output += _unread_cells(grid, column, names[column], "stray_dates" if column in dated else "stray_numbers")
-    return _create_table(grid, target, output)
+    formats = {column: _formats_by_shape(shapes[column]) for column in numeric if column in shapes}
+    scaled = [column for column, found in formats.items() if any(each.power for each in found.values())]
+    units = column_units(grid, unit_notes, names, {column: readings[column] for column in numeric}, scaled)
+    output = {column: _Output(name, _text(column), errors=errors.get(column, "")) for column, name in names.items()}
+    added: list[_Output] = []
+    for column in readings:
+        output[column] = output[column]._replace(sql=f"v{column}", unit=units.get(column, ""))
+        if units.get(column) == "mixed":
+            added.append(_unit_column(grid, shapes[column], formats[column], list(names.values())))
+            output[column] = output[column]._replace(unit_column=added[-1].name)
+        added += _unread_cells(grid, column, names[column], "stray_dates" if column in dated else "stray_numbers")
+    return _create_table(grid, target, [*output.values(), *added])
+
+
+def _keep_only_data(grid: Grid) -> tuple[list[str], list[str]]:
+    """Remove the header and other rows that are not data. Return the names, and the texts that may state a unit."""
+    if grid.names:
+        return [shorten(name, LONGEST_NAME) for name in grid.names], list(grid.captions)
+    set_aside_summary(grid)
+    header = find_header(grid)
+    if not header:
+        return [], []
+    unit_notes = take_unit_notes(grid, header)
+    set_aside_non_data(grid, header)
+    return header.names, unit_notes
+
+
+def _formats_by_shape(column: ColumnShapes) -> dict[str, NumberFormat]:
+    return {shape.text: found for shape, found in number_formats(column).items()}
+
+
+def _unit_column(grid: Grid, column: ColumnShapes, formats: dict[str, NumberFormat], taken: list[str]) -> _Output:
+    """Return an extra column with each row's currency or unit, for a column that mixes several."""
+    units = list(dict.fromkeys(found.unit for found in formats.values() if found.unit))
+    name = unique_names([*taken, f"{column.name}_{'currency' if all(map(is_money, units)) else 'unit'}"])[-1]
+    grid.notes.add("mixed_column", column=column.name, units=", ".join(units), added=name)
+    by_shape = {text: quote_text(found.unit) if found.unit else "NULL" for text, found in formats.items()}
+    return _Output(name, f"if(v{column.source} NOTNULL, {column.by_shape(by_shape)}, NULL)")
 
 
 def _column_names(grid: Grid, header: list[str]) -> dict[str, str]:
@@ -66,7 +105,8 @@ def _create_table(grid: Grid, target: str, output: list[_Output]) -> tuple[int, 
         grid.db.execute(f'CREATE TABLE {target}_choices AS SELECT {selected}, choices.choice AS " choice" FROM choices')
     columns = []
     for (name, type_, *_), column in zip(grid.all(f"DESCRIBE {target}"), output, strict=True):
-        columns.append(Column(name, type_, _summary(grid, name, type_, column.sql), unit=column.unit))
+        values = _summary(grid, name, type_, column.sql)
+        columns.append(Column(name, type_, values, column.unit, column.unit_column, column.errors))
     return rows, tuple(columns)
 
 

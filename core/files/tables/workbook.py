@@ -1,28 +1,37 @@
 """Reads the visible sheets of Excel and OpenDocument workbooks into rows."""
 
 import io
-from collections import defaultdict
+import re
+import struct
 from collections.abc import Iterator
-from functools import lru_cache
+from datetime import timedelta
+from zipfile import ZipFile
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from core.files.remarks import UnreadableFile, errors_as_corrupt, remark
-from core.files.tables.cell_kinds import KEY_NAME, kind
-from core.files.tables.grid import Sheet, normalize_text
-from core.files.tables.limits import MAX_SHEETS, check_size
-from core.files.tables.notes import Notes, first_few
-from core.files.tables.workbook_inspection import SheetFindings, inspect_xls, inspect_zip
+from core.files.tables.findings import SheetFindings
+from core.files.tables.format_codes import CellFormat
+from core.files.tables.grid import Sheet, cell_text
+from core.files.tables.limits import MAX_SHEETS, MAX_UNPACKED_MB, check_size
+from core.files.tables.merged_cells import fill_merged
+from core.files.tables.notes import first_few
+from core.files.tables.ods_inspection import inspect_ods
+from core.files.tables.xls_inspection import inspect_xls
+from core.files.tables.xlsx_inspection import inspect_xlsx
 
 ZIP, XLS = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-HEADER_WITHIN = 20
+TIMESTAMP_OFFSET = 10  # in the header of a zip's part
+ISO_DURATION = re.compile(r"(-?)P(?:(\d+)D)?T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?")
 
 
 def read_workbook(data: bytes) -> Iterator[Sheet]:
     with errors_as_corrupt():
         if data.startswith(XLS):
-            inspect_xls(data)
-        found = defaultdict(SheetFindings, inspect_zip(data) if data.startswith(ZIP) else {})
+            inspected = inspect_xls(data)
+        else:
+            with ZipFile(io.BytesIO(data)) as archive:
+                inspected, data = _inspect_zip(archive), _with_directory_times(archive, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
@@ -35,61 +44,80 @@ def read_workbook(data: bytes) -> Iterator[Sheet]:
             cells = book.get_sheet_by_name(name)
         if cells.end:
             check_size(cells.end[0] + 1, cells.end[1] + 1)
+            found = inspected.get(name) or SheetFindings()
+            if name not in inspected:
+                found.notes.add("formats_unread")
             if hidden:
-                found[name].notes.add("hidden_sheets", names=first_few(hidden))
+                found.notes.add("hidden_sheets", names=first_few(hidden))
             read_any = True
             fractional: set[int] = set()
-            rows = _fill_merged(_rows(cells, found[name], fractional), cells, found[name].notes)
-            yield Sheet(name, rows, found[name].notes, fractional=fractional)
+            rows = fill_merged(_rows(cells, found, fractional), cells.merged_cell_ranges or found.merged, found.notes)
+            durations = {column for column, formats in found.formats.items() if _has_duration(formats)}
+            yield Sheet(name, rows, found.notes, fractional=fractional, durations=durations)
     if hidden and not read_any:
         raise UnreadableFile(remark("table.hidden_sheets", names=first_few(hidden)))
+
+
+def _inspect_zip(archive: ZipFile) -> dict[str, SheetFindings]:
+    if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
+        raise UnreadableFile(remark("table.unpacks", megabytes=MAX_UNPACKED_MB))
+    names = archive.namelist()
+    if any(part.flag_bits & 1 for part in archive.infolist()) or "encrypted-package" in names:
+        raise UnreadableFile(remark("file.encrypted"))
+    if "xl/workbook.xml" in names:
+        return inspect_xlsx(archive)
+    return inspect_ods(archive) if "content.xml" in names else {}
+
+
+def _with_directory_times(archive: ZipFile, data: bytes) -> bytes:
+    """Copy each part's time from the zip's directory into its header. Excel ignores a difference, calamine does not."""
+    mended = bytearray(data)
+    for part in archive.infolist():
+        year, month, day, hour, minute, second = part.date_time
+        packed = hour << 11 | minute << 5 | second // 2, (year - 1980) << 9 | month << 5 | day
+        struct.pack_into("<HH", mended, part.header_offset + TIMESTAMP_OFFSET, *packed)
+    return bytes(mended)
+
+
+def _has_duration(formats: list[CellFormat | None]) -> bool:
+    return any(each and each.is_duration for each in formats)
 
 
 def _rows(sheet: CalamineSheet, found: SheetFindings, fractional: set[int]) -> Iterator[list[str]]:
     """Yield the rows as text, and add the columns that hold a fractional number to `fractional`."""
     margin = sheet.start[1] if sheet.start else 0  # rows come from the sheet's top, but from the first used column
-    for index, values in enumerate(sheet.iter_rows()):
-        row = [""] * margin + [_text(value) for value in values]
-        fractional.update([column for column, value in enumerate(values, margin) if type(value) is float and value % 1])
-        for column, digits in found.padded.items():
-            is_number = margin <= column < len(row) and type(values[column - margin]) is float
-            if is_number and row[column].isdigit():
-                row[column] = row[column].zfill(digits.get(index, 0))
+    for index, used in enumerate(sheet.iter_rows()):
+        values = [*[""] * margin, *used]
+        row = [_text(value) for value in values]
+        fractional.update([column for column, value in enumerate(values) if type(value) is float and value % 1])
+        for column, formats in found.formats.items():
+            if index < len(formats) and column < len(row) and (cell_format := formats[index]):
+                row[column] = _formatted(values[column], row[column], cell_format)
         yield row
 
 
-def _fill_merged(rows: Iterator[list[str]], sheet: CalamineSheet, notes: Notes) -> Iterator[list[str]]:
-    """Repeat a label that is merged down several rows in each of them. A merged amount stays in the first."""
-    merges = defaultdict(list)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-        if bottom > top:
-            merges[top].append((left, bottom))
-    id_columns: set[int] = set()
-    labels: dict[int, tuple[str, int]] = {}  # by column, with the last row of each
-    for index, row in enumerate(rows):
-        if index < HEADER_WITHIN:
-            id_columns |= {column for column, cell in enumerate(row) if KEY_NAME.search(cell)}
-        for column, (label, bottom) in labels.items():
-            if index <= bottom:
-                row[column] = label
-        for column, bottom in merges.get(index, ()):
-            if column >= len(row):
-                continue
-            if column in id_columns or kind(row[column]) != "number":
-                labels[column] = row[column], bottom
-            else:
-                notes.add("merged_number", example=row[column], line=index + 1)
-        yield row
-
-
-@lru_cache(2**16)
-def _cell_text(text: str) -> str:
-    return normalize_text(text).replace("\r\n", "\n").replace("\r", "\n")
+def _formatted(value: object, text: str, cell_format: CellFormat) -> str:
+    if cell_format.error:
+        return cell_format.error
+    return cell_format.written(text) if type(value) in (float, int) else text
 
 
 def _text(value: object) -> str:
     if type(value) is float:  # Excel keeps 15 digits, and the rest is noise
         return f"{value:.15g}" if abs(value) < 1e15 or abs(value) > 1e20 else f"{value:.0f}"
     if type(value) is str:
-        return _cell_text(value)
+        # calamine leaves an ods duration of a day or more as it is written.
+        if value.startswith(("PT", "-PT")) and value.endswith("S") and (duration := ISO_DURATION.fullmatch(value)):
+            days, hours, minutes, seconds = (float(part or 0) for part in duration.groups()[1:])
+            return duration[1] + _clock(((days * 24 + hours) * 60 + minutes) * 60 + seconds)
+        return cell_text(value)
+    if type(value) is timedelta:
+        return _clock(value.total_seconds())
     return str(value).upper() if type(value) is bool else str(value)
+
+
+def _clock(seconds: float) -> str:
+    """Return a duration as hours, minutes and seconds, such as 30:15:00."""
+    minutes, rest = divmod(round(abs(seconds), 3), 60)
+    sign = "-" if seconds < 0 else ""
+    return f"{sign}{minutes // 60:.0f}:{minutes % 60:02.0f}:{rest:06.3f}".removesuffix(".000")

@@ -71,9 +71,9 @@ def test_currencies_in_a_column_of_their_own_are_not_added_together(report_on):
     assert "**Amount: $35**" in text and "Left out: 1 row (9,000 JPY)" in text
 
 
-def test_currencies_mixed_in_the_cells_get_a_warning(report_on):
+def test_currencies_mixed_in_the_cells_are_not_added(report_on):
     text = report_on("team,amount", [["a", "$10"], ["b", "€25"]]).text
-    assert "**Amount: 35**" in text and "mixes currencies" in text
+    assert "**Amount: $10**" in text and "Left out: 1 row (25 €)" in text
 
 
 def test_an_order_total_repeated_on_each_line_gets_a_warning(report_on):

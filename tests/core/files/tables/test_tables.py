@@ -16,9 +16,10 @@ import xlwt
 
 from core.domain.files import Column, Table
 from core.files.remarks import UnreadableFile
-from core.files.tables import limits, workbook_inspection
-from core.files.tables.load import LIMITS, load_tables, looks_like_table
+from core.files.tables import limits, workbook
+from core.files.tables.load import LIMITS, load_tables
 from core.files.tables.notes import MAX_REMARKS
+from core.files.tables.text_kinds import looks_like_table
 from core.languages import strings
 from core.support.limited_process import run_limited
 
@@ -236,7 +237,7 @@ DOUBTS = [
     ({"a": "1.234|2.500"}, Decimal("1.234"), "read as a decimal"),
     ({"a": "1.234|2.500", "b": "0,5|7"}, 1234, ""),
     ({"a": "1.5|2,5"}, Decimal("1.5"), "mixes decimal points"),
-    ({"a": "$5|€7"}, 5, "$5, but €7 in row 3"),
+    ({"a": "$5|€7"}, 5, "mixes currencies or units: $, €"),
     ({"a": "5|7|about ten"}, 5, "“about ten” in row 4"),
     ({"a": "01/02/2024|03/02/2024"}, date(2024, 2, 1), "day first (01/02/2024 in row 2 is 2024-02-01)"),
     ({"a": "01/02/2024|03/02/2024", "b": "01/13/2024|01/14/2024"}, date(2024, 1, 2), ""),
@@ -323,7 +324,7 @@ REFUSALS = {
     "cut short": (xlsx(one=SALES)[:900], "damaged"),
     "another zip": (zipped("a.txt", "a"), "damaged"),
     "noise": (random.Random(1).randbytes(3000), "damaged"),
-    "html": ("<html><table><tr><td>1", "web page"),
+    "html": ("<html><p>Please sign in", "web page"),
     "encrypted xlsx": (SALES_XLS[:512] + "EncryptedPackage".encode("utf-16-le"), "password"),
     "encrypted xls": (with_password(SALES_XLS), "password"),
     "bomb": (zipped("xl/sharedStrings.xml", bytes(2**21)), "unpacks"),
@@ -336,7 +337,7 @@ REFUSALS = {
 
 @pytest.mark.parametrize("name", REFUSALS)
 def test_a_refusal_says_why_and_leaves_nothing(load, name, monkeypatch, tmp_path):
-    monkeypatch.setattr(workbook_inspection, "MAX_UNPACKED_MB", 1)
+    monkeypatch.setattr(workbook, "MAX_UNPACKED_MB", 1)
     data, why = REFUSALS[name]
     with pytest.raises(UnreadableFile) as refusal:
         load(data)
