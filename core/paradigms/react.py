@@ -65,7 +65,13 @@ async def react_loop(
             text = observation(result.outcome, result.output) + warning
             messages.append(Message("tool", text, "result", call_id=call.id, source=result.key))
             results.append(result)
+        if run.is_small("executor") and _was_rejected(run, results):  # with tools, it would begin the task again
+            return Outcome("", "done", tuple(results))
     return Outcome("", "max_steps", tuple(results))
+
+
+def _was_rejected(run: Run, results: Sequence[ToolFinished]) -> bool:
+    return any(run.trajectory.rejection_reason(use) for use in run.trajectory.tool_uses() if use.finished in results)
 
 
 def _found_tools(run: Run, results: Sequence[ToolFinished]) -> list[ToolSpec]:

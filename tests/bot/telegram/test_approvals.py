@@ -78,3 +78,11 @@ async def test_an_id_that_a_small_model_made_up_becomes_one_question(unstarted, 
     assert 'They answered: "it is a-1"' in prompt(ai) and "Do not guess" in prompt(ai)
     assert ["order_id: A1" in text for text in texts(tg, OWNER)] == [True]
     assert {"refund", "ask_user", "hand_over"} <= {tool["function"]["name"] for tool in ai.requests[0]["tools"]}
+
+
+async def test_a_small_model_explains_a_rejection_with_no_tools(unstarted, tg, ai):
+    await unstarted.start(model_profile="small", tool_calls="native")
+    await unstarted.press(await approval_for(unstarted, tg, ai, REFUND, "Send a photo."), "Reject")
+    await unstarted.say("We need a photo.")
+    assert "We need a photo." in prompt(ai) and not ai.requests[-1].get("tools")
+    assert texts(tg, COLLEAGUE)[-1].startswith("Send a photo.") and unstarted.endings == ["rejected"]
