@@ -13,13 +13,15 @@ from filelock import AsyncFileLock
 
 from core.memory.lesson_index import lesson_entries
 from core.memory.lesson_retirement import is_active
-from storage.search.full_text import tags, tokens
+from core.memory.precedents import precedent_entries
+from storage.search.full_text import passage_terms, tags, tokens
 
 Scrub = Callable[[str], str]
 DATABASE, FILES = "thrice.db", "files"  # in the data folder
 FILE_FOLDERS = "?" * 16  # matches the folder of each stored file
 MIGRATIONS = sorted(files("storage").joinpath("migrations").iterdir(), key=lambda script: script.name)
-SQL_FUNCTIONS = (tags, tokens, lesson_entries, is_active)  # migrations and queries call them by these names
+# Migrations and queries call them by these names.
+SQL_FUNCTIONS = (tags, tokens, passage_terms, lesson_entries, precedent_entries, is_active)
 BUSY_TIMEOUT = 30  # seconds to wait for another process's write
 
 

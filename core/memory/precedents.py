@@ -1,5 +1,7 @@
 """Precedents are past runs whose mode or plan is worth following: which are kept, found again and dropped."""
 
+import json
+
 from core.domain.events import Planned, Precedent, Routed
 from core.domain.ports import Precedents
 from core.domain.trajectory import Trajectory
@@ -54,6 +56,11 @@ def best_for_router(similar: list[Precedent]) -> Precedent | None:
 
 def precedent_terms(text: str) -> list[str]:
     return list(dict.fromkeys(term.removesuffix("s") for term in terms(text)))[:MAX_TERMS]
+
+
+def precedent_entries(request: str) -> str:
+    """Return the terms as a JSON list, for a migration that rebuilds the index."""
+    return json.dumps(precedent_terms(request), ensure_ascii=False)
 
 
 def _why_this_mode(trajectory: Trajectory, passed: bool) -> str:

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.resources import files
 
 from core.text.numbers import CHINESE_NUMERALS
-from core.text.words import MAX_TEXT, WORD, character_pairs, normalize
+from core.text.words import MAX_TEXT, WORD, character_pairs, search_form
 
 MAX_KEYWORDS = 150
 OVERLAP_FACTOR = 0.5  # for each character of a Chinese pair that belongs to a listed word beside it
@@ -25,7 +25,7 @@ DOUBLED = re.compile(r"(?<=\w\w)([^aeiousf])\1$")
 def keywords(text: str) -> dict[str, float]:
     """Return the weights of the text's English stems and pairs of Chinese characters, heaviest first."""
     found: dict[str, float] = {}
-    for chinese, word in WORD.findall(normalize(text[:MAX_TEXT])[:MAX_TEXT]):
+    for chinese, word in WORD.findall(search_form(text[:MAX_TEXT])[:MAX_TEXT]):
         for term, weight in _chinese_terms(chinese) if chinese else _english_terms(word[:40]):
             if weight > found.get(term, 0) and not NUMBER.fullmatch(term):
                 found[term] = weight

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from core.text.chinese_variants import unify_chinese
 from core.text.language import CJK
 
 MAX_TEXT = 2000  # characters read of a request or a lesson
@@ -26,11 +27,22 @@ COMMON_CHINESE = re.compile(
     "可以|应该|需要|必须|不要|务必|记得|注意|确保|避免|没有|还是|或者|以及|但是|如果|因为|所以|然后|已经|时候|下次|以后|今天|现在|"
     "我们|你们|他们|你好|您好|谢谢|请问|帮忙|麻烦|告诉|知道|问题|回答|答案|用户|使用|进行|给出|等于|[的了是吗呢吧啊呀我你您他她它请帮把被这那就也很]"
 )
+# Words of their own, although they hold one of those characters.
+NOT_COMMON = (
+    "请假|请求|请示|请客|请款|请购|请柬|申请|邀请|聘请|宴请|的士|了解|酒吧|网吧|帮助|把手|被告|被动|被子|被保|植被|"
+    "(?<![项题节科条栏账])目的|就业|就诊|就医|就餐|就职|就读|成就|吉他|他人"
+)
+COMMON_OR_NOT = re.compile(f"({NOT_COMMON})|{COMMON_CHINESE.pattern}")
 WORD = re.compile(f"([{CJK}]+)|([^\\W_{CJK}]+)")
 
 
 def normalize(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower()
+
+
+def search_form(text: str) -> str:
+    """Return the text as the search indexes hold it: in one case, one width and one Chinese script."""
+    return unify_chinese(normalize(text))
 
 
 def letters(text: str) -> str:
@@ -45,7 +57,8 @@ def character_pairs(run: str) -> list[str]:
 def words(text: str) -> list[str]:
     """Return the words in order, with repeats and numbers, but without the common ones."""
     found = []
-    for chinese, word in WORD.findall(COMMON_CHINESE.sub(" ", normalize(text))):
+    uncommon = COMMON_OR_NOT.sub(lambda match: match[1] or " ", search_form(text))
+    for chinese, word in WORD.findall(uncommon):
         found += character_pairs(chinese)
         if len(word) > 1 and word not in COMMON_ENGLISH:
             found.append(word)

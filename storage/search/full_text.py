@@ -1,8 +1,9 @@
 """Entries and queries for SQLite's full-text indexes. A user's text is never passed to them as a query."""
 
 from hashlib import sha256
+from pathlib import PurePath
 
-from core.text.words import WORD, character_pairs, normalize, words
+from core.text.words import WORD, character_pairs, search_form, words
 
 MAX_INDEXED = 4000  # characters of a request, and of its answer
 MAX_REQUIRED_WORDS = 12
@@ -12,9 +13,14 @@ MAX_OPTIONAL_WORDS = 64
 def tokens(*texts: str | None) -> str:
     """Return the words under which a run is indexed. None is left out, not even "hello" or "41"."""
     found = []
-    for chinese, word in WORD.findall(normalize("\n".join((text or "")[:MAX_INDEXED] for text in texts))):
+    for chinese, word in WORD.findall(search_form("\n".join((text or "")[:MAX_INDEXED] for text in texts))):
         found += [word] if word else [*character_pairs(chinese), chinese[-1]]
     return " ".join(found)
+
+
+def passage_terms(file_name: str, heading: str, text: str) -> str:
+    """Return the words under which a passage is indexed."""
+    return " ".join(words(f"{PurePath(file_name).stem}\n{heading}\n{text}"))
 
 
 def tags(chat: str | None, user: str | None, mode: str | None) -> str:
@@ -26,7 +32,7 @@ def tags(chat: str | None, user: str | None, mode: str | None) -> str:
 def all_words_query(text: str) -> str:
     """Return a query for the runs that hold every word, or "" if the text has none."""
     wanted = []
-    for chinese, word in WORD.findall(normalize(text))[:MAX_REQUIRED_WORDS]:
+    for chinese, word in WORD.findall(search_form(text))[:MAX_REQUIRED_WORDS]:
         phrase = word or " ".join(character_pairs(chinese))
         wanted.append(f'words: "{phrase}"' if phrase else f'words: "{chinese}"*')
     return " AND ".join(wanted)

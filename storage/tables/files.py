@@ -18,9 +18,8 @@ from pydantic import TypeAdapter
 
 from core.domain.files import KEPT_VERSIONS, Passage, Table
 from core.domain.records import Contents, FileOwner, StoredFile
-from core.text.words import words
 from storage.database import FILE_FOLDERS, Database
-from storage.search.full_text import any_word_query
+from storage.search.full_text import any_word_query, passage_terms
 
 KEPT = {"picture": 20, "made": 100}  # the latest of a chat; tables and documents stay until they are deleted
 PASSAGES_AT_ONCE = 100  # so that other chats get their turn at the database
@@ -77,7 +76,7 @@ class FileTable:
             *(size, described, run, now, sent, version, owner.chat, path.name),
         )
         for start in range(0, len(passages), PASSAGES_AT_ONCE):
-            await self._index(row["id"], path.stem, passages[start : start + PASSAGES_AT_ONCE])
+            await self._index(row["id"], path.name, passages[start : start + PASSAGES_AT_ONCE])
         await self._db.execute("UPDATE files SET ready = 1 WHERE id = ?", row["id"])
         if contents.kind != "made":
             replaced = f"{NAMESAKES} AND id < ? AND (version = ? OR kind = 'picture')"
@@ -167,12 +166,12 @@ class FileTable:
             await self.discard(self._root / row["folder"] / row["name"])
         return len(rows)
 
-    async def _index(self, file: int, title: str, passages: Sequence[Passage]) -> None:
+    async def _index(self, file: int, name: str, passages: Sequence[Passage]) -> None:
         def rows() -> str:
             listed = []
             for passage in passages:
-                terms = words(self._db.clean(f"{title}\n{passage.heading}\n{passage.text}"))
-                listed.append([passage.page, passage.heading, passage.text, " ".join(terms)])
+                terms = passage_terms(*map(self._db.clean, (name, passage.heading, passage.text)))
+                listed.append([passage.page, passage.heading, passage.text, terms])
             return json.dumps(listed, ensure_ascii=False).replace("\\u0000", "\\u0020")
 
         listed = await asyncio.to_thread(rows)
