@@ -1,1 +1,1 @@
-"""Reads PDF, Word and text files into passages."""
+"""Reads PDF, Word, PowerPoint, HTML and text files into passages."""

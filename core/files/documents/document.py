@@ -19,6 +19,7 @@ class DocumentTable:
     rows: Sequence[Sequence[str]]  # all of one length, with "" for an empty cell
     page: int = 0  # on which it starts; 0 in a format that has no pages
     title: str = ""  # its caption, or the heading above it
+    follows_text: bool = False  # so it is not the rest of the table before
 
 
 @dataclass

@@ -1,100 +1,56 @@
-"""Reads a Word file's XML. python-docx would skip tracked insertions, text boxes and footnotes."""
+"""Reads a Word file: anydoc reads the body, once `word_markup` has rewritten what it would miss."""
 
-import io
-import re
-from collections.abc import Iterator
-from itertools import zip_longest
-from xml.etree.ElementTree import Element, parse
-from zipfile import ZipFile
+from lxml.etree import _Element as Element
 
+from core.files.documents.blocks import to_document
 from core.files.documents.document import Document
+from core.files.documents.marks import PAGE_BREAK, without_placeholders
+from core.files.documents.package import Package, attribute, every, find, is_inside, local_name
 from core.files.documents.splitting import Paragraph
-from core.files.remarks import UnreadableFile, remark
-
-MAX_UNPACKED_MEGABYTES = 200
-
-_PAGE_BREAK = "\f"  # XML cannot hold one, so it is never the document's own
-_MARKS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "lastRenderedPageBreak": _PAGE_BREAK}
-_SKIPPED = {"pPr", "del", "moveFrom", "Fallback"}  # layout, what was taken out, and second copies
+from core.files.documents.word_markup import Styles, is_on, mark_list_styles, rewrite
 
 
-def read_docx(data: bytes) -> Document:
-    document = Document()
-    for paragraph in _paragraphs(data):
-        document.add(paragraph)
+def read_docx(package: Package, main: str) -> Document:
+    """`main` names the part that holds the body."""
+    styles, related = Styles(package.part("word/styles.xml")), package.related(main)
+    left_out = set()
+    for name in (main, "word/footnotes.xml", "word/endnotes.xml"):
+        left_out |= rewrite(package.part(name), styles)
+    if every(package.part(main), "commentReference"):
+        left_out.add("comments")
+    mark_list_styles(package.part("word/numbering.xml"))
+    has_pages = any(text.text == PAGE_BREAK for text in package.part(main).iter("{*}t"))
+
+    margins: dict[str, dict[str, None]] = {"header": {}, "footer": {}}  # the different texts of each, in order
+    for kind, name in dict.fromkeys(related[each] for each in _margins_shown(package, main) if each in related):
+        left_out |= rewrite(package.part(name), styles)
+        if kind in margins and (text := _margin_text(package.part(name))):
+            margins[kind][f"[{kind}] {text}"] = None
+
+    document = to_document(package.convert("docx"), int(has_pages), left_out)
+    last_page = document.paragraphs[-1].page
+    body, document.paragraphs = document.paragraphs, []
+    for text in margins["header"]:
+        document.add(Paragraph(text, int(has_pages)))
+    document.paragraphs += body
+    for text in margins["footer"]:
+        document.add(Paragraph(text, last_page))
     return document
 
 
-def _paragraphs(data: bytes) -> Iterator[Paragraph]:
-    archive = ZipFile(io.BytesIO(data))
-    main = next((name for name in archive.namelist() if re.fullmatch(r"word/document\d*\.xml", name)), None)
-    if not main:
-        raise UnreadableFile(remark("file.unsupported"))
-    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_MEGABYTES * 2**20:
-        raise UnreadableFile(remark("document.unpacks_too_large", megabytes=MAX_UNPACKED_MEGABYTES))
-    body, styles = _part(archive, main), _part(archive, "word/styles.xml")
-    heading_styles = {style.get("styleId") for style in styles if _is_heading_style(style)}
-    page = 0 if body.find(".//lastRenderedPageBreak") is None else 1
-    for element in _outermost(body, "p", "tbl"):
-        is_heading = _has_outline_level(element) or _value(element, "pPr/pStyle") in heading_styles
-        text = _text(element)
-        for turned, part in enumerate(text.split(_PAGE_BREAK)):
-            page += bool(turned)
-            yield Paragraph(part, page, heading=text.strip() if is_heading else "")
-    for name in ("footnotes", "endnotes"):
-        if notes := _text(_part(archive, f"word/{name}.xml")).strip():
-            yield Paragraph("", heading=name.title())
-            yield Paragraph(notes)
+def _margins_shown(package: Package, main: str) -> list[str]:
+    """Return the ids of the headers and footers. Word keeps those for first and even pages when they are turned off."""
+    is_shown = {
+        "first": any(map(is_on, every(package.part(main), "titlePg"))),
+        "even": is_on(find(package.part("word/settings.xml"), "evenAndOddHeaders")),
+    }
+    references = every(package.part(main), "headerReference", "footerReference")
+    return [attribute(each, "id") for each in references if is_shown.get(attribute(each, "type"), True)]
 
 
-def _part(archive: ZipFile, name: str) -> Element:
-    """Parse a part of the archive and drop its namespaces, which differ between strict and transitional files."""
-    root = parse(archive.open(name)).getroot() if name in archive.namelist() else Element("absent")
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
-        element.attrib = {key.rpartition("}")[2]: value for key, value in element.items()}
-    return root
-
-
-def _outermost(parent: Element, *tags: str) -> Iterator[Element]:
-    for child in parent:
-        if child.tag in tags:
-            yield child
-        elif child.tag not in _SKIPPED:
-            yield from _outermost(child, *tags)
-
-
-def _text(element: Element) -> str:
-    if element.tag == "t":
-        return element.text or ""
-    if element.tag == "tr":
-        return _row(element)
-    inner = "".join(_text(child) for child in element if child.tag not in _SKIPPED)
-    if _value(element, "rPr/vertAlign") == "superscript" and inner[:1].isdigit():
-        return f"^{inner}"  # or 10² would read as 102
-    return _MARKS.get(element.tag, "") + inner + ("\n" if element.tag == "p" else "")
-
-
-def _row(row: Element) -> str:
-    """Return a table row as one line for each page that it is on. Every cell may record the same page break."""
-    cells = []
-    for cell in _outermost(row, "tc"):
-        span = min(int(_value(cell, "tcPr/gridSpan") or 1), 63)  # Word's most columns
-        cells += [_text(cell).split(_PAGE_BREAK)] + [[""]] * (span - 1)
-    if cells and len(cells[0]) > 1 and not cells[0][0].strip():  # the whole row starts a page
-        cells = [parts if len(parts) > 1 else ["", *parts] for parts in cells]
-    lines = ([" ".join(part.split()) for part in parts] for parts in zip_longest(*cells, fillvalue=""))
-    return _PAGE_BREAK.join(f"| {' | '.join(line)} |\n" if any(line) else "" for line in lines)
-
-
-def _is_heading_style(style: Element) -> bool:
-    # By name, because the ids are translated.
-    return _has_outline_level(style) or bool(re.fullmatch(r"heading \d|title", _value(style, "name"), re.I))
-
-
-def _has_outline_level(element: Element) -> bool:
-    return _value(element, "pPr/outlineLvl") not in ("", "9")
-
-
-def _value(element: Element, path: str) -> str:
-    return "" if (found := element.find(path)) is None else found.get("val", "")
+def _margin_text(root: Element) -> str:
+    """Return a header or footer as one line, or "" if it holds only a page number or a logo."""
+    elements = (each for each in every(root, "p", "br", "t") if not is_inside(each, "Fallback"))
+    text = "".join(each.text or "" if local_name(each) == "t" else " " for each in elements)
+    text = " ".join(without_placeholders(text).replace(PAGE_BREAK, "").split())
+    return text if sum(map(str.isalnum, text)) > 3 or any(map(str.isalpha, text)) else ""

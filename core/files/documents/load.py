@@ -1,4 +1,4 @@
-"""Reads a PDF, Word, Markdown or text file into passages. This runs in the limited child process."""
+"""Reads a PDF, Word, PowerPoint, HTML, Markdown or text file into passages. This runs in the limited child process."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,6 @@ from pathlib import Path
 
 from core.domain.files import Passage, Remark
 from core.files.documents.document import Document, check_length
-from core.files.documents.docx import read_docx
 from core.files.documents.pdf import read_pdf
 from core.files.documents.splitting import Paragraph, split
 from core.files.remarks import UnreadableFile, errors_as_corrupt, remark
@@ -45,23 +44,41 @@ def read_document(data: bytes, suffix: str = "") -> Document:
     if data.lstrip().startswith(_PDF) or (suffix == ".pdf" and _PDF in data[:1024]):
         return read_pdf(data)
     if data.startswith(_ZIP):
-        return read_docx(data)
+        return _read_office(data)
     if data.startswith(_OLD_OFFICE) and "EncryptedPackage".encode("utf-16-le") in data:
         raise UnreadableFile(remark("file.encrypted"))  # Word wraps an encrypted docx in its old format
     if data.startswith((_OLD_OFFICE, _RTF)) or suffix == ".doc":
         raise UnreadableFile(remark("document.old_format"))
-    if suffix in (".pdf", ".docx"):
+    if suffix in (".pdf", ".docx", ".pptx"):
         raise UnreadableFile(remark("file.corrupt"))
     return _read_text(data, suffix)
+
+
+def _read_office(data: bytes) -> Document:
+    # The bot imports this module too, and should not pay for these.
+    from core.files.documents import docx, pptx
+    from core.files.documents.package import Package
+
+    package = Package(data)
+    if bodies := [name for name in package.names if re.fullmatch(r"word/document\d*\.xml", name)]:
+        return docx.read_docx(package, min(bodies))
+    if pptx.MAIN in package.names:
+        return pptx.read_pptx(package)
+    raise UnreadableFile(remark("file.unsupported"))
 
 
 def _read_text(data: bytes, suffix: str) -> Document:
     text, encoding = decode(data)
     if not text.strip():
         raise UnreadableFile(remark("file.empty"))
-    check_length(len(text))
     text = re.sub(r"\r\n?", "\n", text)
-    document = Document(list(_markdown(text)) if suffix in (".md", ".markdown") else [Paragraph(text)])
+    if suffix in (".html", ".htm", ".xhtml"):
+        from core.files.documents.html import read_html
+
+        document = read_html(text)
+    else:
+        check_length(len(text))
+        document = Document(list(_markdown(text)) if suffix in (".md", ".markdown") else [Paragraph(text)])
     if encoding != "UTF-8":
         document.remarks.append(remark("document.encoding", encoding=encoding))
     return document

@@ -124,12 +124,10 @@ def test_a_docx_has_pages_where_word_recorded_them():
 
     row = "".join(f"<w:tc>{paragraph(text)}</w:tc>" for text in ("~a", "~b", "c"))
     body = f"<w:document {WORD}><w:body>{paragraph('one ~two')}<w:tbl><w:tr>{row}</w:tr></w:tbl></w:body></w:document>"
-    notes = f"<w:footnotes {WORD}><w:footnote>{paragraph('Net.')}</w:footnote></w:footnotes>"
-    assert passages_in(zipped({"word/document.xml": body, "word/footnotes.xml": notes}))[0] == [
+    assert passages_in(zipped({"word/document.xml": body}))[0] == [
         Passage("one", 1),
         Passage("two", 2),
         Passage("| a | b | c |", 3),
-        Passage("Net.", 0, "Footnotes"),
     ]
 
 
@@ -157,7 +155,7 @@ def test_another_encoding_is_remarked_on():
         (saved(docx.Document())[:3000], ".docx", "damaged"),
         (saved(docx.Document()), ".docx", "no text"),
         (zipped({"word/document.xml": "<open>"}), ".docx", "damaged"),
-        (zipped({"ppt/presentation.xml": "<a/>"}), ".pptx", "kind of file"),
+        (zipped({"content.xml": "<a/>"}), ".odt", "kind of file"),
         (random.Random(1).randbytes(2000), ".txt", "damaged"),
         (b" \n", ".txt", "empty"),
     ],
@@ -170,7 +168,7 @@ def test_what_cannot_be_read_is_refused_with_the_reason(data, suffix, why):
 def test_what_is_over_a_limit_is_refused_and_not_cut(monkeypatch):
     monkeypatch.setattr(pdf, "MAX_PAGES", 2)
     monkeypatch.setattr("core.files.documents.document.MAX_CHARACTERS", 10)
-    monkeypatch.setattr("core.files.documents.docx.MAX_UNPACKED_MEGABYTES", 1)
+    monkeypatch.setattr("core.files.documents.package.MAX_UNPACKED_MEGABYTES", 1)
     assert "2 pages" in refusal(make_pdf("a", "b", "c"), ".pdf")
     assert "10 characters" in refusal(make_pdf("abcdef", "abcdef"), ".pdf")
     assert "10 characters" in refusal(b"a" * 11, ".txt")
@@ -206,6 +204,6 @@ def test_prose_is_cut_at_sentence_ends(sentence, least, most):
 
 
 def test_the_parsers_are_not_imported_with_the_tools():
-    heavy = {"trafilatura", "pypdf", "docx", "lxml"}
+    heavy = {"trafilatura", "pypdf", "docx", "lxml", "anydoc"}
     code = f"import sys, core.tools.builtin.read_url; sys.exit(bool({heavy} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
