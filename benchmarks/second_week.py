@@ -10,13 +10,16 @@ import sys
 import time
 from pathlib import Path
 
+from PIL import Image
+
 from benchmarks.chat_picture import picture
 from bot.settings import load_settings
 from bot.telegram.service import serve
-from tests.fakes.telegram import FakeTelegram
+from tests.fakes.telegram import FakeTelegram, Sent
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 USER, PATIENCE = 1, 1800
+GAP = 24  # pixels between the picture's columns
 # Each turn is a file or None, the text, and whether it starts a run.
 STORIES = {
     "en": [
@@ -55,6 +58,22 @@ async def take_turn(tg, language, name, text, starts_run):
             await asyncio.to_thread(Path(sent.filename).write_bytes, sent.content)
 
 
+def draw(conversation, path):
+    """Draw the chat from the correction onwards, in columns side by side. The first report's charts are left out."""
+    _, correction, save, _ = (n for n, message in enumerate(conversation) if not isinstance(message, Sent))
+    corrected = [message for message in conversation[correction:save] if not getattr(message, "is_photo", False)]
+    columns = [corrected, conversation[save:-2], conversation[-2:]]  # the last two are the file and the report
+    images = []
+    for column in columns:
+        picture(column, path)
+        images.append(Image.open(path).copy())
+    step = images[0].width + GAP
+    sheet = Image.new("RGB", (step * len(images) - GAP, max(image.height for image in images)), "white")
+    for number, image in enumerate(images):
+        sheet.paste(image, (number * step, 0))
+    sheet.quantize().save(path, optimize=True)
+
+
 async def main(language="en", picture_path=None):
     async with FakeTelegram(limits=True) as tg:
         os.environ.update(TELEGRAM_BOT_TOKEN=tg.token, TELEGRAM_API_URL=tg.url, ALLOWED_USERS=str(USER))
@@ -64,7 +83,7 @@ async def main(language="en", picture_path=None):
         bot.cancel()
         await asyncio.wait([bot])
     if picture_path:
-        picture(tg.conversation(USER), Path(picture_path))
+        draw(tg.conversation(USER), Path(picture_path))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from core.domain.records import Embedding
 from core.memory.lesson_ranking import recall_lessons
 from core.models.tokens import estimate
 from core.prompts import prompt_text
+from core.text.language import ASKS_FOR, language_of, language_wanted
 
 WINDOW_PARTS = 10  # the facts get one such part of the context window
 MAX_FACTS = 1000  # in one prompt, however large the window
@@ -50,6 +51,14 @@ def facts_text(context: Prepared) -> str:
     if context.facts_left_out:
         text += "\n" + prompt_text("executor", "facts_left_out", count=context.facts_left_out)
     return text
+
+
+def language_reminder(facts: Sequence[Lesson], request: str) -> str:
+    """Name the request's language if a fact is written in the other one, which a small model would then answer in."""
+    wanted = language_wanted(request)
+    is_mixed = any(language_of(fact.text, wanted) != wanted for fact in facts)
+    sets_language = any(words.search(fact.text) for fact in facts for words in ASKS_FOR.values())
+    return prompt_text("executor", f"write_in_{wanted}") if is_mixed and not sets_language else ""
 
 
 def fact_lines(facts: Iterable[Lesson]) -> str:

@@ -8,7 +8,7 @@ from typing import Literal
 from core.domain.errors import Halt
 from core.domain.events import Problem, Role, ToolFinished
 from core.domain.messages import Message
-from core.memory.facts import facts_text
+from core.memory.facts import facts_text, language_reminder
 from core.memory.speakers import with_speaker
 from core.models.tool_protocol import history_as_text
 from core.models.window import excerpt
@@ -137,7 +137,10 @@ def _fact_messages(run: Run, view: View) -> list[Message]:
     """They stand close to the request, where a small model heeds them."""
     if not (view.facts and run.context.facts):
         return []
-    return [Message("user", facts_text(run.context), "facts")]
+    lines = [facts_text(run.context)]
+    if view.role == "executor" and run.is_small("executor"):
+        lines.append(language_reminder(run.context.facts, run.request.text))
+    return [Message("user", "\n".join(filter(None, lines)), "facts")]
 
 
 def user_message(text: str) -> Message:

@@ -1,7 +1,5 @@
 """From a request for a report to what the user gets, with small and large models."""
 
-import json
-
 import pytest
 
 from core.domain.events import Checked, Planned, Prepared, ToolStarted
@@ -125,7 +123,8 @@ async def test_a_greeting_or_a_sum_never_hears_of_the_tool(bench, ai, configure,
     configure(model_profile=profile)
     ai.script("executor", "Final Answer: fine")
     run = await ask(bench, text, attached=False)
-    assert "report" not in run.last(Prepared).tools and "report" not in json.dumps(ai.requests[0].get("tools", []))
+    offered = [tool["function"]["name"] for tool in ai.requests[0].get("tools", [])]
+    assert "report" not in run.last(Prepared).tools and "report" not in offered
 
 
 async def test_only_the_first_sentence_of_a_comment_is_kept(bench, ai, small):
