@@ -33,7 +33,7 @@ def amount(value: Decimal, unit: str, signed: bool = False) -> str:
     if unit in ("", "mixed"):
         return sign + digits
     scale, _, symbol = unit.rpartition(" ")  # as in "thousand $"
-    if symbol[0].isalpha() and symbol[-1] not in "$¥":
+    if "/" in unit or (symbol[0].isalpha() and symbol[-1] not in "$¥"):
         return f"{sign}{digits} {unit}"
     return f"{sign}{symbol}{digits} {scale}".rstrip()
 

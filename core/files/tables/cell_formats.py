@@ -13,8 +13,8 @@ CURRENCIES = {
     "£": "£ ￡ GBP 英镑",
 }
 MEASURES = "个 件 台 人 次 吨 公斤 kg km pcs".split()
-OTHER_CURRENCIES = """JP¥ HK$ NT$ R$ A$ C$ S$ ₹ ₩ ₽ ₺ ₫ ฿ 円 日元 港元 港币 zł Kč kr kr. Fr. Rs Rs. JPY HKD TWD
-CHF CAD AUD NZD SGD INR KRW RUB BRL MXN SEK NOK DKK PLN CZK ZAR"""
+OTHER_CURRENCIES = """JP¥ HK$ NT$ R$ A$ C$ S$ ₹ ₩ ₽ ₺ ₫ ฿ ₱ ₪ ₴ ₦ ₸ 円 日元 港元 港币 zł Kč kr kr. Fr.
+Rs Rs. JPY HKD TWD CHF CAD AUD NZD SGD INR KRW RUB BRL MXN SEK NOK DKK PLN CZK ZAR"""
 UNITS = {unit: unit for unit in OTHER_CURRENCIES.split() + MEASURES} | {
     name: sign for sign, names in CURRENCIES.items() for name in names.split()
 }

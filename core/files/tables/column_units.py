@@ -42,16 +42,19 @@ def column_units(
 ) -> dict[str, str]:
     """Return the unit of each column of numbers. The cells of the columns in `scaled` have a scale of their own."""
     units = {column: reading.unit for column, reading in numbers.items()}
-    plain = [column for column in numbers if column not in scaled and units[column] not in ("%", "h")]
+    for column in numbers:
+        if column in grid.shortened:
+            grid.notes.add("shortened", column=names[column])
+    in_full = {*scaled, *grid.shortened}
+    plain = [column for column in numbers if column not in in_full and units[column] not in ("%", "h")]
     named = {column: stated_units(names[column]) for column in plain}
     for column, own in named.items():
         if len(own) == 1 and _scale(own[0]):
             units[column] = _combined(units[column], own[0])
     stating = {note: found for note in notes if (found := stated_units(note))}
     stated = stated_units(", ".join(unit for found in stating.values() for unit in found))
-    if not (stated and numbers):
+    if not (stated and plain):
         return units
-    note = _shortest_part(next(iter(stating)))
     unnamed = [column for column in plain if not named[column] and not OWN_UNIT.search(names[column])]
     given = {column: _fitting(stated, names[column], units[column]) for column in unnamed}
     given = {column: unit for column, unit in given.items() if unit}
@@ -63,7 +66,7 @@ def column_units(
         text = "; ".join(parts)
         grid.notes.add("units", units=Remark(text, text))  # a plain string would be cut short
     elif not any(named.values()) and not set(stated) <= set(units.values()):
-        grid.notes.add("unit_unplaced", example=note)
+        grid.notes.add("unit_unplaced", example=_shortest_part(next(iter(stating))))
     return units | given
 
 

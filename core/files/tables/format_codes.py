@@ -21,17 +21,21 @@ DOLLARS_AND_YEN = {
     "MXN": ("80A", "MX"),
 }
 TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*!].|General|.', re.S | re.I)
+DATE_LETTERS = "ymdhsYMDHSE"
 ELAPSED = re.compile(r"\[(h+|m+|s+)\]", re.I)
 ZEROS = re.compile(r"(0{3,20})(;@)?")  # 00 is as likely on hours, which must stay numbers
-SHOWN_SCALED = re.compile(r'[0#?],(?![0#?])|[0#](\\\.|!\.|"\.")[0#]')  # as 0.0,"K" and 0\.0000"万" do
+SCALE = re.compile(rf"^({'|'.join(sorted(POWERS, key=len, reverse=True))})|(?<![A-Z])(k|K|m|M|B|bn)$")
+SHORTENED = re.compile(r'[0#?],(?![0#?])|[0#](\\\.|!\.|"\.")[0#]')  # as 0.0,"K" and 0\.0000"万" do
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # each is made once, and is quicker to hash by identity
 class CellFormat:
     digits: int = 0  # shown, with leading zeros
     unit: str = ""  # shown beside the number, such as "€" or "万元"
     is_percent: bool = False  # the cell holds the fraction
     is_duration: bool = False
+    is_shortened: bool = False  # shown in thousands or the like, while the cell holds the whole amount
+    unknown: str = ""  # text shown beside the number that is no known unit
     error: str = ""  # what a cell with a failed formula shows
 
     def written(self, plain: str) -> str:
@@ -62,11 +66,16 @@ def read_format(code: str) -> CellFormat | None:
         return CellFormat(is_duration=True)
     if "%" in tokens:
         return CellFormat(is_percent=True)
+    if any(token in DATE_LETTERS for token in tokens):  # a date, a time, or scientific notation
+        return None
     unit = re.sub(r"[\s()+-]", "", "".join(map(_literal, tokens)))
-    if SHOWN_SCALED.search("".join(tokens)):  # the cell holds the whole amount
-        unit = re.sub(rf"^({'|'.join(sorted(POWERS, key=len, reverse=True))})|(?<![A-Z])(k|K|m|M|B|bn)$", "", unit)
-    is_known = unit in UNITS or unit == "%" or (unit.isalpha() and number(f"9 {unit}"))
-    return CellFormat(unit=unit) if is_known else None
+    is_shortened = bool(SHORTENED.search("".join(tokens)))
+    if is_shortened:
+        unit = SCALE.sub("", unit)
+    if unit in UNITS or unit == "%" or (unit.isalpha() and number(f"9 {unit}")):
+        return CellFormat(unit=unit, is_shortened=is_shortened)
+    unknown = unit if any(map(str.isalpha, unit)) or "[$" in code else ""
+    return CellFormat(unknown=unknown, is_shortened=is_shortened) if unknown or is_shortened else None
 
 
 def _literal(token: str) -> str:

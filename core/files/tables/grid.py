@@ -27,6 +27,7 @@ class Sheet:
     delimiter: str = ""  # none in a workbook
     fractional: set[int] = field(default_factory=set)  # columns with a workbook's own decimals; filled as rows are read
     durations: set[int] = field(default_factory=set)  # columns that a workbook formats as elapsed time
+    shortened: set[int] = field(default_factory=set)  # columns shown in thousands or the like, but held in full
     names: tuple[str, ...] = ()  # of the columns, if the format gives them; then every row is data
     captions: tuple[str, ...] = ()  # text outside the cells, which may state their unit
 
@@ -65,6 +66,7 @@ class Grid:
         self.db, self.notes, self.delimiter = db, sheet.notes, sheet.delimiter
         self.names, self.captions = sheet.names, sheet.captions
         self.columns = [f"c{index}" for index in range(max(_stage(sheet.rows, staging), len(sheet.names)))]
+        self.shortened = {f"c{index}" for index in sheet.shortened}
         self.durations = {f"c{index}" for index in sheet.durations}
         self.fractional = {f"c{index}" for index in sheet.fractional}
         types = dict.fromkeys(("line", "length", "filled"), "INTEGER") | {"gap": "BOOLEAN"}

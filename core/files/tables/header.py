@@ -57,7 +57,10 @@ def _header_span(rows: list[Row], start: int) -> tuple[int, int]:
 
     A third or further row is taken only if the names need it, or if it plainly belongs to the others.
     """
-    end = start + 1
+    end, own = start + 1, rows[start]
+    repeats = len(set(own.texts)) < len(own.texts) and not _spans_columns(own, rows[end])
+    if repeats and start and _names_groups(rows[start - 1], own):  # then the row below may well be data
+        start -= 1
     while end < len(rows) and _is_second_header_row(rows[end - 1], rows[end], rows[end + 1 :]):
         are_units = all(stated_units(cell) or cell == "%" for cell in rows[end].texts if cell not in rows[start].cells)
         if end - start > 1 and not are_units and not _lacks_names(rows[start:end], rows[end]):

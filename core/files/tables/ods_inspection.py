@@ -14,7 +14,7 @@ TABLE, OFFICE, TEXT, STYLE, NUMBER = (
     for name in ("table", "office", "text", "style", "datastyle")
 )
 RESULT_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
-DATA_STYLES = [f"{NUMBER}{name}-style" for name in ("number", "currency", "percentage", "time")]
+DATA_STYLES = [f"{NUMBER}{name}-style" for name in ("number", "currency", "percentage", "time", "text")]
 MAX_INHERITANCE = 10  # of styles
 
 

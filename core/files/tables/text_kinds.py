@@ -27,12 +27,13 @@ def looks_like_table(data: bytes, suffix: str = ".txt") -> bool:
     is_cut = len(data) > SAMPLE_BYTES
     if _even_rows(text, "\t", is_cut):
         return True
-    return any(_are_cells(_even_rows(text, mark, is_cut)[:JUDGED_ROWS], mark) for mark in ",;，")
+    return any(_are_cells(_even_rows(text, mark, is_cut)[:JUDGED_ROWS], mark, text) for mark in ",;，")
 
 
 def _even_rows(text: str, delimiter: str, is_cut: bool) -> list[list[str]]:
     """Return the rows that have the usual number of cells, or none if they are too few to make a table."""
-    rows = [row for row in csv.reader(io.StringIO(text, newline=None), delimiter=delimiter) if "".join(row).strip()]
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    rows = [row for row in reader if "".join(row).strip()]
     if is_cut:
         del rows[-1:]
     split = [row for row in rows if _is_split([cell for cell in row if cell.strip()])]
@@ -46,7 +47,7 @@ def _is_split(cells: list[str]) -> bool:
     return len(cells) > 2 or (len(cells) == 2 and not LIST_MARK.fullmatch(cells[0]))
 
 
-def _are_cells(rows: list[list[str]], mark: str) -> bool:
+def _are_cells(rows: list[list[str]], mark: str, text: str) -> bool:
     """Whether a comma or a semicolon separates cells in these rows, and is not punctuation."""
     if not rows or any(SENTENCE.match(cell.strip()) for cell in rows[0]):
         return False
@@ -54,5 +55,6 @@ def _are_cells(rows: list[list[str]], mark: str) -> bool:
     has_values = any(2 * sum(map(is_value, column)) > len(column) for column in zip(*rows[1:], strict=True))
     if has_values:
         return has_header or len(rows[0]) > 2
-    is_spaced = mark == "，" or any(cell.startswith(" ") for cell in rows[0][1:])
-    return has_header and not is_spaced and len(rows) > 2
+    # Among words alone, a comma with a space after it or a digit on both sides is punctuation.
+    is_punctuation = mark == "，" or f"{mark} {rows[0][1]}" in text or re.search(r"\d,\d", ",".join(rows[0]))
+    return has_header and not is_punctuation and len(rows) > 2

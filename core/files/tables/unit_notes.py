@@ -21,7 +21,7 @@ FILLERS |= {"note", "currency"}
 LEAD = r"(?:(?:金额|货币|计量|数量|数据)?单位(?:均为|为|是|:)|币种:)"
 CHINESE = re.compile(rf"(?:注:)?{LEAD}?(?:人民币)?(?P<scale>{CHINESE_SCALE})?(?P<unit>\w*?)(?:人民币)?")
 IN_A_SENTENCE = re.compile(
-    rf"{LEAD} *[^\s,;()。、/]+|\bin (?:\S+ )?(?:thousands|millions|billions)(?: of (?:u\.?s\.? )?\w+)?"
+    rf"{LEAD} *[^\s,;()。、]+|\bin (?:\S+ )?(?:thousands|millions|billions)(?: of (?:u\.?s\.? )?\w+)?"
 )
 ENDING = re.compile(rf"(?:{CHINESE_SCALE})[美欧日港]?元$|(?:[$€£¥]|\b(?:usd|eur|gbp|rmb|cny))[ ']?(?:000s?|m|k|bn)$")
 SIMPLIFIED = str.maketrans("單萬億幣額為貨噸歐’‘", "单万亿币额为货吨欧''")
@@ -31,7 +31,7 @@ LONGEST_NOTE = 300
 def stated_units(text: str) -> list[str]:
     """Return the units that the text states, such as ["万元"] or ["thousand $"], without repeats."""
     text = _plain(text)
-    parts = re.split(r"[()\[\],;、/]", text) + IN_A_SENTENCE.findall(text) + ENDING.findall(text)
+    parts = re.split(r"[()\[\],;、]", text) + IN_A_SENTENCE.findall(text) + ENDING.findall(text)
     parts += re.findall(r"\bin (?:thousands|millions|billions)", text)  # of something that is no known unit
     units = list(dict.fromkeys(filter(None, map(_read_unit, parts))))
     units = [unit for unit in units if not any(other != unit and unit in split_unit(other) for other in units)]
@@ -67,11 +67,16 @@ def is_money(unit: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text[:LONGEST_NOTE]).translate(SIMPLIFIED).lower()
+    text = unicodedata.normalize("NFKC", text[:LONGEST_NOTE]).translate(SIMPLIFIED).lower()
+    return re.sub(r"(?<=\d)[,.'] ?(?=000)", "", text)  # the end of 10,000 is no unit
 
 
 def _read_unit(text: str) -> str:
     """Return the unit if the text holds one and nothing else, or "" if it does not."""
+    if "/" in text:  # 元/吨 is a price, and 收入/万元 is a name with its unit
+        before, _, after = text.rpartition("/")
+        first, second = _read_unit(before), _read_unit(after)
+        return f"{first}/{after.strip()}" if first else second
     chinese = CHINESE.fullmatch(re.sub(r"[\s。]", "", text))
     if chinese and not text.isascii() and (chinese["unit"] in NAMED_UNITS or not chinese["unit"]):
         unit = NAMED_UNITS.get(chinese["unit"], "¥" if "人民币" in text else "")

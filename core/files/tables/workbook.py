@@ -50,10 +50,7 @@ def read_workbook(data: bytes) -> Iterator[Sheet]:
             if hidden:
                 found.notes.add("hidden_sheets", names=first_few(hidden))
             read_any = True
-            fractional: set[int] = set()
-            rows = fill_merged(_rows(cells, found, fractional), cells.merged_cell_ranges or found.merged, found.notes)
-            durations = {column for column, formats in found.formats.items() if _has_duration(formats)}
-            yield Sheet(name, rows, found.notes, fractional=fractional, durations=durations)
+            yield _sheet(name, cells, found)
     if hidden and not read_any:
         raise UnreadableFile(remark("table.hidden_sheets", names=first_few(hidden)))
 
@@ -79,8 +76,16 @@ def _with_directory_times(archive: ZipFile, data: bytes) -> bytes:
     return bytes(mended)
 
 
-def _has_duration(formats: list[CellFormat | None]) -> bool:
-    return any(each and each.is_duration for each in formats)
+def _sheet(name: str, cells: CalamineSheet, found: SheetFindings) -> Sheet:
+    used = {column: list(filter(None, dict.fromkeys(formats))) for column, formats in found.formats.items()}
+    durations = {column for column, formats in used.items() if any(each.is_duration for each in formats)}
+    shortened = {column for column, formats in used.items() if any(each.is_shortened for each in formats)}
+    unknown = dict.fromkeys(each.unknown for formats in used.values() for each in formats if each.unknown)
+    if unknown:
+        found.notes.add("unknown_units", units=first_few(list(unknown)))
+    fractional: set[int] = set()
+    rows = fill_merged(_rows(cells, found, fractional), cells.merged_cell_ranges or found.merged, found.notes)
+    return Sheet(name, rows, found.notes, fractional=fractional, durations=durations, shortened=shortened)
 
 
 def _rows(sheet: CalamineSheet, found: SheetFindings, fractional: set[int]) -> Iterator[list[str]]:
