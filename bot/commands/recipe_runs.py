@@ -31,12 +31,14 @@ async def recipe_request(app: AppContext, request: Request, stored: StoredRecipe
     """Make the request run a recipe, on the request's files or else the newest that fit. Raises Declined."""
     recipe, files = stored.recipe, await app.store.files.of(request.chat, earlier=True)
     sent = [file for file in files if file.name in request.files and not file.is_earlier]
-    if recipe.tables and sent and not any(file.contents.tables for file in sent):
-        raise Declined(Problem("recipe_needs_table", sent[0].name))
     binding = bind(recipe.tables, files, request.files)
+    bound = binding.files if binding else ()
+    tabular = [file for file in sent if file.contents.kind == "table" or file.name in bound]
+    if recipe.tables and sent and not tabular:
+        raise Declined(Problem("recipe_needs_table", sent[0].name))
     if binding is None:
         raise Declined(Problem("recipe_no_table", "; ".join(", ".join(table.columns) for table in recipe.tables)[:300]))
-    others = [file for file in sent if not (recipe.tables and file.contents.tables)]
+    others = [file for file in sent if not (recipe.tables and file in tabular)]
     if recipe.attachment and not others:
         others = [file for file in files if file.contents.kind == recipe.attachment][-1:]
         if not others:

@@ -24,13 +24,16 @@ ALL_VERSIONS = "all-"  # before a file's id in a button
 
 def received(file: StoredFile, before: Sequence[StoredFile], after: Sequence[StoredFile], t: Translator) -> ChatMessage:
     """Return the receipt, given all of the chat's uploads before and after this one."""
-    lines = [] if file.contents.tables else [_size_text(file, t)]
+    lines = [] if file.contents.kind == "table" else [_size_text(file, t)]
     tables = named_tables(after)
     for source, table, view in tables:
         if source.id != file.id:
             continue
         columns = _listed([column.name for column in table.columns], MAX_COLUMNS)
-        if table.sheet:
+        if file.contents.kind == "document":
+            place = [t("file.on_page", page=table.page) if table.page else "", table.title]
+            lines += [" · ".join(filter(None, place))] if any(place) else []
+        elif table.sheet:
             lines.append(t("file.sheet", sheet=table.sheet))
         lines.append(t("file.table", name=view.name, rows=table.rows, count=len(table.columns), columns=columns))
         lines += _remarks(table.remarks, t) + _changed_columns(file, table, tables, t)
@@ -132,7 +135,7 @@ def _dated(file: StoredFile, zone: str) -> str:
 
 def _size_text(file: StoredFile, t: Translator) -> str:
     contents = file.contents
-    if contents.tables:
+    if contents.kind == "table":
         return t("file.rows", rows=sum(table.rows for table in contents.tables))
     if contents.kind == "picture":
         return t("file.picture")

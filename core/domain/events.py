@@ -1,6 +1,7 @@
 """The typed events that a run is made of. They are stored as JSON, so fields may be added but never renamed."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -123,6 +124,16 @@ class FileContext:
     tables: tuple[TableOutline, ...] = ()
     documents: tuple[DocumentOutline, ...] = ()
     is_shared: bool = False  # it stands for all the documents of SHARED_FILES
+    # A document's tables, if the request does not compute over them. They may be queried, but decide no route.
+    other_tables: tuple[TableOutline, ...] = ()
+
+
+def file_kinds(files: Sequence[FileContext]) -> set[FileKind]:
+    """Return the kinds for which tools are offered. A document whose tables are described counts as a table too."""
+    kinds = {file.kind for file in files}
+    if any(file.tables or file.other_tables for file in files):
+        kinds.add("table")
+    return kinds
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ class Table:
     columns: tuple[Column, ...]
     remarks: tuple[Remark, ...] = ()  # rows set aside, and how anything ambiguous was read
     choices: tuple[RowChoice, ...] = ()
+    page: int = 0  # on which a document's table starts
+    title: str = ""  # its caption or heading there
 
     @property
     def dates(self) -> str:

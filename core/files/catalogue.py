@@ -48,6 +48,8 @@ def named_tables(files: Sequence[StoredFile]) -> list[NamedTable]:
     named, taken = [], set[str]()
     latest_names: dict[tuple[str, str], str] = {}
     for file in sorted(files, key=lambda file: (file.is_earlier, -file.id)):
+        if file.is_earlier and file.contents.kind == "document":  # only its latest version is read
+            continue
         for index, table in enumerate(file.contents.tables):
             written = "_".join(filter(None, [Path(file.name).stem, table.sheet]))
             base = re.sub(r"\W+", "_", written).strip("_") or "data"
@@ -77,6 +79,10 @@ def uploaded_before(
     for other, candidate, view in tables:
         is_before = other.id < file.id or (other.name in together and other.name != file.name)
         has_the_sheet = any(each.sheet == table.sheet for each in other.contents.tables)
-        if is_before and (candidate.sheet == table.sheet or not has_the_sheet):
+        if (
+            is_before
+            and other.contents.kind == file.contents.kind == "table"
+            and (candidate.sheet == table.sheet or not has_the_sheet)
+        ):
             found.append((other, candidate, view))
     return sorted(found, key=lambda named: -named[0].id)

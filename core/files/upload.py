@@ -10,11 +10,12 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 from core.domain.events import FileKind
-from core.domain.files import KEPT_VERSIONS, Passage
+from core.domain.files import KEPT_VERSIONS, Passage, Remark
 from core.domain.ports import Files
 from core.domain.records import Contents, FileOwner, StoredFile
 from core.files.catalogue import database_of
 from core.files.documents import load as documents
+from core.files.documents import tables as document_tables
 from core.files.pictures import picture_format
 from core.files.remarks import UnreadableFile, remark
 from core.files.row_choices import with_choices_of
@@ -32,7 +33,7 @@ MAX_CHAT_MEGABYTES = 2500  # of those files, earlier versions included
 MAX_STEM = 60
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".xls", ".ods"}
 TABLE_OR_DOCUMENT_SUFFIXES = {".txt", ".json", *JSON_LINES_SUFFIXES}
-KNOWN_SUFFIXES = {*TABLE_SUFFIXES, ".pdf", ".docx", ".md", ".txt", ".jpg", ".jpeg", ".png"}
+KNOWN_SUFFIXES = {*TABLE_SUFFIXES, ".pdf", ".docx", ".pptx", ".md", ".txt", ".jpg", ".jpeg", ".png"}
 
 
 async def store_upload(
@@ -69,6 +70,8 @@ async def store_upload(
 
 async def _read_table_or_else_document(kind: FileKind, path: Path) -> tuple[Contents, list[Passage]]:
     """Read the file as its kind. Only reading all of a JSON file shows whether it holds records."""
+    if kind == "document":
+        return await _read_document_with_tables(path)
     try:
         return await read_contents(kind, path)
     except UnreadableFile as error:
@@ -119,13 +122,29 @@ async def read_contents(kind: FileKind, path: Path) -> tuple[Contents, list[Pass
     if kind == "table":
         return Contents(kind, await _read_in_child(load.LIMITS, load.load_tables, path, database_of(path))), []
     passages, remarks = await _read_in_child(documents.LIMITS, documents.read_passages, path)
+    return _document_contents(passages, remarks), passages
+
+
+async def _read_document_with_tables(path: Path) -> tuple[Contents, list[Passage]]:
+    passages, remarks, found = await _read_in_child(documents.LIMITS, documents.read_with_tables, path)
+    contents = _document_contents(passages, remarks)
+    if found:
+        try:
+            tables = await _read_in_child(load.LIMITS, document_tables.load_tables, found, database_of(path))
+            contents = replace(contents, tables=tables)
+        except UnreadableFile:  # its text is still worth having
+            contents = replace(contents, remarks=(*remarks, remark("document.tables_not_loaded")))
+    return contents, passages
+
+
+def _document_contents(passages: Sequence[Passage], remarks: tuple[Remark, ...]) -> Contents:
     pages, characters = max(passage.page for passage in passages), sum(len(passage.text) for passage in passages)
-    return Contents(kind, (), pages, characters, remarks), passages
+    return Contents("document", (), pages, characters, remarks)
 
 
-async def _read_in_child(limits: ProcessLimits, reader: Callable[..., T], *paths: Path) -> T:
+async def _read_in_child(limits: ProcessLimits, reader: Callable[..., T], *arguments: object) -> T:
     try:
-        return await run_limited(limits, reader, *paths)
+        return await run_limited(limits, reader, *arguments)
     except OverLimit as over:
         why = remark(f"file.over_{over.cap}", seconds=f"{limits.seconds:g}", megabytes=limits.megabytes)
         raise UnreadableFile(why) from None

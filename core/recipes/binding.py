@@ -31,6 +31,7 @@ def bind(saved: Sequence[SavedTable], files: Sequence[StoredFile], sent: Collect
     Tables that came in different files are given different files, where there are enough.
     """
     free = [Candidate(file, table, view.name) for file, table, view in named_tables(files)]
+    free = [one for one in free if one.file.contents.kind == "table" or _stands_in(one, saved, sent)]
     chosen: dict[str, Candidate] = {}
     if len(saved) > 1:  # tables that look alike, such as north and south, are told apart only by name
         # Versions of one table are told apart by age instead, since next week's may come under any name.
@@ -101,6 +102,12 @@ def _is_like(saved: SavedTable, candidate: Candidate) -> bool:
     if not _changes(saved, candidate):
         return missing <= len(saved.columns) // 2
     return candidate.name == saved.name or missing <= (len(saved.columns) + 1) // 3
+
+
+def _stands_in(candidate: Candidate, saved: Sequence[SavedTable], sent: Collection[str]) -> bool:
+    """Whether a document's table may be used: it is like a saved one, and was sent for this or has the same name."""
+    alike = [table for table in saved if _is_like(table, candidate)]
+    return any(candidate.file.name in sent or candidate.name == table.name for table in alike)
 
 
 def _rank(saved: SavedTable, candidate: Candidate, sent: Collection[str]) -> tuple[int, ...]:

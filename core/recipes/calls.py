@@ -82,7 +82,7 @@ def _is_empty(use: ToolUse) -> bool:
 
 def only_computes(call: SavedCall, trajectory: Trajectory) -> bool:
     """Whether all that the call works on is in its arguments."""
-    known = {table_key(table.name) for file in trajectory.file_contexts for table in file.tables}
+    known = {table_key(table.name) for file in trajectory.file_contexts for table in file.tables + file.other_tables}
     read = {name for table in _tables_of(call) for name in (table, VERSION.sub("", table))}
     return call.tool in COMPUTING and not read & known
 
@@ -155,7 +155,7 @@ async def _tables_of_run(files: Files, trajectory: Trajectory) -> list[SavedTabl
         kinds: dict[str, ColumnKind] = {column.name: column_kind(column) for column in table.columns}
         tables[view.name] = SavedTable(view.name, file.id, tuple(kinds), kinds, file.is_earlier)
     for context in trajectory.file_contexts:
-        for outline in context.tables:
+        for outline in context.tables + context.other_tables:
             if outline.name not in tables or tables[outline.name].file != context.file:
                 kinds = dict.fromkeys(outline.columns, "any")
                 tables[outline.name] = SavedTable(outline.name, context.file, outline.columns, kinds)

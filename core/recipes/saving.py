@@ -44,6 +44,9 @@ async def draft_recipe(store: Store, trajectory: Trajectory) -> Draft:
         if any(call.tool not in PRESENTING for call in draft.recipe.calls):
             break
     suffixes = dict.fromkeys(suffix for run in runs for suffix in _written_files(run))
+    sent = {file.file for file in runs[0].file_contexts if file.name in first.files and file.kind != "table"}
+    if sent <= {table.file for table in draft.recipe.tables}:  # the document's table is what the recipe needs
+        draft.recipe = replace(draft.recipe, attachment="")
     draft.recipe = replace(draft.recipe, written_files=tuple(suffixes))
     return draft
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from core.domain.events import PastTurn, Prepared
+from core.domain.events import PastTurn, Prepared, file_kinds
 from core.domain.messages import Message
 from core.domain.records import Conversation
 from core.domain.step_keys import CONTEXT, SUMMARY
@@ -36,7 +36,7 @@ async def prepare(journal: Journal) -> Prepared:
         services.store.files, request, conversation.turns, recalled.lessons, executor, journal.trajectory.record.id
     )
     plans = request.mode in services.planning_modes or request.recipe is not None  # a recipe may be planned afresh
-    tools = services.tools.offered(request, {file.kind for file in files}, small_model=executor.is_small, plans=plans)
+    tools = services.tools.offered(request, file_kinds(files), small_model=executor.is_small, plans=plans)
     about = "\n".join([request.text, *(turn.request for turn in conversation.turns[-1:])])
     tools, more_tools = services.tools.limit(tools, about, executor.window, small_model=executor.is_small)
     prepared = Prepared(

@@ -1,13 +1,15 @@
 """Describes the chat's files for a model: the columns of tables, and the start of a document that was just sent."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from core.domain.events import DocumentOutline, FileContext, Lesson, PastTurn, TableOutline
 from core.domain.files import Table
 from core.domain.ports import Files
 from core.domain.records import Request, StoredFile
-from core.files.catalogue import named_tables, shared_documents, visible_files
+from core.files.catalogue import NamedTable, named_tables, shared_documents, visible_files
 from core.files.documents.citation_labels import labelled_passages
+from core.files.queries import mentions
 from core.files.queries.survey import Survey, survey_tables
 from core.models.profile import ModelProfile
 from core.models.tokens import estimate
@@ -15,6 +17,7 @@ from core.models.window import excerpt
 from core.prompts import prompt_text
 from core.routing import route
 from core.routing.report_requests import earlier_report_requests
+from core.routing.table_requests import computes_over_table
 from core.runtime.table_descriptions import Detail, describe_table, describe_versions
 from core.text.words import terms
 
@@ -22,6 +25,7 @@ PICTURE_TURNS = 3  # a picture is shown again for this many turns
 MAX_PICTURES = 10
 MAX_PASSAGES = 200
 MAX_SEARCHED_TABLES = 4
+SMALL_MODEL_TABLES = 3  # of a document's, those that fit the request best
 SHARED_NAME = "shared documents"
 SELF_CONTAINED = ("arithmetic", "chat", "translation", "given_text")  # reasons for a route
 
@@ -48,10 +52,10 @@ async def file_contexts(
             room = model.window // 3 // len(attached)
         else:
             room = model.window // 6 // (len(readable) - len(attached))
+        tables = {view.name: table for source, table, view in all_tables if source is file}
         if file.contents.kind == "document":
-            contexts.append(await _document(store, file, room if file in attached else 0))
+            contexts.append(await _document_with_tables(store, file, tables, surveys, request, room, detail))
         else:
-            tables = {view.name: table for source, table, view in all_tables if source is file}
             versions = describe_versions(file, all_tables, request.zone, detail)
             contexts.append(_table_file(file, tables, surveys, versions, room, detail))
     return (*await _shared(store, files, request, model), *contexts)
@@ -81,7 +85,14 @@ async def _survey(
     files: Sequence[StoredFile], request: Request, turns: Sequence[PastTurn], lessons: Sequence[Lesson]
 ) -> dict[str, Survey]:
     """Search the tables, those sent with the request first, for the cell values that it or a lesson mentions."""
-    tables = sorted(named_tables(files), key=lambda named: named[0].name not in request.files)
+    said = mentions.terms(request.text)
+
+    def rank(named: NamedTable) -> tuple[bool, bool, int]:
+        file, table, _ = named
+        is_inside = file.contents.kind == "document"
+        return file.name not in request.files, is_inside, -_columns_named(said, table) if is_inside else 0
+
+    tables = sorted(named_tables(files), key=rank)
     if not tables or route(request.text).reason == "greeting":
         return {}
     text = "\n".join(
@@ -104,6 +115,43 @@ def _table_file(
 
 def _outline(name: str, table: Table, survey: Survey) -> TableOutline:
     return TableOutline(name, table.rows, tuple(column.name for column in table.columns), table.dates, survey.mentions)
+
+
+def _columns_named(said: set[str], table: Table) -> int:
+    return sum(mentions.names_column(said, column.name) for column in table.columns)
+
+
+def _is_named(said: set[str], table: Table) -> bool:
+    return bool(said & mentions.terms(table.title))
+
+
+async def _document_with_tables(
+    store: Files,
+    file: StoredFile,
+    tables: dict[str, Table],
+    surveys: dict[str, Survey],
+    request: Request,
+    room: int,
+    detail: Detail,
+) -> FileContext:
+    """Describe a document and its tables. A small model hears of them only if the request computes over them."""
+    said = mentions.terms(request.text) if tables else set()
+    fit = {
+        name: _columns_named(said, table) + len(surveys.get(name, Survey()).mentions) + _is_named(said, table)
+        for name, table in tables.items()
+    }
+    is_asked = bool(tables) and computes_over_table(request.text, names_its_contents=max(fit.values()) >= 1)
+    is_sent, is_small = file.name in request.files, detail == "short"
+    if not tables or (is_small and not is_asked):
+        return await _document(store, file, room if is_sent else 0)
+    names = sorted(tables, key=lambda name: -fit[name])[: SMALL_MODEL_TABLES if is_small else None]
+    table_room = room if is_small or not is_sent else room // 3
+    described = _table_file(file, {name: tables[name] for name in names}, surveys, "", table_room, detail)
+    document = await _document(store, file, room - estimate(described.text) if is_sent and not is_small else 0)
+    text = "\n\n".join([document.text, prompt_text("documents", "tables", name=file.name), described.text])
+    if is_asked:
+        return replace(document, text=text, tables=described.tables)
+    return replace(document, text=text, other_tables=described.tables)
 
 
 async def _document(store: Files, file: StoredFile, room: int) -> FileContext:

@@ -21,6 +21,7 @@ from core.domain.events import (
     StopReason,
     ToolFinished,
     ToolStarted,
+    file_kinds,
 )
 from core.domain.messages import Json, Message, ToolCall, ToolSpec
 from core.domain.records import NewLesson
@@ -69,7 +70,7 @@ class Run:
 
     def _specs(self, names: Sequence[str]) -> tuple[ToolSpec, ...]:
         found = (self._journal.services.tools.find(name, self.request) for name in names)
-        kinds = {file.kind for file in self.context.files}
+        kinds = file_kinds(self.context.files)
         return tuple(offered_spec(tool, kinds) for tool in found if tool)
 
     def scope(self, name: str) -> "Run":

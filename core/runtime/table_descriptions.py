@@ -29,6 +29,8 @@ def describe_table(name: str, table: Table, survey: Survey, detail: Detail) -> s
     # Shown a column that never varies, a small model filters on it, and misspells the value.
     hidden = survey.constant if detail == "short" and len(survey.constant) < len(table.columns) else ()
     lines = [prompt_text("executor", "table", name=quote_name(name), rows=table.rows)]
+    if place := ", ".join(filter(None, [table.title, f"p. {table.page}" if table.page else ""])):
+        lines[0] = prompt_text("documents", "table_place", table=lines[0].removesuffix(":"), place=place)
     for column in table.columns:
         if column.name not in hidden:
             lines.append(_column_line(column, detail, has_blanks=column.name in survey.with_blanks))
@@ -48,7 +50,7 @@ def describe_table(name: str, table: Table, survey: Survey, detail: Detail) -> s
 def describe_versions(file: StoredFile, tables: Sequence[NamedTable], zone: str, detail: Detail) -> str:
     """Say whether the file is the newest of several, and list its earlier versions with their dates."""
     lines = []
-    latest = {source.id for source, _, _ in tables if not source.is_earlier}
+    latest = {source.id for source, _, _ in tables if not source.is_earlier and source.contents.kind == "table"}
     if len(latest) > 1 and file.id == max(latest):
         lines.append(prompt_text("executor", "newest_table"))
     versions: dict[int, list[NamedTable]] = {}  # the newest first

@@ -38,18 +38,19 @@ def to_document(source: anydoc.Document, first_page: int, left_out: Iterable[str
     """`first_page` is 0 if there are no pages. `left_out` has the keys of remarks on what was taken from the file."""
     reader, document = _Reader(source.notes), Document()
     page, heading, last = first_page, "", _Piece("")
+    follows_table = False
     for piece in reader.with_notes(source.blocks):
         plain = spell_numbers(piece.text).replace(PAGE_BREAK, "").strip()
         if piece.rows:
-            follows_text = not (last.rows or last.is_heading)
-            is_caption = follows_text and len(last.text) <= LONGEST_TITLE and _CAPTION.match(last.text)
+            above = last.text if len(last.text) <= LONGEST_TITLE and not (last.rows or last.is_heading) else ""
+            title = above if _CAPTION.match(above) else heading[:LONGEST_TITLE]
             start = page + piece.text.startswith(PAGE_BREAK)
-            title = last.text if is_caption else heading[:LONGEST_TITLE]
-            document.tables.append(DocumentTable(piece.rows, start, title, follows_text))
+            document.tables.append(DocumentTable(piece.rows, start, title, above, follows_table))
         for turned, text in enumerate(spell_numbers(piece.text).split(PAGE_BREAK)):
             page += bool(turned)
             document.add(Paragraph(text, page, plain if piece.is_heading and text.strip() else ""))
         if plain:
+            follows_table = bool(piece.rows) or (follows_table and piece.is_heading)  # a slide repeats its title
             last = replace(piece, text=plain)
             heading = plain if piece.is_heading else heading
     if not any(marks.without_placeholders(each.text).strip("| \n\t") for each in document.paragraphs):

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from core.domain.files import Passage, Remark
-from core.files.documents.document import Document, check_length
+from core.files.documents.document import Document, DocumentTable, check_length
 from core.files.documents.pdf import read_pdf
 from core.files.documents.splitting import Paragraph, split
+from core.files.documents.tables import MAX_TABLES, data_tables, largest
 from core.files.remarks import UnreadableFile, errors_as_corrupt, remark
 from core.support.limited_process import ProcessLimits
 from core.text.decoding import decode
@@ -28,13 +29,27 @@ def is_document(data: bytes) -> bool:
     return data.lstrip().startswith((_PDF, _ZIP, _OLD_OFFICE, _RTF))
 
 
+def read_with_tables(source: Path) -> tuple[list[Passage], tuple[Remark, ...], list[DocumentTable]]:
+    """Also return the tables that are worth querying."""
+    passages, document = _split(source.read_bytes(), source.suffix.lower())
+    tables = data_tables(document.tables)
+    if len(tables) > MAX_TABLES:
+        document.remarks.append(remark("document.too_many_tables", count=len(tables), most=MAX_TABLES))
+    return passages, tuple(document.remarks), largest(tables)
+
+
 def passages_in(data: bytes, suffix: str = "") -> PassagesAndRemarks:
+    passages, document = _split(data, suffix)
+    return passages, tuple(document.remarks)
+
+
+def _split(data: bytes, suffix: str) -> tuple[list[Passage], Document]:
     with errors_as_corrupt():
         document = read_document(data, suffix)
     passages = split(document.paragraphs)
     if not passages:
         raise UnreadableFile(remark("document.no_text"))
-    return passages, tuple(document.remarks)
+    return passages, document
 
 
 def read_document(data: bytes, suffix: str = "") -> Document:

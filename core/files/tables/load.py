@@ -1,13 +1,19 @@
 """Loads a table file of any format into typed tables in a DuckDB file."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 from core.domain.files import Column, Table
 from core.files.remarks import UnreadableFile, remark
 from core.files.tables.notes import Notes, first_few
 from core.support.limited_process import ProcessLimits
+
+if TYPE_CHECKING:
+    from core.files.tables.grid import Sheet
 
 LIMITS = ProcessLimits(seconds=60, megabytes=1500)
 ENGINE_MEGABYTES = 800  # leaves room for the file's text, or for calamine
@@ -15,21 +21,28 @@ NOTES_SHEET = re.compile(r"(?i)read ?me|notes?|about|cover|info|instructions|.*è
 
 
 def load_tables(source: Path, database: Path) -> tuple[Table, ...]:
+    """Load a file's sheets. If only one holds a table, its name is dropped."""
+    from core.files.tables.sheets import read_sheets
+
+    tables = load_sheets(read_sheets(source.read_bytes(), source.suffix.lower()), database)
+    return tables if tables[1:] else (replace(tables[0], sheet=""),)
+
+
+def load_sheets(sheets: Iterable["Sheet"], database: Path) -> tuple[Table, ...]:
     """Write the tables t0, t1, â€¦ and return their descriptions. The database appears only once it is complete."""
     with TemporaryDirectory(dir=database.parent) as folder:
         draft = Path(folder, "draft.duckdb")
-        tables = _load(source, draft)
+        tables = _load(sheets, draft)
         draft.replace(database)
     return tables
 
 
-def _load(source: Path, draft: Path) -> tuple[Table, ...]:
+def _load(sheets: Iterable["Sheet"], draft: Path) -> tuple[Table, ...]:
     # The bot imports this module too, and should not pay for these.
     import duckdb
 
     from core.files.queries.identifiers import quote_text
     from core.files.tables.grid import Grid
-    from core.files.tables.sheets import read_sheets
     from core.files.tables.typed_table import write_table
 
     found: list[tuple[str, Notes, int, tuple[Column, ...]]] = []
@@ -42,7 +55,7 @@ def _load(source: Path, draft: Path) -> tuple[Table, ...]:
     try:
         with duckdb.connect(config={**settings, "autoinstall_known_extensions": False}) as db:
             db.execute(f"ATTACH {quote_text(str(draft))} AS draft")
-            for sheet in read_sheets(source.read_bytes(), source.suffix.lower()):
+            for sheet in sheets:
                 grid = Grid(db, sheet, draft.with_name("cells.txt"))
                 prose = NOTES_SHEET.fullmatch(sheet.name) and not sheet.names and not grid.rows("filled > 1", 1)
                 if not prose and (written := write_table(grid, f"draft.t{len(found)}")):
@@ -56,7 +69,4 @@ def _load(source: Path, draft: Path) -> tuple[Table, ...]:
         raise UnreadableFile(remark("table.no_rows" if skipped else "file.empty"))
     if skipped:
         found[0][1].add("skipped_sheets", names=first_few(skipped))
-    return tuple(
-        Table(name if found[1:] else "", rows, columns, notes.remarks(), notes.choices)
-        for name, notes, rows, columns in found
-    )
+    return tuple(Table(name, rows, columns, notes.remarks(), notes.choices) for name, notes, rows, columns in found)

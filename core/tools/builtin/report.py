@@ -113,7 +113,9 @@ def _find_table(name: str, tables: list[NamedTable]) -> NamedTable:
     """Return the table with this name, or else that of the file or sheet with it. No name means the newest."""
     if not tables:
         raise ToolError("No table has been uploaded. Ask the user for the file.")
-    newest_first = sorted(tables, key=lambda each: (each[0].is_earlier, -each[0].id, -each[1].rows))
+    newest_first = sorted(
+        tables, key=lambda each: (each[0].is_earlier, each[0].contents.kind != "table", -each[0].id, -each[1].rows)
+    )
     if not name:
         return newest_first[0]
     choices = {view.name: (file, table, view) for file, table, view in tables}
