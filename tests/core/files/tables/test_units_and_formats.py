@@ -194,7 +194,7 @@ def test_a_merged_header_of_four_rows(read):
 
 
 def test_a_row_of_words_under_a_whole_header_is_data(read):
-    table = read("land,2023,,2024,\n,Q1,Q2,Q1,Q2\nA,late,late,shut,shut\nB,1,2,3,4\nC,5,6,7,8\nD,9,1,2,3")
+    table = read("land,2023,,2024,\n,Q1,Q2,Q1,Q2\nA,late,,shut,\nB,1,2,3,4\nC,5,6,7,8\nD,9,1,2,3")
     assert len(table.rows) == 4 and table.names[1] == "2023 Q1"
 
 
