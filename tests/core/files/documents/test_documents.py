@@ -166,7 +166,7 @@ def test_what_cannot_be_read_is_refused_with_the_reason(data, suffix, why):
 
 
 def test_what_is_over_a_limit_is_refused_and_not_cut(monkeypatch):
-    monkeypatch.setattr(pdf, "MAX_PAGES", 2)
+    monkeypatch.setattr(pdf.reader, "MAX_PAGES", 2)
     monkeypatch.setattr("core.files.documents.document.MAX_CHARACTERS", 10)
     monkeypatch.setattr("core.files.documents.package.MAX_UNPACKED_MEGABYTES", 1)
     assert "2 pages" in refusal(make_pdf("a", "b", "c"), ".pdf")
@@ -204,6 +204,6 @@ def test_prose_is_cut_at_sentence_ends(sentence, least, most):
 
 
 def test_the_parsers_are_not_imported_with_the_tools():
-    heavy = {"trafilatura", "pypdf", "docx", "lxml", "anydoc"}
+    heavy = {"trafilatura", "pypdfium2", "docx", "lxml", "anydoc"}
     code = f"import sys, core.tools.builtin.read_url; sys.exit(bool({heavy} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
