@@ -17,7 +17,7 @@ from core.models.window import excerpt
 from core.prompts import prompt_text
 from core.routing import route
 from core.routing.report_requests import earlier_report_requests
-from core.routing.table_requests import computes_over_table
+from core.routing.table_requests import computes_over_rows, speaks_of_a_table, subject_of
 from core.runtime.table_descriptions import Detail, describe_table, describe_versions
 from core.text.words import terms
 
@@ -26,6 +26,7 @@ MAX_PICTURES = 10
 MAX_PASSAGES = 200
 MAX_SEARCHED_TABLES = 4
 SMALL_MODEL_TABLES = 3  # of a document's, those that fit the request best
+MIN_FIT = 0.5
 SHARED_NAME = "shared documents"
 SELF_CONTAINED = ("arithmetic", "chat", "translation", "given_text")  # reasons for a route
 
@@ -85,13 +86,13 @@ async def _survey(
     files: Sequence[StoredFile], request: Request, turns: Sequence[PastTurn], lessons: Sequence[Lesson]
 ) -> dict[str, Survey]:
     """Search the tables, those sent with the request first, for the cell values that it or a lesson mentions."""
-    said = mentions.terms(request.text)
 
-    def rank(named: NamedTable) -> tuple[bool, bool, int]:
+    def rank(named: NamedTable) -> tuple[bool, bool, float]:
         file, table, _ = named
         is_inside = file.contents.kind == "document"
-        return file.name not in request.files, is_inside, -_columns_named(said, table) if is_inside else 0
+        return file.name not in request.files, is_inside, -_fit(subject, table, Survey()) if is_inside else 0
 
+    subject = _subject(request) if any(_has_inner_tables(file) for file in files) else set()
     tables = sorted(named_tables(files), key=rank)
     if not tables or route(request.text).reason == "greeting":
         return {}
@@ -117,12 +118,18 @@ def _outline(name: str, table: Table, survey: Survey) -> TableOutline:
     return TableOutline(name, table.rows, tuple(column.name for column in table.columns), table.dates, survey.mentions)
 
 
-def _columns_named(said: set[str], table: Table) -> int:
-    return sum(mentions.names_column(said, column.name) for column in table.columns)
+def _has_inner_tables(file: StoredFile) -> bool:
+    return file.contents.kind == "document" and bool(file.contents.tables)
 
 
-def _is_named(said: set[str], table: Table) -> bool:
-    return bool(said & mentions.terms(table.title))
+def _subject(request: Request) -> set[str]:
+    return mentions.terms(subject_of(request.text))
+
+
+def _fit(subject: set[str], table: Table, survey: Survey) -> float:
+    """Return the share of a request's terms that are in the table's title, its columns' names or its cells."""
+    texts = [table.title, *(column.name for column in table.columns), *(each.value for each in survey.mentions)]
+    return len(subject & mentions.terms(" ".join(texts))) / (len(subject) or 1)
 
 
 async def _document_with_tables(
@@ -135,14 +142,14 @@ async def _document_with_tables(
     detail: Detail,
 ) -> FileContext:
     """Describe a document and its tables. A small model hears of them only if the request computes over them."""
-    said = mentions.terms(request.text) if tables else set()
-    fit = {
-        name: _columns_named(said, table) + len(surveys.get(name, Survey()).mentions) + _is_named(said, table)
-        for name, table in tables.items()
-    }
-    is_asked = bool(tables) and computes_over_table(request.text, names_its_contents=max(fit.values()) >= 1)
     is_sent, is_small = file.name in request.files, detail == "short"
-    if not tables or (is_small and not is_asked):
+    if not tables:
+        return await _document(store, file, room if is_sent else 0)
+    subject = _subject(request)
+    fit = {name: _fit(subject, table, surveys.get(name, Survey())) for name, table in tables.items()}
+    is_meant = max(fit.values()) >= MIN_FIT or speaks_of_a_table(request.text)
+    is_asked = is_meant and computes_over_rows(request.text)
+    if is_small and not is_asked:
         return await _document(store, file, room if is_sent else 0)
     names = sorted(tables, key=lambda name: -fit[name])[: SMALL_MODEL_TABLES if is_small else None]
     table_room = room if is_small or not is_sent else room // 3

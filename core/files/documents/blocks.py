@@ -95,8 +95,11 @@ class _Reader:
                 yield from self._pieces(block.blocks)
             elif block.kind == "math":
                 yield _Piece(equation_text(block.text or ""))
+            elif block.kind == "heading":
+                text = self._text(block.content or ())  # its automatic number would stay on the page before
+                yield _Piece(PAGE_BREAK * text.count(PAGE_BREAK) + text.replace(PAGE_BREAK, ""), is_heading=True)
             else:
-                yield _Piece(block.text or self._text(block.content or ()), block.kind == "heading")
+                yield _Piece(block.text or self._text(block.content or ()))
 
     def _list(self, items: anydoc.List) -> Iterator[_Piece]:
         for number, item in enumerate(items.items, items.start):
@@ -156,9 +159,11 @@ class _Reader:
 
 def _merged_down(text: str, header: str) -> str:
     """Return what a merged cell shows in its later rows. A label is repeated, and an amount counts once."""
+    if len(text) > LONGEST_REPEATED:
+        return marks.AS_ABOVE
     text = text.replace(PAGE_BREAK, "")
-    is_amount = kind(marks.cell_value(text)) == "number" and not KEY_NAME.search(header)
-    return marks.AS_ABOVE if is_amount or len(text) > LONGEST_REPEATED else text
+    is_amount = kind(marks.cell_value(text)) == "number" and not KEY_NAME.search(header[:LONGEST_REPEATED])
+    return marks.AS_ABOVE if is_amount else text
 
 
 def _row_text(row: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ from core.files.documents.blocks import to_document
 from core.files.documents.document import Document, listed_pages
 from core.files.documents.marks import PAGE_BREAK, placeholder
 from core.files.documents.package import Package, attribute, every, find, is_inside, local_name, remove
+from core.files.documents.symbol_fonts import is_symbol_font, shown_as
 from core.files.remarks import UnreadableFile, remark
 
 MAIN = "ppt/presentation.xml"
@@ -67,14 +68,20 @@ def _remove_hidden_shapes(shapes: Element) -> bool:
 
 
 def _rewrite(shapes: Element) -> None:
-    """Put the title first, write out superscripts, and name what cannot be read."""
+    """Put the title first, write out superscripts and symbols, and name what cannot be read."""
     for shape in list(shapes):
         if attribute(find(shape, "nvSpPr/nvPr/ph"), "type") in ("title", "ctrTitle"):
             shapes.insert(0, shape)
     for run in every(shapes, "r"):
         text, baseline = find(run, "t"), attribute(find(run, "rPr"), "baseline")
+        if text is None:
+            continue
+        if is_symbol_font(font := attribute(find(run, "rPr/latin"), "typeface")):
+            text.text = shown_as(text.text or "", font)
+        elif is_symbol_font(font := attribute(find(run, "rPr/sym"), "typeface")):  # it is only for inserted symbols
+            text.text = "".join(shown_as(each, font) if each >= "\uf020" else each for each in text.text or "")
         is_raised = baseline[:1] not in ("", "-", "0")
-        if is_raised and text is not None and (text.text or "").lstrip("-−")[:1].isdigit():
+        if is_raised and (text.text or "").lstrip("-−")[:1].isdigit():
             text.text = f"^{text.text}"
     for shape in every(shapes, "pic", "graphicFrame"):
         kind = "picture"

@@ -15,7 +15,7 @@ TICKED, EMPTY = "☑", "☐"
 MAX_STYLE_DEPTH = 20
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "noBreakHyphen": "-", "lastRenderedPageBreak": PAGE_BREAK}
-_PROPERTIES = ("vanish", "vertAlign", "rFonts")
+_PROPERTIES = ("vanish", "vertAlign", "rFonts", "rStyle")
 _EXPONENT = re.compile(r"[-−+]?\d|[-−]$")
 _TICK_IN_BOX = re.compile(r"\\o\s*(?:\\ac)?\(□,\s*[√✓✔]\)")
 _FRACTION = re.compile(r"\\f\((\w+),\s*(\w+)\)")
@@ -27,7 +27,7 @@ class Styles:
     """The properties of text that matter here, as each style sets or inherits them."""
 
     def __init__(self, root: Element) -> None:
-        styles = {attribute(style, "styleId"): style for style in every(root, "style")}
+        styles = {attribute(style, "styleId"): style for style in every(root, "style") if attribute(style, "styleId")}
         self._properties: dict[str, Properties] = {}
         for name, style in styles.items():
             found = _own_properties(style)
@@ -44,9 +44,8 @@ class Styles:
         for run in every(root, "r"):
             if (parent := next(run.iterancestors("{*}p"), None)) is not paragraph and parent is not None:
                 paragraph, inherited = parent, self._properties.get(attribute(find(parent, "pPr/pStyle")), {})
-            style = next(run.iter("{*}rStyle"), None)
-            own_style = self._properties.get(attribute(style), {}) if style is not None and len(run[0]) else {}
-            if properties := inherited | own_style | _own_properties(run):
+            own = _own_properties(run)
+            if properties := inherited | self._properties.get(attribute(own.get("rStyle")), {}) | own:
                 yield run, properties
 
 

@@ -56,6 +56,15 @@ def test_slides_are_pages_with_their_notes_tables_and_charts():
     assert remarks[-1].en.endswith(": 3.")
 
 
+def test_a_slide_shows_struck_text_and_tick_boxes():
+    deck = pptx.Presentation()
+    line = add_slide(deck, "Fee ").shapes.title.text_frame.paragraphs[0]
+    old, tick = line.add_run(), line.add_run()
+    old.text, tick.text, tick.font.name = "500", "þ", "Wingdings"
+    old.font._element.set("strike", "sngStrike")
+    assert passages_in(saved(deck))[0][0].text == "Fee ~~500~~ ☑"
+
+
 def test_slides_come_in_the_order_in_which_they_are_shown():
     deck = pptx.Presentation()
     add_slide(deck, "Made first")

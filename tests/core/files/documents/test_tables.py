@@ -16,6 +16,7 @@ from core.files.documents.load import read_document, read_with_tables
 from core.files.documents.tables import MAX_TABLES, data_tables, load_tables
 from core.files.upload import store_upload
 from core.recipes.binding import bind
+from core.routing.table_requests import computes_over_rows, subject_of
 from tests.core.files.documents import test_word as word
 from tests.core.files.documents.test_slides_and_html import add_slide, saved
 from tests.core.workbench import sent_to, text_of
@@ -88,6 +89,15 @@ def test_a_merged_amount_counts_once_and_a_unit_above_the_table_is_kept(tmp_path
     assert any("counts once" in remark.en for remark in table.remarks)
 
 
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [("所有商品的金额加起来是多少", ["商品", "金额"]), ("Average price per city", ["price", "city"])],
+)
+def test_the_subject_of_a_request_is_what_it_computes_over(text, subject):
+    assert computes_over_rows(text)
+    assert subject_of(text).split() == subject
+
+
 async def upload(bench):
     await bench.start()
     return await store_upload(bench.store.files, FileOwner("1", 0, "1"), "lease.docx", LEASE)
@@ -109,6 +119,7 @@ async def test_a_small_model_queries_the_table_only_when_the_request_computes_ov
     for text, task in [
         ("May the tenant keep a cat?", "document_question"),
         ("Who pays for the water?", "document_question"),
+        ("How many days may a guest use the water?", "document_question"),
         ("Summarise this", "document_summary"),
         ("总结一下", "document_summary"),
     ]:

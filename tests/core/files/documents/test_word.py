@@ -215,6 +215,12 @@ def test_a_list_keeps_its_style(level, labels):
     assert lines(word_file(item("x"), item("x"), levels=[level])) == [f"{label} x" for label in labels]
 
 
+def test_a_heading_that_starts_a_page_takes_its_number_along():
+    heading = item(BREAK + run("Rent"), properties=setting("pStyle", "Heading1"))
+    passages, _ = passages_in(word_file(paragraph("Cover"), heading, levels=[("decimal", "Part %1", 1)]))
+    assert [(each.page, each.text) for each in passages] == [(1, "Cover"), (2, "Part 1 Rent")]
+
+
 def test_each_cell_keeps_its_row_and_column():
     starts, goes_on = setting("vMerge", "restart"), "<w:vMerge/>"
     data = bare_file(
