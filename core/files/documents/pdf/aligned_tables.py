@@ -23,8 +23,8 @@ def aligned_tables(lines: list[Line], before: Grid | None) -> list[Line | Grid]:
     blocks: list[Line | Grid | None] = list(lines)
     free = set(range(len(lines)))
     tried: set[int] = set()
-    # The fullest lines show the columns best.
-    for seed in sorted(free, key=lambda index: -len(lines[index].phrases)):
+    # A full line that agrees with its neighbours shows the columns best.
+    for seed in sorted(free, key=lambda index: -_aligned_phrases(lines, index)):
         if seed in tried or len(lines[seed].phrases) < 2:
             continue
         start, end, columns = _grow(lines, seed, free)
@@ -54,14 +54,47 @@ def _grow(lines: list[Line], seed: int, free: set[int]) -> tuple[int, int, list[
             break
         columns = _widened(columns, above)
         start -= 1
-    while len(lines[start].phrases) < 2:
-        start += 1
-    while end - 1 > seed and _is_after_table(lines[start:end], columns):
-        end -= 1
+    start, end = _trimmed(lines, range(start, end), seed, columns)
     kept = merged(_spans(lines[seed]))
     for line in lines[start:end]:
         kept = _widened(kept, line)
     return start, end, kept
+
+
+def _trimmed(lines: list[Line], band: range, seed: int, columns: list[Interval]) -> tuple[int, int]:
+    """Leave out the titles above a table and the notes under it, but not the lines of its wrapped cells."""
+    rows = [index for index in band if len(lines[index].phrases) > 1]
+    usual = median([below.y - line.y for line, below in pairwise(lines[rows[0] : rows[-1] + 1])] or [0])
+    while rows[-1] > seed and not lines[rows[-1]].has_number:
+        last = lines[rows[-1]]
+        is_apart = last.y - lines[rows[-1] - 1].y > 1.5 * usual and len(last.phrases) <= len(columns) / 2
+        if not is_apart and 2 * _aligned_phrases(lines, rows[-1]) > len(last.phrases):
+            break
+        rows.pop()
+    start, end = rows[0], rows[-1] + 1
+    while start > band.start:
+        line, step = lines[start - 1], lines[start].y - lines[start - 1].y
+        if step > (1.35 if line.left > columns[0][1] else 0.9) * line.size:
+            break
+        start -= 1
+    while end < band.stop and len(lines[end].phrases) == 1:
+        line, step = lines[end], lines[end].y - lines[end - 1].y
+        is_wrapped = line.left > columns[0][1] or line.text[0].islower() or step < 0.85 * usual
+        if not is_wrapped or step > MAX_WRAP_STEP * line.size:
+            break
+        end += 1
+    return start, end
+
+
+def _aligned_phrases(lines: list[Line], index: int) -> int:
+    """Count a line's phrases that share an edge or their centre with one in the lines nearby."""
+    line = lines[index]
+    nearby = lines[max(0, index - 4) : index] + lines[index + 1 : index + 5]
+    edges = set().union(*(other.edges for other in nearby))
+    return sum(
+        any((side, round(x) + error) in edges for side, x in enumerate(phrase.sides) for error in (0, -1, 1))
+        for phrase in line.phrases
+    )
 
 
 def _spans(line: Line) -> list[Interval]:
@@ -102,22 +135,12 @@ def _starts_another(lines: list[Line], seed: int, index: int) -> bool:
     return is_apart and any(row.has_number for row in lines[seed:index])
 
 
-def _is_after_table(lines: list[Line], columns: list[Interval]) -> bool:
-    """Whether the last line is a note or a footer, and neither a row nor the end of a wrapped cell."""
-    last, step = lines[-1], lines[-1].y - lines[-2].y
-    usual = median(below.y - line.y for line, below in pairwise(lines))
-    if len(last.phrases) > 1:
-        return step > 1.5 * usual and len(last.phrases) <= len(columns) / 2 and not last.has_number
-    is_indented = last.left > columns[0][1]
-    is_wrapped = is_indented or last.text[0].islower() or step < 0.85 * usual
-    return not (is_wrapped and step < MAX_WRAP_STEP * last.size)
-
-
 def _table(lines: list[Line], columns: list[Interval], before: Grid | None) -> Grid | None:
     cells = [_cells(line, columns) for line in lines]
     top, bottom = lines[0].y - lines[0].size / 2, lines[-1].y + lines[-1].size / 2
     grid = Grid(columns[0][0], top, columns[-1][1], bottom, _rows(lines, cells), columns)
-    if before and lines[0].has_number and _has_wide_gap(lines[0]) and grid.in_columns(before.columns):
+    is_rest = any(map(is_number, grid.rows[0])) and any(map(_has_wide_gap, lines))
+    if before and is_rest and grid.in_columns(before.columns):
         return grid
     if is_header(grid.rows[0]):
         _join_under_headers(grid, lines[0].size)
@@ -155,7 +178,7 @@ def _rows(lines: list[Line], cells: list[list[str]]) -> list[list[str]]:
         step = steps[index]
         is_close = step < MAX_WRAP_STEP * line.size and (has_amount[index] or steps[index + 1] > 0.85 * step)
         is_rest = not cells[index][0] or (len(line.phrases) == 1 and line.text[0].islower())
-        follows_header = len(rows) == 1 and len(lines[0].phrases) > 1
+        follows_header = len(rows) == 1 and any(sum(map(bool, row)) > 1 for row in rows[0])
         has_own_amount = has_amount[index] and (row_has_amount or follows_header)
         if is_close and not has_own_amount and (is_rest or step < 0.85 * row_step):
             rows[-1].append(cells[index])
@@ -232,7 +255,7 @@ def _is_aligned(lines: list[Line], columns: list[Interval]) -> bool:
     straight = 0
     for low, high in columns:
         phrases = [phrase for line in lines for phrase in line.phrases if low <= phrase.left <= high]
-        sides = zip(*((each.left, each.right, (each.left + each.right) / 2) for each in phrases), strict=True)
+        sides = zip(*(phrase.sides for phrase in phrases), strict=True)
         straight += any(_mostly_equal(side, 0.3 * lines[0].size) for side in sides)
     return straight > 0.7 * len(columns)
 

@@ -101,18 +101,16 @@ def _trimmed(lines: list[Line], band: range, prose: list[Line], x: float) -> tup
     """Leave out what lies across the page above and below the prose, such as a table with a gap in its middle."""
     top, bottom = min(line.y for line in prose), max(line.y for line in prose)
     start, end = band.start, band.stop
-    right_ends = max(index for index in band if lines[index].right > x)
-    if right_ends + 1 < end and lines[right_ends + 1].y > max(
-        bottom, lines[right_ends].y + 1.7 * lines[right_ends].size
-    ):
-        end = right_ends + 1  # a short line under all the columns
     for index in band:
         line = lines[index]
-        is_row = len(line.phrases) > 2 and line.left < x < line.right and line.has_number
+        is_row = line.left < x < line.right and (len(_stretches(line)) > 2 or line.has_number)
         if line.y < top - line.size and (is_row or lines[index + 1].y - line.y > 3 * line.size):
             start = index + 1
         if line.y > bottom + line.size and (is_row or line.y - lines[index - 1].y > 3 * line.size):
             end = min(end, index)
+    last = max(index for index in range(start, end) if lines[index].right > x or index == start)
+    if last + 1 < end and lines[last + 1].y > max(bottom, lines[last].y + 1.7 * lines[last].size):
+        end = last + 1  # a short line under all the columns
     return start, end
 
 

@@ -22,6 +22,7 @@ class TablePart:
     continues: bool  # the table before it
     title: str
     is_ruled: bool
+    text_above: str = ""
 
     def extend(self, rest: "TablePart") -> None:
         """Add the rows that go on from these, without a repeated header."""
@@ -44,18 +45,19 @@ class Layout:
     def arrange(self, words: list[Word], rules: list[Box]) -> list[str | TablePart]:
         parts: list[str | TablePart] = []
         texts: set[str] = set()
-        title, is_first_table = "", True
+        title, above, is_first_table = "", "", True
         for region in self._regions(words, rules):
             for _, run in groupby(region, type):
                 blocks = list(run)
                 if lines := [block for block in blocks if isinstance(block, Line)]:
                     parts.append(text_of(lines))
                     title = lines[-1].text if len(lines[-1].text) <= LONGEST_TITLE else ""
+                    above = " ".join(line.text for line in lines[-2:])
                     self._lines_since += sum(not self._is_repeated(line.text) for line in lines)
                     texts.update(line.text for line in lines)
                 for grid in (block for block in blocks if isinstance(block, Grid)):
-                    parts.append(self._part(grid, title, is_first_table))
-                    title, is_first_table = "", False
+                    parts.append(replace(self._part(grid, title, is_first_table), text_above=above))
+                    title, above, is_first_table = "", "", False
         if is_first_table:
             self._table = None
         self._last_page = texts

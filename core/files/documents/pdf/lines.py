@@ -52,6 +52,16 @@ class Line:
             groups[-1].append(word)
         return [Line(group) for group in groups]
 
+    @property
+    def sides(self) -> tuple[float, float, float]:
+        """The three places by which text may be aligned."""
+        return self.left, (self.left + self.right) / 2, self.right
+
+    @cached_property
+    def edges(self) -> set[tuple[int, int]]:
+        """The sides of every phrase, numbered and rounded."""
+        return {(side, round(x)) for phrase in self.phrases for side, x in enumerate(phrase.sides)}
+
     @cached_property
     def gaps(self) -> list[float]:
         """The gaps between the words, narrowest first."""
@@ -132,6 +142,9 @@ def _between(before: Word, word: Word) -> str:
         return "^"
     if word.spaces or before.text in "☑☐":
         return " "
+    is_letter_spaced = gap < 0.35 and len(before.text) == len(word.text) == 1 and (before.text + word.text).isalpha()
+    if is_letter_spaced:
+        return ""
     if gap < WIDE and _CHINESE.search(before.text[-1] + word.text[0]):
         return ""
     return " " if gap > TOUCHING or gap < -1 else ""

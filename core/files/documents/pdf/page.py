@@ -112,7 +112,9 @@ def _tick_boxes(graphics: Graphics, words: list[Word]) -> list[Word]:
         if not beside or any(word.left < square.x < word.right or square.holds(word) for word in beside):
             continue
         is_ticked = any(square.holds(curve) and curve.width < 2 * square.width for curve in graphics.curves)
-        if is_ticked or not any(square.holds(fill) and fill.width < 2 * square.width for fill in graphics.fills):
+        fills = [fill.width / square.width for fill in graphics.fills if square.holds(fill)]
+        is_ticked = is_ticked or any(share < 0.9 for share in fills)
+        if is_ticked or not any(share < 2 for share in fills):
             boxes.append(
                 Word(square.left, square.top, square.right, square.bottom, "☑" if is_ticked else "☐", spaces=1)
             )

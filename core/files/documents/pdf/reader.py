@@ -41,8 +41,8 @@ def read_pdf(data: bytes) -> Document:
             remark("pdf.no_characters" if "pdf.unknown_characters" in remarked_pages else "document.scanned")
         )
     for number, table in tables:
-        if len(table.rows) > 1:  # its pages are joined already, so it is never the rest of the table before
-            document.tables.append(DocumentTable(table.rows, number, table.title, follows_text=True))
+        if len(table.rows) > 1:
+            document.tables.append(DocumentTable(table.rows, number, table.title, table.text_above))
     document.remarks = [remark(key, pages=listed_pages(pages)) for key, pages in remarked_pages.items()]
     return document
 

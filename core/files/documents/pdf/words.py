@@ -33,7 +33,24 @@ def main_direction(text: PdfTextPage) -> int:
     count = text.count_chars()
     sample = [index for index in range(0, count, count // 50 + 1) if not pdfium.FPDFText_IsGenerated(text.raw, index)]
     turns = Counter(round(pdfium.FPDFText_GetCharAngle(text.raw, index) / (math.pi / 2)) % 4 for index in sample)
+    if 2 * sum(_is_above_next(text, index, count) for index in sample) > len(sample):
+        return 1  # Chinese written downwards, in lines from right to left
     return max(turns, key=lambda each: turns[each], default=0)
+
+
+def _is_above_next(text: PdfTextPage, index: int, count: int) -> bool:
+    others = (other for other in range(index + 1, count) if not pdfium.FPDFText_IsGenerated(text.raw, other))
+    following = next(others, None)
+    if following is None or not _is_upright_chinese(text.raw, index):
+        return False
+    left, bottom, right, top = text.get_charbox(index, loose=True)
+    below = text.get_charbox(following, loose=True)
+    return bool(abs(below[0] - left) < (right - left) / 3 and 0.5 < (top - below[3]) / max(top - bottom, 1) < 1.3)
+
+
+def _is_upright_chinese(page: Any, index: int) -> bool:
+    is_wide: bool = 0x2E80 <= pdfium.FPDFText_GetUnicode(page, index) <= 0xFFEF
+    return is_wide and math.cos(pdfium.FPDFText_GetCharAngle(page, index)) > 0.95
 
 
 def read_words(text: PdfTextPage, turns: int) -> dict[Ink, list[Word]]:
@@ -92,7 +109,8 @@ def _touches(word: Word, character: str, left: float, right: float, reach: float
 def _new_word(page: Any, index: int, turns: int, sides: tuple[float, float, float, float]) -> Word:
     left, top, right, bottom = sides
     if _is_sideways(page, index, turns):
-        return Word(left, top, right, bottom, "", sideways=True)
+        is_vertical_writing = turns == 1 and _is_upright_chinese(page, index)
+        return Word(left, top, right, bottom, "", sideways=not is_vertical_writing)
     matrix, x, y = pdfium.FS_MATRIX(), c_double(), c_double()
     pdfium.FPDFText_GetMatrix(page, index, matrix)
     pdfium.FPDFText_GetCharOrigin(page, index, x, y)

@@ -135,6 +135,27 @@ def test_a_statement_over_several_pages_loses_no_row_and_moves_no_amount(seed):
     assert read(pdf(*pages))[1] == [[header, *rows]]
 
 
+def test_wrapped_cells_may_be_centred_in_their_row():
+    xs = (50, 300, 380, 460)
+    header = text(380, 94, "Unit") + text(380, 106, "price") + "".join(cells([["Item", "Qty", "", "Amount"]], xs))
+    wrapped = text(50, 124, "Green tea, packed") + text(50, 136, "in tins")
+    body = cells([["", "2", "10.50", "21.00"], ["Cups", "12", "3.00", "36.00"]], xs, 130, 28)
+    note = cells([["Paid", "by", "card", "on", "Monday"]], (58, 110, 160, 210, 260), 185)
+    assert read(pdf(header + wrapped + "".join(body + note)))[1] == [
+        [
+            ["Item", "Qty", "Unit price", "Amount"],
+            ["Green tea, packed in tins", "2", "10.50", "21.00"],
+            ["Cups", "12", "3.00", "36.00"],
+        ]
+    ]
+
+
+def test_a_table_under_two_columns_is_not_divided_with_them():
+    lines = [[each, each] for each in textwrap.wrap(f"{PROSE} {PROSE}", 45)]
+    page = cells(lines, (50, 290), step=12) + cells(STATEMENT, top=180)
+    assert read(pdf("".join(page)))[1] == [STATEMENT]
+
+
 def test_two_tables_on_a_page_stay_apart():
     other = [["Day", "Item", "Units", "Price"], ["Monday", "Bolts", "12", "450"], ["Friday", "Nuts", "7", "90"]]
     document = read_pdf(pdf("".join([*cells(STATEMENT), text(50, 172, "Parts"), *cells(other, top=190)])))
@@ -227,6 +248,16 @@ def test_chinese_gets_no_spaces():
     spread = "".join(text(50 + 12 * index, 100, each) for index, each in enumerate("退款政策"))
     mixed = text(50, 130, "合计") + text(72.5, 130, "1,234") + text(100, 130, "万元。")
     assert read(pdf(spread + mixed))[0].split() == ["退款政策", "合计1,234万元。"]
+
+
+def test_chinese_written_downwards_is_read_from_the_right():
+    lines = ["顾客在收到商品之后", "可以申请退款。"]
+    drawn = [text(300 - 16 * x, 100 + 10 * y, each) for x, line in enumerate(lines) for y, each in enumerate(line)]
+    assert "".join(read(pdf("".join(drawn)))[0].split()) == "".join(lines)
+
+
+def test_a_letter_spaced_heading_is_one_word():
+    assert read(pdf(text(50, 100, "INCOME", "2 Tc")))[0] == "INCOME"
 
 
 def test_a_footnote_mark_does_not_join_its_number():
