@@ -9,7 +9,8 @@ LABEL = (
     rf"(?i)[合总總小共累]{SPACES}[计計]|汇总|[匯彙]總|[总總][和数數额額]|{AVERAGE}"
     r"|\b((grand|sub|overall)[- ]?)?(totals?|totale|sum|summe|gesamt(summe)?|zwischensumme|totaal)\b|итого"
 )
-UNMISTAKABLE = rf"(?i)[合总總小]{SPACES}[计計]|(grand|sub)[- ]?total"  # no product or company is called this
+# No product or company is called this.
+UNMISTAKABLE = rf"(?i)[合总總小]{SPACES}[计計]|本[日月季年期]累[计計]|(grand|sub)[- ]?total"
 DECORATION = re.compile(r"[(（][^()（）]*[)）]|本[页頁日周週月季年期]|[值\W_]")
 WHAT_IS_SUMMED = re.compile(
     r"(?i)(for|of|all|per)\b.*|(.* )?(sales|revenues?|amount|costs?|expenses|income|assets|liabilities)"

@@ -45,19 +45,27 @@ def set_aside_totals(grid: Grid, numeric: list[str], dated: list[str], names: li
 
 
 def _labelled(row: Candidate, match: Match, is_at_edge: bool) -> Verdict:
-    """Judge a row that has a word for a total. One such as "Total" may also be a name, so the row must bear it out."""
-    if row.kind == "unmistakable" or row.label == row.misfit:
+    """Judge a row that has a word for a total."""
+    if _says_it_is_a_total(row, match, is_at_edge):
         return "total"
-    if row.kind != "partial" and not row.has_details:
-        stands_alone = row.words <= 1 and (row.is_sparse or is_at_edge)
-        if row.kind == "bare" and stands_alone:
-            return "total"
-        if match.addends > 1 or (match.addends and row.has_blanks):
-            return "total"
-        return "doubtful" if row.kind == "bare" or row.is_sparse or match.addends else "data"
-    if match.addends > 1 or (row.is_sparse and (row.words == 1 or row.kind != "partial")):
+    if match.addends > 1 or (row.is_sparse and row.words <= 1):
         return "doubtful"
-    return "data"
+    if row.kind == "partial":
+        return "data"
+    if row.has_details:
+        return "doubtful" if row.is_sparse or is_at_edge else "data"
+    return "doubtful" if row.kind == "bare" or row.is_sparse or match.addends else "data"
+
+
+def _says_it_is_a_total(row: Candidate, match: Match, is_at_edge: bool) -> bool:
+    """Whether the label can mean nothing else. "Total" is also a name, so the rest of the row must bear it out."""
+    if row.kind == "unmistakable" or row.label == row.misfit:
+        return True
+    if row.kind == "partial" or row.has_details:
+        return False
+    if row.kind == "bare" and row.words <= 1 and (row.is_sparse or is_at_edge):
+        return True
+    return match.addends > 1 or (match.addends == 1 and row.has_blanks)
 
 
 def _average(row: Candidate, is_mean: bool, is_at_edge: bool) -> Verdict:
@@ -169,7 +177,8 @@ def _save_choices(grid: Grid, candidates: list[Candidate], totals: list[int], do
     for row in candidates:
         places[row.line] = staying + row.before.rows + 1
         staying += row.before.rows + (row.line not in left_out)
-    choices, entries = [], []
+    choices: list[RowChoice] = []
+    entries = []
     for lines, is_doubtful in ((totals, False), (doubtful, True)):
         groups = [[line] for line in lines[: MAX_CHOICES - 1]] + [lines[MAX_CHOICES - 1 :]]
         for group in filter(None, groups):

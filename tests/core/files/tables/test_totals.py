@@ -84,6 +84,8 @@ CASES = [
     "line,n/Rent,10/Pay,25/-Total operating expenses,35/Tax,4/Fees,5/?Total other,9",
     "city,item,n/Oslo,tea,10/Rome,jam,25/?Total before tax,,99",
     "city,item,n/Oslo,tea,10/Rome,jam,25/-Total,All,35",
+    "day,item,n/2024-01-01,tea,10/2024-01-02,jam,25/?2024-01-31,Total,50",
+    "日期,摘要,n/2024-02-01,茶,10/2024-02-02,酒,25/-2024-02-29,本月合计,35/-2024-02-29,本年累计,90",
     "name,town/Ann,Oslo/Bo,Rome/-Total,",
 ]
 
