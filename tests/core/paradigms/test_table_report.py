@@ -1,5 +1,7 @@
 """From a request for a report to what the user gets, with small and large models."""
 
+import json
+
 import pytest
 
 from core.domain.events import Checked, Planned, Prepared, ToolStarted
