@@ -9,7 +9,7 @@ from core.files.documents.blocks import to_document
 from core.files.documents.document import Document
 from core.files.documents.html_styles import StyleSheet, has_no_size, hides, strikes
 from core.files.documents.marks import placeholder
-from core.files.documents.package import convert
+from core.files.documents.package import check_tags, convert
 from core.files.remarks import UnreadableFile, remark
 
 _NOT_SHOWN = ("head", "script", "style", "template", "noscript", "datalist", "rt", "rp", "annotation")
@@ -45,7 +45,9 @@ def read_html(text: str) -> Document:
 def _parse(text: str) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     text = re.sub(r"</(?:body|html)\s*>", "", _NOT_XML.sub("", text), flags=re.I)  # a browser reads on after these
-    root = etree.fromstring(text.encode("utf-8", "replace"), parser)
+    data = text.encode("utf-8", "replace")
+    check_tags(data)
+    root = etree.fromstring(data, parser)
     if parser.error_log.filter_from_fatals():  # the parser has stopped before the end
         raise UnreadableFile(remark("document.too_complex"))
     if root is None or root.find("body") is None:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 MAX_UNPACKED_MEGABYTES = 200
 MAX_PARTS = 20_000
+MAX_TAGS = 4_000_000  # in one part, opening and closing
 
 
 class Package:
@@ -73,7 +74,13 @@ def convert(parts: dict[str, bytes], kind: "anydoc.Format") -> "anydoc.Document"
         raise UnreadableFile(remark("document.too_complex")) from None
 
 
+def check_tags(data: bytes) -> None:
+    if data.count(b"<") > MAX_TAGS:
+        raise UnreadableFile(remark("document.too_complex"))
+
+
 def _parse(data: bytes) -> Element:
+    check_tags(data)
     parser = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
     try:
         root = etree.fromstring(data, parser)

@@ -115,8 +115,9 @@ def test_html_has_headings_and_tables_in_any_encoding():
         ("<div>" * 5000 + "lost", "nested too deeply"),
         ("<script>draw()</script>", "no text"),
         ("<table>" + "<tr><td colspan=1000 rowspan=60000>x" * 3000, "too many parts|more than"),
+        ("<br>" * 4_000_001, "too many parts"),
     ],
-    ids=["depth", "script", "spans"],
+    ids=["depth", "script", "spans", "tags"],
 )
 def test_html_that_cannot_be_read_is_refused(html, why):
     with pytest.raises(UnreadableFile, match=why):

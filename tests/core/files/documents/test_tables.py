@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pptx
 import pytest
+from fpdf import FPDF
 
 from bot.views.files import received
 from bot.views.translator import Translator
@@ -80,6 +81,18 @@ def test_only_the_largest_tables_are_kept(tmp_path):
     _, (remark,), kept = read_with_tables(path)
     assert (len(kept), kept[0].title) == (MAX_TABLES, "T2")
     assert "22 tables" in remark.en
+
+
+def test_a_pdf_table_over_several_pages_is_one_table(tmp_path):
+    pdf = FPDF()
+    pdf.add_page()
+    pdf.set_font("Helvetica")
+    with pdf.table([HEADER, *((f"Part {n}", "2.50") for n in range(60)), ("Total", "150.00")]):
+        pass
+    pdf.output(path := tmp_path / "bill.pdf")
+    (table,) = load_tables(read_with_tables(path)[2], tmp_path / "t.duckdb")
+    assert pdf.pages_count > 1
+    assert (table.page, table.rows, table.columns[1].values) == (1, 60, "2.50")
 
 
 def test_a_merged_amount_counts_once_and_a_unit_above_the_table_is_kept(tmp_path):
