@@ -70,6 +70,7 @@ def rewrite(root: Element, styles: Styles) -> set[str]:
     _write_form_values(root)
     _write_equation_fields(root)
     _write_placeholders(root)
+    _unwrap(root)
     return left_out
 
 
@@ -191,6 +192,12 @@ def _write_placeholders(root: Element) -> None:
             _add_before(element, text)
 
 
+def _unwrap(root: Element) -> None:
+    """Replace content controls and the like with their content. anydoc skips table rows that are inside one."""
+    etree.strip_elements(root, "{*}sdtPr", "{*}sdtEndPr", "{*}customXmlPr", with_tail=False)
+    etree.strip_tags(root, "{*}sdt", "{*}sdtContent", "{*}customXml", "{*}ins", "{*}moveTo")
+
+
 def _stand_in(element: Element) -> str:
     """Return the text that stands for a drawing, or "" if anydoc reads all of it."""
     inside = {local_name(each): each for each in element.iter()}
@@ -211,7 +218,7 @@ def _stand_in(element: Element) -> str:
 
 
 def _tag(like: Element, name: str) -> str:
-    return etree.QName(etree.QName(like).namespace, name).text
+    return f"{{{etree.QName(like).namespace}}}{name}"
 
 
 def _make_text(element: Element, text: str) -> None:

@@ -243,6 +243,11 @@ def test_each_cell_keeps_its_row_and_column():
     ]
 
 
+@pytest.mark.parametrize("wrapper", ["<w:sdt><w:sdtContent>{}</w:sdtContent></w:sdt>", "<w:customXml>{}</w:customXml>"])
+def test_the_rows_of_a_repeating_section_are_read(wrapper):
+    assert lines(bare_file(table(("a", "b"), wrapper.format(row("c", "d"))))) == ["| a | b |", "| c | d |"]
+
+
 def test_a_table_inside_a_table_is_read_once():
     inner = table(("Item", "Fee"), ("Tea", "5"))
     data = bare_file(table(("Fees", cell(inner + paragraph()))))
