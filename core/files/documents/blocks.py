@@ -104,11 +104,13 @@ class _Reader:
     def _list(self, items: anydoc.List) -> Iterator[_Piece]:
         for number, item in enumerate(items.items, items.start):
             pieces = self._pieces(item.blocks)
-            if first := next(pieces, None):
-                text = first.text.lstrip(PAGE_BREAK)
-                breaks = PAGE_BREAK * (len(first.text) - len(text))
-                yield replace(first, text=f"{breaks}{item.marker_label or list_label(items.marker, number)} {text}")
-                yield from pieces
+            first = next(pieces, _Piece(""))  # a table's column of row numbers is a list of empty items
+            text = first.text.lstrip(PAGE_BREAK)
+            breaks = PAGE_BREAK * (len(first.text) - len(text))
+            label = item.marker_label or list_label(items.marker, number)
+            is_bare_bullet = label == "-" and not text
+            yield first if is_bare_bullet else replace(first, text=f"{breaks}{label} {text}")
+            yield from pieces
 
     def _table(self, table: anydoc.Table) -> Iterator[_Piece]:
         grid = table.grid

@@ -17,8 +17,12 @@ _UNREAD = {"img": "picture", "svg": "drawing", "canvas": "drawing"}
 _UNREAD |= dict.fromkeys(("iframe", "object", "video", "audio"), "object")
 _TABLE_PARTS = ("table", "caption", "thead", "tbody", "tfoot", "tr", "th", "td")
 _KEPT = {*_TABLE_PARTS, "body", "p", "br", "pre", "ol", "ul", "li", "del", "h1", "h2", "h3", "h4", "h5", "h6"}
+_MATHML = "math mrow mi mn mo mtext mfrac msqrt mroot msub msup msubsup munder mover munderover mfenced mtable mtr mtd"
+_KEPT.update(_MATHML.split())
+_CHILDREN = {"ul": ("li",), "ol": ("li",), "table": _TABLE_PARTS[1:], "tr": ("td", "th")}
+_CHILDREN |= dict.fromkeys(("thead", "tbody", "tfoot"), ("tr", "td", "th"))
 _BLOCKS = """address article aside blockquote center dd details dialog dl dt fieldset figcaption figure footer form
-    header hr legend main nav section summary"""
+    header hr legend main nav section summary textarea"""
 _RENAMED = {"s": "del", "strike": "del", **dict.fromkeys(_BLOCKS.split(), "div")}
 _KEPT_ATTRIBUTES = ("colspan", "rowspan", "start", "type", "value")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0-\ufdef\ufffe\uffff]")
@@ -38,6 +42,7 @@ def read_html(text: str) -> Document:
     _write_as_text(root)
     _unwrap_layout_tables(root)
     _simplify(root)
+    _move_stray_content(root)
     page = _NOT_XML.sub("", etree.tostring(root, encoding="unicode")).encode()
     return to_document(convert({**_BOOK, "page.xhtml": page}, "epub"), 0, left_out)
 
@@ -74,13 +79,15 @@ def _apply_styles(root: Element, sheet: StyleSheet) -> bool:
 
 
 def _write_as_text(root: Element) -> None:
-    for element in list(root.iter("input", "select", "sup", *_UNREAD)):
+    for element in list(root.iter("input", "select", "sup", "button", *_UNREAD)):
         if element.tag == "input":
             _make_text(element, _input_text(element))
         elif element.tag == "select":
             options = list(element.iter("option"))
             chosen = [each for each in options if each.get("selected") is not None] or options[:1]
             _make_text(element, f" {', '.join(each.text or '' for each in chosen)} ")
+        elif element.tag == "button":
+            element.text, element.tail = f" {element.text or ''}", f" {element.tail or ''}"
         elif element.tag == "sup":
             if re.match(r"[-−]?\d", "".join(map(str, element.itertext()))):
                 element.text = f"^{element.text or ''}"
@@ -127,3 +134,33 @@ def _simplify(root: Element) -> None:
             etree.SubElement(element, "p")
         element.tag = tag if tag in _KEPT or element is root else "span"
     etree.strip_tags(root, "span")
+
+
+def _move_stray_content(root: Element) -> None:
+    """Move what stands directly in a list or table, which a browser shows and anydoc would drop."""
+    for parent in list(root.iter(*_CHILDREN)):
+        outer = parent if parent.tag in ("ul", "ol", "table") else next(parent.iterancestors("table"), parent)
+        item, row = None, None
+        for child in _children_and_texts(parent):
+            if child.tag not in _CHILDREN[parent.tag]:
+                (outer.addprevious if item is None else item.append)(child)
+            elif child.tag in ("td", "th") and parent.tag != "tr":
+                if row is None:
+                    child.addprevious(row := etree.Element("tr"))
+                row.append(child)
+            else:
+                item, row = child if child.tag == "li" else None, None
+
+
+def _children_and_texts(parent: Element) -> list[Element]:
+    """Return an element's children, with each text between them taken out as a paragraph of its own."""
+    found = []
+    for child, text in [(None, parent.text), *((child, child.tail) for child in parent)]:
+        if child is not None:
+            child.tail = None
+            found.append(child)
+        if text and text.strip():
+            found.append(etree.Element("p"))
+            found[-1].text = text
+    parent.text = None
+    return found

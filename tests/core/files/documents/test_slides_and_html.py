@@ -93,10 +93,13 @@ def test_slides_come_in_the_order_in_which_they_are_shown():
         ),
         ("<del><div>1</div><p>2</del><h1><div>3</div><div>4</div></h1>", ["~~1~~", "~~2~~", "3", "4"]),
         ("<table><tr><td><div>1</div><div>2</div><td>3<tr style='display:none'><td>4<td>5</table>", ["| 1 2 | 3 |"]),
+        ("<ol>a<li>b</li><ul><li>c</ul>d<li>e</ol>", ["a", "1. b", "- c", "d", "2. e"]),
+        ("<table>a<td>1<td>2</td><tr><td>3</td><p>b</p><td>4</table>", ["a", "b", "| 1 | 2 |", "| 3 | 4 |"]),
+        ("<p>2<math><mfrac><mn>1</mn><mn>3</mn></mfrac></math><button>5</button><button>6</button>", ["2 1/3 5 6"]),
         ("<pre>a\n  b</pre>", ["a", "  b"]),
         ("<font>" * 400 + "deep", ["deep"]),
     ],
-    ids=range(15),
+    ids=range(18),
 )  # fmt: skip
 def test_html_is_read_as_a_browser_shows_it(html, shown):
     passages, _ = passages_in(html.encode(), ".html")

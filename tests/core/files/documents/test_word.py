@@ -221,6 +221,11 @@ def test_a_heading_that_starts_a_page_takes_its_number_along():
     assert [(each.page, each.text) for each in passages] == [(1, "Cover"), (2, "Part 1 Rent")]
 
 
+def test_a_column_of_automatic_row_numbers_is_read():
+    data = word_file(table((cell(item("")), "Tea"), (cell(item("")), "Milk")), levels=[("decimal", "%1", 1)])
+    assert lines(data) == ["| 1 | Tea |", "| 2 | Milk |"]
+
+
 def test_each_cell_keeps_its_row_and_column():
     starts, goes_on = setting("vMerge", "restart"), "<w:vMerge/>"
     data = bare_file(
