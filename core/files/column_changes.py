@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from core.domain.files import Column, Table
+from core.files.tables.unit_notes import split_unit
 
 KINDS = {"BIGINT": "number", "DECIMAL": "number", "DOUBLE": "number", "DATE": "date", "TIMESTAMP": "date"}
 RELATED = 0.5  # the share of column names that two tables have in common
@@ -40,4 +41,5 @@ def _differ(old: Column, new: Column) -> bool:
         return False
     old_kind, new_kind = (KINDS.get(column.type.partition("(")[0], column.type) for column in (old, new))
     units = {old.unit, new.unit} - {""}
-    return old_kind != new_kind or len(units) > 1
+    is_rescaled = split_unit(old.unit)[0] != split_unit(new.unit)[0]  # figures with no unit are not in thousands
+    return old_kind != new_kind or len(units) > 1 or is_rescaled

@@ -149,13 +149,17 @@ def _period(source: ReportQueries, timeline: Timeline, asked: Kind | DateRange, 
     return period
 
 
-def _in_one_currency(scope: ReportScope) -> ReportScope:
-    """Return the scope narrowed to the period's commonest currency, if a column names currencies."""
+def _currency_column(scope: ReportScope) -> ColumnProfile | None:
+    """Return the column that names the measure's currency. One added for another column's signs says nothing of it."""
     texts = [column for column in scope.columns if column.role == "text" and column.distinct <= MAX_CURRENCIES]
-    # A column that mixes currency signs has its own list of them, which says nothing about the other columns.
     added = {column.unit_column: column.sql for column in scope.columns if column.unit_column}
     own = [column for column in texts if column.name in added and added[column.name] in scope.measure.value]
-    column = first_named([*own, *(column for column in texts if column.name not in added)], "currency")
+    return first_named([*own, *(column for column in texts if column.name not in added)], "currency")
+
+
+def _in_one_currency(scope: ReportScope) -> ReportScope:
+    """Return the scope narrowed to the period's commonest currency, if a column names currencies."""
+    column = _currency_column(scope)
     if column is None:
         return scope
     if not scope.measure.is_money:  # quantities add up across currencies, so only the amounts have to go
@@ -164,10 +168,11 @@ def _in_one_currency(scope: ReportScope) -> ReportScope:
         f"SELECT {column.sql} FROM {scope.source.table} WHERE {scope.rows(scope.in_period)} "
         f"GROUP BY 1 ORDER BY count({column.sql}) DESC, 1 LIMIT 1"
     )
-    unit = UNITS.get(str(name).upper(), "")
+    unit = UNITS.get(str(name)) or UNITS.get(str(name).upper())
+    priced = next((each.sql for each in scope.columns if each.unit_column == column.name), "")
     measures = []
     for measure in scope.measures:
-        is_named = measure.is_money and unit and added.get(column.name, "") in measure.value
-        scale, _ = split_unit(measure.unit)
-        measures.append(replace(measure, unit=with_scale(unit, scale)) if is_named else measure)
+        if unit and measure.is_money and priced in measure.value:
+            measure = replace(measure, unit=with_scale(unit, split_unit(measure.unit)[0]))
+        measures.append(measure)
     return replace(scope, measures=measures, currency=Currency(column, name) if column.distinct > 1 else None)

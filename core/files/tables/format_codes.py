@@ -68,13 +68,17 @@ def read_format(code: str) -> CellFormat | None:
         return CellFormat(is_percent=True)
     if any(token in DATE_LETTERS for token in tokens):  # a date, a time, or scientific notation
         return None
+    return _read_unit(tokens)
+
+
+def _read_unit(tokens: list[str]) -> CellFormat | None:
     unit = re.sub(r"[\s()+-]", "", "".join(map(_literal, tokens)))
     is_shortened = bool(SHORTENED.search("".join(tokens)))
     if is_shortened:
         unit = SCALE.sub("", unit)
     if unit in UNITS or unit == "%" or (unit.isalpha() and number(f"9 {unit}")):
         return CellFormat(unit=unit, is_shortened=is_shortened)
-    unknown = unit if any(map(str.isalpha, unit)) or "[$" in code else ""
+    unknown = unit if any(map(str.isalpha, unit)) or "[$" in "".join(tokens) else ""
     return CellFormat(unknown=unknown, is_shortened=is_shortened) if unknown or is_shortened else None
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from core.domain.files import Column
 from core.files.queries.identifiers import quote_name, quote_text
-from core.files.tables.cell_formats import NumberFormat
 from core.files.tables.cell_kinds import NOTHING
 from core.files.tables.column_shapes import ColumnShapes, Reading, find_shapes
 from core.files.tables.column_units import column_units, take_unit_notes
@@ -50,18 +49,25 @@ def write_table(grid: Grid, target: str) -> tuple[int, tuple[Column, ...]] | Non
     numeric = [column for column in readings if column not in dated]
     set_aside_totals(grid, numeric, dated, list(names.values()))
 
-    formats = {column: _formats_by_shape(shapes[column]) for column in numeric if column in shapes}
-    scaled = [column for column, found in formats.items() if any(each.power for each in found.values())]
+    scaled = [column for column in numeric if column in shapes and _has_scale(shapes[column])]
     units = column_units(grid, unit_notes, names, {column: readings[column] for column in numeric}, scaled)
     output = {column: _Output(name, _text(column), errors=errors.get(column, "")) for column, name in names.items()}
-    added: list[_Output] = []
     for column in readings:
         output[column] = output[column]._replace(sql=f"v{column}", unit=units.get(column, ""))
-        if units.get(column) == "mixed":
-            added.append(_unit_column(grid, shapes[column], formats[column], list(names.values())))
+    return _create_table(grid, target, _with_added_columns(grid, output, shapes, dated, list(readings)))
+
+
+def _with_added_columns(
+    grid: Grid, output: dict[str, _Output], shapes: dict[str, ColumnShapes], dated: list[str], typed: list[str]
+) -> list[_Output]:
+    """Return the columns, followed by those that keep what their numbers and dates cannot hold."""
+    names, added = [column.name for column in output.values()], []
+    for column in typed:
+        if output[column].unit == "mixed":
+            added.append(_unit_column(grid, shapes[column], names))
             output[column] = output[column]._replace(unit_column=added[-1].name)
-        added += _unread_cells(grid, column, names[column], "stray_dates" if column in dated else "stray_numbers")
-    return _create_table(grid, target, [*output.values(), *added])
+        added += _unread_cells(grid, column, output[column].name, "stray_dates" if column in dated else "stray_numbers")
+    return [*output.values(), *added]
 
 
 def _keep_only_data(grid: Grid) -> tuple[list[str], list[str]]:
@@ -77,12 +83,13 @@ def _keep_only_data(grid: Grid) -> tuple[list[str], list[str]]:
     return header.names, unit_notes
 
 
-def _formats_by_shape(column: ColumnShapes) -> dict[str, NumberFormat]:
-    return {shape.text: found for shape, found in number_formats(column).items()}
+def _has_scale(column: ColumnShapes) -> bool:
+    return any(found.power for found in number_formats(column).values())
 
 
-def _unit_column(grid: Grid, column: ColumnShapes, formats: dict[str, NumberFormat], taken: list[str]) -> _Output:
+def _unit_column(grid: Grid, column: ColumnShapes, taken: list[str]) -> _Output:
     """Return an extra column with each row's currency or unit, for a column that mixes several."""
+    formats = {shape.text: found for shape, found in number_formats(column).items()}
     units = list(dict.fromkeys(found.unit for found in formats.values() if found.unit))
     name = unique_names([*taken, f"{column.name}_{'currency' if all(map(is_money, units)) else 'unit'}"])[-1]
     grid.notes.add("mixed_column", column=column.name, units=", ".join(units), added=name)

@@ -81,6 +81,11 @@ def _read_unit(text: str) -> str:
     if chinese and not text.isascii() and (chinese["unit"] in NAMED_UNITS or not chinese["unit"]):
         unit = NAMED_UNITS.get(chinese["unit"], "¥" if "人民币" in text else "")
         return with_scale(unit, chinese["scale"] or "")
+    return _read_words(text)
+
+
+def _read_words(text: str) -> str:
+    """Return the unit if the text's words are at most one scale and one unit, such as "thousands of euros"."""
     words = [word for word in re.findall(r"[a-z]{1,2}\$|[^\W\d_]+|\d+s?|[^\s'.:_]", text) if word not in FILLERS]
     scales = [word for word in words if word in SCALES]
     units = {NAMED_UNITS.get(word) for word in words if word not in SCALES}

@@ -6,6 +6,7 @@ from decimal import Decimal
 
 import pytest
 
+from core.files.column_changes import column_changes
 from core.files.remarks import UnreadableFile
 from core.files.tables.format_codes import read_format
 from core.files.tables.unit_notes import stated_units
@@ -75,6 +76,11 @@ def test_a_unit_is_not_given_to_a_column_with_its_own(read):
     assert table.units == {"收入": "万元"}
 
 
+def test_columns_named_after_a_period_or_a_channel_hold_amounts(read):
+    table = read("单位：万元\n项目,行次,门店,Month,本月,Last year,门店销售\n甲,1,7,1,12,13,14\n乙,2,9,2,5,6,7\n")
+    assert list(table.units) == ["本月", "Last year", "门店销售"]
+
+
 def test_amounts_that_are_only_shown_in_thousands_are_not_called_thousands(read):
     table = read(xlsx([["In thousands"], ["region", "revenue"], ["N", (120400, "#,##0,")], ["S", (85000, "#,##0,")]]))
     assert not table.units and table.rows[0] == ("N", 120400) and "full amounts" in table.said
@@ -82,6 +88,11 @@ def test_amounts_that_are_only_shown_in_thousands_are_not_called_thousands(read)
 
 def test_a_unit_that_fits_no_column_is_still_named(read):
     assert "cannot tell for which" in read("单位：万元，万人\n地区,甲\n华东,12\n华南,8\n").said
+
+
+def test_an_upload_in_another_scale_is_not_the_same_column(read):
+    plain, scaled = (read(note + "region,revenue,units\n" + BODY).table for note in ("", "In thousands\n"))
+    assert column_changes(plain, scaled).retyped == ("revenue",)
 
 
 CODES = {
