@@ -121,7 +121,7 @@ BUTTONS = {
 FOR_CUSTOMERS = {
     *("auto", "stop", "steer", "new", "lessons", "remember", "forget", "schedule", "schedules", "files", "settings"),
     *("start", "help", "retry", "rerun", "rate", "skip", "hand_over", "close", "set", "delete_file", "erase"),
-    *("unlearn", "when", "count_rows", "receipt", *waits.DECISIONS),
+    *("fact", "unlearn", "when", "count_rows", "receipt", *waits.DECISIONS),
 }
 
 

@@ -18,7 +18,9 @@ CONFIRM_WITHIN = 600  # seconds, for /forget all
 
 
 async def lessons_page(app: AppContext, caller: Caller, page: int) -> ChatMessage:
-    found = await app.store.lessons.recent(caller.chat, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
+    # Reflections name tools and arguments.
+    listed = app.store.lessons.written_by_people if caller.is_customer else app.store.lessons.recent
+    found = await listed(caller.chat, PAGE_SIZE + 1, (page - 1) * PAGE_SIZE)
     window = app.engine.context_window((await app.store.chats.settings(caller.chat)).model)
     facts = await newest_facts(app.store.lessons, caller.chat, window)
     own = [lesson.id for lesson in found if caller.owns(lesson.chat, lesson.user)]

@@ -135,6 +135,7 @@ async def press_hand_over(app: AppContext, caller: Caller, record: RunRecord, ar
     trajectory, earlier = await app.engine.trajectory(record), await app.store.hand_overs.get(record.id)
     if not offers_hand_over(trajectory, caller.t) or (earlier and earlier.ending):
         return ButtonResult(caller.t("reply.closed"))
+    await app.store.corrections.close(caller.file_owner, run=record.id)  # asking for a person is their reply
     return ButtonResult(caller.t("reply.handed_over"), hand_over=trajectory)
 
 

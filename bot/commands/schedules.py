@@ -95,7 +95,8 @@ async def start_scheduled(app: AppContext, chosen: Schedule, origin: str | None,
     language = (await app.store.chats.settings(task.chat)).language or task.language
     caller = Caller(chat=task.chat, topic=task.topic, user=task.user, name=task.name, language=language, origin=origin)
     mode, text = named.groups() if (named := IN_MODE.fullmatch(task.text)) else (None, task.text)
-    request = await build_request(app, replace(caller, anonymous=task.anonymous), UserMessage(text, task.quote), mode)
+    caller = replace(caller, in_group=task.in_group, anonymous=task.anonymous)
+    request = await build_request(app, caller, UserMessage(text, task.quote), mode)
     request = replace(request, schedule=chosen.id, missed=missed, conversation=False)
     await app.engine.submit(await firing_request(app, request))
     return True

@@ -48,6 +48,8 @@ class Relay:
         hand_over = begun or await self._addressed_hand_over(caller, replied_run)
         if hand_over is None:
             return await self._refuse_stray_reply(caller, replied_run)
+        if caller.chat != hand_over.owner:  # what was wrong goes to the owner, so no later request is the correction
+            await self.store.corrections.close(caller.file_owner)
         for number, part in enumerate(message.parts or (message,)):
             if not await self.store.hand_overs.run_of_relayed(_key(part)):
                 await self._pass_on(caller, hand_over, part, _key(part), headed=number == 0)

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 
@@ -10,7 +11,7 @@ from telegram.error import TelegramError
 
 from bot.app import has_model, open_data, open_engine
 from bot.commands.context import TERMINAL, AppContext
-from bot.commands.dispatch import COMMANDS
+from bot.commands.dispatch import COMMANDS, FOR_CUSTOMERS
 from bot.scheduler import Scheduler
 from bot.secrets import scrubber, start_logging
 from bot.settings import Settings, SettingsError
@@ -27,6 +28,7 @@ from bot.telegram.outbound.run_listener import TelegramListener
 from bot.telegram.relay import Relay
 from bot.views.translator import Translator
 from bot.worker_locks import AlreadyRunning
+from core.domain.messages import Json
 from core.languages import DEFAULT_LANGUAGE, languages
 
 log = logging.getLogger(__name__)
@@ -78,7 +80,7 @@ async def serve(settings: Settings) -> None:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(_expire_waits(app))
                 tasks.create_task(_expire_hand_overs(relay))
-                for job in (queue.work(), updates, engine.ready(), _publish_menu(client)):
+                for job in (queue.work(), updates, engine.ready(), _publish_menus(client, access, settings)):
                     tasks.create_task(job)
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None
@@ -101,12 +103,22 @@ async def _resume(app: AppContext, access: Access) -> None:
             await app.engine.stop(record.id)
 
 
-async def _publish_menu(client: Client) -> None:
+async def _publish_menus(client: Client, access: Access, settings: Settings) -> None:
+    """With PROGRESS=quiet, only the owner's private chat lists the commands that are off for customers."""
+    if settings.progress != "quiet":
+        await _publish_menu(client, list(COMMANDS))
+        return
+    if owner := await access.owner():
+        await _publish_menu(client, list(COMMANDS), {"type": "chat", "chat_id": int(owner)})
+    await _publish_menu(client, [name for name in COMMANDS if name in FOR_CUSTOMERS])
+
+
+async def _publish_menu(client: Client, names: Sequence[str], scope: Json | None = None) -> None:
     for language in languages():
-        menu = [{"command": name, "description": Translator(language)(f"command.{name}")} for name in COMMANDS]
+        menu = [{"command": name, "description": Translator(language)(f"command.{name}")} for name in names]
         code = None if language == DEFAULT_LANGUAGE else language  # the menu with no code is everyone else's
         try:
-            await client.call("setMyCommands", commands=menu, language_code=code)
+            await client.call("setMyCommands", commands=menu, scope=scope, language_code=code)
         except TelegramError as error:
             log.warning("The command menu could not be set (%s); the commands still work", error)
 

@@ -26,6 +26,8 @@ async def answer_from_documents(run: Run) -> Outcome | None:
     text = "\n\n".join(text for _, text in passages)
     if not passages or (coverage(question, text) < MIN_COVERAGE and not documents_referred_to(run)):
         return None
+    if await run.read_steering():  # the passages were found for the question as it first stood
+        return None
 
     instructions = system_message(run, prompt_text("documents", "question_system"))
     opening = [instructions, *examples("documents", group=f"question_{language_of(question)}")]

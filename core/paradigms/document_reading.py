@@ -16,7 +16,7 @@ from core.files.remarks import remark
 from core.models.tokens import estimate
 from core.models.window import excerpt
 from core.paradigms.document_tasks import Reading, documents_referred_to, reading_for
-from core.paradigms.messages import build_prompt, trimmable, user_message
+from core.paradigms.messages import View, build_prompt, trimmable, user_message
 from core.prompts import prompt_text
 from core.runtime.run import Outcome, Run
 from core.text.language import language_wanted
@@ -27,6 +27,7 @@ TOKENS_A_WORD = 2.5
 CALLS_TO_ANSWER = {"direct": 1, "react": 1, "reflect": 2}
 CALLS_TO_PLAN_AND_ANSWER = 6
 REQUEST_TOKENS = 200
+NOTES = View(turns="none", summary=False, today=False)
 
 
 @dataclass
@@ -163,13 +164,15 @@ async def _take_notes(run: Run, parts: Sequence[Part], calls: int) -> tuple[list
     request = excerpt(run.request.text, REQUEST_TOKENS)
     task = user_message(prompt_text("documents", "part_task", request=request, words=int(tokens / TOKENS_A_WORD)))
     opening = [Message("system", prompt_text("documents", "part_system"))]
+    view = None if run.is_small("executor") else NOTES  # a small model gets the facts only to write the answer
     scope, notes = run.scope("notes"), list[str]()
     for part in parts[:calls]:
         if notes and _is_short_of_time(run, len(notes)):
             return notes, "time"
+        await scope.read_steering()
         try:
             turn = await scope.ask_executor(
-                build_prompt(run, opening, None, [trimmable(part.text), task]), max_tokens=tokens
+                build_prompt(run, opening, view, [trimmable(part.text), task]), max_tokens=tokens
             )
         except Halt as halt:
             if not notes or halt.stop_reason not in ("budget", "model_error"):

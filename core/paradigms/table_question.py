@@ -146,9 +146,10 @@ async def _run_with_facts(run: Run, query: str) -> QueryAttempt:
     """Run the query. If it adds up or counts rows, it gets only those that the chat's standing facts let count."""
     facts = [fact.text for fact in run.context.facts]
     tables = [table for file in run.context.files for table in file.tables if table_key(table.name) in tables_in(query)]
+    question = "\n".join([run.request.text, *(steer.text for steer in run.steers)])
     narrowed, notes = query, []
     for table in tables if facts and AGGREGATES.search(query) else []:
-        use = apply_to_question(facts, run.request.text, table)
+        use = apply_to_question(facts, question, table)
         if use.arguments.where:
             narrowed = filtered_query(narrowed, table.name, use.arguments.where)
         language = report_language(run.request.text, run.request.language)

@@ -81,6 +81,7 @@ def follow_up(trajectory: Trajectory) -> Request:
         topic=first.topic,
         user=first.user,
         name=first.name,
+        in_group=first.in_group,
         anonymous=first.anonymous,
         mode="auto" if first.recipe else first.mode,
         model=first.model,

@@ -78,6 +78,11 @@ class LessonTable:
         where, given = ("true", ()) if chat is None else ("chat = ?", (chat,))
         return await self._select(f"lessons WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?", *given, limit, offset)
 
+    async def written_by_people(self, chat: str, limit: int, offset: int = 0) -> list[Lesson]:
+        """Return the chat's facts and corrections, newest first."""
+        where = "chat = ? AND source != 'reflection'"
+        return await self._select(f"lessons WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?", chat, limit, offset)
+
     async def facts(self, chat: str, limit: int) -> tuple[list[Lesson], int]:
         of_chat = f"lessons WHERE chat = ? AND {GROUPS['facts']}"
         rows = await self._execute(

@@ -42,6 +42,7 @@ class Methods(Chats):
     def __init__(self, on_update, limits):
         super().__init__(on_update)
         self.commands = {}  # language code ("" for the default) -> [{"command", "description"}]
+        self.chat_commands = {}  # likewise, by (chat, language code)
         self.drafts = []
         self.toasts = []
         self._flood = FloodControl() if limits else None
@@ -65,7 +66,12 @@ class Methods(Chats):
     def _set_commands(self, params):
         commands, language = params.get("commands", []), params.get("language_code", "")
         check_commands(commands, language)
-        self.commands[language] = commands
+        scope = params.get("scope", {"type": "default"})
+        require(scope.get("type") in ("default", "chat"), "can't parse BotCommandScope: unsupported type")
+        if scope["type"] == "chat":
+            self.chat_commands[scope["chat_id"], language] = commands
+        else:
+            self.commands[language] = commands
         return True
 
     def _send_message(self, params):

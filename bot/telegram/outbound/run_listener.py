@@ -14,6 +14,7 @@ from bot.telegram.outbound.outbox import Outbox
 from bot.views import waits
 from bot.views.answer import hand_over_summary
 from bot.views.chat_message import ChatMessage, Span
+from bot.views.failures import failure_cause, failure_notice
 from bot.views.hand_overs import notice, with_invitation
 from bot.views.progress import announcement, card
 from bot.views.translator import Translator
@@ -26,6 +27,7 @@ from storage.tables.outbox import Kind, prompt_name, run_key
 
 DRAFT_FROM = 200  # characters; a shorter answer arrives before a draft would help
 TYPING_SECONDS = 4.5
+FAILURE_SECONDS = 3600  # the owner hears of each cause once in this time
 
 
 class TelegramListener:
@@ -84,6 +86,15 @@ class TelegramListener:
             await self._close_prompt(trajectory, asked, None)
         if _has_card(trajectory) and not t.for_customer:
             await self._post(record, "card", card(trajectory, t), "card")
+        if t.for_customer:
+            await self._report_failure(trajectory)
+
+    async def _report_failure(self, trajectory: Trajectory) -> None:
+        """Tell the owner why a customer's run failed, since the customer is told no cause."""
+        record, owner, cause = trajectory.record, await self._access.owner(), failure_cause(trajectory)
+        if owner and cause:
+            key = f"failure:{cause}:{record.created // FAILURE_SECONDS:.0f}"
+            await self._outbox.post(key, owner, 0, failure_notice(trajectory, await self._translator(owner, record)))
 
     def acknowledge(self, chat: str, topic: int) -> None:
         """Show "typing…" before a run exists."""

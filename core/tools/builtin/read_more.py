@@ -1,14 +1,16 @@
-"""Reading what a prompt left out for room: a result of this run, or a turn of this chat."""
+"""Reading what a prompt left out for room: a result of this run, or a turn or the standing facts of this chat."""
 
 import re
 
 from core.domain.errors import ToolError
 from core.domain.events import Limits, ToolFinished
+from core.memory.facts import MAX_FACTS, fact_lines
 from core.models.window import DIGITS
 from core.tools.decorator import ToolContext, builtin
 
 TURN = re.compile(r"(run|request)([0-9]{1,15})")
 MAX_PAGE, MAX_SMALL_MODEL_PAGE = 8000, 1500  # tokens
+MAX_FACTS_READ = 2 * MAX_FACTS
 BEFORE_MATCH = 200  # characters
 NO_SOURCE = "There is no such source. Copy it from a mark that says what is left out."
 
@@ -39,6 +41,8 @@ async def read_more(context: ToolContext, source: str, offset: int = 0, find: st
 
 
 async def _text(context: ToolContext, source: str) -> str:
+    if source == "facts":
+        return await _facts_text(context)
     if turn := TURN.fullmatch(source):
         return await _turn_text(context, int(turn[2]), with_answer=turn[1] == "run")
     events = await context.store.runs.events(context.run) if context.run else []
@@ -46,6 +50,15 @@ async def _text(context: ToolContext, source: str) -> str:
         if isinstance(event, ToolFinished) and event.key == source:
             return event.output or "(no output)"
     raise ToolError(NO_SOURCE)
+
+
+async def _facts_text(context: ToolContext) -> str:
+    """Return the standing facts that the run was not given."""
+    if not (context.prepared and context.prepared.facts_left_out):
+        raise ToolError(NO_SOURCE)
+    given = {fact.id for fact in context.prepared.facts}
+    newest, _ = await context.store.lessons.facts(context.request.chat, MAX_FACTS_READ)
+    return "More standing facts, newest first:\n" + fact_lines(fact for fact in newest if fact.id not in given)
 
 
 async def _turn_text(context: ToolContext, run: int, with_answer: bool) -> str:

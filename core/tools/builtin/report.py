@@ -94,9 +94,9 @@ async def _with_facts(
     outline = TableOutline(view.name, table.rows, columns, mentions=surveys.get(view.name, Survey()).mentions)
     numbers = [column.name for column in table.columns if column.type.startswith(("BIGINT", "DECIMAL", "DOUBLE"))]
     text = context.request.text
-    use = apply_facts(
-        facts, [*earlier_report_requests(text, context.prepared.history), text], outline, arguments, numbers
-    )
+    steers = await context.store.steers.of(context.run) if context.run else []
+    requests = [*earlier_report_requests(text, context.prepared.history), text, *(steer.text for steer in steers)]
+    use = apply_facts(facts, requests, outline, arguments, numbers)
     is_unsure = not context.small_model and bool(arguments.where or arguments.measure)
     return replace(use.arguments, remarks=tuple(use.notes(t, model_may_have_applied=is_unsure)))
 
