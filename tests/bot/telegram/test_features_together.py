@@ -108,7 +108,7 @@ async def test_the_chosen_model_writes_recipes_and_the_conversation_s_summary(un
     await save_search(bot, ai)
     await bot.say("/model big")
     ai.requests.clear()
-    ai.respond = lambda body: "Fine words. " * 400
+    ai.respond = lambda body: " ".join(f"word{number}" for number in range(400))
     for text in ("/run tea", "/direct One", "/direct Two", "/direct Three"):
         await bot.say(text)
     assert bot.rows("SELECT 1 FROM summaries") and {body["model"] for body in ai.requests} == {"big"}

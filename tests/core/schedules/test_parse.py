@@ -22,6 +22,7 @@ cron 0 9 * * 1,2,3,4,5 ← 每周一到周五 | 每个工作日 | 周一至周�
 cron 0 12 * * 1,5 ← Mondays and Fridays at noon | every Mon, Fri at 12pm | 每周一和周五中午 | 每周一、五中午12点
 cron 0 15 * * 1,3,5 ← 每周一三五下午3点 | 每周一三五15点 | every mon/wed/fri 3pm | 每周1,3,5 15:00
 cron 0 11 * * 1 ← 每周一十一点
+cron 30 9 * * * ← every day at 9.30
 cron 0 10 * * 0,6 ← weekends at 10 | 每周末10点 | 每周六日十点
 cron 0 9 * * 0,1,5,6 ← every Friday through Monday
 cron 0 9 * * * ← daily at 9 | everyday | every morning | 9am every day | once a day | 每天 | 每天９：００ | 每天 9 点整
@@ -35,7 +36,7 @@ cron 0 0 * * * ← daily at 12 midnight | 每天晚上12点 | @daily
 cron 0 * * * * ← hourly | every hour | 每小时 | 每个小时 | @hourly
 cron 0 10 1 * * ← on the 1st of every month at 10 | first day of each month at 10am | 每月一号十点
 cron 0 9 1 * * ← 每月1号 | monthly | 每个月的1日
-cron 0 9 1,15 * * ← every month on the 1st and 15th | 每月1号和15号
+cron 0 9 1,15 * * ← every month on the 1st and 15th | on the 1st and 15th | 每月1号和15号
 cron 0 9 L * * ← last day of every month | 每月最后一天 | 每月底 | 0 9 L * * | on the last day of the month
 cron 0 0 1 * * ← 每月最后一天晚上12点 | @monthly
 cron 0 9 * * 1#1,1#3 ← every 1st and 3rd Monday
