@@ -1,6 +1,7 @@
 """Finds the tables that have no lines, by the gaps that run down between their columns."""
 
 import re
+from functools import reduce
 from itertools import pairwise
 from statistics import median
 
@@ -42,48 +43,53 @@ def is_header(cells: list[str]) -> bool:
 
 def _grow(lines: list[Line], seed: int, free: set[int]) -> tuple[int, int, list[Interval]]:
     """Return the range of lines around the seed that keep to the same columns, and those columns."""
-    columns = merged(_spans(lines[seed]))
-    start, end = seed, seed + 1
+    columns, end = _columns([lines[seed]]), seed + 1
     while end in free and _fits(lines[end], lines[end - 1], columns) and not _starts_another(lines, seed, end):
         columns = _widened(columns, lines[end])
         end += 1
-    while start - 1 in free and _fits(lines[start - 1], lines[start], columns):
-        above, line = lines[start - 1], lines[start]
-        is_wrapped = not above.has_number and line.y - above.y < MAX_WRAP_STEP * line.size
-        if _looks_like_header(line) and len(line.phrases) > len(columns) / 2 and not is_wrapped:
+    end = _without_notes(lines, range(seed, end), columns)
+    start = _start(lines, seed, free, _columns(lines[seed:end]))
+    return start, end, _columns(lines[seed:end] + lines[start:seed][::-1])
+
+
+def _start(lines: list[Line], seed: int, free: set[int], columns: list[Interval]) -> int:
+    """Return a table's first line: that of its header, if it has one."""
+    start = index = seed
+    while index - 1 in free and _fits(lines[index - 1], lines[index], columns):
+        above, step = lines[index - 1], lines[index].y - lines[index - 1].y
+        is_in_columns = all(len(overlapping(columns, *span)) == 1 for span in _spans(above))
+        is_close = step < (1.35 if above.right > columns[0][1] else 0.9) * above.size
+        is_wrapped = index == start and is_close and is_in_columns and not above.has_number
+        has_header = any(
+            _looks_like_header(line) and len(line.phrases) > len(columns) / 2 for line in lines[start:][:2]
+        )
+        if has_header and not is_wrapped:
             break
         columns = _widened(columns, above)
-        start -= 1
-    start, end = _trimmed(lines, range(start, end), seed, columns)
-    kept = merged(_spans(lines[seed]))
-    for line in lines[start:end]:
-        kept = _widened(kept, line)
-    return start, end, kept
+        index -= 1
+        if is_wrapped or len(above.phrases) > 1:
+            start = index
+    return start
 
 
-def _trimmed(lines: list[Line], band: range, seed: int, columns: list[Interval]) -> tuple[int, int]:
-    """Leave out the titles above a table and the notes under it, but not the lines of its wrapped cells."""
+def _without_notes(lines: list[Line], band: range, columns: list[Interval]) -> int:
+    """Return where a table ends: before the notes under it, and after the lines of its wrapped cells."""
     rows = [index for index in band if len(lines[index].phrases) > 1]
     usual = median([below.y - line.y for line, below in pairwise(lines[rows[0] : rows[-1] + 1])] or [0])
-    while rows[-1] > seed and not lines[rows[-1]].has_number:
+    while len(rows) > 1 and not lines[rows[-1]].has_number:
         last = lines[rows[-1]]
         is_apart = last.y - lines[rows[-1] - 1].y > 1.5 * usual and len(last.phrases) <= len(columns) / 2
         if not is_apart and 2 * _aligned_phrases(lines, rows[-1]) > len(last.phrases):
             break
         rows.pop()
-    start, end = rows[0], rows[-1] + 1
-    while start > band.start:
-        line, step = lines[start - 1], lines[start].y - lines[start - 1].y
-        if step > (1.35 if line.left > columns[0][1] else 0.9) * line.size:
-            break
-        start -= 1
+    end = rows[-1] + 1
     while end < band.stop and len(lines[end].phrases) == 1:
         line, step = lines[end], lines[end].y - lines[end - 1].y
         is_wrapped = line.left > columns[0][1] or line.text[0].islower() or step < 0.85 * usual
         if not is_wrapped or step > MAX_WRAP_STEP * line.size:
             break
         end += 1
-    return start, end
+    return end
 
 
 def _aligned_phrases(lines: list[Line], index: int) -> int:
@@ -101,6 +107,10 @@ def _spans(line: Line) -> list[Interval]:
     return [(phrase.left, phrase.right) for phrase in line.phrases]
 
 
+def _columns(lines: list[Line]) -> list[Interval]:
+    return reduce(_widened, lines, [])
+
+
 def _widened(columns: list[Interval], line: Line) -> list[Interval]:
     for span in _spans(line):
         if len(overlapping(columns, *span)) < 2:
@@ -110,12 +120,18 @@ def _widened(columns: list[Interval], line: Line) -> list[Interval]:
 
 def _fits(line: Line, neighbour: Line, columns: list[Interval]) -> bool:
     """Whether no phrase lies across two columns. A long label may, if its row's amount is in a column."""
-    if abs(line.y - neighbour.y) > MAX_ROW_STEP * line.size:
+    step = abs(line.y - neighbour.y) / line.size
+    if step > MAX_ROW_STEP or (step > MAX_ROW_STEP / 2 and len(columns) > 2 and _has_page_number(line)):
         return False
     hits = [overlapping(columns, *span) for span in _spans(line)]
     numbers = [hit[0] for hit, phrase in zip(hits, line.phrases, strict=True) if len(hit) == 1 and phrase.is_number]
     across = sum(len(hit) > 1 for hit in hits)
     return not across or (across == 1 and bool(numbers) and len(columns) > 2 and _has_wide_gap(line))
+
+
+def _has_page_number(line: Line) -> bool:
+    """Whether the line looks like a page's header or footer: a title, and a small whole number."""
+    return len(line.phrases) == 2 and any(each.text.isdigit() and len(each.text) < 4 for each in line.phrases)
 
 
 def _has_wide_gap(line: Line) -> bool:
@@ -140,7 +156,8 @@ def _table(lines: list[Line], columns: list[Interval], before: Grid | None) -> G
     top, bottom = lines[0].y - lines[0].size / 2, lines[-1].y + lines[-1].size / 2
     grid = Grid(columns[0][0], top, columns[-1][1], bottom, _rows(lines, cells), columns)
     is_rest = any(map(is_number, grid.rows[0])) and any(map(_has_wide_gap, lines))
-    if before and is_rest and grid.in_columns(before.columns):
+    is_page_header = len(lines) == 1 and _has_page_number(lines[0])
+    if before and is_rest and not is_page_header and grid.in_columns(before.columns):
         return grid
     if is_header(grid.rows[0]):
         _join_under_headers(grid, lines[0].size)
@@ -171,6 +188,7 @@ def _rows(lines: list[Line], cells: list[list[str]]) -> list[list[str]]:
     """Join the lines of rows whose cells wrap."""
     steps = [0.0, *(below.y - line.y for line, below in pairwise(lines)), float("inf")]
     row_step = sorted(steps[:-1])[-1 - len(lines) // 4]
+    filled = [sum(map(bool, row)) for row in cells]
     amounts = _numeric_columns([row for row in cells if sum(map(bool, row)) > 1], 1)
     has_amount = [any(is_number(row[column]) for column in amounts) for row in cells]
     rows, row_has_amount = [[cells[0]]], has_amount[0]
@@ -180,7 +198,8 @@ def _rows(lines: list[Line], cells: list[list[str]]) -> list[list[str]]:
         is_rest = not cells[index][0] or (len(line.phrases) == 1 and line.text[0].islower())
         follows_header = len(rows) == 1 and any(sum(map(bool, row)) > 1 for row in rows[0])
         has_own_amount = has_amount[index] and (row_has_amount or follows_header)
-        if is_close and not has_own_amount and (is_rest or step < 0.85 * row_step):
+        is_whole_row = len(rows) > 1 and filled[index] > max(2, len(cells[0]) - 2) and filled[index - 1] > 2
+        if is_close and not has_own_amount and not is_whole_row and (is_rest or step < 0.85 * row_step):
             rows[-1].append(cells[index])
             row_has_amount = row_has_amount or has_amount[index]
         else:

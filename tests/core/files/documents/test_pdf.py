@@ -13,6 +13,7 @@ from fpdf.fonts import CORE_FONTS_CHARWIDTHS
 from pypdf import PdfWriter
 
 from core.files.documents.pdf import read_pdf
+from core.files.documents.tables import data_tables, load_tables
 from core.files.remarks import UnreadableFile
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
@@ -156,6 +157,19 @@ def test_a_table_under_two_columns_is_not_divided_with_them():
     assert read(pdf("".join(page)))[1] == [STATEMENT]
 
 
+def test_a_page_number_is_not_an_amount():
+    first = cells(STATEMENT) + cells([["Bank", "", "", "1"]], top=180)
+    second = cells([["Bank", "", "", "2"]], top=68) + cells(STATEMENT[1:])
+    assert read(pdf("".join(first), "".join(second)))[1] == [STATEMENT + STATEMENT[1:]]
+
+
+def test_a_table_is_loaded_for_queries_with_its_unit_and_without_its_total(tmp_path):
+    rows = [["部门", "预算"], ["销售部", "10.5"], ["财务部", "20"], ["人事部", "7"], ["合计", "37.5"]]
+    document = read_pdf(pdf(text(50, 100, "Cover"), text(50, 80, "单位：万元") + "".join(cells(rows))))
+    (table,) = load_tables(data_tables(document.tables), tmp_path / "tables.duckdb")
+    assert (table.page, table.rows, table.columns[1].unit) == (2, 3, "万元")
+
+
 def test_two_tables_on_a_page_stay_apart():
     other = [["Day", "Item", "Units", "Price"], ["Monday", "Bolts", "12", "450"], ["Friday", "Nuts", "7", "90"]]
     document = read_pdf(pdf("".join([*cells(STATEMENT), text(50, 172, "Parts"), *cells(other, top=190)])))
@@ -222,6 +236,24 @@ def test_justified_prose_and_lists_are_not_tables(seed):
     items = [[f"{number}.", "Pay the fee of 12 pounds"] for number in range(1, 5)]
     whole, tables, _ = read(pdf(page, "".join(cells(items, (50, 70)))))
     assert (whole.split(), tables) == (" ".join([prose, *map(" ".join, items)]).split(), [])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_arrangement_loses_a_word(seed):
+    chance, pages, words = random.Random(seed), [], []
+    for _ in range(3):
+        xs = sorted(chance.sample(range(20, 500, 45), chance.randrange(1, 7)))
+        ys = sorted(chance.sample(range(40, 300, 13), chance.randrange(1, 15)))
+        page = text(50, 700, "Page")
+        for x, y in ((x, y) for x in xs for y in ys if chance.random() < 0.8):
+            words.append(chance.choice(["{}.5", "tea{}x", "A long label{}x"]).format(1000 + len(words)))
+            page += text(x, y + chance.choice([0, 0, 0, 5]), words[-1], size=6)
+        if chance.random() < 0.5:
+            page += "".join(line(x - 4, ys[0] - 8, x - 4, ys[-1] + 9) for x in [*xs, 590] if chance.random() < 0.9)
+            page += "".join(line(xs[0] - 4, y - 8, 586, y - 8) for y in [*ys, ys[-1] + 17] if chance.random() < 0.9)
+        pages.append(page)
+    whole = read(pdf(*pages))[0]
+    assert [word for word in words if word.split()[-1] not in whole] == []
 
 
 @pytest.mark.parametrize("shift", [0, 0.4])
@@ -346,10 +378,8 @@ def test_the_sample_tables_printed_by_libreoffice_keep_every_cell(tmp_path):
             for cell, value in zip(table.add_row().cells, row, strict=True):
                 cell.text = value
         document.save(tmp_path / f"writer_{name}.docx")
-    for source in tmp_path.glob("*.csv"):  # the mark tells Calc the encoding
-        source.write_text(source.read_text("utf-8-sig"), "utf-8-sig")
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    command = ["soffice", profile, "--headless", "--convert-to", "pdf", *tmp_path.iterdir()]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    command = ["soffice", f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}", "--convert-to", "pdf"]
+    for files in (["--infilter=CSV:44,34,76", *tmp_path.glob("*.csv")], tmp_path.glob("*.docx")):  # 76 is UTF-8
+        subprocess.run([*command, *files], cwd=tmp_path, check=True, capture_output=True)
     for name, rows in expected.items():
         assert read((tmp_path / f"{name}.pdf").read_bytes())[1:] == ([rows], []), name
