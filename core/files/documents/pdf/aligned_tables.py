@@ -58,7 +58,8 @@ def _start(lines: list[Line], seed: int, free: set[int], columns: list[Interval]
     while index - 1 in free and _fits(lines[index - 1], lines[index], columns):
         above, step = lines[index - 1], lines[index].y - lines[index - 1].y
         is_in_columns = all(len(overlapping(columns, *span)) == 1 for span in _spans(above))
-        is_close = step < (1.35 if above.right > columns[0][1] else 0.9) * above.size
+        may_be_title = above.phrases[-1].left < columns[0][1]
+        is_close = step < (0.9 if may_be_title else 1.35) * above.size
         is_wrapped = index == start and is_close and is_in_columns and not above.has_number
         has_header = any(
             _looks_like_header(line) and len(line.phrases) > len(columns) / 2 for line in lines[start:][:2]
