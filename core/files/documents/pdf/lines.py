@@ -108,14 +108,19 @@ def cell_text(parts: list[str]) -> str:
     """Join the lines of a table's cell."""
     text = ""
     for part in filter(None, parts):
-        is_broken = text[-1:] in ("-", "/") and text[-2:-1].isalnum()
-        is_last_letter = len(part) == 1 and "a" < part <= "z" and text[-1:].islower()
-        if text and not (
-            is_broken or is_last_letter or is_one_number(text, part) or _CHINESE.search(text[-1] + part[0])
-        ):
+        if text and not (_is_one_word(text, part) or is_one_number(text, part)):
             text += " "
         text += part
     return text
+
+
+def _is_one_word(start: str, rest: str) -> bool:
+    """Whether a line ends inside a word: in Chinese, at a hyphen, before its last letter, or in "unit_price"."""
+    if _CHINESE.search(start[-1] + rest[0]) or (start[-1] in "-/" and start[-2:-1].isalnum()):
+        return True
+    is_last_letter = len(rest) == 1 and rest != "a"
+    is_name = "_" in start and (start + rest).isidentifier()
+    return start[-1].islower() and rest.islower() and (is_last_letter or is_name)
 
 
 def is_one_number(start: str, rest: str) -> bool:
