@@ -115,12 +115,8 @@ def cell_text(parts: list[str]) -> str:
 
 
 def _is_one_word(start: str, rest: str) -> bool:
-    """Whether a line ends inside a word: in Chinese, at a hyphen, before its last letter, or in "unit_price"."""
-    if _CHINESE.search(start[-1] + rest[0]) or (start[-1] in "-/" and start[-2:-1].isalnum()):
-        return True
-    is_last_letter = len(rest) == 1 and rest != "a"
-    is_name = "_" in start and (start + rest).isidentifier()
-    return start[-1].islower() and rest.islower() and (is_last_letter or is_name)
+    """Whether a line ends inside a word: in Chinese, or at a hyphen."""
+    return bool(_CHINESE.search(start[-1] + rest[0])) or (start[-1] in "-/" and start[-2:-1].isalnum())
 
 
 def is_one_number(start: str, rest: str) -> bool:

@@ -113,7 +113,7 @@ def _rows(words: list[Word], xs: list[float], ys: list[float], first: dict[Cell,
     cells = {cell: lines_of(inside) for cell, inside in held.items()}
     if len({column for _, column in cells}) < 2 or _lacks_lines(list(cells.values()), len(ys) - 1):
         return []
-    texts = {cell: cell_text([line.text for line in lines]) for cell, lines in cells.items()}
+    texts = {cell: _text(lines, xs[cell[1]], xs[cell[1] + 1]) for cell, lines in cells.items()}
     rows = []
     for row in sorted({row for row, _ in cells}):
         rows.append([_shown(texts, (row, column), first[row, column]) for column in range(len(xs) - 1)])
@@ -130,6 +130,21 @@ def _is_grid(first: dict[Cell, Cell]) -> bool:
         if len(held) != (max(rows) - top + 1) * (max(columns) - left + 1):
             return False
     return len(slots) >= 0.4 * len(first)
+
+
+def _text(lines: list[Line], left: float, right: float) -> str:
+    """Return a cell's text. A word that fills the cell, with a few letters under it and no space, was broken there."""
+    parts = [lines[0].text]
+    for line, rest in pairwise(lines):
+        room = (right - line.right) - (line.left - left)  # beyond the cell's padding
+        is_full = len(line.words) == 1 and abs(room) < 0.7 * line.size and line.left - left < line.size
+        is_ending = len(rest.text) <= 4 and rest.text.islower() and not rest.words[0].spaces
+        # A browser makes a column exactly as wide as its longest word, and breaks none.
+        if is_full and is_ending and abs(room) > 0.02 * line.size:
+            parts[-1] += rest.text
+        else:
+            parts.append(rest.text)
+    return cell_text(parts)
 
 
 def _shown(texts: dict[Cell, str], cell: Cell, first: Cell) -> str:
