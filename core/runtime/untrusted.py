@@ -7,13 +7,25 @@ from core.domain.events import Answered, Prepared, Steered
 from core.domain.messages import Json
 from core.domain.trajectory import Trajectory
 from core.tools.registry import traits_of
+from core.tools.toolbox import cued_tools
 
 
 def needs_approval(trajectory: Trajectory, tool: str, arguments: Json) -> bool:
+    if tool == "remember" and _is_unasked_after_reading(trajectory):
+        return True
     traits = traits_of(tool)
     if not (traits.lasting or traits.opens_url) or not trajectory.untrusted_texts():
         return False
     return traits.lasting or not _is_known(trajectory, str(next(iter(arguments.values()), "")))
+
+
+def _is_unasked_after_reading(trajectory: Trajectory) -> bool:
+    """Whether nobody asked to remember anything, while an earlier answer or the summary may repeat untrusted text."""
+    context = trajectory.last(Prepared)
+    if context is None or not (context.summary or any(turn.used_tools for turn in context.history)):
+        return False
+    said = [trajectory.record.request.text, *(steer.text for steer in trajectory.all(Steered))]
+    return not any("remember" in cued_tools(text) for text in said)
 
 
 def _is_known(trajectory: Trajectory, address: str) -> bool:
