@@ -15,14 +15,13 @@ from core.files.documents.equations import equation_text
 from core.files.documents.list_numbers import list_label, spell_numbers
 from core.files.documents.marks import PAGE_BREAK
 from core.files.documents.splitting import Paragraph
+from core.files.documents.table_notes import LONGEST_TITLE, caption_among, is_note_below, notes_above
 from core.files.remarks import UnreadableFile, remark
 from core.files.tables.cell_kinds import KEY_NAME, kind
 
-LONGEST_TITLE = 100
 LONGEST_REPEATED = 200  # of a merged cell's text
 
 _GAPS = re.compile(f" ?{marks.GAP}+ ?")
-_CAPTION = re.compile(r"(?:Table|附?表格?) ?[\d一二三四五六七八九十]", re.I)
 
 
 @dataclass(frozen=True)
@@ -39,13 +38,20 @@ def to_document(source: anydoc.Document, first_page: int, left_out: Iterable[str
     reader, document = _Reader(source.notes), Document()
     page, heading, last = first_page, "", _Piece("")
     follows_table = False
+    above: list[str] = []  # the paragraphs since the last table or heading
     for piece in reader.with_notes(source.blocks):
         plain = spell_numbers(piece.text).replace(PAGE_BREAK, "").strip()
         if piece.rows:
-            above = last.text if len(last.text) <= LONGEST_TITLE and not (last.rows or last.is_heading) else ""
-            title = above if _CAPTION.match(above) else heading[:LONGEST_TITLE]
+            title = caption_among(above) or heading[:LONGEST_TITLE]
             start = page + piece.text.startswith(PAGE_BREAK)
-            document.tables.append(DocumentTable(piece.rows, start, title, above, follows_table))
+            document.tables.append(DocumentTable(piece.rows, start, title, notes_above(above), follows_table))
+            above = []
+        elif piece.is_heading:
+            above = []
+        elif last.rows and is_note_below(plain):
+            document.tables[-1] = replace(document.tables[-1], notes=[*document.tables[-1].notes, plain])
+        elif plain:
+            above.append(plain)
         for turned, text in enumerate(spell_numbers(piece.text).split(PAGE_BREAK)):
             page += bool(turned)
             document.add(Paragraph(text, page, plain if piece.is_heading and text.strip() else ""))

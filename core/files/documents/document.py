@@ -19,7 +19,7 @@ class DocumentTable:
     rows: Sequence[Sequence[str]]  # all of one length, with "" for an empty cell
     page: int = 0  # on which it starts; 0 in a format that has no pages
     title: str = ""  # its caption, or the heading above it
-    text_above: str = ""  # the paragraph before it, which may state its unit
+    notes: Sequence[str] = ()  # the text around it that may state its unit
     follows_table: bool = False  # with no text between them, so that it may be the rest of that one
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from core.domain.files import Table
 from core.files.documents.document import DocumentTable
 from core.files.documents.marks import AS_ABOVE, cell_value
+from core.files.documents.table_notes import without_amounts
 from core.files.tables.cell_kinds import are_labels, is_value, kind
 from core.files.tables.limits import MAX_COLUMNS
 from core.files.tables.load import load_sheets
@@ -64,7 +65,8 @@ def _sheets(tables: dict[str, DocumentTable]) -> Iterator["Sheet"]:
             for amount in (upper for upper, cell in zip(above, row, strict=True) if cell == AS_ABOVE):
                 notes.add("merged_number", example=amount, line=line)
         rows = [[cell_text(cell_value(cell)) for cell in row] for row in table.rows]
-        yield Sheet(name, rows, notes, captions=tuple(filter(None, [table.title, table.text_above])))
+        captions = tuple(without_amounts(text) for text in (table.title, *table.notes) if text)
+        yield Sheet(name, rows, notes, captions=captions)
 
 
 def _continues(piece: DocumentTable, first: DocumentTable, rows: Sequence[Sequence[str]]) -> bool:

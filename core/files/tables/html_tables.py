@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from core.files.documents.html_styles import StyleSheet, hides, strikes
 from core.files.remarks import UnreadableFile, remark
+from core.files.tables.cell_kinds import are_labels, is_value
 from core.files.tables.grid import Sheet, cell_text
 from core.files.tables.limits import MAX_COLUMNS, MAX_SHEETS, check_size
 from core.files.tables.merged_cells import CellRange, fill_merged
@@ -11,6 +13,8 @@ from core.files.tables.notes import Notes
 
 LINE_BREAK = "\ue000"  # stands for <br> while the page's own line breaks become spaces
 MAX_CAPTIONS = 30
+STRUCK_TAGS = ("s", "del", "strike")
+TEXT_TAGS = ("span", "font", "div", "p", "a", "b", "i", "sup", "input", *STRUCK_TAGS)
 
 
 def read_html(text: str, notes: Notes) -> list[Sheet]:
@@ -21,7 +25,11 @@ def read_html(text: str, notes: Notes) -> list[Sheet]:
     page = etree.fromstring(text.encode(), parser)
     if page is None or parser.error_log.filter_from_fatals():  # after which the rest of the page is missing
         raise UnreadableFile(remark("table.markup"))
+    styles = StyleSheet("\n".join(each.text or "" for each in page.iter("style") if each.get("media") != "print"))
     etree.strip_elements(page, "script", "style", "xml", "head", with_tail=False)
+    _keep_what_is_shown(page, styles, notes)
+    etree.strip_tags(page, "form")  # old pages put one between a row and its cells
+    _give_cells_a_row(page)
     for element in page.iter("br", "p", "div", "td", "th"):
         element.tail = (LINE_BREAK if element.tag == "br" else " ") + (element.tail or "")
     tables = list(_data_tables(page))
@@ -29,13 +37,73 @@ def read_html(text: str, notes: Notes) -> list[Sheet]:
         raise UnreadableFile(remark("table.markup"))
     if len(tables) > MAX_SHEETS:
         raise UnreadableFile(remark("table.too_many_sheets", count=len(tables), most=MAX_SHEETS))
+    _place_lone_rows(page, tables, notes)
     sheets = []
     for number, table in enumerate(tables, 1):
         own_notes = notes if number == 1 else Notes()
         rows, merged = _cells(table)
+        _note_styled_rows(table, styles, own_notes)
         captions = [_text(caption) for caption in table.iterfind("caption")] + _text_before(table, tables)
         sheets.append(Sheet(str(number), fill_merged(rows, merged, own_notes), own_notes, captions=tuple(captions)))
     return sheets
+
+
+def _keep_what_is_shown(page: Any, styles: StyleSheet, notes: Notes) -> None:
+    """Take out hidden and struck text, which would join the digits beside it, and write out fields and powers."""
+    for element in page.iter(*TEXT_TAGS):
+        style = styles.style_of(element) if element.attrib else {}
+        is_hidden = hides(style) or element.get("hidden") is not None
+        if is_hidden or element.tag in STRUCK_TAGS or strikes(style):
+            if next(element.iter("td"), None) is None and (text := _text(element)):
+                notes.add("unseen_text", example=text)
+                element.text = None
+                for inner in element.iterdescendants():
+                    inner.text = inner.tail = None
+        elif element.tag == "input" and element.get("type", "text").lower() in ("text", "number", "date"):
+            element.text = element.get("value")
+        elif element.tag == "sup" and _text(element)[:1].isdigit():
+            element.text = f"^{element.text or ''}"
+
+
+def _give_cells_a_row(page: Any) -> None:
+    """Put the cells that stand directly in a table into rows, as a browser does."""
+    for parent in list(page.iter("table", "thead", "tbody", "tfoot")):
+        for cell in list(parent.iterchildren("td", "th")):
+            previous = cell.getprevious()
+            if previous is None or not previous.get("data-added"):
+                cell.addprevious(parent.makeelement("tr", {"data-added": "1"}))
+            cell.getprevious().append(cell)
+
+
+def _place_lone_rows(page: Any, tables: list[Any], notes: Notes) -> None:
+    """Move a header that is a table of its own into the table after it. Name other lone rows that look like data."""
+    all_tables = list(page.iter("table"))
+    widths = {table: len(_first_row(table)) for table in tables}
+    for table, following in zip(all_tables, [*all_tables[1:], page], strict=True):
+        if table in widths or len(_own_rows(table)) != 1 or table.find(".//table") is not None:
+            continue
+        cells = _first_row(table)
+        is_inside_data = any(outer in widths for outer in table.iterancestors("table"))
+        if len(cells) < 2 or len(cells) not in widths.values() or is_inside_data:
+            continue
+        if widths.get(following) == len(cells) and are_labels(cells) and not are_labels(_first_row(following)):
+            following.insert(0, _own_rows(table)[0])
+        elif any(map(is_value, cells)):
+            notes.add("lone_row", example=" | ".join(cells))
+
+
+def _first_row(table: Any) -> list[str]:
+    return [_text(cell) for cell in _own_rows(table)[0].iterchildren("td", "th")]
+
+
+def _note_styled_rows(table: Any, styles: StyleSheet, notes: Notes) -> None:
+    """Say that hidden and struck rows count, as they do in a workbook."""
+    for line, row in enumerate(_own_rows(table), 1):
+        style = styles.style_of(row) if row.attrib else {}
+        if (hides(style) or row.get("hidden") is not None) and _text(row):
+            notes.add("hidden_rows", line=line)
+        if strikes(style) or any("line-through" in cell.get("style", "") for cell in row):
+            notes.add("struck_cells", line=line)
 
 
 def _own_rows(table: Any) -> list[Any]:

@@ -14,7 +14,9 @@ from core.files.tables.workbook import XLS, ZIP, read_workbook
 from core.text.decoding import decode
 
 MARKUP = re.compile(
-    r"\s*<(!doctype|!--|\?xml|(html|head|meta|body|table|div|style|title|link|h\d|p|center|form)\b)", re.I
+    r"\s*<(!doctype|!--|\?xml|(html|head|meta|body|table|div|style|title|link|h\d|p|center|form)\b"
+    r"|(br|span|font|b|strong|script|img)\b(?s:.{0,5000}?)<table\b)",
+    re.I,
 )
 
 

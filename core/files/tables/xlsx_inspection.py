@@ -28,12 +28,13 @@ def inspect_xlsx(archive: ZipFile) -> dict[str, SheetFindings]:
     parts = {_file_name(path): path for path in archive.namelist()}
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     files = {link.get("Id"): _file_name(link.get("Target", "")) for link in links}
-    formats = _formats(archive.read(parts["styles.xml"])) if "styles.xml" in parts else {}
+    styles = ElementTree.fromstring(archive.read(parts["styles.xml"]) if "styles.xml" in parts else "<none/>")
+    formats, struck = _formats(styles), _struck_styles(styles)
     found = {}
     for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet"):
         file = next((files.get(link) for key, link in sheet.items() if key.endswith("}id")), None)
         if file in parts:
-            findings = _inspect_sheet(_chunks(archive, parts[file]), b"fullCalcOnLoad" in book, formats)
+            findings = _inspect_sheet(_chunks(archive, parts[file]), b"fullCalcOnLoad" in book, formats, struck)
             findings.note_comments(_comments(archive, parts, file))
             found[sheet.get("name", "")] = findings
     return found
@@ -43,13 +44,22 @@ def _file_name(path: str) -> str:
     return PurePosixPath(path).name.lower()
 
 
-def _formats(styles: bytes) -> dict[bytes, CellFormat]:
+def _formats(root: ElementTree.Element) -> dict[bytes, CellFormat]:
     """Return the format of each style whose format says something about the value."""
-    root = ElementTree.fromstring(styles)
     codes = {str(number): code for number, code in BUILT_IN.items()}
     codes |= {each.get("numFmtId", ""): each.get("formatCode", "") for each in root.iterfind("{*}numFmts/*")}
     used = (read_format(codes.get(style.get("numFmtId", ""), "")) for style in root.iterfind("{*}cellXfs/*"))
     return {b"%d" % index: found for index, found in enumerate(used) if found}
+
+
+def _struck_styles(root: ElementTree.Element) -> set[bytes]:
+    """Return the styles whose font is struck out."""
+    fonts = {
+        str(index)
+        for index, font in enumerate(root.iterfind("{*}fonts/*"))
+        if any(strike.get("val") not in ("0", "false") for strike in font.iterfind("{*}strike"))
+    }
+    return {b"%d" % index for index, style in enumerate(root.iterfind("{*}cellXfs/*")) if style.get("fontId") in fonts}
 
 
 def _comments(archive: ZipFile, parts: dict[str, str], sheet_file: str) -> list[tuple[str, str]]:
@@ -73,7 +83,9 @@ def _chunks(archive: ZipFile, path: str) -> Iterator[bytes]:
             yield whole + end
 
 
-def _inspect_sheet(chunks: Iterator[bytes], recalculates: bool, formats: dict[bytes, CellFormat]) -> SheetFindings:
+def _inspect_sheet(
+    chunks: Iterator[bytes], recalculates: bool, formats: dict[bytes, CellFormat], struck: set[bytes]
+) -> SheetFindings:
     found = SheetFindings()
     notes, rows, columns = found.notes, 0, 0
     blank: list[bytes] = []
@@ -84,7 +96,7 @@ def _inspect_sheet(chunks: Iterator[bytes], recalculates: bool, formats: dict[by
             rows = max(rows, *map(int, {row for _, row in cells}))
             columns = max(columns, *map(_column_number, {letters for letters, _ in cells}))
             check_size(rows, columns)
-            _find_formats(chunk, formats, found)
+            _find_formats(chunk, formats, struck, found)
         elif formats and b"</c>" in chunk:  # cells that do not say where they are
             notes.add("formats_unread")
         if b"hidden=" in chunk and (hidden := HIDDEN_ROW.search(chunk)):
@@ -103,8 +115,10 @@ def _inspect_sheet(chunks: Iterator[bytes], recalculates: bool, formats: dict[by
     return found
 
 
-def _find_formats(chunk: bytes, formats: dict[bytes, CellFormat], found: SheetFindings) -> None:
-    for style, letters, row in re.findall(CELL_WITH % rb's="(\d+)"', chunk) if formats else ():
+def _find_formats(chunk: bytes, formats: dict[bytes, CellFormat], struck: set[bytes], found: SheetFindings) -> None:
+    for style, letters, row in re.findall(CELL_WITH % rb's="(\d+)"', chunk) if formats or struck else ():
+        if style in struck:
+            found.notes.add("struck_cells", line=int(row))
         if style in formats:
             found.set_format(int(row) - 1, _column_number(letters) - 1, formats[style])
     for letters, row, shown in ERROR.findall(chunk) if b' t="e"' in chunk else ():

@@ -12,6 +12,13 @@ from core.files.documents.pdf.graphics import Graphics
 
 FIELD_TEXT_SIZE = 10.0
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
+_COMMENTS = (
+    pdfium.FPDF_ANNOT_TEXT,
+    pdfium.FPDF_ANNOT_HIGHLIGHT,
+    pdfium.FPDF_ANNOT_UNDERLINE,
+    pdfium.FPDF_ANNOT_STRIKEOUT,
+    pdfium.FPDF_ANNOT_CARET,
+)
 _PASSWORD = 1 << 13  # a text field's flag
 
 
@@ -38,6 +45,20 @@ def read_annotations(page: PdfPage, turns: int, graphics: Graphics) -> list[Word
         if text.strip():
             words.append(_word(" ".join(text.split()), box))
     return words
+
+
+def unread_annotations(page: PdfPage) -> set[str]:
+    """Return the keys of the remarks on a page's comments and attached files."""
+    keys = set()
+    for index in range(pdfium.FPDFPage_GetAnnotCount(page.raw)):
+        annotation = pdfium.FPDFPage_GetAnnot(page.raw, index)
+        kind = pdfium.FPDFAnnot_GetSubtype(annotation)
+        if kind == pdfium.FPDF_ANNOT_FILEATTACHMENT:
+            keys.add("pdf.attachments")
+        elif kind in _COMMENTS and _string(pdfium.FPDFAnnot_GetStringValue, annotation, b"Contents").strip():
+            keys.add("pdf.comments")
+        pdfium.FPDFPage_CloseAnnot(annotation)
+    return keys
 
 
 def _word(text: str, box: Box) -> Word:

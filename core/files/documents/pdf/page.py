@@ -7,7 +7,7 @@ from itertools import groupby
 
 from pypdfium2 import PdfPage
 
-from core.files.documents.pdf.annotations import read_annotations
+from core.files.documents.pdf.annotations import read_annotations, unread_annotations
 from core.files.documents.pdf.geometry import Box, Word, merged, upright
 from core.files.documents.pdf.graphics import THIN, Graphics, read_graphics
 from core.files.documents.pdf.words import UNKNOWN, Ink, main_direction, read_words
@@ -46,7 +46,7 @@ def read_page(page: PdfPage) -> Page:
     words += _tick_boxes(graphics, words)
     if words or "pdf.unknown_characters" not in remarks:
         remarks += _pictures(graphics, words, paper)
-    return Page(words, graphics.rules, remarks)
+    return Page(words, graphics.rules, remarks + sorted(unread_annotations(page)))
 
 
 def _ocr_layer(invisible: list[Word], visible: list[Word], images: list[Box]) -> list[Word]:

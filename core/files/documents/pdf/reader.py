@@ -27,6 +27,8 @@ def read_pdf(data: bytes) -> Document:
     tables: list[tuple[int, TablePart]] = []
     with closing(_open(data)) as pdf:
         titles = _bookmarks(pdf)
+        if pdf.count_attachments():
+            remarked_pages["pdf.attachments"] = set()
         for number in range(1, len(pdf) + 1):
             with closing(pdf[number - 1]) as source:
                 page = read_page(source)
@@ -42,7 +44,7 @@ def read_pdf(data: bytes) -> Document:
         )
     for number, table in tables:
         if len(table.rows) > 1:
-            document.tables.append(DocumentTable(table.rows, number, table.title, table.text_above))
+            document.tables.append(DocumentTable(table.rows, number, table.title, (table.text_above,)))
     document.remarks = [remark(key, pages=listed_pages(pages)) for key, pages in remarked_pages.items()]
     return document
 

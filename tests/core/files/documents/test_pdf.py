@@ -383,3 +383,27 @@ def test_the_sample_tables_printed_by_libreoffice_keep_every_cell(tmp_path):
         subprocess.run([*command, *files], cwd=tmp_path, check=True, capture_output=True)
     for name, rows in expected.items():
         assert read((tmp_path / f"{name}.pdf").read_bytes())[1:] == ([rows], []), name
+
+
+@pytest.mark.parametrize(
+    ("annotation", "said"),
+    [
+        ("/Text /Contents (Should be 350)", ["I did not read the comments on these pages: 1."]),
+        ("/Highlight /Contents (Too high)", ["I did not read the comments on these pages: 1."]),
+        ("/Highlight", []),
+        ("/Link /Contents (Home)", []),
+    ],
+)
+def test_comments_are_named(annotation, said):
+    note = f"<< /Type /Annot /Rect [50 698 90 708] /Subtype {annotation} >>"
+    assert read(pdf(text(50, 100, "The fee is 500"), fields=[note]))[2] == said
+
+
+def test_attached_files_are_named():
+    document = FPDF()
+    document.add_page()
+    document.set_font("Helvetica")
+    document.cell(text="See the attached figures")
+    document.embed_file(bytes=b"a,b", basename="figures.csv")
+    (remark,) = read(bytes(document.output()))[2]
+    assert "attached" in remark
