@@ -9,13 +9,12 @@ from itertools import groupby, zip_longest
 import anydoc
 
 from core.domain.files import Remark
-from core.files.documents import marks
+from core.files.documents import marks, table_notes
 from core.files.documents.document import Document, DocumentTable, check_length, listed_pages, table_text
 from core.files.documents.equations import equation_text
 from core.files.documents.list_numbers import list_label, spell_numbers
 from core.files.documents.marks import PAGE_BREAK
 from core.files.documents.splitting import Paragraph
-from core.files.documents.table_notes import LONGEST_TITLE, caption_among, is_note_below, notes_above
 from core.files.remarks import UnreadableFile, remark
 from core.files.tables.cell_kinds import KEY_NAME, kind
 
@@ -42,13 +41,17 @@ def to_document(source: anydoc.Document, first_page: int, left_out: Iterable[str
     for piece in reader.with_notes(source.blocks):
         plain = spell_numbers(piece.text).replace(PAGE_BREAK, "").strip()
         if piece.rows:
-            title = caption_among(above) or heading[:LONGEST_TITLE]
+            title = table_notes.caption_among(above) or heading[: table_notes.LONGEST_TITLE]
+            if document.tables and table_notes.says_continued(above):
+                title, follows_table = document.tables[-1].title, True
             start = page + piece.text.startswith(PAGE_BREAK)
-            document.tables.append(DocumentTable(piece.rows, start, title, notes_above(above), follows_table))
+            document.tables.append(
+                DocumentTable(piece.rows, start, title, table_notes.notes_above(above), follows_table)
+            )
             above = []
         elif piece.is_heading:
             above = []
-        elif last.rows and is_note_below(plain):
+        elif last.rows and table_notes.is_note_below(plain):
             document.tables[-1] = replace(document.tables[-1], notes=[*document.tables[-1].notes, plain])
         elif plain:
             above.append(plain)

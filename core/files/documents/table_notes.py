@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from core.files.tables.unit_notes import IN_A_SENTENCE, is_unit_note
 
 LONGEST_TITLE = 100
-LINES_ABOVE = 3
+LINES_ABOVE = 4
 
 _CAPTION = re.compile(r"(?:Table|附?表格?) ?[\d一二三四五六七八九十]", re.I)
+_CONTINUATION = re.compile(
+    r"[(（]?[续續]上?表.{0,8}|(?:Table|表) ?\d.*[(（, ](?:continued|cont['’]d|cont\.|[续續])[)）]?", re.I
+)
 _NOTE = re.compile(r"注[:：]|notes?:", re.I)
 _AMOUNT = re.compile(r"\d ?[余多]?[十百千万亿]+[美欧日港]?元")
 
@@ -16,6 +19,11 @@ _AMOUNT = re.compile(r"\d ?[余多]?[十百千万亿]+[美欧日港]?元")
 def caption_among(above: Sequence[str]) -> str:
     """Return the nearest of the paragraphs above a table that starts like "Table 1", or ""."""
     return next((text for text in reversed(_short_lines(above)) if _CAPTION.match(text)), "")
+
+
+def says_continued(above: Sequence[str]) -> bool:
+    """Whether nothing but a line such as "Table 1 (continued)" or 续表 stands between two tables."""
+    return len(above) == 1 and len(above[0]) <= LONGEST_TITLE and bool(_CONTINUATION.fullmatch(above[0]))
 
 
 def notes_above(above: Sequence[str]) -> list[str]:

@@ -15,7 +15,7 @@ from core.files.tables.cell_kinds import are_labels, is_value, kind
 from core.files.tables.limits import MAX_COLUMNS
 from core.files.tables.load import load_sheets
 from core.files.tables.notes import Notes, shorten
-from core.files.tables.total_labels import LABEL
+from core.files.tables.total_labels import CARRIED, LABEL
 
 if TYPE_CHECKING:
     from core.files.tables.grid import Sheet
@@ -71,7 +71,8 @@ def _sheets(tables: dict[str, DocumentTable]) -> Iterator["Sheet"]:
 
 def _continues(piece: DocumentTable, first: DocumentTable, rows: Sequence[Sequence[str]]) -> bool:
     """Whether the piece has the same columns, and comes straight after the rows or is titled as their continuation."""
-    if not piece.rows or len(piece.rows[0]) != len(rows[0]) or re.search(LABEL, rows[-1][0]):
+    has_ended = re.search(LABEL, rows[-1][0]) and not re.search(CARRIED, rows[-1][0])
+    if not piece.rows or len(piece.rows[0]) != len(rows[0]) or has_ended:
         return False
     titles = {_CONTINUED.sub("", each.title).strip(" ,-–") for each in (first, piece)}
     if len(titles) > 1 or not (piece.follows_table or _CONTINUED.search(piece.title)):

@@ -5,8 +5,9 @@ from typing import Literal
 
 SPACES = "[ \u3000]*"
 AVERAGE = r"平均|均值|\b(average|avg|mean)\b"
+CARRIED = r"(?i:(carried|brought) forward|承前[页頁]|[过過]次[页頁])"  # a page's sum, or an opening balance
 LABEL = (
-    rf"(?i)[合总總小共累]{SPACES}[计計]|汇总|[匯彙]總|[总總][和数數额額]|{AVERAGE}"
+    rf"(?i)[合总總小共累]{SPACES}[计計]|汇总|[匯彙]總|[总總][和数數额額]|{AVERAGE}|{CARRIED}"
     r"|\b((grand|sub|overall)[- ]?)?(totals?|totale|sum|summe|gesamt(summe)?|zwischensumme|totaal)\b|итого"
 )
 # No product or company is called this.
@@ -34,6 +35,8 @@ def label_kind(label: str, names_a_group: bool) -> LabelKind:
     """Classify a cell that matches LABEL. `names_a_group` says that its other words are a name in the table."""
     if not label:
         return "none"
+    if re.search(CARRIED, label) and not re.search(LABEL, re.sub(CARRIED, "", label)):
+        return "partial"
     rest, is_unmistakable = other_words(label), bool(re.search(UNMISTAKABLE, label))
     if not DECORATION.sub("", rest):
         return "unmistakable" if is_unmistakable else "bare"

@@ -44,3 +44,11 @@ async def test_a_button_of_another_chat_or_with_a_wrong_number_changes_nothing(b
         assert await bot.press(other, data=data, user=COLLEAGUE)
     assert await bot.press(receipt, data="count_rows:1:0-9-0")
     assert bot.rows("SELECT contents FROM files") == before and "World" not in tg.messages(COLLEAGUE)[-1].text
+
+
+async def test_a_table_in_a_document_has_the_buttons_too(bot, tg, ai):
+    rows = "".join(f"<tr><td>{line.replace(',', '<td>')}" for line in SHOPS.decode().split())
+    tg.upload("shops.html", f"<h1>Shops</h1><table>{rows}</table>".encode())
+    await bot.settled()
+    await bot.press(tg.messages()[-1], f"table1 · {LEAVE_OUT}")
+    assert await total(bot, ai, "shops_table1") == 7

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from core.files.documents.pdf.aligned_tables import aligned_tables, is_header
 from core.files.documents.pdf.columns import regions
-from core.files.documents.pdf.geometry import Box, Grid, Word
+from core.files.documents.pdf.geometry import Box, Grid, Word, overlapping
 from core.files.documents.pdf.lines import Line, cell_text, is_number, is_one_number, text_of
 from core.files.documents.pdf.ruled_tables import ruled_tables
+from core.files.documents.table_notes import notes_above
 
 MAX_LINES_BETWEEN = 12  # a page's footer and the next one's header do not end a table
 LONGEST_TITLE = 100
@@ -22,7 +23,7 @@ class TablePart:
     continues: bool  # the table before it
     title: str
     is_ruled: bool
-    text_above: str = ""
+    notes: tuple[str, ...] = ()  # the text above it that may state its unit
 
     def extend(self, rest: "TablePart") -> None:
         """Add the rows that go on from these, without a repeated header."""
@@ -37,6 +38,7 @@ class Layout:
     """Takes a document's pages in order."""
 
     def __init__(self) -> None:
+        self.has_stray_row = False  # on the latest page
         self._table: Grid | None = None  # the first part of the latest table, while it may still go on
         self._title = ""
         self._lines_since = 0  # since that table, without those that every page repeats
@@ -45,19 +47,22 @@ class Layout:
     def arrange(self, words: list[Word], rules: list[Box]) -> list[str | TablePart]:
         parts: list[str | TablePart] = []
         texts: set[str] = set()
-        title, above, is_first_table = "", "", True
-        for region in self._regions(words, rules):
+        title, is_first_table = "", True
+        above: tuple[str, ...] = ()
+        found = self._regions(words, rules)
+        self.has_stray_row = any(_is_stray_row(*pair) for region in found for pair in pairwise(region))
+        for region in found:
             for _, run in groupby(region, type):
                 blocks = list(run)
                 if lines := [block for block in blocks if isinstance(block, Line)]:
                     parts.append(text_of(lines))
                     title = lines[-1].text if len(lines[-1].text) <= LONGEST_TITLE else ""
-                    above = " ".join(line.text for line in lines[-2:])
+                    above = (*notes_above([line.text for line in lines]), " ".join(line.text for line in lines[-2:]))
                     self._lines_since += sum(not self._is_repeated(line.text) for line in lines)
                     texts.update(line.text for line in lines)
                 for grid in (block for block in blocks if isinstance(block, Grid)):
-                    parts.append(replace(self._part(grid, title, is_first_table), text_above=above))
-                    title, above, is_first_table = "", "", False
+                    parts.append(replace(self._part(grid, title, is_first_table), notes=above))
+                    title, above, is_first_table = "", (), False
         if is_first_table:
             self._table = None
         self._last_page = texts
@@ -98,6 +103,14 @@ class Layout:
             return TablePart(rows, True, "", grid.is_ruled)
         self._table, self._title = replace(grid, rows=grid.rows[:20]), title
         return TablePart(grid.rows, False, title, grid.is_ruled)
+
+
+def _is_stray_row(table: Line | Grid, line: Line | Grid) -> bool:
+    """Whether the line after a table has a number and a phrase in each column, and so may be one of its rows."""
+    if not (isinstance(table, Grid) and isinstance(line, Line) and line.has_number and len(table.columns) > 2):
+        return False
+    places = [overlapping(table.columns, phrase.left, phrase.right) for phrase in line.phrases]
+    return places == [[index] for index in range(len(table.columns))]
 
 
 def _is_rest_of_row(last: list[str], row: list[str]) -> bool:

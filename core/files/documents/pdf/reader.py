@@ -35,6 +35,8 @@ def read_pdf(data: bytes) -> Document:
             for key in page.remarks:
                 remarked_pages[key].add(number)
             parts = layout.arrange(page.words, page.rules)
+            if layout.has_stray_row:
+                remarked_pages["pdf.stray_row"].add(number)
             texts = [part if isinstance(part, str) else _add_table(tables, number, part) for part in parts]
             for paragraph in _paragraphs("\n\n".join(texts), number, titles[number]):
                 document.add(paragraph)
@@ -44,7 +46,7 @@ def read_pdf(data: bytes) -> Document:
         )
     for number, table in tables:
         if len(table.rows) > 1:
-            document.tables.append(DocumentTable(table.rows, number, table.title, (table.text_above,)))
+            document.tables.append(DocumentTable(table.rows, number, table.title, table.notes))
     document.remarks = [remark(key, pages=listed_pages(pages)) for key, pages in remarked_pages.items()]
     return document
 

@@ -11,7 +11,7 @@ import pytest
 from core.files.documents.load import read_document, read_with_tables
 from core.files.documents.tables import data_tables, load_tables
 from tests.core.files.documents import test_word as word
-from tests.core.files.documents.test_pdf import EXAMPLES
+from tests.core.files.documents.test_pdf import EXAMPLES, STATEMENT, cells, pdf, read, text
 from tests.core.files.tables.reading import Read
 
 TABLE = word.table(("部门", "收入"), ("甲", "10"), ("乙", "25"))
@@ -44,6 +44,25 @@ def test_a_table_takes_the_unit_that_is_stated_for_it(tmp_path, parts, units):
 def test_a_caption_may_stand_above_the_unit(tmp_path):
     (table,) = tables_of(tmp_path, "表1 各部门收入", "单位：万元", TABLE)
     assert (table.title, table.columns[1].unit) == ("表1 各部门收入", "万元")
+
+
+@pytest.mark.parametrize(("between", "rows"), [("续表", [4]), ("Table 1 (continued)", [4]), ("Table 2 Costs", [2, 2])])
+def test_a_table_goes_on_under_a_caption_that_says_so(tmp_path, between, rows):
+    assert [table.rows for table in tables_of(tmp_path, "Table 1 Sales", TABLE, between, TABLE)] == rows
+
+
+def test_a_unit_may_stand_some_lines_above_a_pdf_table(tmp_path):
+    heading = text(50, 40, "(In thousands)") + text(50, 55, "Harbour Tea Ltd") + text(50, 70, "Unaudited")
+    rows = [("Item", "Amount"), ("Tea", "10.50"), ("Rice", "25.00")]
+    document = read_document(pdf(heading + "".join(cells(rows, (50, 300), top=130))))
+    (table,) = load_tables(data_tables(document.tables), tmp_path / "t.duckdb")
+    assert table.columns[1].unit == "thousand"
+
+
+@pytest.mark.parametrize(("last", "count"), [(["4 May", "Tea", "1.00", "2.00"], 1), (["Printed", "", "", "2024"], 0)])
+def test_a_row_that_stands_apart_from_its_pdf_table_is_named(last, count):
+    remarks = read(pdf("".join(cells(STATEMENT) + cells([last], top=220))))[2]
+    assert sum("stands apart" in remark for remark in remarks) == count
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")

@@ -167,3 +167,10 @@ def test_the_model_and_a_report_are_told_of_a_doubtful_row(load, views):
     counted, without = report(table), report(with_choice(table, 0, False))
     assert "1,400" in counted and "Row 5 (“∗World∗ ¦ 700”) may be a total" in counted.partition("**Notes**")[2]
     assert "1,400" not in without and "left out on request" in without
+
+
+@pytest.mark.parametrize(("out", "back"), [("Carried forward", "Brought forward"), ("过次页", "承前页")])
+def test_a_sum_carried_to_the_next_page_is_counted_with_a_warning(read, out, back):
+    table = read(f"item,qty,amount\nBolts,12,12\nNuts,5,10\n{out},,22\n{back},,22\nGears,1,8\nPins,2,3\n")
+    assert len(table.rows) == 6
+    assert [(choice.lines, choice.is_doubtful) for choice in table.table.choices] == [((4,), True), ((5,), True)]
