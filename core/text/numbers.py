@@ -42,7 +42,8 @@ class Number(NamedTuple):
 _SIZES = {
     "ratio": "0.01 % \\% percent per~cent percentage~point pct pp 个百分点 百分点;"
     "0.1 成; 0.001 ‰; 0.0001 bps basis~point 个基点",
-    "money": "1 dollar euro yuan yen usd eur gbp cny rmb € 元 块 美元 欧元 英镑 日元 港元 港币 人民币; 0.01 cent ¢ 美分",
+    "money": "1 dollar euro yuan yen usd eur gbp cny rmb € 元 块 美元 欧元 英镑 日元 港元 港币 人民币; "
+    "0.01 cent ¢ 美分",
     "length": "0.001 mm millimetre millimeter 毫米; 0.01 cm centimetre centimeter 厘米; 1 m metre meter 米;"
     "1000 km kilometre kilometer 公里 千米; 0.3048 ft foot feet 英尺; 1609.344 mile mi mph 英里",
     "mass": "0.001 mg milligram 毫克; 1 g gram 克; 500 斤; 1000 kg kilogram kilo 公斤 千克; 1000000 tonne ton 吨;"
