@@ -1,4 +1,4 @@
-"""Measure the figure check: python -m benchmarks.figures [FILE...] [--misses] [--small] [--speed]
+"""Measure the figure check: python -m benchmarks.figures [FILE...] [--misses] [--right] [--small] [--speed]
 
 Each line of a file has a request, its results, a right answer, and edits that each make the answer wrong:
 {"language", "request", "results": [{"query", "columns", "rows"} or {"tool", "arguments", "text"}], "answer",
@@ -113,6 +113,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path, default=[TUNING_SET])
     parser.add_argument("--misses", action="store_true", help="list the missed edits and the doubted right answers")
+    parser.add_argument("--right", action="store_true", help="check only the right answers, which is quicker")
     parser.add_argument("--small", action="store_true", help="write results as a small model gets them")
     parser.add_argument("--speed", action="store_true", help="time the check on results of up to 2 MB")
     options = parser.parse_args()
@@ -120,6 +121,8 @@ def main() -> None:
         asyncio.run(measure_speed())
     else:
         cases = [case for path in options.files for case in read_cases(path)]
+        if options.right:
+            cases = [case | {"wrong": []} for case in cases]
         asyncio.run(measure(cases, options.small, options.misses))
 
 

@@ -13,7 +13,7 @@ from core.checks.figures.labels import label_index
 from core.checks.figures.ranks import wrong_rank
 from core.checks.figures.reading import Reader
 from core.checks.figures.result_rows import grids
-from core.checks.figures.stated import stated_figures
+from core.checks.figures.stated import Stated, stated_figures
 from core.checks.figures.tables import Table, read_table
 from core.checks.figures.texts import Source
 from core.domain.events import Figure
@@ -30,24 +30,25 @@ def check_figures(answer: str, sources: Sequence[Source]) -> list[Figure]:
         sources = _within_limit(sources)
         tables = [table for source in sources for table in _tables(source) if table.measures]
         stated = stated_figures(answer, (text for each in sources for text in (each.text, each.arguments)))
+        _infer_scales(tables, stated)
         sentences = Reader(answer, stated, label_index(tables, answer)).sentences()
         clauses = [clause for sentence in sentences for clause in sentence.clauses]
-        found = [*_figures(sentences, Binder(answer, tables, sources)), *_claims(clauses, tables)]
+        found = [*_figures(sentences, Binder(answer, sentences, tables, sources)), *_claims(clauses, tables)]
     return list(dict.fromkeys(found))
 
 
 def _figures(sentences: Sequence[Sentence], binder: Binder) -> list[Figure]:
-    """Cells are found first, because the other figures may have been worked out from them."""
+    """The plain figures are settled first, because the others may have been worked out from them."""
     figures = [(token, clause) for sentence in sentences for clause in sentence.clauses for token in clause.figures]
-    for token, clause in figures:
-        binder.find_cells(token, clause)
-    verdicts = {token: binder.from_cell(token, clause) for token, clause in figures}
-    for token, clause in figures:
-        verdicts[token] = verdicts[token] or binder.otherwise(token, clause)
-    for token, clause in figures:  # one may follow from a figure that comes after it
-        verdict = verdicts[token]
-        if verdict and not verdict.source and not token.derivation and not token.is_backed:
-            verdicts[token] = binder.otherwise(token, clause)
+    for token, _ in figures:
+        binder.look_up(token)
+    verdicts = {token: binder.verdict(token, clause, is_last_try=False) for token, clause in figures}
+    for _ in range(2):  # a figure may follow from one that comes after it
+        unsettled = [(token, clause) for token, clause in figures if not token.source]
+        for token, clause in unsettled:
+            verdicts[token] = binder.verdict(token, clause, is_last_try=True)
+        if not any(token.source for token, _ in unsettled):
+            break
     for token in odd_ones_out(sentences):
         verdict = verdicts[token]
         if verdict and verdict.source:
@@ -70,6 +71,21 @@ def _claims(clauses: Sequence[Clause], tables: Sequence[Table]) -> Iterator[Figu
             yield Figure(quote, "", "rank", cells)
         elif cells := wrong_direction(clause, tables):
             yield Figure(quote, "", "direction", cells)
+
+
+def _infer_scales(tables: Sequence[Table], stated: Sequence[Stated]) -> None:
+    """A column is in 万 or in millions if the answer writes its very digits so, and never writes a cell in full."""
+    scaled = [figure for figure in stated[:MAX_CLAIMS] if figure.readings[0].scale]
+    for table in tables:
+        sizes = {size for measure in table.measures for size in measure.sizes}
+        fitting = {each.readings[0].scale for each in scaled if _digits_of(each) in sizes}
+        if len(fitting) == 1 and len(scaled) > 1 and max(sizes) < min(each.value for each in scaled):
+            for measure in table.measures:
+                measure.scales |= fitting
+
+
+def _digits_of(figure: Stated) -> float:
+    return float(figure.readings[0].value.scaleb(-figure.readings[0].scale))
 
 
 def _tables(source: Source) -> Iterator[Table]:

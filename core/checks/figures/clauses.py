@@ -1,16 +1,21 @@
 """An answer as sentences of clauses, and the labels that each part of a clause is about."""
 
-from collections.abc import Hashable, Iterable
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from core.checks.figures.arithmetic import Derivation, Quantity
+from core.checks.figures.facts import Fact
 from core.checks.figures.labels import Labels
 from core.checks.figures.stated import Stated
-from core.checks.figures.tables import Cell, Dimension, Measure, Selection, Table
-from core.checks.figures.vocabulary import topics
+from core.checks.figures.tables import Dimension, Selection, Table
+from core.checks.figures.vocabulary import phrase_of, topics, unknown_words
+from core.text.language import has_chinese
 
 SIGNS = {"rise": 1, "more": 1, "fall": -1, "less": -1}
+ENDS = {"highest": 1, "best": 1, "leads": 1, "fastest": 1, "lowest": -1, "worst": -1, "slowest": -1}
+PLACES = {"second": 2, "third": 3, "fourth": 4, "fifth": 5}
+_SCOPE = re.compile(r"[两三四五六七八九十全][^\W\d最]")  # 三场, 全月
 
 
 @dataclass(eq=False)
@@ -22,19 +27,23 @@ class Token:
     role: str
     labels: Labels = field(default_factory=dict)
     figure: Stated | None = None
-    cells: list[Cell] = field(default_factory=list)  # those that have the figure's value
-    is_backed: bool = False
-    derivation: Derivation | None = None
-    quantity: Quantity | None = None  # once it is known to be right
-    origins: set[Hashable] = field(default_factory=set)  # the columns or the arithmetic that can give it
+    matches: list[Fact] = field(default_factory=list)  # those that have the figure's value
+    facts: list[Fact] = field(default_factory=list)  # those of them that the words make likely
+    fact: Fact | None = None  # the likeliest
+    is_listed: bool = False  # it is one of several, as in "3, 5 and 8"
+    source: str = ""  # once it is known to be right
+    is_worked_out: bool = False  # from other figures
 
     @property
     def is_percent(self) -> bool:
         return bool(self.figure and self.figure.is_percent)
 
     @property
-    def measures(self) -> set[Measure]:
-        return {cell.measure for cell in self.cells}
+    def value(self) -> float:
+        """The size of its figure, with a percentage as a fraction."""
+        if not self.figure:
+            return 0
+        return self.figure.value * (float(self.figure.readings[0].unit.size) if self.is_percent else 1)
 
 
 @dataclass(eq=False)
@@ -57,7 +66,23 @@ class Clause:
 
     @cached_property
     def topics(self) -> frozenset[str]:
-        return topics(f"{self.header} | {self.text}")
+        return topics(f"{self.header} | {self.unlabelled}")
+
+    @cached_property
+    def unlabelled(self) -> str:
+        """Its text without its labels: 销售部 is a department, and names no sales."""
+        letters = list(self.text)
+        for token in self.tokens:
+            if token.labels and self.start <= token.start < self.start + len(letters):
+                letters[token.start - self.start : token.end - self.start] = "|" * (token.end - token.start)
+        return "".join(letters)
+
+    @cached_property
+    def is_bare(self) -> bool:
+        """Whether it has no word that could name a row or a measure unknown to the check."""
+        names = {word for token in self.sentence.tokens for each in token.labels for word in phrase_of(each.name)}
+        unknown = (phrase_of(word) for word in unknown_words(_SCOPE.sub("|", self.unlabelled)))
+        return all(word[0] in names for word in unknown)
 
     @cached_property
     def before(self) -> list["Clause"]:
@@ -72,6 +97,11 @@ class Clause:
     def is_baseline(self) -> bool:
         """Whether it gives what the subject is compared with, as "from 900" and "than South" do."""
         return self.tokens[0].role == "baseline"
+
+    @property
+    def is_start(self) -> bool:
+        """Whether it gives the value that a change started from."""
+        return self.is_baseline and self.text.lower().startswith(("from", "从", "由"))
 
     @cached_property
     def around(self) -> list[Token]:
@@ -88,7 +118,10 @@ class Clause:
 
     @property
     def is_comparison(self) -> bool:
-        return self.is_baseline or ("times" in self.roles and bool(self.before))
+        """Whether its labels are what the subject is compared with, as in "3 times South's" and "是华南的 3 倍"."""
+        order = [token.role for token in self.tokens if token.role in ("label", "figure")]
+        is_subject_first = self.text.isascii() and order[:1] == ["label"]
+        return self.is_baseline or ("times" in self.roles and bool(self.before) and not is_subject_first)
 
     @property
     def is_hedged(self) -> bool:
@@ -118,6 +151,8 @@ class Clause:
         return self.named(dimension) or self.earlier_subjects(dimension)
 
     def earlier_subjects(self, dimension: Dimension) -> list[str]:
+        if self.sentence.is_row:
+            return self.sentence.inherited(dimension)
         earlier = [clause for clause in self.before if clause.named(dimension)]
         if self.is_aside and earlier and earlier[0] is self.before[0] and not earlier[0].is_baseline:
             return earlier[0].named(dimension)
@@ -135,8 +170,9 @@ class Clause:
                 break
         return list(dict.fromkeys(found)) or self.sentence.inherited(dimension)
 
-    def paired(self, token: Token, dimension: Dimension, alike: list[Token]) -> str:
+    def paired(self, token: Token, dimension: Dimension) -> str:
         """Return a figure's label where as many labels as figures are listed: "A and B made 1 and 2"."""
+        alike = [each for each in self.figures if each.is_percent == token.is_percent and each.is_listed]
         if len(alike) < 2 or token not in alike or self.header:
             return ""
         listing = next((clause for clause in (self, *self.before) if clause.named(dimension)), self)
@@ -145,17 +181,26 @@ class Clause:
 
     def is_beside_direction(self, token: Token) -> bool:
         """Whether a figure is the size of a change, as in "减少 8 条" and "12 more"."""
-        first = self.figures[0]
         return any(
-            0 <= first.start - word.end <= 2 or (0 <= word.start - token.end <= 1 and word.role in ("more", "less"))
+            0 <= token.start - word.end <= 2 or (0 <= word.start - token.end <= 1 and word.role in ("more", "less"))
             for word in self.tokens
             if word.role in SIGNS
         )
 
-    def topics_after(self, token: Token) -> frozenset[str]:
-        """Return what the word or two after a figure speak of."""
-        following = self.text[token.end - self.start :].lstrip(" *")
-        return topics(" ".join(following.split(" ")[:2]) if following.isascii() else following[:4])
+    def words_by(self, token: Token) -> str:
+        """Return the words that may name a figure: those as far as the figures on either side of it."""
+        place = self.figures.index(token)
+        start = self.figures[place - 1].end - self.start if place else 0
+        end = self.figures[place + 1].start - self.start if self.figures[place + 1 :] else None
+        return self.unlabelled[start:end]
+
+    def words_around(self, token: Token) -> tuple[str, str]:
+        """Return the word or two before a figure, and after it."""
+        before, _, after = self.words_by(token).partition(self.text[token.start - self.start : token.end - self.start])
+        before, after = before.rstrip(" *$€£¥:："), after.lstrip(" *")
+        if has_chinese(before + after):
+            return before[-6:], after[:4]
+        return " ".join(before.split()[-3:]), " ".join(after.split()[:2])
 
     def selection(self, table: Table) -> Selection:
         return tuple(frozenset(self.subjects(dimension)) for dimension in table.dimensions)

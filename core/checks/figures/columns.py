@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
 from core.checks.figures.clauses import Sentence, Token
+from core.checks.figures.facts import Fact
 
 FEWEST_ROWS = 3
 _ONE_WAY = {"fall": "rise", "less": "more"}
@@ -18,9 +19,18 @@ def odd_ones_out(sentences: Sequence[Sentence]) -> Iterator[Token]:
 
 
 def _is_odd(token: Token, column: list[Token]) -> bool:
-    others = [each.origins for each in column if each is not token]
-    shared = set.intersection(*others)
-    return bool(shared) and shared.isdisjoint(token.origins)
+    shared = set.intersection(*(_origins(each, each.facts) for each in column if each is not token))
+    return bool(shared) and shared.isdisjoint(_origins(token, token.matches))
+
+
+def _origins(token: Token, facts: list[Fact]) -> set[Hashable]:
+    """Return what a figure has in common with the same fact about another row."""
+    sign = token.figure.sign if token.figure else 0
+    return {
+        (fact.cell.column, fact.table) if fact.cell else (fact.operation, fact.measure)
+        for fact in facts
+        if fact.value * sign >= 0 or fact.cell
+    }
 
 
 def _columns(sentences: Sequence[Sentence]) -> list[list[Token]]:
@@ -31,7 +41,12 @@ def _columns(sentences: Sequence[Sentence]) -> list[list[Token]]:
         shape = tuple(_ONE_WAY.get(token.role, token.role) for token in sentence.tokens)
         for clause in sentence.clauses:
             for place, token in enumerate(clause.figures):
-                if sentence.is_row and len(clause.figures) == 1 and not clause.is_aside:
+                if (
+                    sentence.is_row
+                    and "label" in sentence.clauses[0].roles
+                    and len(clause.figures) == 1
+                    and not clause.is_aside
+                ):
                     columns[sentence.block, clause.column, token.is_percent].append(token)
                 elif not sentence.is_row and "label" in shape:
                     columns[sentence.block, shape, len(clause.before), place, token.is_percent].append(token)

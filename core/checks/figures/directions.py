@@ -1,43 +1,57 @@
 """Checks claims such as "North fell" and "华东高于华南", where no figure gives the size of the change."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from statistics import fmean
 
 from core.checks.figures.clauses import SIGNS, Clause, Token, labels_in
-from core.checks.figures.naming import named_measures
+from core.checks.figures.facts import Fact
+from core.checks.figures.owners import named_measures
 from core.checks.figures.series import measures_meant, periods_compared, series_meant
 from core.checks.figures.tables import Measure, Selection, Table, shown
-from core.checks.figures.vocabulary import find_phrases, listed, phrase_of, topics
+from core.checks.figures.vocabulary import topics
+from core.checks.figures.wording import is_about_merit
 
-FROM = ("from", "从", "由")
 Reading = tuple[float, str]  # how the subject moved or compares, and the cells that show it
 
 
 def wrong_direction(clause: Clause, tables: Sequence[Table]) -> str:
     """Return what the results say instead, if every way to read the clause's direction is wrong."""
     words = [token for token in clause.tokens if token.role in SIGNS]
-    if len({SIGNS[word.role] for word in words}) != 1 or any(map(_is_a_change, clause.figures)):
-        return ""
-    if clause.is_hedged:
+    if len({SIGNS[word.role] for word in words}) != 1:
         return ""
     word = words[0]
+    if clause.is_hedged:
+        return ""
+    if "label" not in clause.roles and any(
+        each.tokens[0].role == "colon" and "label" in each.roles for each in clause.after[:1]
+    ):
+        return ""  # "Down: North and East"
+    if word.role in ("rise", "fall") and is_about_merit(clause, word):
+        return ""
     readings = list(_from_and_to(clause)) if word.role in ("rise", "fall") else []
+    is_sized = any(
+        _is_a_change(each) or (not each.fact and (clause.is_beside_direction(each) or not each.source))
+        for each in clause.figures
+    )
+    if is_sized and not readings:
+        return ""
+    if word.role in ("more", "less") and not is_about_merit(clause, word):
+        readings = list(_one_against_another(clause))
     for table in () if readings else tables:
         if word.role in ("more", "less"):
             is_share = "share" in clause.roles and not any(each.is_rate for each in measures_meant(table, clause))
             readings += [] if is_share else _comparisons(table, clause, word)
         else:
             readings += _trends(table, clause)
-    if not readings and word.role in ("more", "less") and not _is_about_merit(clause, word):
+    if not readings and word.role in ("more", "less") and not is_about_merit(clause, word):
         readings = list(_between_figures(clause, word))
     is_wrong = readings and all(change * SIGNS[word.role] < 0 for change, _ in readings)
     return readings[0][1] if is_wrong else ""
 
 
 def _is_a_change(token: Token) -> bool:
-    if token.derivation:
-        return bool(token.derivation.trend or token.derivation.lead)
-    return any(cell.measure.is_change for cell in token.cells)
+    return token.fact.is_change if token.fact else token.is_worked_out
 
 
 def _from_and_to(clause: Clause) -> Iterator[Reading]:
@@ -46,8 +60,12 @@ def _from_and_to(clause: Clause) -> Iterator[Reading]:
     for each in clause.after[:4]:
         if each.roles & SIGNS.keys() or each.tokens[0].role in ("breaks", "joins"):
             break
+        if not each.figures and not each.is_baseline and each.topics and clause.figures:  # a new subject
+            break
         near.append(each)
-    starts = [each for each in near if each.is_baseline and each.figures and each.text.lower().startswith(FROM)]
+    if clause.figures and any(each.figures and not each.is_baseline for each in near[near.index(clause) + 1 :][:1]):
+        near = near[near.index(clause) :]
+    starts = [each for each in near if each.is_start and each.figures]
     ends = [each for each in near if each.tokens[0].role == "to" and each.figures]
     if not starts:
         return
@@ -60,7 +78,38 @@ def _from_and_to(clause: Clause) -> Iterator[Reading]:
         if was.figure and now.figure and was.figure.is_percent == now.figure.is_percent and was.figure.value:
             values = [(each.sign or 1) * each.value for each in (was.figure, now.figure)]
             if 0.02 < abs(values[1] / values[0]) < 50:
+                if (
+                    was.fact
+                    and now.fact
+                    and was.fact.measure is now.fact.measure
+                    and len(was.facts) == len(now.facts) == 1
+                    and _place_in_time(was.fact) > _place_in_time(now.fact) >= 0
+                ):
+                    values.reverse()
                 yield values[1] - values[0], " → ".join(map(shown, values))
+
+
+def _place_in_time(fact: Fact) -> int:
+    """Return the place of a fact's period, or -1 if it has no single one."""
+    at = fact.table.time
+    if at is None or len(fact.rows[at]) != 1:
+        return -1
+    return fact.table.dimensions[at].places.get(min(fact.rows[at]), -1)
+
+
+def _one_against_another(clause: Clause) -> Iterator[Reading]:
+    """Read "costs more: $17,920 versus $14,680", where the subject's figure comes first."""
+    rest = [each for each in clause.after[:4] if each.figures or each.roles & SIGNS.keys()][:2]
+    if clause.figures or len(rest) != 2 or any(len(each.figures) != 1 or each.roles & SIGNS.keys() for each in rest):
+        return
+    ours, theirs = (each.figures[0] for each in rest)
+    is_pair = rest[0].tokens[0].role in ("open", "colon", "comma") and rest[1].tokens[0].role in ("baseline", "to")
+    is_pair &= "label" not in rest[0].roles and not (rest[0].text + rest[1].text).lower().count("from")
+    if is_pair and ours.is_percent == theirs.is_percent and _is_a_level(ours) and _is_a_level(theirs):
+        subjects = {label for token in clause.tokens for labels in token.labels.values() for label in labels}
+        is_other_first = theirs.fact and subjects and all(subjects & each for each in theirs.fact.rows if each)
+        if not (is_other_first and clause.after[0] is rest[0]):
+            yield ours.value - theirs.value, f"{shown(ours.value)}; {shown(theirs.value)}"
 
 
 def _between_figures(clause: Clause, word: Token) -> Iterator[Reading]:
@@ -75,24 +124,27 @@ def _between_figures(clause: Clause, word: Token) -> Iterator[Reading]:
     if len(later) != 1 or not _is_a_level(later[0]) or clause.is_baseline:
         return
     for token in clause.sentence.figures:
-        if token.start < word.start and token.is_percent == later[0].is_percent and _is_a_level(token):
-            ours, theirs = (each.quantity.value for each in (token, later[0]) if each.quantity)
+        if (
+            token.start < word.start
+            and token.is_percent == later[0].is_percent
+            and token.source
+            and (token.is_percent or _is_a_level(token))
+        ):
+            ours, theirs = (each.figure.value for each in (token, later[0]) if each.figure)
             if theirs and 0.2 < ours / theirs < 5:
                 yield ours - theirs, f"{shown(ours)}; {shown(theirs)}"
 
 
 def _is_a_level(token: Token) -> bool:
     """Whether a figure is known to be right, and is not itself the size of a difference."""
-    if not token.figure or not token.quantity or token.figure.is_points or token.figure.sign:
+    if not token.figure or not token.source or token.figure.is_points or token.figure.sign:
         return False
-    if token.derivation:
-        return token.derivation.kind not in ("difference", "growth")
     return not _is_a_change(token)
 
 
 def _has_subject(table: Table, clause: Clause) -> bool:
     is_labelled = any(clause.subjects(dimension) for dimension in table.dimensions)
-    is_stated = any(cell.table is table for token in clause.sentence.figures for cell in token.cells)
+    is_stated = any(token.fact and token.fact.table is table for token in clause.sentence.figures)
     return is_labelled or is_stated or bool(named_measures(table, clause.topics))
 
 
@@ -100,7 +152,7 @@ def _trends(table: Table, clause: Clause) -> Iterator[Reading]:
     if (
         not _has_subject(table, clause)
         or "share" in clause.roles
-        or ("unnamed" in clause.roles and "label" not in clause.roles)
+        or ("unnamed" in clause.roles and "label" not in clause.roles and not named_measures(table, clause.topics))
     ):
         return
     measures = measures_meant(table, clause)
@@ -134,11 +186,18 @@ def _over_time(table: Table, at: int, measure: Measure, rows: Selection, clause:
             break
         if each.tokens[0].role in ("baseline", "to"):
             named = {*clause.named(dimension), *each.named(dimension)} | (named if each.is_baseline else set())
-            named |= {cell.labels[at] for token in each.figures for cell in token.cells[:1] if cell.table is table}
+            named |= {
+                label
+                for token in each.figures
+                if token.fact and token.fact.table is table
+                for label in token.fact.rows[at]
+            }
     totals = table.totals_by(at, measure, rows)
     pairs = periods_compared(table, frozenset(named))
     if len(named) != 1 and len(totals) > 2 and not clause.roles & {"total"}:  # any stretch of the series may be meant
         pairs += [pair for label in named for pair in periods_compared(table, frozenset([label]))]
+    if len(totals) > 2 and not clause.named(dimension) and not clause.figures and "total" not in clause.roles:
+        pairs += pairwise(dimension.labels[dimension.places.get(min(named, default=""), 1) - 1 :])
     for was, now in pairs:
         if was in totals and now in totals:
             name = " · ".join([*(min(labels) for labels in table.narrowed(rows, at, ()) if labels), measure.name])
@@ -157,7 +216,12 @@ def _comparisons(table: Table, clause: Clause, word: Token) -> Iterator[Reading]
         compared.append(clause.main)
     elif clause.after and clause.after[0].is_baseline:
         after = clause.after[0].tokens
+        gaps = (clause.after[0].unlabelled[: each.start - clause.after[0].start] for each in after if each.labels)
+        if len(next(gaps, "").split()) > 4:  # the label is too far off to be what is compared with
+            return
         compared.append(clause.after[0])
+    openings = [clause, *(clause.before[:2] if clause.tokens[0].role == "close" else ())]
+    openings = [each for each in openings if "label" not in each.roles]
     said = frozenset().union(*(each.topics for each in compared))
     for at, dimension in enumerate(table.dimensions):
         others = labels_in(after, dimension)
@@ -171,15 +235,18 @@ def _comparisons(table: Table, clause: Clause, word: Token) -> Iterator[Reading]
             rest = [label for label in dimension.labels if label not in subjects]  # "B drove more clicks"
             others = rest if len(rest) == 1 and table.time is None and "budget" not in said else []
         subjects = [label for label in subjects if label not in others]
+        if not labels_in(before, dimension) and clause.text.isascii() and not all(each.is_bare for each in openings):
+            continue  # "those losses exceeded expansion" has a subject of its own
         if subjects and (others or ("average" in said and not named_measures(table, said))):
             is_change = bool(clause.roles & {"rise", "fall", "change"})
             for series in series_meant(table, at, clause.main if clause.is_baseline else clause, is_change):
                 values = series.values
-                if all(label in values for label in (*subjects, *others)):
+                is_by_size = series.measure.has_both_signs and not series.is_change  # a loss may be "larger"
+                if all(label in values for label in (*subjects, *others)) and not is_by_size:
                     theirs = values[others[0]] if others else fmean(values.values())
                     for subject in subjects:
                         yield values[subject] - theirs, series.describe(subject, *others[:1])
-                        if series.measure.is_unwanted and _is_about_merit(clause, word):
+                        if series.measure.is_unwanted and is_about_merit(clause, word):
                             yield 0, ""
     if "budget" in said:
         yield from _against_budget(table, clause)
@@ -195,18 +262,12 @@ def _between_measures(table: Table, clause: Clause, word: Token, baseline: Claus
     elif baseline is not clause:
         left, right = clause.text, baseline.text
     ours, theirs = named_measures(table, topics(left)), named_measures(table, topics(right))
-    if len(ours) == len(theirs) == 1 and ours != theirs and not _is_about_merit(clause, word):
+    if len(ours) == len(theirs) == 1 and ours != theirs and not is_about_merit(clause, word):
         for rows in _each_subject(table, clause):
             first, second = table.total(ours[0], rows), table.total(theirs[0], rows)
             is_clear = any(rows) or len(ours[0].cells) == 1
             if first is not None and second is not None and is_clear:
                 yield first - second, f"{ours[0].name} = {shown(first)}; {theirs[0].name} = {shown(second)}"
-
-
-def _is_about_merit(clause: Clause, word: Token) -> bool:
-    """Whether the word may mean better or worse, which for costs and delays is the other way round."""
-    said = clause.text[word.start - clause.start : word.end - clause.start]
-    return any(find_phrases(phrase_of(said), listed("merit")))
 
 
 def _against_budget(table: Table, clause: Clause) -> Iterator[Reading]:

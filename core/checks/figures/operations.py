@@ -9,8 +9,11 @@ FORMULAS = {
     "share of both": "{0} ÷ ({0} + {1})",
     "growth": "({0} − {1}) ÷ {1}",
     "margin": "({0} − {1}) ÷ {0}",
+    "compound growth": "({0} ÷ {1})^(1 ÷ {2}) − 1",
+    "raised": "{0} × (1 + {1})",
+    "lowered": "{0} × (1 − {1})",
 }
-PERCENTAGES = {"share", "share of both", "growth", "margin"}  # always written with a percent sign
+PERCENTAGES = {"share", "share of both", "growth", "compound growth", "margin"}  # always written with a percent sign
 FRACTIONS = {*PERCENTAGES, "ratio"}
 
 
@@ -21,7 +24,9 @@ def work_out(operation: str, first: float, second: float) -> float | None:
         return first + second
     if operation == "product":
         return first * second
-    divisor = {"share of both": first + second, "margin": first}.get(operation, second)
+    if operation in ("raised", "lowered"):
+        return first * (1 + second if operation == "raised" else 1 - second)
+    divisor = first + second if operation == "share of both" else first if operation == "margin" else second
     if not divisor:
         return None
     return (first - second) / abs(divisor) if operation in ("growth", "margin") else first / divisor

@@ -10,7 +10,7 @@ from core.checks.figures.vocabulary import Phrase, find_phrases, phrase_of, sect
 _DATE = re.compile(r"(\d{4})[-/年](\d\d?)(?:[-/月](\d\d?)日?|月)?(?: 00:00:00\S*)?")
 _QUARTER = re.compile(r"(\d{4})[- ]?Q([1-4])|Q([1-4])[- ]?(\d{4})", re.IGNORECASE)
 _WEEK = re.compile(r"(?:(\d{4})-?)?(?:w|wk|week|第)[ _]?(\d\d?)周?", re.IGNORECASE)
-_YEAR = re.compile(r"(?<!\d)(?:fy|y)?((?:19|20)\d\d)(?!\d)年?", re.IGNORECASE)
+_YEAR = re.compile(r"(?<!\d)(?:fy|y)?((?:19|20)\d\d|(?<=fy)\d\d)(?!\d)年?", re.IGNORECASE)
 _NUMBERED = {"month": "{}月", "月": "{}月", "quarter": "Q{}", "季度": "Q{}", "week": "W{}", "wk": "W{}", "周": "W{}"}
 
 
@@ -35,8 +35,13 @@ def period_of(label: str, column: str = "", is_monthly: bool = False) -> Period 
         week = int(found[2])
         return Period((int(found[1] or 0), week), (f"week {week}", f"w{week}", f"wk {week}", f"第{week}周"))
     if found := _YEAR.fullmatch(label):
-        return Period((int(found[1]),), (found[1],))
-    return _named().get(phrase_of(label))
+        return Period((int(found[1]),), (found[1] if len(found[1]) == 4 else f"20{found[1]}", f"fy{found[1][-2:]}"))
+    if len(label) > 2 and label[-1] in "前后" and not any(map(str.isdigit, label)):  # 涨价前, 涨价后
+        return Period(("前后".index(label[-1]),), (label,))
+    words = phrase_of(label)
+    if words[-1:] in (("before",), ("after",)) or words[:1] in (("before",), ("after",)):
+        return Period((int("after" in words),), (label, "after" if "after" in words else "before"))
+    return _named().get(words)
 
 
 def split_period(column: str) -> tuple[str, str]:
@@ -91,6 +96,7 @@ def _named() -> dict[Phrase, Period]:
     found: dict[Phrase, Period] = {}
     for kind, lines in section("periods").items():
         for number, line in enumerate(lines, 1):
-            period = Period((0, number), tuple(split(line)), kind == "relative")
-            found |= dict.fromkeys(map(phrase_of, period.names), period)
+            part = split(section("columns")["weekend" if number > 5 else "workdays"]) if kind == "weekdays" else []
+            period = Period((0, number), (*split(line), *part), kind == "relative")
+            found |= dict.fromkeys(map(phrase_of, split(line)), period)
     return found

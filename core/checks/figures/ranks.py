@@ -1,16 +1,16 @@
 """Checks claims such as "South was the best region" and "华东排名第二"."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from core.checks.figures.clauses import Clause, Token, labels_in
-from core.checks.figures.series import Series, quantities_with, series_meant
-from core.checks.figures.tables import Measure, Table
-from core.checks.figures.vocabulary import section
+from core.checks.figures.clauses import ENDS, PLACES, Clause, Token, labels_in
+from core.checks.figures.series import Series, facts_with, is_shown_by_figure, series_meant
+from core.checks.figures.tables import Table
+from core.text.language import has_chinese
 
-ENDS = {"highest": 1, "best": 1, "fastest": 1, "lowest": -1, "worst": -1, "slowest": -1}
-PLACES = {"second": 2, "third": 3, "fourth": 4, "fifth": 5}
-MAX_GAP = 8  # characters between "second" and "largest"
+_WITHIN = re.compile(r"(?<![两三四五六七八九十\d][^\W\d])(?<!其)[里中内](?!最)")  # 复购客户里: of some rows only
+FAILURES = {"errors", "churn", "delay", "complaints"}  # of which a lower rate is surely better
 
 
 def wrong_rank(clause: Clause, tables: Sequence[Table]) -> str:
@@ -19,11 +19,19 @@ def wrong_rank(clause: Clause, tables: Sequence[Table]) -> str:
     follows = bool(clause.roles & {"follows", "follower"})
     if not (words or follows) or clause.is_hedged:
         return ""
-    if clause.roles & {"to", "more", "less"}:  # a move from one place to another
+    if has_chinese(clause.text) and any(0 <= each.start - word.end <= 1 for word in words for each in clause.figures):
+        words = [word for word in words if word.role not in ("highest", "lowest")]  # 最长 3 天: the row's own maximum
+    if _WITHIN.search(clause.unlabelled) and not clause.is_bare:
+        return ""
+    if clause.is_baseline:  # in "比第二名浙江多" the place is that of the label after it
+        return _wrong_place_of_rival(clause, words, tables)
+    if any(each.tokens[0].role == "to" and not each.figures for each in clause.after[:1]):  # 第四到第八名
+        words = [word for word in words if word.role not in PLACES]
+    if clause.roles & {"to", "more", "less"} or (not words and not follows):  # a move from one place to another
         words = [word for word in words if word.role in ("highest", "lowest")]
         if not words:
             return ""
-    if len({ENDS[word.role] for word in words if word.role in ENDS}) > 1 or clause.is_baseline:
+    if len({ENDS[word.role] for word in words if word.role in ENDS}) > 1:
         return ""
     places = [(table, at) for table in tables for at in range(len(table.dimensions))]
     named = [(table, at) for table, at in places if clause.named(table.dimensions[at])]
@@ -36,16 +44,30 @@ def wrong_rank(clause: Clause, tables: Sequence[Table]) -> str:
     return verdicts[0] if verdicts and all(verdicts) else ""
 
 
+def _wrong_place_of_rival(clause: Clause, words: list[Token], tables: Sequence[Table]) -> str:
+    verdicts: list[str] = []
+    for word in (each for each in words[:1] if each.role in PLACES):
+        beside = [token for token in clause.tokens if 0 <= token.start - word.end <= 1]
+        for table in tables:
+            for at, dimension in enumerate(table.dimensions):
+                if subjects := labels_in(beside, dimension):
+                    verdicts += _judge(clause, words, subjects, table, at)
+    return verdicts[0] if verdicts and all(verdicts) else ""
+
+
 def _subjects(clause: Clause, word: Token, table: Table, at: int) -> list[str]:
     dimension = table.dimensions[at]
     if named := clause.named(dimension):
         return labels_in([token for token in clause.tokens if token.end <= word.start], dimension) or named
     # The row of a figure says who is meant, even if the label is in another language.
-    for quantity in quantities_with(clause, table)[:1]:
-        if len(quantity.selection[at]) == 1 and not dimension.is_condition:
-            return list(quantity.selection[at])
+    for fact in facts_with(clause, table)[:1]:
+        is_own = clause.figures or not any("label" in each.roles for each in clause.before[:1])
+        if len(table.implied(fact.rows)[at]) == 1 and not dimension.is_condition and is_own:
+            return list(table.implied(fact.rows)[at])
     if "unnamed" in clause.roles:
         return []
+    if clause.before and clause.before[0].is_baseline and clause.before[0].tokens[-1].labels and clause.text.isascii():
+        return []  # "longer than Operations, the quickest"
     earlier = [each for each in clause.before if each.named(dimension) and not each.is_baseline and not each.is_aside]
     following = [each for each in clause.after[:2] if each.named(dimension) and not each.is_baseline]
     if earlier and not (following and clause.after[0] is following[0] and following[0].tokens[0].role == "colon"):
@@ -57,21 +79,34 @@ def _subjects(clause: Clause, word: Token, table: Table, at: int) -> list[str]:
 
 def _judge(clause: Clause, words: list[Token], subjects: list[str], table: Table, at: int) -> Iterator[str]:
     """Yield a complaint for each series in which the claim is wrong, and "" for each in which it holds."""
-    role = next((word.role for word in words if word.role in ENDS), "best")
+    role = next((word.role for word in words if word.role in ENDS), "leads")
     place = next((PLACES[word.role] for word in words if word.role in PLACES), 1)
     is_change = bool(clause.roles & {"rise", "fall", "change"})
-    for series in series_meant(table, at, clause, is_change):
-        if len(series.values) < 2 or not all(label in series.values for label in subjects):
-            continue
-        if series.measure.operation == "difference" and series.values[subjects[0]] < 0 and not is_change:
-            series = replace(series, values={label: -value for label, value in series.values.items()})  # "most left"
-        orders = list(_orders(series, role, clause))
-        allowed = range(place, place + len(subjects))
-        if "unnamed" in clause.roles:  # "in the top three"
-            allowed = range(1, max(len(subjects), min(len(series.values) - 1, 3)) + 1)
-        holds = any(_has_places(order, subjects, allowed) for order in orders)
-        ranked = sorted(orders[0], key=lambda label: -orders[0][label])
-        yield "" if holds else series.describe(ranked[min(place, len(ranked)) - 1], subjects[0])
+    allowed = range(place, place + len(subjects))
+
+    def verdicts(is_open: bool) -> Iterator[tuple[str, bool]]:
+        for series in series_meant(table, at, clause, is_change, is_open):
+            if len(series.values) > 1 and all(label in series.values for label in subjects):
+                yield _in_series(series, clause, role, subjects, allowed)
+
+    found = list(verdicts(is_open=False))
+    # Unknown words may name any measure, unless the claim's own figure puts the subject at the other end.
+    if not clause.is_bare and not (is_shown_by_figure(clause) and all(is_opposite for _, is_opposite in found)):
+        found += verdicts(is_open=True) if found else ()
+    yield from (complaint for complaint, _ in found)
+
+
+def _in_series(series: Series, clause: Clause, role: str, subjects: list[str], allowed: range) -> tuple[str, bool]:
+    """Return a complaint or "", and whether the subject comes last where it is said to come first."""
+    if series.measure.operation == "difference" and series.values[subjects[0]] < 0 and not series.is_change:
+        series = replace(series, values={label: -value for label, value in series.values.items()})  # "most left"
+    orders = list(_orders(series, role, clause))
+    if "unnamed" in clause.roles:  # "in the top three"
+        allowed = range(1, max(len(subjects), min(len(series.values) - 1, 3), allowed[-1]) + 1)
+    if any(_has_places(order, subjects, allowed) for order in orders):
+        return "", False
+    ranked = sorted(orders[0], key=lambda label: -orders[0][label]) or subjects
+    return series.describe(ranked[min(allowed[0], len(ranked)) - 1], subjects[0]), ranked[-1] == subjects[0]
 
 
 def _orders(series: Series, role: str, clause: Clause) -> Iterator[dict[str, float]]:
@@ -93,21 +128,17 @@ def _signs(series: Series, role: str, is_of_falls: bool) -> set[int]:
     """Return 1 if the word means the greatest value, -1 if the least, and both if it may mean either."""
     measure, end, either = series.measure, ENDS[role], {1, -1}
     if series.is_change and is_of_falls:
-        return {-1} if role in ("best", "worst") else {-end}
+        return {-1} if role in ("best", "leads", "worst") else {-end}
     if role in ("fastest", "slowest") and not series.is_change:
-        return {-end} if measure.topics & {"duration", "days"} else either
-    if role not in ("best", "worst"):
+        return {-end} if measure.is_duration else {end} if measure.is_rate else either
+    if role not in ("best", "leads", "worst"):
         return {end}
-    if measure.parts and (measure.is_unwanted or not measure.is_rate):
-        return either
+    if measure.parts and not (measure.is_rate and measure.parts[0].topics & FAILURES):
+        return either if measure.is_unwanted or not measure.is_rate or not measure.is_known else {end}
     if measure.is_unwanted:  # "leads in complaints" has the most, and "is best on complaints" the fewest
-        return {1} if role == "worst" else either
-    return either if measure.is_rate and not _is_known(measure) else {end}
-
-
-def _is_known(measure: Measure) -> bool:
-    """Whether the vocabulary says if more of it is better."""
-    return not measure.topics.isdisjoint(section("measures"))
+        is_sure = measure.is_duration or measure.topics & FAILURES or measure.parts
+        return {-end} if is_sure and role != "leads" and not series.is_change else either
+    return either if measure.is_rate and not measure.is_known else {end}
 
 
 def _has_places(order: dict[str, float], subjects: list[str], allowed: range) -> bool:

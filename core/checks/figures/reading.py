@@ -20,7 +20,7 @@ _MARKS = {",": "comma", "，": "comma", "—": "comma", "(": "open", "（": "ope
 _MARKS |= {"?": "question", "？": "question", "|": "breaks", "·": "comma", ">": "comma", ":": "colon", "：": "colon"}
 _STARTS_CLAUSE = {"comma", "open", "close", "joins", "breaks", "baseline", "to", "follows", "colon", "contrast"}
 _IN_HEADER = {"rise": "change", "fall": "change"}
-_KEPT_IN_HEADER = {"label", "change", "share", "times", "average", "rate", "total", "unnamed"}
+_KEPT_IN_HEADER = {"label", "change", "gap", "share", "times", "average", "rate", "total", "unnamed"}
 _LIST_GAP = re.compile(r"[\s*%]*[^\W\d]{0,2}?(?:[,，、/]|,? ?and|[和与及&])[\s*$€£¥+-]*(?:the )?")
 
 
@@ -105,7 +105,7 @@ class Reader:
                 continue
             if token.role in _STARTS_CLAUSE and token not in listing and last:
                 groups.append([])
-            elif token.labels and last == "best" and self._is_verb(groups[-1][-1], token):  # "North led East"
+            elif token.labels and last == "leads" and self._is_verb(groups[-1][-1], token):  # "North led East"
                 groups[-1][-1].role = "more"
                 groups.append([Token(token.start, token.start, "baseline")])
             elif token.labels and last in ("more", "less") and groups[-1][0].role != "baseline":  # "10% above April"
@@ -135,6 +135,7 @@ class Reader:
             is_list = right in inside or "and" in gap or not re.search("[,，]", gap)
             if (are_figures or left.labels.keys() & right.labels.keys()) and is_list and _LIST_GAP.fullmatch(gap):
                 inside.update(tokens[first:second])
+                left.is_listed = right.is_listed = True
         return inside
 
     def _tokens(self, start: int, end: int) -> list[Token]:

@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from core.checks.figures.arithmetic import Quantity
-from core.checks.figures.clauses import Clause, Token
-from core.checks.figures.naming import named_measures
+from core.checks.figures.clauses import ENDS, PLACES, SIGNS, Clause, Token
+from core.checks.figures.facts import Fact
 from core.checks.figures.operations import work_out
+from core.checks.figures.owners import named_measures
 from core.checks.figures.tables import Measure, Selection, Table, shown
-from core.checks.figures.vocabulary import section, unknown_words
+from core.checks.figures.vocabulary import section, topics, unknown_words
 
 MAX_MEASURES = 6
-PLACES = {"second", "third", "fourth", "fifth"}
+CLAIMS = {*ENDS, *PLACES, *SIGNS}
+NEW_TOPIC = {"joins", "follows", "contrast"}
 
 
 @dataclass(frozen=True)
@@ -27,72 +28,115 @@ class Series:
 
 
 def figures_with(clause: Clause) -> list[Token]:
-    """Return the figures of the clause, or else of the nearest one that goes on about the same subject."""
+    """Return the figures that may show what a clause ranks by: its own, or those of the clause on either side."""
     if clause.figures:
         return clause.figures
-    for each in clause.after:
-        if each.tokens[0].role in ("joins", "follows", "contrast") or ("label" in each.roles and not each.is_baseline):
+    for each in clause.after[:2]:
+        if each.tokens[0].role in NEW_TOPIC or ("label" in each.roles and "label" in clause.roles):
+            break
+        if each.roles & {*ENDS, *PLACES} and clause.roles & {*ENDS, *PLACES}:  # it makes a claim of its own
             break
         if each.figures:
             return each.figures
-    for each in (clause, *clause.before):
-        if each.figures and not each.is_aside:
-            return each.figures
-        if each.tokens[0].role in ("joins", "contrast") or "label" in each.roles:
-            break
+    if clause.tokens[0].role not in NEW_TOPIC and "label" not in clause.roles:
+        return next((each.figures for each in clause.before[:3] if each.figures and not each.is_aside), [])
     return []
 
 
-def quantities_with(clause: Clause, table: Table) -> list[Quantity]:
-    quantities = [each.derivation.first if each.derivation else each.quantity for each in figures_with(clause)]
-    return [each for each in quantities if each and each.table is table]
+def facts_with(clause: Clause, table: Table) -> list[Fact]:
+    figures = figures_with(clause)[:1]
+    for each in clause.after[:1] if clause.figures else ():  # "54 customers and $8,910"
+        if each.tokens[0].role == "joins" and each.roles <= {"joins", "figure", "share"}:
+            figures = [*figures, *each.figures[:1]]
+    return [fact for token in figures for fact in token.facts if fact.table is table]
+
+
+def is_shown_by_figure(clause: Clause) -> bool:
+    """Whether nothing stands between a claim and its figure, as in "the most (412 MWh)" and "最快，达到 85%"."""
+    figures = figures_with(clause)
+    if not figures:
+        return False
+    holder = next(each for each in clause.sentence.clauses if figures[0] in each.figures)
+    words = [token for token in clause.tokens if token.role in CLAIMS and token.end <= figures[0].start]
+    if not words:
+        return clause.is_bare and not clause.topics.intersection(section("measures"))
+    if holder is not clause:
+        opening = holder.words_around(figures[0])[0]
+        if holder.roles & {*SIGNS, "change"} and not clause.roles & {"rise", "fall", "change", "fastest", "slowest"}:
+            return False  # "our largest market, contracted 5%"
+        is_of_rate = holder.roles & {"average", "rate"} - clause.roles and not holder.is_aside
+        if is_of_rate and clause.topics.intersection(section("measures")):
+            return False
+        return not unknown_words(opening) and (clause.is_bare or not topics(opening).intersection(section("measures")))
+    between = clause.unlabelled[words[-1].end - clause.start : figures[0].start - clause.start]
+    return not unknown_words(between) or between.rstrip(" *$€£¥").endswith(" at")
 
 
 def measures_meant(table: Table, clause: Clause) -> list[Measure]:
-    """Return the measures that a clause may speak of, which is none if it names one that the table lacks."""
-    named = named_measures(table, clause.topics)
-    if not named and clause.before and not clause.before[0].figures and "label" not in clause.before[0].roles:
-        named = named_measures(table, clause.before[0].topics)  # "By revenue, North is first"
-    stated = [each.measure for each in quantities_with(clause, table) if each.measure][:1]
-    is_rate = bool(clause.roles & {"rate", "average"}) or not clause.topics.isdisjoint(("basket", "margin"))
-    is_own = bool(clause.figures) or any(each.is_aside or not unknown_words(each.text) for each in clause.after[:1])
-    if stated and named and not clause.figures and not is_rate:
-        return list(dict.fromkeys([*named, *(each for each in stated if each.parts and each.parts[0] in named)]))
-    if stated and (not named or stated[0].uses(named)):
-        if is_rate and not stated[0].is_rate:
-            return [*stated * is_own, *table.used]
-        is_loose = stated[0].parts and not named and not is_rate and (not is_own or bool(clause.roles & PLACES))
-        return [*stated, *stated[0].parts] if is_loose else stated
-    if is_rate and not any(measure.is_rate for measure in named):
-        rates = [each for each in (*table.measures, *table.used) if each.is_rate]
-        return [each for each in rates if each.uses(named)] if named else rates
+    """Return every measure that a clause may speak of, which is none if it may be one that the table lacks."""
+    lead = [each for each in clause.before[:1] if not each.figures and "label" not in each.roles]  # "By revenue, ..."
+    named = named_measures(table, clause.topics) or [one for each in lead for one in named_measures(table, each.topics)]
+    stated = [fact.measure for fact in facts_with(clause, table)]
+    everything = [*table.measures[:MAX_MEASURES], *table.used]
+    if any(each.roles & {"rate", "average"} or each.topics & {"basket", "margin"} for each in (clause, *lead)):
+        rates = [each for each in (*stated, *everything) if each.is_rate]
+        rates = [each for each in rates if each.uses(named)] or ([] if named and not stated else rates)
+        if stated and is_shown_by_figure(clause):
+            return stated if any(each.is_rate for each in stated) else [*stated, *rates]
+        return rates if clause.is_bare or not rates else [*rates, *stated]
+    durations = [each for each in everything if each.is_duration]
+    if durations and clause.roles & {"fastest", "slowest"} and not clause.roles & {"rise", "fall", "change"}:
+        return [*durations, *stated]
+    is_loose = bool(clause.roles & {"best", "worst", "leads", "fastest", "slowest", "share"})
+    if stated and is_shown_by_figure(clause):
+        is_of_named = any(each in named or (is_loose and each.uses(named)) for each in stated)
+        return stated if is_of_named else [*stated, *named]
     if named:
-        return [*named, *(each for each in table.used if each.parts[0] in named and clause.roles & {"best", "worst"})]
-    if figures_with(clause) and any(each.quantity and each.quantity.table for each in figures_with(clause)):
+        return [
+            *named,
+            *(
+                each
+                for each in (*stated, *table.used)
+                if each.uses(named) and (is_loose or each in stated or not clause.is_bare)
+            ),
+        ]
+    if figures_with(clause) and not stated:
         return []
     known = clause.topics.intersection(section("measures")) - table.label_topics
-    if known and any(measure.topics.intersection(section("measures")) for measure in table.measures):
-        return table.used
-    return [*table.measures[:MAX_MEASURES], *table.used]
+    if known and any(measure.is_known for measure in table.measures) and not table.used:
+        return []
+    is_change = bool(clause.roles & {"rise", "fall", "change"})
+    if not stated and not clause.is_bare and not is_change and (is_loose or not table.used) and len(table.measures) > 1:
+        return []  # "best at holding prices"
+    return [*stated, *everything]
 
 
-def series_meant(table: Table, at: int, clause: Clause, is_change: bool) -> Iterator[Series]:
-    measures, selection = measures_meant(table, clause), clause.selection(table)
-    if is_change:
-        yield from _changes(table, at, measures, selection, bool(clause.roles & {"fastest", "slowest"}))
+def series_meant(table: Table, at: int, clause: Clause, is_change: bool, is_open: bool = False) -> Iterator[Series]:
+    """Yield the series that the words suggest, or with `is_open` all that the table and the answer have."""
+    measures, selection = list(dict.fromkeys(measures_meant(table, clause))), clause.selection(table)
+    if not measures:
         return
-    is_vague = not named_measures(table, clause.topics) and not quantities_with(clause, table)
-    if is_vague and table.time is not None and clause.roles & {"highest", "fastest", "slowest"}:
-        yield from _changes(table, at, measures, selection)  # what is greatest may be a change, in unknown words
-    for rows in _scopes(table, at, clause, selection):
-        yield from (Series(measure.name, table.totals_by(at, measure, rows), measure) for measure in measures)
+    if is_open:
+        measures = [*table.measures[:MAX_MEASURES], *table.used]
+    facts = facts_with(clause, table)
+    is_of_change = any(fact.other and fact.at == table.time for fact in facts)
+    is_vague = not named_measures(table, clause.topics) and (is_of_change or not is_shown_by_figure(clause))
+    follows_change = any(each.roles & {"rise", "fall", "change"} for each in clause.before[:2])
+    may_be_change = is_of_change or follows_change or not clause.is_bare or clause.roles & {"fastest", "slowest"}
+    if is_change or (is_vague and may_be_change and table.time is not None):
+        is_relative = is_change and bool(clause.roles & {"fastest", "slowest"})
+        yield from _changes(table, at, measures, selection, is_relative)
+    if not is_change:
+        for rows in _scopes(table, at, clause, selection):
+            yield from (Series(measure.name, table.totals_by(at, measure, rows), measure) for measure in measures)
 
 
 def _scopes(table: Table, at: int, clause: Clause, selection: Selection) -> list[Selection]:
     """Return the rows within which labels are compared. With no period named, the latest may be meant."""
-    scopes = [selection, *(each.selection for each in quantities_with(clause, table)[:1])]
+    scopes = [selection, *(each.rows for each in facts_with(clause, table)[:1])]
     if table.time is not None and table.time != at and not selection[table.time]:
-        scopes.append(table.narrowed(selection, table.time, table.dimensions[table.time].labels[-1:]))
+        periods = table.dimensions[table.time].labels[-12 if clause.roles & {"unnamed", "period"} else -1 :]
+        scopes += [table.narrowed(selection, table.time, [period]) for period in periods]
     return scopes
 
 

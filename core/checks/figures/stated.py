@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from math import log2
 
 from core.checks.figures.evidence import declared_scales, last_place
 from core.checks.figures.not_figures import figures
+from core.checks.figures.vocabulary import topics
 from core.text.numbers import BARE, MONEY, PERCENT, Number
 
+_BASES = {"per_hundred": -2, "per_thousand": -3}
 _HEDGE = re.compile(
     r"(?:(?P<over>over|above|more than|at least|exceed(?:s|ed|ing)?|超过?了?|逾|突破了?|高于|>)"
     r"|(?P<under>under|below|less than|fewer than|nearly|almost|close to|shy of|近|不到|不足|低于|<)"
@@ -34,6 +37,7 @@ class Stated:
     is_bound: bool  # "over 500" may be a threshold, not a rounding
     is_points: bool  # it is in percentage points, or may be
     is_multiple: bool  # "3 times as much"
+    unit: str  # see `unit_of`
     is_doubtful: bool  # a small count or what looks like a year, which is a figure only in a cell's place
 
     @property
@@ -50,6 +54,11 @@ class Stated:
         return self.margin < 0.011
 
     @property
+    def bits(self) -> float:
+        """How much its digits tell: each bit halves the chance that it matches a value by luck."""
+        return -log2(self.margin) if self.margin > 0 else 0
+
+    @property
     def is_round(self) -> bool:
         digits = self.readings[0].value.normalize().as_tuple().digits
         return len(digits) == 1 or (len(digits) == 2 and (digits[1] == 5 or self.value >= 100))
@@ -64,6 +73,7 @@ class Stated:
 def stated_figures(answer: str, sources: Iterable[str]) -> list[Stated]:
     found = list(figures(answer, sources))
     declared = declared_scales(answer)
+    declared |= {_BASES[topic] for topic in topics(answer) if topic in _BASES}
     # "By 3.03 million (24.87 against 21.84)" leaves the scale out of two of its figures.
     scales = {MONEY: declared, BARE: declared | {readings[0].scale for readings, _ in found}}
     return [
@@ -84,6 +94,8 @@ def _stated(answer: str, readings: list[Number], scales: set[int], is_doubtful: 
     is_points = bool(_POINTS.match(answer, end)) or answer[start:end].endswith(("点", "point", "points", "pp"))
     if _PREFIXED_UNIT.match(answer, end):
         scales = scales | {3, 6, -3}
+    if is_multiple:
+        scales = set()
     ranges = []
     for number in readings:
         step = _step(number.value, bool(before or after or is_over))
@@ -103,8 +115,15 @@ def _stated(answer: str, readings: list[Number], scales: set[int], is_doubtful: 
         is_over or is_under,
         is_points,
         is_multiple,
+        unit_of(answer, readings[0]),
         is_doubtful and not is_multiple,
     )
+
+
+def unit_of(text: str, number: Number) -> str:
+    """Return the kind of a number's unit, or the Chinese measure word after it, or nothing."""
+    following = text[number.end : number.end + 4].lstrip(" *")[:1]
+    return number.unit.kind or (following if following in "人个件台名家笔单次条份位辆套张本户箱只分杯" else "")
 
 
 def _step(value: Decimal, is_hedged: bool) -> Decimal:

@@ -37,7 +37,25 @@ class Dimension:
     periods: dict[str, Period] = field(default_factory=dict)
     is_condition: bool = False  # its one label comes from the query's WHERE
     is_key: bool = False  # no two rows have the same label
+    is_in_header: bool = False  # its labels are parts of the names of columns
     unread: list[str] = field(default_factory=list)  # the labels that the answer nowhere names
+
+    @property
+    def is_relative(self) -> bool:
+        return any(period.is_relative for period in self.periods.values())
+
+    @property
+    def is_one_period(self) -> bool:
+        return len(self.labels) == 1 == len(self.periods)
+
+    @cached_property
+    def is_of_bands(self) -> bool:
+        """Whether its labels are ranges or grades, such as "31-60 days", of which answers add up those at one end."""
+        return not self.periods and all(re.search(r"\d", label) for label in self.labels[1:-1])
+
+    @cached_property
+    def is_numbered(self) -> bool:
+        return not self.periods and all(label.isdecimal() and len(label) < 3 for label in self.labels)
 
     @cached_property
     def places(self) -> dict[str, int]:
@@ -55,10 +73,10 @@ class Measure:
     def uses(self, measures: Collection["Measure"]) -> bool:
         return self in measures or any(part in measures for part in self.parts)
 
-    @cached_property
-    def is_against_budget(self) -> bool:
-        is_gap = self.operation in ("difference", "growth")
-        return is_gap and "budget" in self.parts[1].topics - self.parts[0].topics
+    @property
+    def is_comparable(self) -> bool:
+        """Whether answers compare it between rows, as they do a margin or a profit."""
+        return self.operation in ("ratio", "margin", "difference", "product") and not self.parts[0].parts
 
     @cached_property
     def topics(self) -> frozenset[str]:
@@ -66,6 +84,7 @@ class Measure:
 
     @cached_property
     def scales(self) -> set[int]:
+        """The powers of ten that its values may be in."""
         return self.parts[0].scales if self.parts else declared_scales(f"{self.name}\n")
 
     @cached_property
@@ -80,7 +99,9 @@ class Measure:
     def is_percent(self) -> bool:
         if self.parts:
             return self.operation == "difference" and self.parts[0].may_be_percent
-        return self.has_percent_sign or any(find_phrases(phrase_of(self.name), listed("percent")))
+        if self.has_percent_sign or self.sizes[0] > 1000:
+            return self.has_percent_sign
+        return any(find_phrases(phrase_of(self.name), listed("percent")))
 
     @cached_property
     def may_be_percent(self) -> bool:
@@ -116,6 +137,10 @@ class Measure:
     def sizes(self) -> list[float]:
         return [abs(cell.value) for cell in self.by_size]
 
+    @cached_property
+    def has_both_signs(self) -> bool:
+        return {cell.value > 0 for cell in self.cells if cell.value} == {True, False}
+
     def is_signed(self, role: str) -> bool:
         """Whether a cell's sign must agree with a word of this role, or with a written sign if the role is empty."""
         has_negatives = any(cell.value < 0 for cell in self.cells)
@@ -125,7 +150,18 @@ class Measure:
 
     @cached_property
     def is_unwanted(self) -> bool:
+        if self.parts:
+            return self.parts[0].is_unwanted
         return not self.topics.isdisjoint(listed("unwanted").values())
+
+    @cached_property
+    def is_duration(self) -> bool:
+        return not self.parts and not self.topics.isdisjoint(("duration", "days")) and not self.is_percent
+
+    @cached_property
+    def is_known(self) -> bool:
+        """Whether the vocabulary says if more of it is better."""
+        return not self.topics.isdisjoint(section("measures"))
 
 
 @dataclass(eq=False, slots=True)
@@ -157,6 +193,7 @@ class Table:
     _combined: dict[tuple[str, Measure, Measure], Measure] = field(default_factory=dict)
     _totals: dict[tuple[Measure, Selection], float | None] = field(default_factory=dict)
     _selected: dict[tuple[Measure, Selection], list[Cell]] = field(default_factory=dict)
+    _implied: dict[Selection, Selection] = field(default_factory=dict)
     _ranked: dict[tuple[int, Measure], list[str]] = field(default_factory=dict)
 
     @property
@@ -194,6 +231,27 @@ class Table:
             value = sum(cell.value for cell in cells)
             total.cells.append(Cell(self, total, total.name, cells[0].labels, value, cells[0].is_total))
         return [total] if max(tops) <= MAX_LIKE_RATIO / 10 * min(tops) else []
+
+    def are_alike(self, first: Measure, second: Measure) -> bool:
+        """Whether two columns may be the parts of one whole, as won and lost are."""
+        sizes = sorted(abs(self.total(each, self.everything) or 0) for each in (first, second))
+        return sizes[1] < 5 * sizes[0]
+
+    def is_alike(self, first: int, second: int) -> bool:
+        """Whether two dimensions name the same rows, as a product's code and its name do."""
+        return first == second or (self.dimensions[first].is_key and self.dimensions[second].is_key)
+
+    def implied(self, selection: Selection) -> Selection:
+        """Return the selection with the labels that follow from it, such as a product's name from its code."""
+        if selection not in self._implied:
+            filled = list(selection)
+            for at, dimension in enumerate(self.dimensions):
+                if not selection[at] and not dimension.is_in_header:
+                    labels = frozenset(cell.labels[at] for cell in self.cells(self.measures[0], selection)) - {""}
+                    if len(labels) == 1 or (dimension.is_key and len(labels) < len(dimension.labels)):
+                        filled[at] = labels
+            self._implied[selection] = tuple(filled)
+        return self._implied[selection]
 
     def narrowed(self, selection: Selection, at: int, labels: Collection[str]) -> Selection:
         """Return the selection with other labels in one dimension, and none in those that name the same rows."""
@@ -274,9 +332,9 @@ def shown(value: float) -> str:
 
 def read_table(grid: Grid, table: Table, echoes: Collection[float]) -> Table:
     """Fill an empty table from a grid. A number in `echoes` only repeats the call, and makes no cell."""
-    header, *rows = (row[:MAX_COLUMNS] for row in grid[: MAX_ROWS + 1])
+    header, *rows = (row[:MAX_COLUMNS] for row in _with_measures_across(grid)[: MAX_ROWS + 1])
     columns = list(zip(*rows, strict=True))
-    numeric = [at for at, column in enumerate(columns) if _holds_numbers(header[at], column, len(header))]
+    numeric = [at for at, column in enumerate(columns) if _holds_numbers(header[at], column, header)]
     if len(numeric) == len(header) > 1 and len(rows) > 1 and "group by" in table.query.lower():
         del numeric[0]  # the rows are grouped by a number, such as stars
     labelled = [at for at in range(len(columns)) if at not in numeric]
@@ -287,6 +345,7 @@ def read_table(grid: Grid, table: Table, echoes: Collection[float]) -> Table:
     split = _periods_in_columns({at: header[at] for at in numeric})
     if split:
         table.dimensions.append(_dimension("", [period for period, _ in split.values()]))
+        table.dimensions[-1].is_in_header = True
     totals = listed("totals").values()
     row_labels = [(*(row[at] for at in labelled), *(each.labels[0] for each in conditions)) for row in rows]
     measures: dict[str, Measure] = {}
@@ -304,6 +363,17 @@ def read_table(grid: Grid, table: Table, echoes: Collection[float]) -> Table:
     return table
 
 
+def _with_measures_across(grid: Grid) -> Grid:
+    """Turn a result that has a row for each measure and a column for each period."""
+    header = grid[0]
+    if len(header) < 3 or len(grid) > MAX_COLUMNS or not all(map(period_of, header[1:])):
+        return grid
+    names = {phrase_of(row[0]) for row in grid[1:]}
+    if phrase_of(header[0]) not in listed("measure_names") and names.isdisjoint(listed("top_lines")):
+        return grid
+    return [["period", *(row[0] for row in grid[1:])], *map(list, list(zip(*grid, strict=True))[1:])]
+
+
 def _value(text: str) -> float | None:
     found = _NUMBER.fullmatch(text)
     if not found:
@@ -312,14 +382,15 @@ def _value(text: str) -> float | None:
     return -size if found[1] in ("-", "−") else size
 
 
-def _holds_numbers(name: str, cells: tuple[str, ...], width: int) -> bool:
+def _holds_numbers(name: str, cells: tuple[str, ...], header: list[str]) -> bool:
     filled = [cell for cell in cells if cell.lower() not in _EMPTY]
     if not filled or not all(map(_NUMBER.fullmatch, filled)):
         return False
     words, plural = phrase_of(name), name.endswith("s")
     names_labels = words in listed("labels") or words[-1:] in (("id",), ("no",), ("code",), ("号",))
     names_labels |= words[:1] in (("is",), ("has",)) and set(filled) <= {"0", "1"}
-    return plural or width == 1 or not (names_labels and all(map(str.isdigit, filled)))
+    is_answer = name.endswith("no") and f"{name[:-2]}yes" in header
+    return plural or is_answer or len(header) == 1 or not (names_labels and all(map(str.isdigit, filled)))
 
 
 def _dimension(name: str, cells: Collection[str]) -> Dimension:
@@ -356,5 +427,10 @@ def _periods_in_columns(names: dict[int, str]) -> dict[int, tuple[str, str]]:
     if len(split) == 2 and len(earlier) == 1 and not topics(min(earlier)):  # `promo_week` beside `prior_week`
         split = {at: (period, "") for at, (period, _) in split.items()}
     split = {at: (period or "now" * (rest in earlier), rest) for at, (period, rest) in split.items()}
+    for at, (period, rest) in list(split.items()):  # `sales_usd` beside `prev_month_usd`
+        fuller = [name for when, name in split.values() if not when and name.endswith(f"_{rest}")]
+        if period and rest in earlier and len(fuller) == 1 and not topics(rest):
+            split = {each: ("now", own[1]) if own == ("", fuller[0]) else own for each, own in split.items()}
+            split[at] = (period, fuller[0])
     counts = Counter(rest for period, rest in set(split.values()) if period)
     return {at: (period, rest) for at, (period, rest) in split.items() if period and counts[rest] > 1}

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from core.text.language import has_chinese
 
 Phrase = tuple[str, ...]
 
-LONGEST_PHRASE = 16  # words, of which each Chinese character is one
+LONGEST_PHRASE = 12  # words, of which each Chinese character is one
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ed|e)$")
 _WORD = re.compile(r"[A-ZÀ-Þ]?[a-zß-ɏ]+|[A-ZÀ-Þ]+(?![a-z])|\d+|[^\s*_`'’\"“”–~～-]")
 
@@ -30,11 +30,17 @@ def phrase_of(text: str) -> Phrase:
     return tuple(map(_stem, _WORD.findall(text)))
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     word = word.lower()
     if len(word) > 4 and word.endswith("ies"):
         return word[:-3] + "y"
-    if len(word) > 3 and word.endswith("s") and not word.endswith("ss") and word not in ("this", "times", "thirds"):
+    if (
+        len(word) > 3
+        and word.endswith("s")
+        and not word.endswith("ss")
+        and word not in ("this", "times", "thirds", "seconds", "shares")
+    ):
         return word[:-1]
     return word.lstrip("0") or "0"
 
@@ -42,7 +48,10 @@ def _stem(word: str) -> str:
 def longest_at(stems: Sequence[str], at: int, known: Mapping[Phrase, object]) -> Phrase:
     """Return the longest known phrase that starts at a word, or an empty one."""
     ahead = tuple(stems[at : at + LONGEST_PHRASE])
-    return next((ahead[:size] for size in range(len(ahead), 0, -1) if ahead[:size] in known), ())
+    for size in range(len(ahead), 0, -1):
+        if ahead[:size] in known:
+            return ahead[:size]
+    return ()
 
 
 def find_phrases(stems: Sequence[str], known: Mapping[Phrase, object]) -> Iterator[tuple[int, Phrase]]:
@@ -95,7 +104,7 @@ def unknown_words(text: str) -> list[str]:
 @cache
 def _all_phrases() -> dict[Phrase, str]:
     periods = {phrase_of(text): "" for lines in section("periods").values() for line in lines for text in split(line)}
-    return meanings("roles") | meanings("measures") | listed("generic") | periods
+    return meanings("roles") | meanings("measures") | listed("generic") | listed("filler") | periods
 
 
 def topics(text: str) -> frozenset[str]:

@@ -12,6 +12,10 @@ TWO = ["region", "sales"], [["North", 41250], ["South", 18730]]
 WEEKS = ["week", "sales"], [["last week", 900], ["this week", 720]]
 MONTHS = ["month", "revenue"], [["2025-01-01", 5200], ["2025-02-01", 4100], ["2025-03-01", 6150]]
 WIDE = ["渠道", "本周", "上周"], [["天猫", 128400, 119600], ["京东", 86300, 94100], ["抖音", 73900, 51200]]
+MENU = ["item", "price", "cost", "sold"], [["Pizza", 14, 2.8, 920], ["Steak", 38, 19, 210], ["Pasta", 18, 4.5, 640]]
+QUARTERS = ["quarter", "net_profit"], [["Q1", 87500], ["Q2", -26200], ["Q3", 218400]]
+KPIS = ["metric", "this_week", "last_week"], [["orders", 2105, 2230], ["revenue", 168400, 171710]]
+STARS = ["rank", "reviews"], [[5, 231], [4, 102], [3, 27], [2, 12], [1, 28]]
 地区 = ["地区", "销售额"], [["华东", 38410], ["华南", 27150], ["华北", 19980]]
 
 
@@ -52,6 +56,16 @@ def faults(answer, table, write=as_text):
         (WIDE, "抖音增长最快。", "抖音", "天猫", "rank"),
         (地区, "华东比华南多 11,260 元，占 44.9%。", "多", "少", "direction"),
         (地区, "华北最低，只有 19,980 元。", "最低", "最高", "rank"),
+        (地区, "华东比第二名华南多 11,260 元。", "第二名", "第三名", "rank"),
+        (REGIONS, "North has 47.8% of sales and East 30.6%.", "East", "South", "label"),
+        (REGIONS, "The three made 86,380 in all.", "86,380", "83,680", "no source"),
+        (REGIONS, "The three made 86,380 in all.", "86,380", "863,800", "no source"),
+        (WEEKS, "Sales fell 20% to 720.", "20%", "25%", "no source"),
+        (WIDE, "抖音从 5.12 万涨到 7.39 万。", "5.12", "9.41", "label"),
+        (MENU, "Pizza contributed $10,304.", "10,304", "10,340", "no source"),
+        (QUARTERS, "Q2 had a loss of 26,200.", "loss", "surplus", "direction"),
+        (KPIS, "The average order was $80 this week.", "80", "86", "no source"),
+        (STARS, "The average is 4.24 stars.", "4.24", "4.42", "no source"),
     ],
 )
 def test_a_right_answer_passes_and_one_edit_makes_it_wrong(table, right, old, new, fault, write):
@@ -84,6 +98,9 @@ def test_real_totals_under_invented_labels_are_caught(table, answer):
         "Sales ranged from 18,730 to 41,250.",
         "North made 41,250, and the weakest region 18,730.",
         "城北卖了 41,250。",
+        "South is the best at keeping its staff.",
+        "Only North managed to top 40,000.",
+        "老城区里 South 最高。",
     ],
 )
 def test_where_it_cannot_tell_there_is_no_alarm(answer):
@@ -95,6 +112,25 @@ def test_where_it_cannot_tell_there_is_no_alarm(answer):
 )
 def test_a_plain_answer_about_one_cell_is_not_doubted(answer):
     assert faults(answer, (["max(distance)"], [[107]]), as_labelled) == set()
+
+
+@pytest.mark.parametrize(
+    ("right", "old", "new", "fault"),
+    [
+        ("Hotels in Leeds are capped at $140.", "Leeds", "Bristol", "label"),
+        ("Fares rose 6%.", "rose", "fell", "direction"),
+        ("Bristol is capped at $165, $25 more than Leeds.", "more", "less", "direction"),
+        ("In Leeds, 4 nights at $140 come to $560.", "560", "650", "no source"),
+    ],
+)
+def test_a_figure_from_prose_is_held_against_the_words_beside_it(right, old, new, fault):
+    policy = [Source("tool1", "Hotel caps are these. Leeds $140, Bristol $165. Fares rose 6% last year.")]
+
+    def found(answer):
+        return {figure.fault or "no source" for figure in check_figures(answer, policy) if not figure.source}
+
+    assert found(right) == set()
+    assert fault in found(right.replace(old, new))
 
 
 def test_a_figure_is_linked_to_its_cell_or_its_arithmetic():

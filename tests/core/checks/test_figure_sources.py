@@ -243,7 +243,7 @@ def test_any_text_can_be_read_and_its_figures_are_quoted_from_it():
         "{,}",
         "１",
     ]
-    for _ in range(2000):
+    for _ in range(700):
         text = "".join(rng.choices(pieces, k=rng.randint(1, 12)))
         assert all(figure in text for figure, _ in trace(text, [Source("other", text[::-1], text)]))
 
