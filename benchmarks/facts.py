@@ -6,7 +6,7 @@ A line of FACTS holds a `fact`, or a `request` that depends on one and shares no
 fact if it matches the pattern `has` and not `lacks`. Each request is a new conversation in the mode `auto`. The sums
 are asked last, with the facts and the corrections of RULES stored. --untold stores nothing, to show what chance scores.
 
-The sets in benchmarks/data are model-written and model-labelled. Tune on facts_tune.jsonl only.
+The sets in benchmarks/data are model-written and model-labelled. Tune on facts_tune*.jsonl only.
 """
 
 import argparse

@@ -9,14 +9,17 @@ from core.domain.events import ToolFinished
 from core.domain.messages import Message, ToolSpec
 from core.models.schemas import call_schema
 from core.paradigms.messages import (
+    build_prompt,
     executor_prompt,
     findings_messages,
     request_text,
     result_messages,
+    system_message,
+    trimmable,
     user_message,
     write_answer,
 )
-from core.prompts import prompt_text
+from core.prompts import examples, prompt_text
 from core.runtime.journal import digest
 from core.runtime.run import Outcome, Run
 from core.tools.builtin.find_tools import names_found
@@ -24,6 +27,7 @@ from core.tools.invoke import observation
 from core.tools.selection import tool_budget, within
 
 LOOP_AT = 3  # the second identical call is warned, the third is not made
+REJECTION_TOKENS = 150
 
 
 async def react(run: Run, notes: Sequence[Message] = (), *, preview: bool = True) -> Outcome:
@@ -65,13 +69,23 @@ async def react_loop(
             text = observation(result.outcome, result.output) + warning
             messages.append(Message("tool", text, "result", call_id=call.id, source=result.key))
             results.append(result)
-        if run.is_small("executor") and _was_rejected(run, results):  # with tools, it would begin the task again
-            return Outcome("", "done", tuple(results))
+        if run.is_small("executor") and (reason := _rejection_reason(run, results)):
+            return Outcome(await _explain_rejection(run, reason), "done", tuple(results))
     return Outcome("", "max_steps", tuple(results))
 
 
-def _was_rejected(run: Run, results: Sequence[ToolFinished]) -> bool:
-    return any(run.trajectory.rejection_reason(use) for use in run.trajectory.tool_uses() if use.finished in results)
+def _rejection_reason(run: Run, results: Sequence[ToolFinished]) -> str:
+    uses = (use for use in run.trajectory.tool_uses() if use.finished in results)
+    return next(filter(None, map(run.trajectory.rejection_reason, uses)), "")
+
+
+async def _explain_rejection(run: Run, reason: str) -> str:
+    """Ask a small model for the refusal alone. Given tools or earlier turns, it starts again or reports success."""
+    opening = [system_message(run, prompt_text("executor", "rejection_system"))]
+    opening += examples("executor", group="rejection_examples")
+    task = trimmable(prompt_text("executor", "rejection", request=request_text(run), reason=reason))
+    turn = await run.ask_executor(build_prompt(run, opening, None, [task]), max_tokens=REJECTION_TOKENS)
+    return turn.answer
 
 
 def _found_tools(run: Run, results: Sequence[ToolFinished]) -> list[ToolSpec]:

@@ -15,7 +15,7 @@ from storage.store import open_store
 DATA = Path(__file__).parents[3] / "benchmarks/data"
 
 
-@pytest.mark.parametrize("name", ["facts_tune.jsonl", "facts_held_out.jsonl"])
+@pytest.mark.parametrize("name", ["facts_tune.jsonl", "facts_tune_2.jsonl", "facts_held_out.jsonl"])
 def test_no_request_shares_a_key_word_with_a_fact_or_gives_its_answer_away(name):
     rows = read([DATA / name])
     of_facts = {word for row in rows for word in keywords(row.get("fact", ""))}
