@@ -159,6 +159,8 @@ class Binder:
         token.facts = [each for price, each in readings if price < cost + CLEARLY]
         if fact.measure in fact.table.used:  # the answer is going on with a margin, say, and not with its complement
             token.facts = [each for each in token.facts if not each.measure.parts or each.measure in each.table.used]
+        if fact.cell:
+            token.facts = [each for each in token.facts if each.cell or each.other]
         agreeing = [each for each in token.facts if not contradicts(token, clause, each)]
         token.fact = fact = (agreeing or token.facts)[0]
         token.source = fact.table.source
@@ -222,7 +224,7 @@ def _is_telling(costs: Costs, cost: float, fact: Fact) -> bool:
 def _is_beyond_telling(costs: Costs, slips: Slips, slip: float) -> bool:
     """Whether a figure that nothing gives may have taken many steps, while nothing says what it should have been."""
     clause, bits = costs.clause, costs.figure.bits
-    if costs.figure.is_points:
+    if costs.figure.is_points or (costs.figure.is_percent and clause.roles & {"rise", "fall"} and not clause.is_hedged):
         return False
     if "unnamed" in clause.roles or any("advice" in each.roles for each in (clause, *clause.before)):
         return slip > 1  # "the other 84", "that would save $1,830"

@@ -81,7 +81,7 @@ class Clause:
     def is_bare(self) -> bool:
         """Whether it has no word that could name a row or a measure unknown to the check."""
         names = {word for token in self.sentence.tokens for each in token.labels for word in phrase_of(each.name)}
-        unknown = (phrase_of(word) for word in unknown_words(_SCOPE.sub("|", self.unlabelled)))
+        unknown = (phrase_of(word) for word in unknown_words(_SCOPE.sub("|", self.unlabelled), knows_kinds=True))
         return all(word[0] in names for word in unknown)
 
     @cached_property

@@ -80,7 +80,7 @@ class Costs:
         if kind == "difference":
             return self.cued({*CHANGES, "unnamed"}, 2 if is_of_columns else 2.5)
         is_share = "share" in self.clause.roles and has_chinese(self.sentence.text)  # 占 is clearer than "of"
-        return self.cued(CHANGES, 2) + 3 * is_share
+        return self.cued(CHANGES, 2) + 3 * (is_share or ("rate" in self.clause.roles and not is_of_columns))
 
     def of_step(self, fact: Fact) -> float:
         cost, measure = self.operation(fact.kind, not fact.other), fact.measure

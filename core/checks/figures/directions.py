@@ -29,7 +29,7 @@ def wrong_direction(clause: Clause, tables: Sequence[Table]) -> str:
         return ""  # "Down: North and East"
     if word.role in ("rise", "fall") and is_about_merit(clause, word):
         return ""
-    readings = list(_from_and_to(clause)) if word.role in ("rise", "fall") else []
+    readings = list(_from_and_to(clause, SIGNS[word.role])) if word.role in ("rise", "fall") else []
     is_sized = any(
         _is_a_change(each) or (not each.fact and (clause.is_beside_direction(each) or not each.source))
         for each in clause.figures
@@ -54,7 +54,7 @@ def _is_a_change(token: Token) -> bool:
     return token.fact.is_change if token.fact else token.is_worked_out
 
 
-def _from_and_to(clause: Clause) -> Iterator[Reading]:
+def _from_and_to(clause: Clause, way: int) -> Iterator[Reading]:
     """Read "rose from 900 to 720", "rose to 720 from 900" and "720, up from 900"."""
     near = [*clause.before[:2][::-1], clause]
     for each in clause.after[:4]:
@@ -73,20 +73,22 @@ def _from_and_to(clause: Clause) -> Iterator[Reading]:
     ends = [each for each in ends if near.index(each) > near.index(clause)]
     if not ends and not clause.figures:
         ends = [each for each in clause.before[:1] if len(each.figures) == 1 and not each.is_baseline]
-    if ends:
-        was, now = start.figures[0], ends[0].figures[0]
-        if was.figure and now.figure and was.figure.is_percent == now.figure.is_percent and was.figure.value:
-            values = [(each.sign or 1) * each.value for each in (was.figure, now.figure)]
-            if 0.02 < abs(values[1] / values[0]) < 50:
-                if (
-                    was.fact
-                    and now.fact
-                    and was.fact.measure is now.fact.measure
-                    and len(was.facts) == len(now.facts) == 1
-                    and _place_in_time(was.fact) > _place_in_time(now.fact) >= 0
-                ):
-                    values.reverse()
-                yield values[1] - values[0], " → ".join(map(shown, values))
+    if not ends:
+        return
+    was, now = start.figures[0], ends[0].figures[0]
+    if not (was.figure and now.figure and was.is_percent == now.is_percent and was.value):
+        return
+    values = [(each.sign or 1) * each.value for each in (was.figure, now.figure)]
+    if _are_out_of_order(was, now):
+        yield -way, " → ".join(map(shown, values[::-1]))
+    elif 0.02 < abs(values[1] / values[0]) < 50:
+        yield values[1] - values[0], " → ".join(map(shown, values))
+
+
+def _are_out_of_order(was: Token, now: Token) -> bool:
+    """Whether the value that a change starts from is surely the later of the two."""
+    pairs = [(first, second) for first in was.facts for second in now.facts if first.measure is second.measure]
+    return bool(pairs) and all(_place_in_time(first) > _place_in_time(second) >= 0 for first, second in pairs)
 
 
 def _place_in_time(fact: Fact) -> int:

@@ -157,7 +157,7 @@ def _is_out_of_date(clause: Clause, fact: Fact, at: int) -> bool:
     if len(periods) != 2 or not fact.cell or fact.rows[at] != {periods[0]} or sentence.is_row:
         return False
     holders = [clause] if clause.tokens[0].role == "to" else [clause, *clause.before[:1]]
-    if _looks_back(clause) or any(each.is_baseline or "period" in each.roles for each in holders):
+    if _looks_back(clause) or any(each.is_baseline or each.roles & {"period", "unnamed"} for each in holders):
         return False
     if any(_states(each, fact, at, frozenset(periods[1:])) for each in sentence.figures):
         return False

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from core.checks.figures.clauses import ENDS, PLACES, Clause, Token, labels_in
-from core.checks.figures.series import Series, facts_with, is_shown_by_figure, series_meant
+from core.checks.figures.series import Series, facts_with, is_clear, is_shown_by_figure, series_meant
 from core.checks.figures.tables import Table
 from core.text.language import has_chinese
 
@@ -91,7 +91,7 @@ def _judge(clause: Clause, words: list[Token], subjects: list[str], table: Table
 
     found = list(verdicts(is_open=False))
     # Unknown words may name any measure, unless the claim's own figure puts the subject at the other end.
-    if not clause.is_bare and not (is_shown_by_figure(clause) and all(is_opposite for _, is_opposite in found)):
+    if not is_clear(clause) and not (is_shown_by_figure(clause) and all(is_opposite for _, is_opposite in found)):
         found += verdicts(is_open=True) if found else ()
     yield from (complaint for complaint, _ in found)
 

@@ -72,6 +72,16 @@ def is_shown_by_figure(clause: Clause) -> bool:
     return not unknown_words(between) or between.rstrip(" *$€£¥").endswith(" at")
 
 
+def is_clear(clause: Clause) -> bool:
+    """Whether no unknown word can name what is ranked. In English that follows the claim: "the highest revenue"."""
+    words = [token for token in clause.tokens if token.role in ENDS]
+    following = clause.unlabelled[words[-1].end - clause.start :] if words and clause.text.isascii() else ""
+    is_named = bool(topics(following).intersection(section("measures"))) and not unknown_words(
+        following, knows_kinds=True
+    )
+    return clause.is_bare or is_named
+
+
 def measures_meant(table: Table, clause: Clause) -> list[Measure]:
     """Return every measure that a clause may speak of, which is none if it may be one that the table lacks."""
     lead = [each for each in clause.before[:1] if not each.figures and "label" not in each.roles]  # "By revenue, ..."
@@ -97,7 +107,7 @@ def measures_meant(table: Table, clause: Clause) -> list[Measure]:
             *(
                 each
                 for each in (*stated, *table.used)
-                if each.uses(named) and (is_loose or each in stated or not clause.is_bare)
+                if each.uses(named) and (is_loose or each in stated or not is_clear(clause))
             ),
         ]
     if figures_with(clause) and not stated:

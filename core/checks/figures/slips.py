@@ -18,7 +18,7 @@ from core.checks.figures.texts import Texts
 NO_SLIP = 4.0  # the cost, in bits, from which a nearby value is no evidence
 MISTYPED = 3.0  # what it is worth that the figure has nearly the same digits
 SWAPPED = 5.0  # up to this cost, a value that has two of its digits swapped is evidence
-NEAR, FAR = 0.5, 2.0  # as a part of the smaller value
+NEAR, FAR, ANY_SIZE = 0.5, 2.0, 50.0  # as a part of the smaller value
 MAX_PRICED = 1500  # facts in one search
 MAX_OTHERS = 24  # figures around it, whose values it cannot have been meant for
 
@@ -52,7 +52,7 @@ class Slips:
 
     def is_any_expected(self) -> bool:
         """Whether the words plainly call for a fact that the answer does not state, even if it is well off."""
-        return bool(self._unstated(self.figure, FAR, 1))
+        return bool(self._unstated(self.figure, FAR, 1) or self._unstated(self.figure, ANY_SIZE, 0))
 
     def _unstated(self, figure: Stated, slack: float, most: float) -> list[tuple[float, float]]:
         taken = {id(fact.cell or fact) for each in self.stated for fact in each.matches}

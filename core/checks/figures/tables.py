@@ -93,7 +93,8 @@ class Measure:
 
     @cached_property
     def is_change(self) -> bool:
-        return not self.parts and bool(roles_in(self.name) & {"change", "rise"})
+        roles = set() if self.parts else roles_in(self.name)
+        return bool(roles & {"change", "rise"}) or ("gap" in roles and "net" not in self.topics and self.has_both_signs)
 
     @cached_property
     def is_percent(self) -> bool:

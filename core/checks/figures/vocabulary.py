@@ -91,20 +91,21 @@ def roles_in(text: str) -> set[str]:
     return {roles[phrase] for _, phrase in find_phrases(phrase_of(text), roles)}
 
 
-def unknown_words(text: str) -> list[str]:
+def unknown_words(text: str, knows_kinds: bool = False) -> list[str]:
     """Return the English words and the runs of Chinese characters that are not in the vocabulary."""
     words = words_of(text)
     letters = list(text)
-    for at, phrase in find_phrases([word.stem for word in words], _all_phrases()):
+    for at, phrase in find_phrases([word.stem for word in words], _all_phrases(knows_kinds)):
         start, end = words[at].start, words[at + len(phrase) - 1].end
         letters[start:end] = " " * (end - start)
     return re.findall(r"[A-Za-z]+|[^\W\da-zA-Z_]+", "".join(letters))
 
 
 @cache
-def _all_phrases() -> dict[Phrase, str]:
+def _all_phrases(with_kinds: bool) -> dict[Phrase, str]:
     periods = {phrase_of(text): "" for lines in section("periods").values() for line in lines for text in split(line)}
-    return meanings("roles") | meanings("measures") | listed("generic") | listed("filler") | periods
+    kinds = listed("kinds") if with_kinds else {}
+    return kinds | meanings("roles") | meanings("measures") | listed("generic") | listed("filler") | periods
 
 
 def topics(text: str) -> frozenset[str]:

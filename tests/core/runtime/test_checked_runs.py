@@ -60,9 +60,9 @@ async def test_a_miscopied_figure_gets_one_repair_in_any_mode(bench, ai, mode):
 
 
 async def test_the_repair_may_work_a_figure_out(bench, ai):
-    half = "Half of it is 3,503,326."
-    ai.script("executor", PRODUCT, half, call("calculator", expression="7006652 / 2"), half)
-    assert origins(await bench.run("Half of 1234 * 5678?", "react")) == {"3,503,326": "repair/tool1"}
+    root = "Its root is 2,647.01."
+    ai.script("executor", PRODUCT, root, call("calculator", expression="sqrt(7006652)"), root)
+    assert origins(await bench.run("The root of 1234 * 5678?", "react")) == {"2,647.01": "repair/tool1"}
 
 
 async def test_what_remains_is_marked_and_neither_an_echo_nor_repeating_it_later_verifies_it(bench, ai):
