@@ -4,7 +4,7 @@ Each line of a file has a request, its results, a right answer, and edits that e
 {"language", "request", "results": [{"query", "columns", "rows"} or {"tool", "arguments", "text"}], "answer",
 "wrong": [{"kind": "label|rank|direction|figure", "old", "new"}]}
 An edit is caught if the check doubts something that it did not doubt in the right answer.
-The files in benchmarks/data are model-written and model-labelled, and the check was tuned on all of them.
+The files in benchmarks/data are model-written and model-labelled. Never tune on figures_held_out.jsonl.
 """
 
 import argparse

@@ -7,7 +7,7 @@ Json = dict[str, Any]
 
 # What a message is for, which decides what is cut first when the window is full. "material" is text to
 # read, which may be cut to an excerpt; "work" is the model's own earlier turns, and "result" a tool's reply.
-Purpose = Literal["task", "example", "history", "facts", "lessons", "material", "work", "result"]
+Purpose = Literal["task", "example", "history", "facts", "sum_facts", "lessons", "material", "work", "result"]
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import Literal
 
 from core.domain.errors import Halt
 from core.domain.events import Problem, Role, ToolFinished
-from core.domain.messages import Message
+from core.domain.messages import Message, Purpose
 from core.memory.facts import facts_text, language_reminder
 from core.memory.speakers import with_speaker
 from core.models.tool_protocol import history_as_text
 from core.models.window import excerpt
-from core.paradigms.today import today_text
+from core.paradigms.today import SUMS, today_text
 from core.prompts import examples, prompt_message, prompt_text
 from core.routing.instruction import read
 from core.routing.recall import HOW_FOUND
@@ -140,7 +140,9 @@ def _fact_messages(run: Run, view: View) -> list[Message]:
     lines = [facts_text(run.context)]
     if view.role == "executor" and run.is_small("executor"):
         lines.append(language_reminder(run.context.facts, run.request.text))
-    return [Message("user", "\n".join(filter(None, lines)), "facts")]
+    # The purpose chooses a small model's examples. Those for "facts" answer at once, so it would skip the calculator.
+    purpose: Purpose = "sum_facts" if run.task_kind in SUMS else "facts"
+    return [Message("user", "\n".join(filter(None, lines)), purpose)]
 
 
 def user_message(text: str) -> Message:

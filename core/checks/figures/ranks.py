@@ -10,12 +10,20 @@ from core.checks.figures.tables import Table
 from core.text.language import has_chinese
 
 _WITHIN = re.compile(r"(?<![两三四五六七八九十\d][^\W\d])(?<!其)[里中内](?!最)")  # 复购客户里: of some rows only
+# An ordinal that numbers a period or a part, and is no place in a ranking.
+_NUMBERED = re.compile(
+    r"第 ?[二三四五2-5] ?个?[季周月年天期批轮阶章]"
+    r"|\b(?:second|third|fourth|fifth|2nd|3rd|[45]th) (?:quarter|week|month|year|day)",
+    re.IGNORECASE,
+)
 FAILURES = {"errors", "churn", "delay", "complaints"}  # of which a lower rate is surely better
 
 
 def wrong_rank(clause: Clause, tables: Sequence[Table]) -> str:
     """Return what the results say instead, if every way to read the clause's rank is wrong."""
     words = [token for token in clause.tokens if token.role in ENDS or token.role in PLACES]
+    if _NUMBERED.search(clause.text):
+        words = [word for word in words if word.role not in PLACES]
     follows = bool(clause.roles & {"follows", "follower"})
     if not (words or follows) or clause.is_hedged:
         return ""

@@ -65,3 +65,12 @@ async def test_a_small_models_total_follows_the_rule_unless_the_question_is_abou
     assert answer.text.startswith("It is 2500.") and RULE in answer.text
     ai.script("executor", "SELECT sum(amount) FROM week WHERE status = 'refunded'", "It is 470.")
     assert (await send(bot, tg, "week.csv", WEEK2 + "\n", "What is the refunded amount?")).text == "It is 470."
+
+
+async def test_a_small_models_sum_gets_the_facts_and_only_examples_that_use_the_calculator(bot, tg, ai):
+    await bot.restart(model_profile="small")
+    await bot.say("/remember I keep bees.")
+    ai.script("executor", "Final Answer: Soon.")
+    await bot.say("What is 412 * 37?")
+    sent = str(ai.requests[-1]["messages"])
+    assert "I keep bees." in sent and "915 * 14" in sent and "bad knee" not in sent

@@ -163,3 +163,11 @@ def test_any_answer_can_be_held_against_any_table():
         rows = [[rng.choice(pool) for pool in pools] for _ in range(rng.randint(0, 4))]
         answer = " ".join(rng.choices(words, k=rng.randint(1, 20)))
         assert all(figure.text in answer for figure in check(answer, (columns, rows)))
+
+
+@pytest.mark.parametrize(
+    ("table", "answer"),
+    [(地区, "华东在第3季度的销售额为 38,410 元。"), (REGIONS, "North made 41,250 in the third quarter.")],
+)
+def test_a_numbered_period_is_no_rank(table, answer):
+    assert faults(answer, table, as_text) == set()
