@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import os
+import signal
 import sys
 import tempfile
 from contextlib import redirect_stderr, redirect_stdout
@@ -70,6 +71,8 @@ class Process:
                 stderr=err,
                 env=self._environment,
                 cwd=self._folder,
+                # A suite started in the background ignores Ctrl-C, and a child would inherit that.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         return self
 

@@ -94,5 +94,5 @@ async def test_where_every_sequence_is_kept_the_model_is_loaded_afresh(bench, en
 async def test_a_call_with_no_tools_gets_examples_that_show_no_protocol(bench, engine):
     run = await bench.run("hi", "direct")
     _, *examples, request = run.prompt(run.last(ModelCalled))
-    assert request.text == "hi" and examples
+    assert request.text.endswith("\n\nhi") and examples
     assert not any("Action:" in message.text or "Final Answer:" in message.text for message in examples)
