@@ -1,9 +1,10 @@
 """Chooses the paradigm for a request and runs it."""
 
+import re
 from functools import partial
 
 from core.domain.events import Precedent, Routed
-from core.domain.messages import Message
+from core.domain.messages import Message, ToolCall
 from core.domain.recipes import SILENT, RecipeRun
 from core.models.parsing.structured import read_route
 from core.models.schemas import route_schema
@@ -23,12 +24,15 @@ from core.paradigms.repair import repair_figures
 from core.paradigms.table_question import answer_from_table
 from core.paradigms.table_tasks import is_table_question, is_table_report
 from core.paradigms.watch import watch
-from core.prompts import prompt_text
+from core.prompts import prompt_message, prompt_text
 from core.routing import Route, route
 from core.routing.instruction import read
 from core.routing.patterns import EDIT, WRITE
+from core.routing.person_requests import asks_for_person
 from core.routing.recall import asks_how_found
 from core.runtime.run import Outcome, Run
+
+DIGITS = re.compile(r"\d+")
 
 
 async def run_request(run: Run) -> Outcome:
@@ -66,6 +70,9 @@ async def _answer(run: Run, routed: Routed) -> Outcome:
 
 
 async def _run_mode(run: Run, routed: Routed) -> Outcome:
+    if run.is_small("executor") and "hand_over" in run.context.tools and asks_for_person(run.request.text):
+        # A small model often goes on with the task of an earlier turn instead. The call ends the run.
+        await run.call_tools([ToolCall("hand_over", {"summary": run.request.text})])
     if routed.mode != "react":
         return await load_paradigm(routed.mode)(run)
     if routed.task == "table_question":
@@ -159,9 +166,20 @@ async def _ask_router(run: Run) -> str | None:
 
 async def _react_then_plan(run: Run) -> Outcome:
     """Run ReAct, and switch to `plan` if it loops or runs out of steps."""
-    outcome = await react_loop(run, [user_message(request_text(run))], preview=True)
+    request = user_message(request_text(run))
+    outcome = await react_loop(run, [request], preview=True)
+    if _skipped_the_calculator(run, outcome):
+        outcome = await react_loop(run, [request, prompt_message("executor", "use_calculator")], preview=True)
     if outcome.stop_reason == "done":
         return await ensure_answer(run, outcome)
     await run.record(Routed("plan", f"moved_up_{outcome.stop_reason}"))
     record_commitments(run, outcome)
     return await plan(run.scope("moved-up"))
+
+
+def _skipped_the_calculator(run: Run, outcome: Outcome) -> bool:
+    """Whether a small model answered a sum with a new number that no tool gave it. Such a number is often wrong."""
+    if outcome.results or run.task_kind != "arithmetic" or not run.is_small("executor"):
+        return False
+    new_numbers = set(DIGITS.findall(outcome.answer)) - set(DIGITS.findall(run.request.text))
+    return "calculator" in run.context.tools and bool(new_numbers)

@@ -22,6 +22,7 @@ from core.paradigms.messages import (
 from core.prompts import examples, prompt_text
 from core.runtime.journal import digest
 from core.runtime.run import Outcome, Run
+from core.text.language import language_of
 from core.tools.builtin.find_tools import names_found
 from core.tools.invoke import observation
 from core.tools.selection import tool_budget, within
@@ -82,7 +83,7 @@ def _rejection_reason(run: Run, results: Sequence[ToolFinished]) -> str:
 async def _explain_rejection(run: Run, reason: str) -> str:
     """Ask a small model for the refusal alone. Given tools or earlier turns, it starts again or reports success."""
     opening = [system_message(run, prompt_text("executor", "rejection_system"))]
-    opening += examples("executor", group="rejection_examples")
+    opening += examples("executor", group=f"rejection_{language_of(run.request.text)}")
     task = trimmable(prompt_text("executor", "rejection", request=request_text(run), reason=reason))
     turn = await run.ask_executor(build_prompt(run, opening, None, [task]), max_tokens=REJECTION_TOKENS)
     return turn.answer

@@ -86,3 +86,10 @@ async def test_a_small_model_explains_a_rejection_with_no_tools(unstarted, tg, a
     await unstarted.say("We need a photo.")
     assert "We need a photo." in prompt(ai) and not ai.requests[-1].get("tools")
     assert texts(tg, COLLEAGUE)[-1].startswith("Send a photo.") and unstarted.endings == ["rejected"]
+
+
+async def test_code_hands_over_for_a_small_model_when_a_person_is_plainly_asked_for(unstarted, tg, ai, shop):
+    await unstarted.start(model_profile="small")
+    await unstarted.say("Could I speak to a human, please?", user=COLLEAGUE)
+    assert unstarted.endings == ["handed_over"] and not ai.requests
+    assert "Could I speak to a human" in texts(tg, OWNER)[-1]

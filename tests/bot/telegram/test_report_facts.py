@@ -74,3 +74,10 @@ async def test_a_small_models_sum_gets_the_facts_and_only_examples_that_use_the_
     await bot.say("What is 412 * 37?")
     sent = str(ai.requests[-1]["messages"])
     assert "I keep bees." in sent and "915 * 14" in sent and "bad knee" not in sent
+
+
+async def test_a_small_model_that_does_a_sum_in_its_head_is_sent_to_the_calculator(bot, ai):
+    await bot.restart(model_profile="small")
+    ai.script("executor", "Final Answer: 15000", "Action: calculator\nAction Input: 412 * 37", "Final Answer: 15244")
+    assert (await bot.say("What is 412 * 37?")).text == "15244"
+    assert "Use the calculator." in ai.requests[1]["messages"][-1]["content"]
