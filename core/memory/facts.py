@@ -7,6 +7,7 @@ from core.domain.events import Lesson, Prepared
 from core.domain.ports import Lessons
 from core.domain.records import Embedding
 from core.memory.lesson_ranking import recall_lessons
+from core.memory.speakers import MAX_NAME
 from core.models.tokens import estimate
 from core.prompts import prompt_text
 from core.text.language import ASKS_FOR, language_of, language_wanted
@@ -14,7 +15,6 @@ from core.text.language import ASKS_FOR, language_of, language_wanted
 WINDOW_PARTS = 10  # the facts get one such part of the context window
 MAX_FACTS = 1000  # in one prompt, however large the window
 MAX_RELEVANT = 10
-MAX_NAME = 40  # characters
 
 
 @dataclass(frozen=True)

@@ -51,17 +51,18 @@ def build_prompt(run: Run, opening: Sequence[Message], view: View | None, task: 
     """Return the opening, the context in `view`, and the task. What changes least is first, so prefix caches hit."""
     if view is None:
         return [*opening, *task]
-    setting, is_small = _setting(run, view), run.is_small(view.role)
+    notes = _date_and_group_notes(run, view)
+    is_small = run.is_small(view.role)
     return [
         *opening,
-        *(Message("system", text) for text in setting if not is_small),
+        *(Message("system", text) for text in notes if not is_small),
         *_summary_messages(run, view),
         *_history_messages(run, view),
         *_file_messages(run, view),
         *_picture_messages(run, view),
         *_lesson_messages(run, view),
-        *(user_message(text) for text in setting if is_small),  # after its examples, and near enough to be used
-        *_fact_messages(run, view),
+        *(user_message(text) for text in notes if is_small),  # after its examples, and near enough to be used
+        *_fact_messages(run, view),  # close to the request, where a small model heeds them
         *map(trimmable, run.updates),
         *task,
     ]
@@ -104,7 +105,7 @@ def _history_messages(run: Run, view: View) -> list[Message]:
     return messages if view.turns == "all" else history_as_text(messages[-2 * RECENT_TURNS :])
 
 
-def _setting(run: Run, view: View) -> list[str]:
+def _date_and_group_notes(run: Run, view: View) -> list[str]:
     """Say what day it is, and whether several people are speaking."""
     today = today_text(run, view.role) if view.today else ""
     group = prompt_text("executor", "group") if run.context.speaker else ""
@@ -134,7 +135,7 @@ def _lesson_messages(run: Run, view: View) -> list[Message]:
 
 
 def _fact_messages(run: Run, view: View) -> list[Message]:
-    """They stand close to the request, where a small model heeds them."""
+    """Return the chat's standing facts as one message, or nothing if the view leaves them out."""
     if not (view.facts and run.context.facts):
         return []
     lines = [facts_text(run.context)]
@@ -188,10 +189,15 @@ def request_text(run: Run) -> str:
     return "\n\n".join(filter(None, parts))
 
 
+def call_as_json(tool: str, arguments: object) -> str:
+    """Return a tool's name followed by its arguments in JSON."""
+    return f"{tool} {json.dumps(arguments, ensure_ascii=False)}"
+
+
 def record_commitments(run: Run, outcome: Outcome) -> None:
     """Add the user's answers and the effects that took place to `run.updates`, so that no later step repeats them."""
     for started, result in run.commitments(outcome.results):
-        call = f"{started.tool} {json.dumps(started.arguments, ensure_ascii=False)}"
+        call = call_as_json(started.tool, started.arguments)
         update = prompt_text("executor", "already", call=call, result=observation(result.outcome, result.output))
         run.updates = tuple(dict.fromkeys([*run.updates, update]))
 

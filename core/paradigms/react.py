@@ -76,8 +76,12 @@ async def react_loop(
 
 
 def _rejection_reason(run: Run, results: Sequence[ToolFinished]) -> str:
-    uses = (use for use in run.trajectory.tool_uses() if use.finished in results)
-    return next(filter(None, map(run.trajectory.rejection_reason, uses)), "")
+    """Return the first reason that a person gave for rejecting one of these calls. Empty if there is none."""
+    for use in run.trajectory.tool_uses():
+        reason = run.trajectory.rejection_reason(use) if use.finished in results else ""
+        if reason:
+            return reason
+    return ""
 
 
 async def _explain_rejection(run: Run, reason: str) -> str:

@@ -1,13 +1,19 @@
 """Recipe: repeat saved calls on today's data, then write the answer in at most one model call."""
 
-import json
 from collections.abc import Sequence
 
 from core.domain.errors import Halt
 from core.domain.events import Problem, ToolFinished
 from core.domain.messages import ToolCall
 from core.domain.recipes import RecipeRun, SavedCall
-from core.paradigms.messages import executor_prompt, findings_messages, request_text, trimmable, user_message
+from core.paradigms.messages import (
+    call_as_json,
+    executor_prompt,
+    findings_messages,
+    request_text,
+    trimmable,
+    user_message,
+)
 from core.paradigms.report_commentary import comment_on
 from core.prompts import prompt_message
 from core.recipes.binding import rebound
@@ -48,8 +54,9 @@ async def recipe(run: Run, saved: RecipeRun) -> Outcome | None:
 async def _write(run: Run, calls: Sequence[SavedCall], results: Sequence[ToolFinished]) -> str:
     findings = []
     for call, result in zip(calls, results, strict=True):
-        arguments = json.dumps({name: value for name, value in call.arguments.items() if value}, ensure_ascii=False)
-        findings.append(trimmable(f"{call.tool} {arguments}\n{observation(result.outcome, result.output)}", result.key))
+        given = {name: value for name, value in call.arguments.items() if value}
+        text = f"{call_as_json(call.tool, given)}\n{observation(result.outcome, result.output)}"
+        findings.append(trimmable(text, result.key))
     task = [prompt_message("executor", "recipe"), *findings_messages(findings), user_message(request_text(run))]
     messages = executor_prompt(run, task, tools=False, tables=not findings)
     return (await run.executor_turn(messages, preview=True)).answer

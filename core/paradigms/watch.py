@@ -1,6 +1,5 @@
 """A watch's firing: repeat the last look-ups, and ask the model only if a result differs."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,7 +7,7 @@ from core.domain.events import ToolFinished
 from core.domain.messages import Message, ToolCall
 from core.domain.recipes import SILENT, LookUp, Watch
 from core.domain.step_keys import WATCH
-from core.paradigms.messages import trimmable
+from core.paradigms.messages import call_as_json, trimmable
 from core.paradigms.react import react
 from core.paradigms.repair import repair_figures
 from core.prompts import prompt_text
@@ -33,7 +32,7 @@ async def watch(run: Run, earlier: Watch) -> Outcome:
     if all_failed:
         return replace(outcome, stop_reason="tool_failure")
     outcome = await repair_figures(run, outcome)
-    return _nothing_new(True) if says_silent(outcome.answer) else outcome
+    return Outcome(SILENT) if says_silent(outcome.answer) else outcome
 
 
 def _differs(look_up: LookUp, result: ToolFinished) -> bool:
@@ -58,4 +57,4 @@ def _notes(earlier: Watch, repeated: Sequence[tuple[LookUp, ToolFinished]]) -> l
 
 
 def _call(look_up: LookUp) -> str:
-    return f"{look_up.call.tool} {json.dumps(look_up.call.arguments, ensure_ascii=False)}"
+    return call_as_json(look_up.call.tool, look_up.call.arguments)
