@@ -24,7 +24,7 @@ from core.domain.trajectory import Trajectory
 from core.files.queries.result_text import as_labelled, as_text
 
 DATA = Path(__file__).parent / "data"
-TUNING_SETS = [DATA / f"figures_{name}.jsonl" for name in ("tune", "short", "styles", "chat", "right")]
+TUNING_SETS = [DATA / f"figures_{name}.jsonl" for name in ("tune", "short", "styles", "chat", "prose", "right")]
 Case = dict[str, Any]
 
 
