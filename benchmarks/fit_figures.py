@@ -24,6 +24,7 @@ from core.checks.figures.check import judge
 from core.checks.figures.context import Context
 from core.checks.figures.results.facts import Fact
 from core.checks.figures.verdicts.figure_verdicts import FigureJudge
+from core.checks.figures.verdicts.mix_ups import with_repetitions
 from core.checks.figures.verdicts.word_verdicts import is_statement, word_readings
 from core.checks.run_checks import sources_of
 
@@ -33,10 +34,10 @@ HEADER = (
 )
 # How many readings of a claim are kept, roughly: likely ones, any ones, and ones that make it true.
 SAMPLE_LIKELY, SAMPLE_ANY, SAMPLE_AGREEING = 25, 4, 8
-MIN_CLAIMS = 12  # that a feature must occur in
-BORROWED = 0.7  # the part of a weight for figures that is the prior for ranks and directions
+MIN_CLAIMS = 16  # that a feature must occur in
+BORROWED = 0.7  # the part of a weight for figures that is the prior for ranks, directions and bounds
 DROPOUT = 0.15  # the chance that a step hides a feature from a claim, so that no one feature decides
-PENALTY = 0.4  # on the square of each weight's distance from its prior
+PENALTY = 0.6  # on the square of each weight's distance from its prior
 MIN_WEIGHT = 0.15  # a smaller one is not saved
 STEPS, STEP_SIZE = 120, 0.15
 MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.8, 0.99, 1e-6  # of Adam
@@ -77,14 +78,15 @@ def examples_of(case: Case) -> Iterator[tuple[str, Example]]:
         if claim.kind == "figure":
             yield from figure_examples(FigureJudge(claim, context))
         elif is_statement(claim):
-            yield claim.kind, sampled(word_readings(claim, context), claim.kind)
+            yield claim.kind, sampled(without_agreement(word_readings(claim, context)), claim.kind)
 
 
 def figure_examples(judge: FigureJudge) -> Iterator[tuple[str, Example]]:
     fact = judge.claim.fact
     is_from_prose = fact and not isinstance(fact, Fact) and not fact.operation
-    if not is_from_prose:
-        yield "figure", sampled(judge.readings(), "figure")
+    readings = judge.readings()
+    if not is_from_prose or any(each.fact == fact for each in readings):
+        yield "figure", sampled(readings, "figure")
     is_copy = is_from_prose or isinstance(fact, Fact) or (not fact and judge.claim.figure.is_precise)
     if is_copy:
         yield from label_examples(judge)
@@ -95,11 +97,14 @@ def label_examples(judge: FigureJudge) -> Iterator[tuple[str, Example]]:
     fact = judge.claim.fact
     siblings = judge.siblings([fact]) if isinstance(fact, Fact) and not fact.is_cell else judge.copy_readings
     if len(siblings) > 1 and any(each.agreement for each in siblings):
-        yield "label", sampled([without_agreement_features(each) for each in siblings], "label")
+        yield "label", sampled(without_agreement(with_repetitions(judge.claim, siblings, judge.neighbours)), "label")
 
 
-def without_agreement_features(reading: model.Reading) -> model.Reading:
-    return reading._replace(features=tuple(name for name in reading.features if model.AGREES not in name))
+def without_agreement(readings: list[model.Reading]) -> list[model.Reading]:
+    """Leave out the features that are marked with AGREES."""
+    return [
+        each._replace(features=tuple(name for name in each.features if model.AGREES not in name)) for each in readings
+    ]
 
 
 def listed_examples(case: Case) -> list[tuple[str, Example]]:
@@ -174,11 +179,10 @@ def refitted(cases: list[Case]) -> dict[str, dict[str, float]]:
         for kind, example in chain.from_iterable(pool.imap(listed_examples, cases, CASES_PER_TASK)):
             examples[kind].append(example)
     weights = {kind: fitted(examples[kind], dict(model.weights()[kind]), {}) for kind in ("figure", "label")}
-    # There are fewer ranks and directions, so they borrow what figures teach about labels and columns.
+    # There are fewer of the other claims, so they borrow what figures teach about labels and columns.
     prior = {name: BORROWED * weight for name, weight in weights["figure"].items()}
-    for kind in ("rank", "direction"):
+    for kind in ("rank", "direction", "bound"):
         weights[kind] = fitted(examples[kind], dict(model.weights()[kind]), prior)
-    weights["bound"] = fitted(examples["bound"], dict(model.weights()["bound"]), {})
     return weights
 
 

@@ -15,7 +15,7 @@ from core.checks.figures.verdicts.word_verdicts import is_statement, judge_words
 from core.domain.events import Figure
 
 MAX_CHARACTERS = 2_000_000  # of all sources; beyond it the longest are read only in part
-MAX_COPIED = 300  # figures that equal a cell and have their labels tested. Any more pass
+MAX_COPIED = 300  # figures that equal a cell or a number in prose, and have their labels tested. Any more pass
 MAX_SEARCHED = 100  # figures that are worked out. Any more that are no cells count as unverified
 MAX_WORDS = 100  # ranks, directions and bounds that are judged
 MAX_QUOTE = 60  # characters
@@ -44,8 +44,7 @@ def _judge_figures(figures: list[Claim], context: Context) -> dict[Claim, Verdic
     for claim in figures:
         claim.fact = copied_from(claim, context)
     verdicts = {claim: _unjudged(claim) for claim in figures}
-    has_labels = context.tables or context.has_worded_results
-    copied = [claim for claim in figures if claim.fact and has_labels][:MAX_COPIED]
+    copied = [claim for claim in figures if claim.fact][:MAX_COPIED]
     others = [claim for claim in figures if not claim.fact]
     searched = sorted(others, key=lambda claim: claim.figure.margin)[:MAX_SEARCHED]
     if len(figures) > 1:

@@ -1,7 +1,6 @@
 """Everything that an answer is held against, and the parts of it that bear on one claim."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from core.checks.figures.readings.label_choices import LabelChoices
 from core.checks.figures.readings.measure_features import MeasureFeatures
 from core.checks.figures.readings.naming import Naming
 from core.checks.figures.readings.row_choices import RowChoices
+from core.checks.figures.results.facts import Fact, Worked
 from core.checks.figures.results.labels import label_index
 from core.checks.figures.results.measures import Measures
 from core.checks.figures.results.prose import ProseNumber, prose_numbers
@@ -23,8 +23,6 @@ from core.checks.figures.results.result_tables import result_tables
 from core.checks.figures.results.tables import Column, Dimension, Table
 from core.checks.figures.results.texts import Source, Texts
 from core.checks.figures.vocabulary import roles_in, topics
-
-_LETTERS = re.compile(r"[^\W\d]{2}")
 
 MAX_TABLES = 6  # the latest, in which more than cells are looked up
 MAX_NEAR_CLAIMS = 80  # on either side of a claim, among which its neighbours are sought
@@ -87,16 +85,22 @@ class Context:
     @cached_property
     def prose(self) -> list[ProseNumber]:
         """The numbers of the request and of the results that are no tables."""
-        return prose_numbers(self._without_tables)
+        return prose_numbers([each for each in self.sources if each.label not in self.with_tables])
 
     @cached_property
-    def has_worded_results(self) -> bool:
-        """Whether a result that is no table has words. The calculator's has none."""
-        return any(each.is_result and _LETTERS.search(each.text) for each in self._without_tables)
+    def prose_by_fact(self) -> dict[Fact | Worked, ProseNumber]:
+        return {number.fact: number for number in self.prose}
 
-    @property
-    def _without_tables(self) -> list[Source]:
-        return [each for each in self.sources if each.label not in self.with_tables]
+    @cached_property
+    def rare_words(self) -> frozenset[str]:
+        """The words that stand in only one part of the prose that has numbers."""
+        parts = {number.text: number.words for number in self.prose}
+        counts = Counter(word for words in parts.values() for word in words)
+        return frozenset(word for word, count in counts.items() if count == 1)
+
+    @cached_property
+    def first_figure(self) -> Claim | None:
+        return next((claim for claim in self.claims if claim.kind == "figure"), None)
 
     def neighbours(self, claim: Claim) -> Neighbours:
         place = self._places[claim]

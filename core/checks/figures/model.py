@@ -18,8 +18,8 @@ from core.checks.figures.results.facts import Fact, Worked
 
 Features = tuple[str, ...]
 
-# Starts a feature that says that another figure is about the same rows or column, where a name says which is meant. A
-# wrong name often has several figures, which all agree with one another, so the weights for labels leave these out.
+# Starts a feature that hints at some rows or a column, where a name says which is meant. In a right answer the two
+# agree. Beside a wrong name, the hints would make up for it, so only the weights for figures use these features.
 AGREES = "agrees: "
 
 

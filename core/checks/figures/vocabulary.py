@@ -132,6 +132,16 @@ def topics(text: str) -> frozenset[str]:
     return frozenset(topic for _, topic in placed_topics(text))
 
 
+def telling_words(text: str) -> frozenset[str]:
+    """Return the topics of a text that may say what a number is of."""
+    return topics(text) - _filler()
+
+
+@cache
+def _filler() -> frozenset[str]:
+    return topics(" ".join(listed("filler").values()))
+
+
 def placed_topics(text: str) -> list[tuple[int, str]]:
     """Return each topic with its place in the text."""
     words = words_of(text)

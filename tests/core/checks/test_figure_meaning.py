@@ -4,8 +4,9 @@ import random
 
 import pytest
 
+from core.checks.figures.answer.stated import stated_figures
 from core.checks.figures.check import check_figures
-from core.checks.figures.results.periods import period_of
+from core.checks.figures.results.periods import period_of, runs_into_next_cycle
 from core.checks.figures.results.texts import Source
 from core.files.queries.result_text import as_labelled, as_text
 
@@ -32,6 +33,11 @@ PRIOR = ["period", "revenue"], [["last week", 31480], ["prior week", 33907]]
 COHORTS = ["cycle", "offers", "accepted"], [[2024, 856, 394], [2025, 881, 379]]
 LATENCY = ["endpoint", "p95_ms"], [["export", 4821.6], ["search", 1376.2], ["feed", 438.4]]
 PLAN = ["spent", "budget"], [[41310, 45000]]
+CUPS = ["drink", "cups"], [["Coffee", 1843], ["Tea", 972]]
+DRINKS = ["drink", "cups", "complaints"], [["Coffee", 1843, 73], ["Tea", 972, 41]]
+TERMS = ["subject", "autumn", "spring"], [["Maths", 68, 79], ["French", 64, 57]]
+CHANGES = ["channel", "change_pct"], [["Shop", -4.6], ["Club", 12.3], ["Wholesale", -9.1], ["Online", 28.4]]
+CALLS = ["queue", "avg_seconds"], [["Billing", 371.8], ["Support", 614.2]]
 地区 = ["地区", "销售额"], [["华东", 38410], ["华南", 27150], ["华北", 19980]]
 
 
@@ -126,6 +132,14 @@ def faults(answer, table, write=as_text):
         (MONTHS, "2月是三个月里的最低点。", "最低", "最高", "rank"),
         (MONTHS, "February is 2,050 below the peak.", "2,050", "2,500", "no source"),
         (STARS, "The average is 4.24 stars.", "4.24", "4.42", "no source"),
+        (TWO, "North made more than half of the total.", "more", "less", "direction"),
+        (地区, "华东的销售额占比不到一半。", "占比不到", "占比超过", "direction"),
+        (MONTHS, "Revenue was above 4,000 in every month.", "above", "below", "direction"),
+        (CUPS, "You had more coffee than tea.", "more", "less", "direction"),
+        (DRINKS, "Coffee had the most complaints (73), ahead of tea (41).", "(41)", "(14)", "no source"),
+        (MONTHS, "3月的收入比2月多。", "3月的收入比2月", "2月的收入比3月", "direction"),
+        (TERMS, "Maths rose 11 points to 79.", "rose", "fell", "direction"),
+        (CALLS, "Billing calls took 6.2 minutes.", "6.2", "2.6", "no source"),
     ],
 )
 def test_a_right_answer_passes_and_one_edit_makes_it_wrong(table, right, old, new, fault, write):
@@ -193,6 +207,79 @@ def test_a_figure_from_prose_is_held_against_the_words_beside_it(right, old, new
 
     assert found(right) == set()
     assert fault in found(right.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("right", "old", "new", "fault"),
+    [
+        ("Studio is the most expensive plan.", "Studio", "Starter", "rank"),
+        ("Starter is $9 a month and Team is $29.", "$29", "$9", "label"),
+        ("Refunds take no more than 14 days.", "no more", "no less", "direction"),
+    ],
+)
+def test_words_about_a_document_are_held_against_its_numbers(right, old, new, fault):
+    text = "Starter is $9 a month, Team is $29 a month and Studio is $74 a month. Refunds take no more than 14 days."
+
+    def found(answer):
+        return {each.fault for each in check_figures(answer, [Source("tool1", text)]) if not each.source}
+
+    assert found(right) == set()
+    assert found(right.replace(old, new)) == {fault}
+
+
+@pytest.mark.parametrize(("count", "is_backed"), [(155, True), (156, True), (157, False)])
+def test_a_division_may_be_rounded_up_to_a_whole_count(count, is_backed):
+    (figure,) = check_figures(f"You need {count} pallets.", [Source("tool1", "155.2083", "7450/48")])
+    assert bool(figure.source) == is_backed
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["Nov", "Dec", "Jan"], True),
+        (["autumn", "spring"], True),
+        (["Jun", "May"], False),
+        (["Mar", "Feb", "Jan"], False),
+        (["2024-12", "2024-01"], False),
+    ],
+)
+def test_periods_with_no_year_may_run_over_its_end(labels, expected):
+    assert runs_into_next_cycle([period_of(label) for label in labels], may_skip=True) == expected
+
+
+@pytest.mark.parametrize(
+    ("table", "answer"),
+    [
+        (CHANGES, "Wholesale declined the most (-9.1%)."),
+        ((["month", "sales"], [["Dec", 9100], ["Mar", 6200]]), "Sales rose 46.8% from March to December."),
+        ((["quarter", "sales"], [["Q1", 5000], ["Q2", 6100], ["Q3", 7120]]), "Sales rose 42.4% over two quarters."),
+        ((["region", "sales"], [["North", 5106], ["South", 4894]]), "North made close to half of all sales."),
+    ],
+)
+def test_a_right_answer_is_not_read_in_a_way_that_makes_it_wrong(table, answer):
+    assert faults(answer, table) == set()
+
+
+def test_an_answer_may_speak_of_what_a_rule_forbids():
+    rule = [Source("tool1", "Bags must not exceed 23 kg.")]
+    assert all(figure.source for figure in check_figures("Bags over 23 kg are too heavy.", rule))
+
+
+@pytest.mark.parametrize("answer", ["Each person pays $54.", "It takes 54.0 hours."])
+def test_only_a_count_may_be_rounded_down(answer):
+    assert not check_figures(answer, [Source("tool1", "54.988", "219.952/4")])[0].source
+
+
+def test_a_fraction_in_words_is_read_as_its_percentage():
+    rng = random.Random(2)
+    for _ in range(50):
+        below = rng.randint(3, 5)
+        above = rng.randint(1, below - 1)
+        english = f"{['one', 'two', 'three', 'four'][above - 1]} {['third', 'quarter', 'fifth'][below - 3]}s"
+        chinese = f"{'三四五'[below - 3]}分之{'一二三四'[above - 1]}"
+        for text, bound in ((f"It was over {english} of all.", 1), (f"占比不到{chinese}。", -1)):
+            (figure,) = stated_figures(text, ())
+            assert (figure.size, figure.bound) == (pytest.approx(above / below, abs=0.001), bound)
 
 
 @pytest.mark.parametrize(("bound", "fault"), [("under", ""), ("over", "direction")])

@@ -13,12 +13,13 @@ from core.checks.figures.answer.stated import Stated
 from core.checks.figures.answer.tokens import ENDS, ORDINALS, SIGNS, Sentence, Token, with_previous
 from core.checks.figures.results.facts import Fact, Worked
 from core.checks.figures.results.tables import Dimension, Table
-from core.checks.figures.vocabulary import counts_in, unknown_words
+from core.checks.figures.vocabulary import counts_in, telling_words, unknown_words
 
 MAX_RANK_GAP = 5  # characters, as in "grew the most"
 MAX_UNIT_LENGTH = 9  # characters, as in "12 orders more"
 MAX_LEAD_CLAUSES = 2
 _BASELINE_ROLES = ("label", "average", "unnamed", "total", "period", "topic", "figure")  # the most telling first
+_ITEM_NAME_END = re.compile(r"[|:：]|(?<![A-Za-z])\d")
 _PERCENT_IN_HEADER = re.compile(r"%|\b(?:points?|pts?|pp)\b|百分[点比]")
 
 
@@ -175,8 +176,29 @@ class Claim:
         return "".join(letters)
 
     @cached_property
+    def words(self) -> frozenset[str]:
+        """The words of its clause that may say what it is about. A table's cell or a list's item adds its name."""
+        name = ""
+        if self.sentence.block:
+            name = _ITEM_NAME_END.split(self.answer[self.sentence.start : self.token.start].lstrip("| "))[0]
+        return telling_words(f"{name} | {self.unlabelled}")
+
+    @property
+    def setting(self) -> str:
+        """Whether it is in the answer's first sentence, which mostly gives what was asked for."""
+        return "later on" if self.answer[: self.sentence.start].strip() else "at the start"
+
+    @cached_property
     def unknown_words(self) -> list[str]:
         return unknown_words(self.unlabelled, knows_kinds=True)
+
+    @cached_property
+    def exceptions(self) -> list[Token]:
+        """The words before it that leave out some rows, as "apart from" and "among" do."""
+        tokens = self.sentence.tokens
+        if any(len(dimension.labels) in self.counts for token in tokens for dimension in token.labels):
+            return []  # "among the three" is all of them
+        return [token for token in tokens if token.role == "except" and token.start < self.token.start]
 
     @cached_property
     def is_advice(self) -> bool:
@@ -189,10 +211,10 @@ def claims_of(sentence: Sentence, answer: str) -> Iterator[Claim]:
     """Yield a sentence's claims. One token may make several: "-5%" is a figure and a direction."""
     words = [token for token in sentence.tokens if token.role != "topic"]
     for last, token in with_previous(words):
-        if token.figure:
+        if token.figure and not token.figure.is_fraction:
             yield Claim("figure", token, sentence, answer)
-            if token.figure.bound:
-                yield Claim("bound", token, sentence, answer)
+        if token.figure and token.figure.bound:
+            yield Claim("bound", token, sentence, answer)
         if _states_direction(last, token, answer):
             yield Claim("direction", token, sentence, answer)
         elif token.role in ORDINALS or (token.role in ENDS and not is_counted_from(last, token)):

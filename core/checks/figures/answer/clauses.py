@@ -10,6 +10,7 @@ from core.checks.figures.vocabulary import listed, phrase_of
 _OPENERS = {"comma", "joins", "breaks", "baseline", "to", "follows", "colon", "contrast"}
 _LIST_GAP = re.compile(r"[\s*%]*[^\W\d]{0,2}?(?:[,，、/]|,? ?and|[和与及&])[\s*$€£¥+-]*(?:the )?")
 _COMPARES = {"more", "less", "faster", "slower", "times"}
+_QUANTIFIERS = {"more", "less", "fewer"}
 _COMPARED_WITH = {"label", "average", "total", "period", "unnamed"}
 _BEFORE_BASELINE = re.compile(r"[\s*了过于]*(?:(?:the|your|that of|those of) )?\**")
 _LEADS_VERBS = {"led", "leads", "topped", "tops", "领先"}
@@ -97,7 +98,8 @@ def _is_in_baseline(last: Token, token: Token, text: str, is_after_baseline: boo
     if last.role in SIGNS and last.is_with(token) and _takes_object(last, between):
         return not (token.figure and BEFORE_SIZE.fullmatch(between))
     if last.role in _COMPARES and token.role in _COMPARED_WITH:
-        return bool(_BEFORE_BASELINE.fullmatch(between))
+        is_counted = last.text.lower() in _QUANTIFIERS  # "more coffee than tea"
+        return bool(_BEFORE_BASELINE.fullmatch(between)) and not is_counted
     if token.labels and last.role == "except":  # "after rent"
         return True
     if token.labels and last.role == "figure" and between == " on ":  # "up 5% on May"

@@ -19,6 +19,8 @@ def cues_in(tokens: Iterable[Token]) -> set[str]:
     for token in tokens:
         if token.role in CUES:
             found.add(CUES[token.role])
+        if token.text.lower() == "then":  # whose role is to start a clause
+            found.add("afterwards")
         if token.role == "change":
             found.update(cue for cue in BASELINE_CUES if phrase_of(token.text) in listed(cue))
     return found

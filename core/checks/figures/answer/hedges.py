@@ -11,8 +11,9 @@ MIN_HEDGED_STEPS = 4  # a hedged value is at least so many of the units that it 
 LEAST_ROUNDED = 1000  # below this, the final zeros of an unhedged value are taken to be exact
 
 _HEDGE = re.compile(
+    r"(?:(?P<denied>\bnot? |不[得能可应]?(?=[超高多大低少小]))?"
     r"(?:(?P<over>over|above|more than|at least|exceed(?:s|ed|ing)?|超过?了?|逾|突破了?|高于|多于|大于|>)"
-    r"|(?P<under>under|below|less than|fewer than|nearly|almost|close to|shy of|近|不到|不足|低于|少于|小于|<)"
+    r"|(?P<under>under|below|less than|fewer than|nearly|almost|close to|shy of|近|不到|不足|低于|少于|小于|<))"
     r"|about|around|roughly|approx(?:imately|\.)?|some|circa|[~～≈]|(?:约|大概)[为是有合达]?)[ *$€£¥￥-]*\Z",
     re.IGNORECASE,
 )
@@ -26,6 +27,7 @@ class Hedge(NamedTuple):
     is_hedged: bool
     is_over: bool
     is_under: bool
+    is_denied: bool  # as in "no more than 500", which is under
 
     def range_of(self, value: Decimal) -> tuple[Decimal, Decimal]:
         """Return the lowest and the highest value that may be written so."""
@@ -48,11 +50,14 @@ def hedge_of(answer: str, start: int, end: int) -> Hedge:
     for words in filter(None, (before, after)):
         is_over |= bool(words["over"])
         is_under |= bool(words["under"])
+    is_denied = bool(before and before["denied"])
+    if is_denied:
+        is_over, is_under = is_under, is_over
     if before:
         start -= len(before[0])
     if after:
         end = after.end()
-    return Hedge(range(start, end), bool(before or after or is_over), is_over, is_under)
+    return Hedge(range(start, end), bool(before or after or is_over), is_over, is_under, is_denied)
 
 
 def _step(value: Decimal, is_hedged: bool) -> Decimal:

@@ -31,6 +31,7 @@ PLACES = (
 MAX_TITLE_EXTRA = 8  # characters beside the label
 MAX_HEADINGS = 3  # the nearest, in which labels are sought
 IN_CLAUSE = PLACES[: PLACES.index("earlier")]
+BASELINE_PLACES = ("as baseline", "as next baseline")
 IN_SENTENCE = (*IN_CLAUSE, "earlier", "further back", "as earlier baseline")
 
 

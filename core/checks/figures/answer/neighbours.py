@@ -10,7 +10,8 @@ from core.checks.figures.results.facts import Fact, Worked
 MAX_NEIGHBOURS = 24
 
 # Where another claim may stand, from the closest place to the loosest.
-PLACES = ("itself", "column", "clause", "next clause", "last clause", "sentence", "last sentence", "elsewhere")
+_IN_SENTENCE = ("clause", "next clause", "last clause", "sentence", "another statement")
+PLACES = ("itself", "column", *_IN_SENTENCE, "last sentence", "elsewhere")
 _PLACE_BY_CLAUSE_DISTANCE = {0: "clause", 1: "next clause", -1: "last clause"}
 
 
@@ -22,7 +23,7 @@ class Neighbour(NamedTuple):
 
     @property
     def is_in_sentence(self) -> bool:
-        return self.place in ("itself", "clause", "next clause", "last clause", "sentence")
+        return self.place == "itself" or self.place in _IN_SENTENCE
 
 
 class Neighbours:
@@ -38,6 +39,8 @@ class Neighbours:
         self.by_operand: dict[float, Neighbour] = {}
         for each in reversed(self.figures):  # so that the closest is the one kept
             self.by_value[abs(each.fact.value)] = each
+            if each.claim.figure.is_percent:  # whose fact may be out of 100, while arithmetic on it uses a fraction
+                self.by_value[each.claim.figure.size] = each
             if each.fact.operands:
                 self.by_operands[frozenset(each.fact.operands)] = each
             for value in each.fact.operands:
@@ -53,7 +56,7 @@ class Neighbours:
 
 def _closest(claim: Claim, claims: Sequence[Claim]) -> list[Neighbour]:
     found = [
-        Neighbour(other, other.fact, _place(claim, other), other.form == claim.form)
+        Neighbour(other, other.fact, place_of(claim, other), other.form == claim.form)
         for other in claims
         if other.fact and other is not claim
     ]
@@ -61,7 +64,8 @@ def _closest(claim: Claim, claims: Sequence[Claim]) -> list[Neighbour]:
     return found[:MAX_NEIGHBOURS]
 
 
-def _place(claim: Claim, other: Claim) -> str:
+def place_of(claim: Claim, other: Claim) -> str:
+    """Return where another claim stands, as one of PLACES."""
     ours, theirs = claim.sentence, other.sentence
     if other.token is claim.token:
         return "itself"
@@ -70,10 +74,17 @@ def _place(claim: Claim, other: Claim) -> str:
             return "column"
         if ours.header:
             return "sentence"
+        if claim.kind == "rank" and other.token.clause > claim.token.clause and _has_own_statement(other):
+            return "another statement"
         return _PLACE_BY_CLAUSE_DISTANCE.get(other.token.clause - claim.token.clause, "sentence")
     if ours.block and ours.block == theirs.block and _column(claim) == _column(other):
         return "column"
     return "last sentence" if theirs is ours.previous or theirs in ours.headings[:1] else "elsewhere"
+
+
+def _has_own_statement(figure: Claim) -> bool:
+    """Whether its clause starts with a word such as "but", or has a rank of its own."""
+    return "rank" in figure.cues or "contrast" in figure.roles
 
 
 def _column(claim: Claim) -> tuple[int, object]:

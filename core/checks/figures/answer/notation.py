@@ -1,5 +1,6 @@
 """Compares a figure with values that may be in another unit or on another scale."""
 
+from math import isclose
 from typing import NamedTuple
 
 from core.checks.figures.answer.stated import Stated
@@ -31,6 +32,14 @@ class Spans(NamedTuple):
     exact: list[Span]
     low: float
     high: float
+    sizes: list[float]  # the figure's own, on each scale that it may be on
+
+    def are_near(self, value: float) -> bool:
+        return self.low <= abs(value) <= self.high
+
+    def equal(self, value: float) -> bool:
+        """Whether the figure gives a value with no rounding."""
+        return any(isclose(abs(value), size) for size in self.sizes)
 
     def hold(self, value: float) -> bool:
         return any(low <= abs(value) <= high for low, high in self.exact)
@@ -38,13 +47,14 @@ class Spans(NamedTuple):
 
 def spans_of(figure: Stated, notation: Notation, may_be_percent: bool) -> Spans:
     """`may_be_percent` is for a figure whose percent sign stands in a table's header."""
-    exact = []
+    exact, sizes = [], []
     for number, (low, high) in zip(figure.readings, figure.ranges, strict=True):
         for factor in _factors(figure, number.unit, notation, may_be_percent):
             exact.append((float(low) * factor * (1 - FLOAT_ERROR), float(high) * factor * (1 + FLOAT_ERROR)))
+            sizes.append(float(number.value) * factor)
     if not exact:
-        return Spans([], low=1, high=0)  # no value is near
-    return Spans(exact, min(low for low, _ in exact) / NEAR, max(high for _, high in exact) * NEAR)
+        return Spans([], low=1, high=0, sizes=[])  # no value is near
+    return Spans(exact, min(low for low, _ in exact) / NEAR, max(high for _, high in exact) * NEAR, sizes)
 
 
 def _factors(figure: Stated, unit: Unit, notation: Notation, may_be_percent: bool) -> set[float]:

@@ -16,7 +16,7 @@ PARAGRAPH = 8
 MAX_INDENT = 12
 
 _SENTENCE = re.compile(r"\S.*?(?:[。！？；;]|(?<!\bvs)[.!?]\**(?=\s+[^a-z\d]|$)|$)")
-_BULLET = re.compile(r"\s*(?:[-*•+✅⚠]\s|\d{1,2}[.)、）](?!\d))(?=.*\S)")
+_BULLET = re.compile(r"\s*(?:[-*•·+]\s|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?\s|\d{1,2}[.)、）](?!\d))(?=.*\S)")
 _NUMBERED_ROW = re.compile(r"\| ?\d+ ?\|")
 _CELL = re.compile(r"[^|]+")
 
@@ -62,14 +62,13 @@ class _LineReader:
         depth = _depth(line[0])
         self.above = [(outer, sentence) for outer, sentence in self.above if outer < depth]
         found = self._read_text(line)
-        is_lead_in = line[0].rstrip("* ").endswith((":", "："))
-        if found and (depth != PARAGRAPH or is_lead_in):
+        if found and (depth != PARAGRAPH or _is_lead_in(line[0])):
             self.above.append((depth, found[-1]))
 
     def _read_text(self, line: re.Match[str]) -> list[Sentence]:
         found = _paragraph(self.tokenizer, line, self._headings())
         self.sentences += found
-        if found and _depth(line[0]) > PARAGRAPH:
+        if found and _is_list_item(line):
             found[0].block = self.block
         else:
             self.block += 1
@@ -107,6 +106,19 @@ def _paragraph(tokenizer: Tokenizer, line: re.Match[str], headings: list[Sentenc
             previous = found[-1] if found else None
             found.append(Sentence(start, end, part, headings, previous))
     return found
+
+
+def _is_lead_in(line: str) -> bool:
+    return line.rstrip("* ").endswith((":", "："))
+
+
+def _is_list_item(line: re.Match[str]) -> bool:
+    """Whether a line has a bullet, or is one of several with no empty line between them."""
+    depth = _depth(line[0])
+    if depth != PARAGRAPH or _is_lead_in(line[0]) or "|" in line[0]:
+        return depth > PARAGRAPH
+    before, after = line.string[: line.start()][-2:], line.string[line.end() : line.end() + 2]
+    return bool(before.strip() or after.strip())
 
 
 def _depth(line: str) -> int:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 
+from core.checks.figures.answer.fractions import fraction_bounds
 from core.checks.figures.answer.hedges import hedge_of, lead_of
 from core.checks.figures.answer.not_figures import figures
 from core.checks.figures.results.evidence import declared_scales
@@ -22,7 +23,8 @@ _PREFIX_SCALES = {3, 6, -3}
 _MEASURE_WORDS = "人个件台名家笔单次条份位辆套张本户箱只分杯"
 _BASES = {"per_hundred": -2, "per_thousand": -3, "per_ten_thousand": -4}
 _POINTS = re.compile(r"[ *-]*(?:points?\b|pts?\b|个点)")
-_HOURS = re.compile(r" ?h\b")
+_LETTER_UNITS = {"h": UNITS["hour"], "s": UNITS["second"], "p": UNITS["cent"]}  # p for pence
+_LETTER_UNIT = re.compile(rf" ?([{''.join(_LETTER_UNITS)}])\b")
 _TIMES = re.compile(r"[ *]*(?:倍|[x×](?! ?\w)|times (?:as|the|that|what|more|higher)\b)")
 _PREFIXED_UNIT = re.compile(r"[ *]*(?:[kMGT](?:Wh?|B)\b|tonnes|吨|兆瓦)")  # the column may be in a smaller unit
 _SIGN = re.compile(r"(?:(?<![\d%万亿A-Za-z-])(?<![\d%] )([-−+])|([↑▲↓▼]) ?)[$€£¥*]*\Z")
@@ -40,10 +42,12 @@ class Stated:
     sign: int  # 0 if none is written
     hedged: range  # where it stands, together with words such as "more than"
     bound: int  # 1 for "over 500" and -1 for "under 500", which may be thresholds and no roundings
+    is_denied: bool  # its bound, as in "no more than 500"
     is_points: bool  # it is in percentage points, or may be
     is_multiple: bool  # "3 times as much"
     unit: str  # see `unit_of`
     is_doubtful: bool  # a small count or what looks like a year, which is a figure only in a cell's place
+    is_fraction: bool = False  # as in "over half", which is too rough to be judged as more than a bound
 
     @property
     def is_bound(self) -> bool:
@@ -124,7 +128,16 @@ def stated_figures(answer: str, sources: Iterable[str]) -> list[Stated]:
             readings.append(number._replace(unit=stated[-1].readings[0].unit))
         unsaid = set() if number.scale else scales.get(number.unit, declared)
         stated.append(_stated(answer, readings, unsaid, not is_sure))
-    return stated
+    return _with_fractions(answer, stated)
+
+
+def _with_fractions(answer: str, stated: list[Stated]) -> list[Stated]:
+    """Add the fractions that set a bound. One replaces the figure that it starts with, as in "over two thirds"."""
+    by_start = {figure.start: figure for figure in stated}
+    for number in fraction_bounds(answer):
+        figure = _stated(answer, [number], set(), is_doubtful=True)
+        by_start[number.start] = replace(figure, is_fraction=True)
+    return [by_start[start] for start in sorted(by_start)]
 
 
 def _shares_unit(answer: str, last: Stated, number: Number) -> bool:
@@ -143,8 +156,8 @@ def _stated(answer: str, readings: list[Number], scales: set[int], is_doubtful: 
     is_multiple = bool(_TIMES.match(answer, end))
     if is_before_points:
         readings = [*readings, number._replace(unit=PERCENT)]
-    if _HOURS.match(answer, end):
-        readings = [*readings, number._replace(unit=UNITS["hour"])]
+    if letter := _LETTER_UNIT.match(answer, end):
+        readings = [*readings, number._replace(unit=_LETTER_UNITS[letter[1]])]
     if is_multiple:
         scales = set()
     elif _PREFIXED_UNIT.match(answer, end):
@@ -159,6 +172,7 @@ def _stated(answer: str, readings: list[Number], scales: set[int], is_doubtful: 
         sign=_sign(lead_of(answer, start)),
         hedged=hedge.span,
         bound=int(hedge.is_over) - int(hedge.is_under),
+        is_denied=hedge.is_denied,
         is_points=is_before_points or answer[start:end].endswith(("点", "point", "points", "pp")),
         is_multiple=is_multiple,
         unit=unit_of(answer, number),

@@ -60,7 +60,7 @@ class Tokenizer:
                 token = Token(word.start, last.end, "label", labels=self.labels[phrase])
             elif figure:
                 token = Token(figure.start, figure.end, "figure", figure=figure)
-            elif word.start in without_role:
+            elif last.start in without_role:
                 token = Token(word.start, last.end, "")
             else:
                 following = "".join(stems[after : after + 1])
@@ -117,6 +117,8 @@ def _role(phrase: Phrase, word: str, following: str) -> str:
     role = meanings("roles").get(phrase) or _MARKS.get(word, "")
     if phrase == ("over",) and not following.isalnum():  # "2.8% over."
         return "more"
+    if word == "对" and following.isdecimal():  # 65%对55%
+        return "baseline"
     if word in ("top", "bottom") and (following.isdecimal() or following in NUMBER_WORDS):  # "the top three"
         return "unnamed"
     if role in ("leads", "second", "third", "fourth", "fifth") and following in _PERIODS:  # "the third quarter"

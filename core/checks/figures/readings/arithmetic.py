@@ -37,7 +37,7 @@ def arithmetic_readings(claim: Claim, operands: list[Operand], neighbours: Neigh
         for name, notation in _OPERATIONS[first.is_percent, second.is_percent].items():
             spans = claim.spans(notation)
             value = WORK_OUT[name](first.value, second.value)
-            if value and spans.low <= abs(value) <= spans.high and _is_allowed(name, first, second):
+            if value and spans.are_near(value) and _is_allowed(name, first, second):
                 fact = Worked(value, first.source or second.source, name, (first.value, second.value))
                 features = (
                     *of_operation(name),

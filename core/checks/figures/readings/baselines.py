@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from core.checks.figures.answer.cues import BASELINE_CUES
+from core.checks.figures.answer.mentions import BASELINE_PLACES
 from core.checks.figures.model import Features, one_of
-from core.checks.figures.readings.label_choices import MAX_WITH_REST, Group, LabelChoices
+from core.checks.figures.readings.label_choices import Group, LabelChoices
+from core.checks.figures.readings.label_groups import MAX_WITH_REST
 from core.checks.figures.results.tables import Dimension
 
 MAX_GUESSED = 7  # labels that are all tried although nothing names them
-_BASELINE_PLACES = ("as baseline", "as next baseline")
 
 
 class Baseline(NamedTuple):
@@ -22,7 +23,7 @@ def baselines(choices: LabelChoices, subject: Group) -> Iterator[Baseline]:
     labels = choices.dimension.labels
     if len(subject) >= len(labels):
         return
-    is_given = any(each.place in _BASELINE_PLACES for each in choices.mentions)
+    is_given = any(each.place in BASELINE_PLACES for each in choices.mentions)
     given = "another is named" if is_given else "none is named"
     yield Baseline(frozenset(labels), "all", (f"against every {choices.what}", f"against all, {given}"))
     seen = set()
@@ -31,6 +32,7 @@ def baselines(choices: LabelChoices, subject: Group) -> Iterator[Baseline]:
             seen.add(others)
             relation, order = _relation(choices, subject, others)
             stated = (f"baseline {each}" for each in choices.stated_places(others))
+            features += tuple(f"baseline {each}, {given}" for each in choices.prominence(others))
             yield Baseline(others, relation, (*features, order, *stated, *_year_features(choices, subject, others)))
 
 
@@ -59,7 +61,7 @@ def _direction_names_baseline(choices: LabelChoices) -> bool:
     if claim.kind != "direction":
         return False
     for mention in choices.mentions:
-        if mention.place in _BASELINE_PLACES:
+        if mention.place in BASELINE_PLACES:
             between = claim.sentence.between(claim.token, mention.token)
             if all(token.role != "comma" for token in between):
                 return True
@@ -83,7 +85,8 @@ def _relation(choices: LabelChoices, subject: Group, others: Group) -> tuple[str
     """Return how a baseline is related to the subject, roughly and then as a feature."""
     dimension = choices.dimension
     distance = _first_place(dimension, subject) - _first_place(dimension, others)
-    if any(each.place == "as baseline" and each.labels == others for each in choices.mentions):
+    places = BASELINE_PLACES if choices.claim.form == "comparison" else ("as baseline",)
+    if any(each.place in places and each.labels == others for each in choices.mentions):
         relation = "earlier" if dimension.is_time and distance >= 0 else "other"
         return relation, "baseline is named as such"
     if not dimension.is_time:

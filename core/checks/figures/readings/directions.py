@@ -3,20 +3,28 @@
 from collections.abc import Iterator
 
 from core.checks.figures.answer.claims import Claim
+from core.checks.figures.answer.mentions import BASELINE_PLACES, IN_SENTENCE
 from core.checks.figures.answer.neighbours import Neighbours
 from core.checks.figures.answer.tokens import SIGNS
 from core.checks.figures.context import Context, View
 from core.checks.figures.model import Reading
-from core.checks.figures.readings.figure_changes import Change, changes_between_figures, changes_in_prose, side_of
-from core.checks.figures.readings.row_choices import MAX_COMPARED
+from core.checks.figures.readings.figure_changes import (
+    Change,
+    changes_between_figures,
+    changes_between_numbers,
+    changes_in_prose,
+    side_of,
+    words_by_side,
+)
+from core.checks.figures.readings.row_choices import MAX_COMPARED, Pair
 from core.checks.figures.readings.table_readings import compared_values, is_part_of_total, used_measures
 from core.checks.figures.readings.unknown import unknown_reading
 from core.checks.figures.readings.word_senses import reversal_features, sense_of
 from core.checks.figures.results.facts import Fact, Worked
 from core.checks.figures.results.measure import Measure
-from core.checks.figures.results.prose import telling_words
 
 MAX_RATIOS = 12  # of two columns, which are compared between rows
+MAX_SIGNS = 3  # of other figures, that count as features
 CHANCE_IF_UNKNOWN = 0.5  # that a direction is true, if the results do not show it
 
 
@@ -24,18 +32,18 @@ def direction_readings(claim: Claim, context: Context) -> list[Reading]:
     neighbours = context.neighbours(claim)
     sign = claim.figure.sign if claim.token.figure else SIGNS[claim.token.role]
     may_be_reversed = sense_of(claim, claim.token) not in ("size", "balance")  # "improved" may mean a lower cost
-    in_baseline = _values_in_baseline(claim, context)
+    named = _values_named(claim, context, neighbours)
     found = []
     for fact, features in _changes(claim, context, neighbours):
         if not fact.value:
             continue
         features += (*_size_features(fact, neighbours), *_operand_features(claim, fact, neighbours))
-        features += tuple(_named_in_baseline(fact, in_baseline))
+        features += tuple(_naming_features(fact, named))
         features += (f"{_what_is_compared(fact)} as {claim.form}, {claim.compared_with}",)
         found.append(Reading(features, fact.value * sign > 0, fact))
         if may_be_reversed:
             measure = fact.measure if isinstance(fact, Fact) else None
-            reversal = reversal_features(claim, claim.token, context, measure)
+            reversal = reversal_features(claim, claim.token, context.asked_ends, measure)
             found.append(Reading(features + reversal, fact.value * sign < 0, fact))
     return [*found, unknown_reading(claim, context, neighbours, CHANCE_IF_UNKNOWN)]
 
@@ -43,9 +51,10 @@ def direction_readings(claim: Claim, context: Context) -> list[Reading]:
 def _changes(claim: Claim, context: Context, neighbours: Neighbours) -> Iterator[Change]:
     for view in context.views(claim, neighbours):
         used = used_measures(view, neighbours)
-        yield from _within_rows(claim, view, used)
+        yield from _within_rows(claim, view, used, neighbours)
         yield from _between_rows(claim, view, used)
     yield from changes_between_figures(claim, neighbours)
+    yield from changes_between_numbers(claim, context, neighbours)
     yield from changes_in_prose(claim, context, neighbours)
 
 
@@ -62,13 +71,23 @@ def _what_is_compared(fact: Fact | Worked) -> str:
     return "columns" if fact.operands else "a signed cell"
 
 
-def _within_rows(claim: Claim, view: View, used: list[Measure]) -> Iterator[Change]:
+def _within_rows(claim: Claim, view: View, used: list[Measure], neighbours: Neighbours) -> Iterator[Change]:
     """Yield the signed cells, and the differences of two columns."""
     signed = [each for each in view.measures.columns if _is_signed(each)]
     differences = [each for each in view.measures.of_two if _is_likely_difference(claim, each, used)]
     for measure in (*signed, *differences):
+        signs = tuple(_other_signs(measure, neighbours))[:MAX_SIGNS]
         for rows, _, features in view.rows.subjects[:MAX_COMPARED]:
-            yield Fact(measure.value(rows) or 0, measure, rows), (*features, *view.features.of(measure))
+            features += (*view.features.of(measure), *signs)
+            yield Fact(measure.value(rows) or 0, measure, rows), features
+
+
+def _other_signs(measure: Measure, neighbours: Neighbours) -> Iterator[str]:
+    """Say whether the other signed figures of a difference take its two columns in this order."""
+    for each, fact in neighbours.by_measure.get(measure.identity, ()):
+        if each.place == "column" and each.claim.kind == "figure" and each.claim.figure.sign and not fact.step:
+            agrees = each.claim.figure.sign * (measure.value(fact.rows) or 0) > 0
+            yield "another sign agrees" if agrees else "another sign disagrees"
 
 
 def _is_likely_difference(claim: Claim, measure: Measure, used: list[Measure]) -> bool:
@@ -83,7 +102,11 @@ def _between_rows(claim: Claim, view: View, used: list[Measure]) -> Iterator[Cha
     """Yield the differences in one measure between a subject and its baseline."""
     measures = view.measures
     ratios = [each for each in measures.of_two if each.operation == "ratio"][:MAX_RATIOS]
-    pairs = [each for each in view.rows.pairs if _may_be_meant(claim, view, each.relation)]
+    pairs = [
+        each
+        for each in view.rows.pairs
+        if _may_be_meant(claim, view, each.relation) and not _is_swapped(claim, view, each)
+    ]
     for measure in dict.fromkeys([*measures.columns, *measures.means, *used, *ratios]):
         for pair, ours, theirs in compared_values(measure, pairs):
             if not is_part_of_total(measure, pair):
@@ -96,6 +119,15 @@ def _may_be_meant(claim: Claim, view: View, relation: str) -> bool:
     if claim.form == "trend" and relation != "earlier":
         return relation == "other" and len(view.table.everything) == 2 and not view.table.periods.is_time
     return claim.form != "balance"
+
+
+def _is_swapped(claim: Claim, view: View, pair: Pair) -> bool:
+    """Whether a comparison names the pair's subject only as what it compares with, as South is in "more than South"."""
+    if claim.form != "comparison":
+        return False
+    telling = [each for each in claim.row_mentions(view.table) if not each.covers(pair.baseline)]
+    places = {each.place for each in telling if each.covers(pair.rows)} & {*IN_SENTENCE, *BASELINE_PLACES}
+    return bool(places) and places <= set(BASELINE_PLACES)
 
 
 def _is_signed(measure: Measure) -> bool:
@@ -126,13 +158,20 @@ def _operand_features(claim: Claim, fact: Fact | Worked, neighbours: Neighbours)
                 yield f"{which}'s value {side_of(claim, neighbour.claim)}, {neighbour.claim.stance}"
 
 
-def _values_in_baseline(claim: Claim, context: Context) -> set[float]:
-    """Return the numbers of the request and of prose that the words after a direction name: "below target"."""
-    said = telling_words(claim.answer[claim.token.start : claim.span[1]])
-    return {number.value for number in context.prose if number.own_words & said}
+def _values_named(claim: Claim, context: Context, neighbours: Neighbours) -> dict[str, set[float]]:
+    """Return the values outside tables that the words on each side of a direction name, as in "below target"."""
+    words = [(number.value, number.around.words) for number in context.prose]
+    stated = [each for each in neighbours.figures if isinstance(each.fact, Worked) and each.place != "clause"]
+    words += [(each.fact.value, each.claim.words) for each in stated]
+    return {side: _best_named(words, said) for side, said in words_by_side(claim).items()}
 
 
-def _named_in_baseline(fact: Fact | Worked, values: set[float]) -> Iterator[str]:
+def _best_named(values: list[tuple[float, frozenset[str]]], said: frozenset[str]) -> set[float]:
+    """Return the values that share the most words with a text."""
+    most = max((len(words & said) for _, words in values), default=0)
+    return {value for value, words in values if most and len(words & said) == most}
+
+
+def _naming_features(fact: Fact | Worked, named: dict[str, set[float]]) -> Iterator[str]:
     for which, operand in zip(("subject", "baseline"), fact.operands, strict=False):
-        if operand in values:
-            yield f"{which}'s value is named after it"
+        yield from (f"{which}'s value is named {side} it" for side, values in named.items() if operand in values)

@@ -5,18 +5,22 @@ from itertools import permutations
 
 from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.neighbours import Neighbour, Neighbours
-from core.checks.figures.answer.notation import Notation
+from core.checks.figures.answer.stated import Stated
 from core.checks.figures.answer.tokens import SIGNS, Token
 from core.checks.figures.context import Context
 from core.checks.figures.model import Features
+from core.checks.figures.readings.copied import prose_copies
+from core.checks.figures.readings.operands import unrounded
 from core.checks.figures.results.facts import Fact, Worked
+from core.checks.figures.results.prose import ProseNumber, best_named_numbers
+from core.checks.figures.vocabulary import telling_words
 
 Change = tuple[Fact | Worked, Features]  # a signed value, and the features of reading a direction as its sign
 
 MAX_FIGURES = 6  # of the sentence, which are compared with one another
 MAX_CLAUSES_AWAY = 3  # greater distances have the same feature
+MAX_COMPARED_RATIO = 50  # figures that differ more in size are not compared
 MIN_LIKE_RATIO, MAX_LIKE_RATIO = 0.3, 3  # of two figures of like sizes
-_PLAIN_OR_PERCENT = Notation((1, 100))
 
 
 def changes_between_figures(claim: Claim, neighbours: Neighbours) -> Iterator[Change]:
@@ -37,15 +41,20 @@ def _between_pairs(claim: Claim, figures: list[Neighbour]) -> Iterator[Change]:
     if claim.form == "sign":
         figures = [each for each in figures if not isinstance(each.fact, Fact)]
     for first, second in permutations(figures, 2):
-        if first.claim.figure.is_percent == second.claim.figure.is_percent:
+        if _are_comparable(first.claim.figure, second.claim.figure):
             value = signed_size(first.claim) - signed_size(second.claim)
-            fact = Worked(value, first.fact.source, "difference", (first.fact.value, second.fact.value))
+            fact = Worked(value, first.fact.source, "difference", (unrounded(first), unrounded(second)))
             features = (
                 f"two figures as {claim.form}",
                 f"two figures {_likeness(first, second)}",
                 *pair_features(claim, first.claim, second.claim),
             )
             yield fact, features
+
+
+def _are_comparable(first: Stated, second: Stated) -> bool:
+    small, large = sorted((first.size, second.size))
+    return first.is_percent == second.is_percent and (large <= MAX_COMPARED_RATIO * small or not small)
 
 
 def pair_features(claim: Claim, first: Claim, second: Claim) -> Iterator[str]:
@@ -57,6 +66,7 @@ def pair_features(claim: Claim, first: Claim, second: Claim) -> Iterator[str]:
     nearest = min(first.token, second.token, key=claim.token.gap_to)
     clauses = min(MAX_CLAUSES_AWAY, abs(nearest.clause - claim.token.clause))
     yield f"two figures, {clauses} clauses away"
+    yield f"two figures, {clauses} clauses away, {first.stance} and {second.stance}"
     between = _roles_between(claim, nearest)
     if between & SIGNS.keys():
         yield "two figures, past another direction"
@@ -71,12 +81,46 @@ def _likeness(first: Neighbour, second: Neighbour) -> str:
     return "of one unit" if first.claim.figure.unit == second.claim.figure.unit else "of two units"
 
 
+def changes_between_numbers(claim: Claim, context: Context, neighbours: Neighbours) -> Iterator[Change]:
+    """Yield the differences between the numbers in prose that the sentence names or states, and those next to them."""
+    sides = words_by_side(claim)
+    stated = {each.fact for each in neighbours.figures if each.is_in_sentence}
+    subjects = best_named_numbers(context.prose, sides["before"])
+    subjects += [each for each in context.prose if each.fact in stated and each not in subjects]
+    named = best_named_numbers(context.prose, sides["after"])[:MAX_FIGURES]
+    for subject in subjects[:MAX_FIGURES]:
+        for other, how in _baselines_of(subject, named, context.prose).items():
+            if not other.is_like(subject) or {subject.fact, other.fact} <= stated:
+                continue
+            features = [f"two numbers as {claim.form}", f"two numbers, the baseline is {how}"]
+            features += [f"two numbers, the baseline follows {role}" for role in other.around.roles]
+            operands = subject.value, other.value
+            yield Worked(subject.value - other.value, subject.source.label, "difference", operands), tuple(features)
+
+
+def _baselines_of(subject: ProseNumber, named: list[ProseNumber], numbers: list[ProseNumber]) -> dict[ProseNumber, str]:
+    """Return the numbers that a subject may be compared with, each with the reason."""
+    reasons = {subject.place - 1: "the number before", subject.place + 1: "the next number"}
+    found = {each: reasons[each.place] for each in numbers if each.source is subject.source and each.place in reasons}
+    return found | dict.fromkeys(named, "named")
+
+
+def words_by_side(claim: Claim) -> dict[str, frozenset[str]]:
+    """Return the words that may name a direction's subject, which stand before it, and its baseline."""
+    start, end = claim.span
+    turn = min(each.start for each in (claim.token, *claim.clause) if each.is_baseline or each is claim.token)
+    following = claim.sentence.clause(claim.token.clause + 1)
+    if following and following[0].role == "baseline":
+        end = next((each.start for each in claim.sentence.clause(claim.token.clause + 2)), claim.sentence.end)
+    return {"before": telling_words(claim.answer[start:turn]), "after": telling_words(claim.answer[turn:end])}
+
+
 def changes_in_prose(claim: Claim, context: Context, neighbours: Neighbours) -> Iterator[Change]:
     """Yield the direction that a prose result gives to a figure of the clause."""
     for each in neighbours.figures:
         if each.place not in ("itself", "clause") or each.fact.operation:
             continue
-        copies = [number for number in context.prose if each.claim.spans(_PLAIN_OR_PERCENT).hold(number.value)]
+        copies = prose_copies(each.claim, context)
         if len({number.way for number in copies}) == 1:
             origin = f"the result has {copies[0].origin}"
             fact = Worked(copies[0].way * abs(each.fact.value), each.fact.source)

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from itertools import chain
 
 from core.checks.figures.answer.claims import Claim
-from core.checks.figures.answer.mentions import IN_CLAUSE, IN_SENTENCE, PLACES, Mention
+from core.checks.figures.answer.mentions import IN_CLAUSE, Mention
 from core.checks.figures.answer.neighbours import Neighbours
+from core.checks.figures.answer.tokens import Sentence
 from core.checks.figures.model import AGREES, Features, one_of
+from core.checks.figures.readings.label_groups import label_groups
 from core.checks.figures.results.facts import Fact
 from core.checks.figures.results.tables import Dimension
+from core.checks.figures.vocabulary import listed, phrase_of
 
 Group = frozenset[str]
 
@@ -17,8 +20,6 @@ MAX_MENTIONS = 8
 MAX_ADJACENT = 5  # characters between a label and a claim, as in "41,250 for North"
 MAX_GUESSED = 14  # labels that are tried although nothing names them
 GUESSED_AT_EACH_END = 3  # if there are more labels than that
-MAX_WITH_REST = 28  # labels, among which "all the others" is tried as a group
-GROUP_SIZES = (2, 3, 4, 5, 6, 7, 10)
 _SHARED_CUES = {"total", "rank", "period", "afterwards", "earlier afterwards"}
 _GENERAL_CUES = _SHARED_CUES | {"average", "share", "unnamed", "pronoun", "earlier total", "earlier unnamed"}
 _TIME_CUES = _SHARED_CUES | {"present", "earlier period", "earlier present"}
@@ -34,13 +35,16 @@ class LabelChoices:
         self.what = "period" if dimension.is_time else "label"
         self.mentions = claim.mentions(dimension)[:MAX_MENTIONS]
         self.scope = _scope(self.mentions[0]) if self.mentions else "nowhere"
+        self.mark = AGREES if self.scope == "in the clause" else ""  # for the hints that a name overrules
         self.cues = [cue for cue in claim.cues if cue in _GENERAL_CUES]
         self.stated = self._stated(neighbours)
+        self._first_stated = _first_stated(dimension, neighbours)
         self.subjects: dict[Group, Features] = {}
         for labels, features in self._subjects():
             if labels and labels not in self.subjects:
                 by_role = self.stated.get(labels, {})
-                self.subjects[labels] = (*features, *chain.from_iterable(by_role.values()))
+                prominent = (f"{self.mark}{each}, others {self.scope}" for each in self.prominence(labels))
+                self.subjects[labels] = (*features, *chain.from_iterable(by_role.values()), *prominent)
 
     def of(self, labels: Group) -> Features:
         """Return the features of some labels as the subject, whether or not they are among the choices."""
@@ -52,6 +56,18 @@ class LabelChoices:
         """Return only the features that say where the nearest figures about some labels stand."""
         return tuple(features[0] for features in self.stated.get(labels, {}).values())
 
+    def prominence(self, labels: Group) -> Iterator[str]:
+        """Yield the signs that the text is about some labels, which it then need not name again."""
+        sentence = self.claim.sentence
+        if labels == _first_named(self.dimension, sentence):
+            yield f"{self.what} opens its sentence"
+        if sentence.previous and labels == _first_named(self.dimension, sentence.previous):
+            yield f"{self.what} opens the sentence before"
+        if labels == self._first_stated:
+            yield f"{self.what} is stated first"
+        if len(labels) == 1 and any(listed("references").find(phrase_of(min(labels)))):
+            yield f"{self.what} is a reference"
+
     def is_pointed_at(self, labels: Group) -> bool:
         """Whether a name or a figure near the claim is about these labels."""
         return labels in self.stated or any(labels <= mention.labels for mention in self.mentions)
@@ -59,11 +75,15 @@ class LabelChoices:
     def _stated(self, neighbours: Neighbours) -> dict[Group, dict[str, Features]]:
         """Return the features of the nearest figure that has some labels as its subject, and as its baseline."""
         found: dict[Group, dict[str, Features]] = defaultdict(dict)
-        mark = AGREES if self.scope == "in the clause" else ""
         for neighbour, fact in neighbours.in_tables:
             for role, labels in zip(("subject", "baseline"), _labels_of(fact, self.dimension), strict=False):
-                told = f"{mark}{self.what} is {role} of a figure"
-                features = f"{told}: {neighbour.place}", f"{told}, others {self.scope}", f"{told}, {self.claim.stance}"
+                told = f"{self.mark}{self.what} is {role} of a figure"
+                features: Features = (
+                    f"{told}: {neighbour.place}",
+                    f"{told}, others {self.scope}",
+                    f"{told}, {self.claim.stance}",
+                )
+                features += tuple(f"{told}, with {cue}" for cue in self.cues if "unnamed" in cue)  # "ranged from"
                 if neighbour.place != "elsewhere" or not self.mentions:
                     found[labels].setdefault(role, features)
         return dict(found)
@@ -89,16 +109,18 @@ class LabelChoices:
             features += (f"{self.what} adjacent, {mention.place}",)
         if mention.place not in IN_CLAUSE:
             features += tuple(f"{self.what} outside the clause, with {cue}" for cue in self.cues)
+        if mention.place not in IN_CLAUSE and self.dimension.is_time and len(mention.labels) == 1:
+            features += (f"{self.mark}{self.position(min(mention.labels))} outside the clause, {self.claim.stance}",)
         yield mention.labels, (*features, "a whole list") if len(mention.labels) > 1 else features
         for label in sorted(mention.labels):
             yield frozenset([label]), (*features, "one of a list")
 
     def _unnamed(self, label: str) -> Features:
         position = self.position(label)
-        features = [f"unnamed {position}", f"unnamed {position}, {self.claim.stance}"]
+        features = [f"{self.mark}unnamed {position}", f"{self.mark}unnamed {position}, {self.claim.stance}"]
         features += [f"unnamed {self.what}, others {self.scope}", *one_of(len(self.dimension.labels), "guessed label")]
         if self.dimension.is_time:
-            features += self._unnamed_period(label, position)
+            features += [self.mark + each for each in self._unnamed_period(label, position)]
         else:
             features += [f"unnamed label, with {cue}" for cue in self.cues]
             if label not in self.named and self.scope != "in the clause":  # the answer may call it something else
@@ -131,7 +153,7 @@ class LabelChoices:
     def _groups(self) -> Iterator[tuple[Group, Features]]:
         """Yield the sets of labels that an answer may add up."""
         shared = (f"group, others {self.scope}", *(f"group, with {cue}" for cue in self.cues))
-        for labels, why in _label_groups(self.dimension, self.mentions, self.claim.counts):
+        for labels, why in label_groups(self.dimension, self.mentions, self.claim.counts):
             if len(labels) > 1:
                 features = (f"group: {why}", *shared)
                 if len(labels) in self.claim.counts:
@@ -158,32 +180,14 @@ def _labels_of(fact: Fact, dimension: Dimension) -> list[Group]:
     return list(dict.fromkeys(groups))
 
 
-def _label_groups(dimension: Dimension, mentions: list[Mention], counts: set[int]) -> Iterator[tuple[list[str], str]]:
-    """Yield groups of labels, each with the reason to try it."""
-    labels = dimension.labels
-    for where, places in (("the clause", IN_CLAUSE), ("the sentence", IN_SENTENCE), ("the paragraph", PLACES)):
-        named = _labels_named_in(places, mentions)
-        indexes = sorted(dimension.places[label] for label in named & dimension.places.keys())
-        yield [labels[index] for index in indexes], f"named in {where}"
-        if dimension.is_time:
-            yield from _period_ranges(labels, indexes, counts)
-        if indexes and len(labels) <= MAX_WITH_REST:
-            yield [label for label in labels if label not in named], "the rest"
-    for size in (*GROUP_SIZES, len(labels) - 1):
-        yield labels[:size], "the first few"
-        yield labels[-size:], "the last few"
+def _first_named(dimension: Dimension, sentence: Sentence) -> set[str]:
+    return next((token.labels[dimension] for token in sentence.tokens if dimension in token.labels), set())
 
 
-def _labels_named_in(places: tuple[str, ...], mentions: list[Mention]) -> set[str]:
-    return {label for each in mentions if each.place in places for label in each.labels}
-
-
-def _period_ranges(periods: list[str], named: list[int], counts: set[int]) -> Iterator[tuple[list[str], str]]:
-    """Yield the periods between two named ones, or those that start or end at one, as in "three months to May"."""
-    if len(named) == 2:
-        yield periods[named[0] : named[1] + 1], "range of periods"
-    elif len(named) == 1:
-        index = named[0]
-        for count in counts:
-            yield periods[max(0, index + 1 - count) : index + 1], "periods up to the named"
-            yield periods[index : index + count], "periods from the named"
+def _first_stated(dimension: Dimension, neighbours: Neighbours) -> Group:
+    """Return the labels of the first claim in the answer that is about one label."""
+    for _, fact in sorted(neighbours.in_tables, key=lambda each: each[0].claim.token.start):
+        groups = _labels_of(fact, dimension)
+        if groups and len(groups[0]) == 1:
+            return groups[0]
+    return frozenset()

@@ -10,6 +10,7 @@ from core.checks.figures.readings.baselines import baselines
 from core.checks.figures.readings.label_choices import LabelChoices
 from core.checks.figures.readings.naming import Naming
 from core.checks.figures.readings.row_choices import Pair
+from core.checks.figures.readings.word_senses import sense_of
 from core.checks.figures.results.facts import Fact
 from core.checks.figures.results.measure import Measure
 from core.checks.figures.results.tables import Column, Rows, Table
@@ -37,10 +38,24 @@ class MeasureFeatures:
         else:
             found += [*self.cued(measure.operation), f"{_kind(measure)} as {self.claim.form}"]
         if relation == "earlier" or measure.is_over_time or measure.columns[0].kind == "change":
-            found += self.cued("a change")
+            quantity = "a change"
         else:
-            found += self.cued("a rate" if measure.is_rate else "an amount")
+            quantity = "a rate" if measure.is_rate else "an amount"
+        found += self.cued(quantity)
+        if self.claim.kind != "figure":
+            found += self._word_features(measure, quantity)
         return tuple(found)
+
+    def _word_features(self, measure: Measure, quantity: str) -> Iterator[str]:
+        """Pair a measure with the word of a rank or a direction: "fullest" is mostly said of a rate."""
+        column, word = measure.columns[0], self.claim.token
+        if len(measure.columns) > 1 and not measure.is_over_time and measure.identity not in self.neighbours.by_measure:
+            figures = "other figures" if self.neighbours.figures else "no figure"
+            yield f"{measure.operation} that nothing states, with {figures}"
+            return
+        yield f"the word {word.text.lower()}, of {quantity}"
+        sense = sense_of(self.claim, word)
+        yield from (f"a word of {sense}, of {each}" for each in (quantity, column.kind, column.merit))
 
     def of_value(self, measure: Measure, rows: Rows) -> Features:
         if len(rows) > 1 and measure.operation == "column":
@@ -78,12 +93,19 @@ class MeasureFeatures:
         else:
             yield from (*self.column(first, "first part"), *self.column(last, "second part"))
             yield from _two_columns(measure, self.table.columns)
+            if self.claim.kind == "direction":
+                yield from (f"{each} as {self.claim.form}" for each in _order_of_parts(measure, self.table.columns))
             if measure.is_mirrored and self.claim.kind == "figure":
                 yield f"mirrored as {self.claim.form}"
 
     def _column(self, column: Column, role: str) -> Features:
         """Say how the words name a column, and whether other claims use it."""
         found = [f"{role} {each}" for each in self.naming.of(column)]
+        if self.claim.sentence.header:
+            found += [f"{each}, under a header" for each in found]
+        if role == "column" and not self.naming.beside:
+            traits = self.claim.setting, column.kind
+            found += [f"{role} {each}, {trait}" for each in self._prominence(column) for trait in traits]
         users = [(each, fact) for each, fact in self.neighbours.in_tables if _works_on(fact, column)]
         for neighbour, fact in _nearest_inside_and_outside(users):
             use = f"{role} stated" if fact.operation == "column" else f"{role} worked on"
@@ -93,6 +115,19 @@ class MeasureFeatures:
             else:
                 found.append(self._mark_under_header(f"{use}: {neighbour.place}"))
         return tuple(found)
+
+    def _prominence(self, column: Column) -> Iterator[str]:
+        """Yield the signs that a column is what the query was for."""
+        if column is self.table.columns[-1]:
+            yield "is the last"
+        if column is self.table.columns[0]:
+            yield "is the first"
+        if self.table.is_ordered_by(column):
+            yield "sorts the query"
+        if "sales" in column.topics:
+            yield "holds sales"
+        if column in self.naming.requested:
+            yield "is asked for"
 
     def _baseline(self, measure: Measure) -> tuple[str, Features]:
         """Return how the periods of a measure's two columns are related, and the features of the second."""
@@ -156,17 +191,24 @@ def _kind(measure: Measure) -> str:
     return f"{measure.operation} {measure.spread}"
 
 
+def _order_of_parts(measure: Measure, columns: Sequence[Column]) -> Iterator[str]:
+    """Yield what hints at which of two columns comes first, as sales do before costs and before a budget."""
+    (first, second), operation = measure.columns, measure.operation
+    side = "right" if columns.index(first) > columns.index(second) else "left"
+    yield f"{operation}, the first part {side} of the second"
+    yield f"{operation} of {first.merit} and {second.merit}"
+    if "budget" in first.topics ^ second.topics:
+        yield "budget first" if "budget" in first.topics else "budget second"
+
+
 def _two_columns(measure: Measure, columns: Sequence[Column]) -> Iterator[str]:
     (first, second), operation = measure.columns, measure.operation
     gap = columns.index(first) - columns.index(second)
     yield f"{operation} of {first.kind} and {second.kind}"
-    side = "right" if gap > 0 else "left"
-    yield f"{operation}, the first part {side} of the second"
-    yield f"{operation} of {first.merit} and {second.merit}"
+    yield from _order_of_parts(measure, columns)
     yield "parts side by side" if abs(gap) == 1 else "parts apart"
     if "budget" in first.topics ^ second.topics:
         yield f"{operation} with a budget"
-        yield "budget first" if "budget" in first.topics else "budget second"
     if first.period != second.period:
         yield "parts of different periods"
     yield f"{operation} of one unit" if first.shares_unit_with(second) else f"{operation} of two units"

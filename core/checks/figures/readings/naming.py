@@ -65,7 +65,7 @@ class Naming:
                 yield "never named"
         if column in self._spelled_out:
             yield "named in full"
-        if column in self._requested:
+        if column in self.requested:
             yield "named in the request"
 
     def _side(self, column: Column) -> Iterator[str]:
@@ -93,7 +93,7 @@ class Naming:
         return [column for column in self.beside if " ".join(phrase_of(column.subject or column.name)) in said]
 
     @cached_property
-    def _requested(self) -> list[Column]:
+    def requested(self) -> list[Column]:
         return best_named(self.columns, self.request)
 
 

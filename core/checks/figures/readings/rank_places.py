@@ -7,10 +7,11 @@ from core.checks.figures.answer.claims import Claim, is_counted_from
 from core.checks.figures.answer.tokens import ENDS, ORDINALS, Token
 from core.checks.figures.context import Context
 from core.checks.figures.model import Features, Reading
-from core.checks.figures.readings.word_senses import reversal_features
+from core.checks.figures.readings.word_senses import reversal_features, sign_features
 from core.checks.figures.results.facts import Fact, Worked
 from core.checks.figures.results.tables import Dimension
 
+MAX_COUNTED_RIVALS = 4  # greater counts have the same feature
 MAX_LOOK_BACK = 1000  # characters, in which labels named before a follower are sought
 
 
@@ -22,7 +23,7 @@ class Standing(NamedTuple):
     fact: Fact | Worked
 
 
-def both_ways(
+def each_order(
     claim: Claim,
     context: Context,
     standing: Standing,
@@ -30,12 +31,16 @@ def both_ways(
     features: Sequence[str],
     if_reversed: Features = (),
 ) -> Iterator[Reading]:
-    """Yield the reading that counts places from the end that its word names, and the one that counts from the other."""
+    """Yield the readings that count places from the end that its word names, from the other end, and by size."""
     word, fact = end_word(claim), standing.fact
     way = ENDS.get(word.role, 1)
     measure = fact.measure if isinstance(fact, Fact) else None
-    reversal = reversal_features(claim, word, context, measure, _signs(standing))
+    reversal = reversal_features(claim, word, context.asked_ends, measure)
     yield _reading(standing, way, places, tuple(features))
+    if min(standing.values.values()) < 0:
+        sizes = standing._replace(values={label: abs(value) for label, value in standing.values.items()})
+        yield _reading(sizes, way, places, (*features, *sign_features("by size", claim, word, _signs(standing))))
+        reversal += sign_features("reversed", claim, word, _signs(standing))
     yield _reading(standing, -way, places, (*features, *reversal, *if_reversed))
 
 
@@ -51,12 +56,9 @@ def _reading(standing: Standing, way: int, places: set[int], features: Features)
 
 
 def _signs(standing: Standing) -> str:
-    values = standing.values.values()
-    if max(values) <= 0:
+    if max(standing.values.values()) <= 0:
         return "negative"
-    if min(values) < 0:
-        return "of both signs, its own negative" if standing.fact.value < 0 else "of both signs"
-    return "positive"
+    return "of both signs, its own negative" if standing.fact.value < 0 else "of both signs"
 
 
 def end_word(claim: Claim) -> Token:

@@ -5,23 +5,24 @@ from itertools import islice
 
 from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.neighbours import Neighbour, Neighbours
-from core.checks.figures.answer.tokens import ENDS, ORDINALS
+from core.checks.figures.answer.tokens import ORDINALS
 from core.checks.figures.context import Context, View
 from core.checks.figures.model import Features, Reading
-from core.checks.figures.readings.figure_changes import signed_size
-from core.checks.figures.readings.rank_places import Standing, both_ways, claimed_places, end_word
+from core.checks.figures.readings.figure_ranks import ranks_among_figures, ranks_in_prose
+from core.checks.figures.readings.rank_places import MAX_COUNTED_RIVALS, Standing, claimed_places, each_order, end_word
 from core.checks.figures.readings.rankings import Ranking, ranked_measures, ranked_steps, rankings, series_of
 from core.checks.figures.readings.table_readings import used_measures
 from core.checks.figures.readings.unknown import unknown_reading
-from core.checks.figures.results.facts import Fact, Worked
+from core.checks.figures.readings.word_senses import sense_of
+from core.checks.figures.results.facts import Fact
 from core.checks.figures.results.measure import Measure
 from core.checks.figures.results.tables import Rows, trend_of
 from core.checks.figures.vocabulary import topics
 
 MAX_RANKINGS = 6
-MAX_SUBJECTS = 2  # that are tried when columns or figures are ranked
-MAX_COUNTED_COLUMNS = 4  # greater counts have the same feature
+MAX_SUBJECTS = 2  # that are tried when columns are ranked
 CHANCE_IF_UNKNOWN = 0.3  # that a rank is true, if the results do not show it
+_CHANGE_CUES = {"trend", "change", "gap", "comparison"}
 
 
 def rank_readings(claim: Claim, context: Context) -> list[Reading]:
@@ -34,7 +35,8 @@ def rank_readings(claim: Claim, context: Context) -> list[Reading]:
                 for step in ranked_steps(view.table, measure, ranking):
                     found += _across_rows(claim, context, view, neighbours, ranking, measure, step)
         found += _across_columns(claim, context, view, neighbours)
-    found += _among_figures(claim, context, neighbours)
+    found += ranks_among_figures(claim, context, neighbours)
+    found += ranks_in_prose(claim, context, neighbours)
     return [*found, unknown_reading(claim, context, neighbours, CHANCE_IF_UNKNOWN)]
 
 
@@ -51,11 +53,21 @@ def _across_rows(
     features = [*ranking.features, *view.features.of(measure, step, "earlier" if step else "")]
     if not ranking.dimension.is_time:
         features += _order_features(measure, step, values, neighbours)
-    if shown := _shown(claim, fact, neighbours):
-        features += [shown, _words_beside_shown(claim, view, measure)]
+    if not _names_other_labels(claim, ranking):
+        features += _shown_features(claim, view, fact, neighbours)
+    if step and _CHANGE_CUES.isdisjoint(cue.removeprefix("earlier ") for cue in claim.cues):
+        features += ["a change with no word for it", f"a change with no word for it, as {sense_of(claim, claim.token)}"]
+    if claim.token.role in ORDINALS:
+        features += _earlier_ranks(claim, measure, neighbours)
     standing = Standing(by_label, ranking.labels, fact)
     earlier = _earlier_end(claim, measure, values, neighbours)
-    yield from both_ways(claim, context, standing, claimed_places(claim, ranking.dimension), features, earlier)
+    yield from each_order(claim, context, standing, claimed_places(claim, ranking.dimension), features, earlier)
+
+
+def _names_other_labels(claim: Claim, ranking: Ranking) -> bool:
+    """Whether the clause gives the rank to other labels. A figure of these labels then shows a mistake."""
+    named = [each.labels for each in claim.mentions(ranking.dimension) if each.place in ("before", "after")]
+    return bool(named) and all(ranking.labels.isdisjoint(labels) for labels in named)
 
 
 def _order_features(measure: Measure, step: str, values: list[float], neighbours: Neighbours) -> Iterator[str]:
@@ -71,12 +83,11 @@ def _order_features(measure: Measure, step: str, values: list[float], neighbours
         yield "the answer lists it in order" if is_sorted else "the answer lists it in no order"
 
 
-def _words_beside_shown(claim: Claim, view: View, measure: Measure) -> str:
-    """Say whether the claim's words suggest another measure than the one that a figure shows."""
-    named = set(view.features.naming.beside)
-    if named and named.isdisjoint(measure.columns):
-        return "value shown, another column named"
-    return "value shown, with unknown words" if claim.unknown_words else "value shown, with no unknown word"
+def _earlier_ranks(claim: Claim, measure: Measure, neighbours: Neighbours) -> Features:
+    """Say where an earlier rank has the same measure, as "first" mostly has before "second"."""
+    users = [each for each, _ in neighbours.by_measure.get(measure.identity, ())]
+    earlier = [each for each in users if each.claim.kind == "rank" and each.claim.token.start < claim.token.start]
+    return ("goes on from a rank", f"goes on from a rank: {earlier[0].place}") if earlier else ()
 
 
 def _earlier_end(claim: Claim, measure: Measure, values: list[float], neighbours: Neighbours) -> Features:
@@ -101,57 +112,52 @@ def _across_columns(claim: Claim, context: Context, view: View, neighbours: Neig
         if column.period and not view.features.periods.is_pointed_at(frozenset([column.period])):
             continue
         what = "periods" if column.period else columns
-        count = min(MAX_COUNTED_COLUMNS, len(rivals))
+        count = min(MAX_COUNTED_RIVALS, len(rivals))
         for subject in view.rows.subjects[:MAX_SUBJECTS]:
             values = _values_by_name(rivals, subject.rows)
             fact = Fact(values[measure.name], measure, subject.rows)
             features = [*subject.features, *view.features.of(measure), f"ranks {what}", f"ranks {count} columns"]
-            if shown := _shown(claim, fact, neighbours):
-                features.append(shown)
+            features += [f"ranks {what}, with a label {each.scope}" for each in view.rows.choices]
+            features += _shown_features(claim, view, fact, neighbours)
             standing = Standing(values, frozenset([measure.name]), fact)
-            yield from both_ways(claim, context, standing, claimed_places(claim), features)
+            yield from each_order(claim, context, standing, claimed_places(claim), features)
 
 
 def _values_by_name(measures: list[Measure], rows: Rows) -> dict[str, float]:
     return {each.name: each.value(rows) or 0 for each in measures}
 
 
-def _among_figures(claim: Claim, context: Context, neighbours: Neighbours) -> Iterator[Reading]:
-    """Yield the readings that rank a figure from prose against the answer's others like it."""
-    figures = [each for each in neighbours.figures if isinstance(each.fact, Worked)]
-    following = [each for each in figures if each.place in ("clause", "next clause")]
-    for subject in following[:MAX_SUBJECTS]:
-        for which, group in _rival_figures(subject, figures).items():
-            values = {str(each.token.start): signed_size(each) for each in group}
-            if len(values) < 2:
-                continue
-            names_an_end = end_word(claim).role in ENDS
-            features = [f"among {which} figures, {names_an_end}", f"among figures: {subject.place}"]
-            if subject is following[0]:
-                features.append("among figures, the nearest")
-            standing = Standing(values, frozenset([str(subject.claim.token.start)]), subject.fact)
-            yield from both_ways(claim, context, standing, claimed_places(claim), features)
+def _shown_features(claim: Claim, view: View, fact: Fact, neighbours: Neighbours) -> Iterator[str]:
+    """Say where a figure states the subject's value, and whether the words suggest another measure than that."""
+    figure = _figure_showing(fact, neighbours)
+    if not figure:
+        return
+    yield _place_of_shown(claim, figure)
+    named = set(view.features.naming.beside)
+    if named and named.isdisjoint(fact.measure.columns):
+        words = "another column named"
+    else:
+        words = "with unknown words" if claim.unknown_words else "with no unknown word"
+    yield f"value shown, {words}"
+    if figure.place != "clause" and "topic" in figure.claim.roles:
+        yield f"value shown under its own name, {words}"
 
 
-def _rival_figures(subject: Neighbour, figures: list[Neighbour]) -> dict[str, list[Claim]]:
-    """Return all the figures in the subject's unit, and those from it on: a total is mostly given before its parts."""
-    form = subject.claim.figure.is_percent, subject.claim.figure.unit
-    alike = [each.claim for each in figures if (each.claim.figure.is_percent, each.claim.figure.unit) == form]
-    later = [each for each in alike if each.token.start >= subject.claim.token.start]
-    return {"all": alike, "later": later}
-
-
-def _shown(claim: Claim, fact: Fact, neighbours: Neighbours) -> str | None:
-    """Say where a figure states the subject's value, or its share, in this very measure."""
+def _figure_showing(fact: Fact, neighbours: Neighbours) -> Neighbour | None:
+    """Return the closest figure that states a fact, or its share."""
     for neighbour, other in neighbours.by_measure.get(fact.measure.identity, ()):
         is_share = other.rows < other.baseline
         if neighbour.claim.kind == "figure" and other.rows == fact.rows and (other.step == fact.step or is_share):
-            between = claim.sentence.between(claim.token, neighbour.claim.token) if neighbour.is_in_sentence else []
-            feature = f"value shown: {neighbour.place}"
-            if _describes_a_name(claim):
-                return f"{feature}, after a name that it describes"
-            return f"{feature}, past another figure" if any(each.figure for each in between) else feature
+            return neighbour
     return None
+
+
+def _place_of_shown(claim: Claim, figure: Neighbour) -> str:
+    feature = f"value shown: {figure.place}"
+    if _describes_a_name(claim):
+        return f"{feature}, after a name that it describes"
+    between = claim.sentence.between(claim.token, figure.claim.token) if figure.is_in_sentence else []
+    return f"{feature}, past another figure" if any(each.figure for each in between) else feature
 
 
 def _describes_a_name(claim: Claim) -> bool:

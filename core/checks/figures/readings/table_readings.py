@@ -42,7 +42,7 @@ def _values(claim: Claim, view: View, neighbours: Neighbours, measure: Measure) 
     limit = MAX_SUBJECTS.get(len(measure.columns), MAX_SUBJECTS_OF_MORE_COLUMNS)
     for rows, _, features in view.rows.subjects[:limit]:
         value = measure.value(rows)
-        if value and spans.low <= abs(value) <= spans.high and measure.applies_to(rows):
+        if value and spans.are_near(value) and measure.applies_to(rows):
             fact = Fact(value, measure, rows)
             features += (*view.features.of_value(measure, rows), *_stated_features(claim, fact, neighbours))
             yield Reading(features, spans.hold(value), fact)
@@ -56,7 +56,7 @@ def _comparisons(claim: Claim, view: View, neighbours: Neighbours, measure: Meas
             if step != "ratio" and is_part_of_total(measure, pair):
                 continue
             value = WORK_OUT[step](ours, theirs)
-            if value and spans.low <= abs(value) <= spans.high:
+            if value and spans.are_near(value):
                 fact = Fact(value, measure, pair.rows, step, pair.baseline)
                 features = (*view.features.of_pair(measure, step, pair), *_stated_features(claim, fact, neighbours))
                 yield Reading(features, spans.hold(value), fact)

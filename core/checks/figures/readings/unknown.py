@@ -12,11 +12,15 @@ from core.checks.figures.vocabulary import phrase_of, section, topics
 
 MAX_UNKNOWN_WORDS = 3  # greater counts have the same feature
 _VAGUE_MEASURES = {"units", "points", "duration", "days"}  # as in "the biggest item" and "the high point"
+_EXTREMES = {"peak", "least"}  # the vocabulary's names for maxima and minima
 
 
 def is_name_of_column(claim: Claim, context: Context) -> bool:
-    """Whether its word only names a column, as "leads" and "lost" may."""
+    """Whether its word only names a column, as "leads" may, and as "peaked at 9" may name `max_temp`."""
     text = claim.token.text
+    is_before_figure = any(each.figure and each.start > claim.token.start and not each.aside for each in claim.clause)
+    if is_before_figure and topics(text) & context.column_topics & _EXTREMES:
+        return True
     words = phrase_of(text)
     if len(words) != 1 or not text.isalpha() or not text.isascii():
         return False
@@ -27,6 +31,8 @@ def is_about_another_measure(claim: Claim, context: Context) -> bool:
     """Whether its clause names only measures that no result has, and no figure shows what is meant."""
     if not context.tables or claim.sentence.figures:
         return False
+    if any(column.merit == "unknown" for table in context.tables for column in table.columns):
+        return False  # such a column may hold that measure under another name
     facts = [each.fact for each in context.neighbours(claim).figures]
     if any(isinstance(fact, Fact) and len(fact.measure.columns) > 1 for fact in facts):
         return False  # the answer has worked such a measure out
@@ -54,8 +60,11 @@ def _unknown_subject(claim: Claim, context: Context, neighbours: Neighbours) -> 
     yield f"unknown, labels {label_place}"
     yield f"unknown, figure: {figures[0]}" if figures else "unknown, figure: none"
     yield from (f"unknown, with {cue}" for cue in claim.cues)
-    if not claim.token.figure:
+    if claim.compared_with == "label" and any(each.labels and not each.is_baseline for each in claim.clause):
+        yield "unknown, both sides are named"
+    elif not claim.token.figure:
         yield f"unknown, the word {claim.token.text.lower()}"
+    yield f"unknown, {claim.setting}"
     figure = "a figure" if figures else "no figure"
     yield f"unknown, {count} unknown words and {figure}"
 
@@ -69,13 +78,15 @@ def _unknown_setting(claim: Claim, context: Context, neighbours: Neighbours) -> 
         yield "unknown, another measure is named"
     if not any(table.columns for table in context.tables):
         yield "unknown, no table"
+    if len({column.subject or column.name for table in context.tables for column in table.columns}) == 1:
+        yield "unknown, one measure"
     if claim.is_advice:
         yield "unknown, in advice"
     yield from _column_word_features(claim, context)
-    for token in claim.sentence.tokens:
-        if token.role in ("except", "afterwards") and token.start < claim.token.start:
-            yield f"unknown, after {token.role}"
-            yield f"unknown, after the word {token.text.lower()}"
+    earlier = [each for each in claim.sentence.tokens if each.role == "afterwards" and each.start < claim.token.start]
+    for token in (*claim.exceptions, *earlier):
+        yield f"unknown, after {token.role}"
+        yield f"unknown, after the word {token.text.lower()}"
     if any(each.place in ("itself", "clause") and each.fact.operands for each in neighbours.figures):
         yield "unknown, a worked-out figure in the clause"
     if claim.token.is_baseline:

@@ -4,7 +4,6 @@ import re
 
 from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.tokens import ORDINALS, Token
-from core.checks.figures.context import Context
 from core.checks.figures.model import Features
 from core.checks.figures.results.measure import Measure
 from core.checks.figures.vocabulary import listed, phrase_of
@@ -37,30 +36,37 @@ def _is_before_adjective(claim: Claim, word: Token) -> bool:
     return bool(following and following[0].endswith(tuple(listed("adjectives").values())))
 
 
-def reversal_features(
-    claim: Claim, word: Token, context: Context, measure: Measure | None, signs: str = "positive"
-) -> Features:
-    """Return the features of reading a word for more as a lower value."""
+def reversal_features(claim: Claim, word: Token, asked_ends: list[str], measure: Measure | None) -> Features:
+    """Return the features of reading a word for more as a lower value. `asked_ends` is from the Context."""
     sense = sense_of(claim, word)
     merit = measure.columns[0].merit if measure else "no column"
     found = [f"reversed: {sense}", f"reversed: {sense}, {merit}"]
     if sense != "size":
-        found.append(f"reversed: {word.role}, {merit}")
+        found += [f"reversed: {word.role}, {merit}", f"reversed: the word {word.text.lower()}"]
+        found += [f"reversed: {sense}, beside {each.figure.form}" for each in claim.clause if each.figure]
+    if measure and measure.is_rate and sense != "size":
+        found.append(f"reversed: {sense}, a rate of {merit}")
     if measure and measure.operation == "column" and sense != "size":
         column = measure.columns[0]
         found += [f"reversed: {sense}, {column.trend}", f"reversed, {column.merit} and {column.trend}"]
-        found += [f"reversed: {sense}, {column.trend} for the {end}" for end in context.asked_ends]
+        found.append(f"reversed: {sense}, a column of {column.unit.kind or 'no unit'}")
+        found += [f"reversed: {sense}, {column.trend} for the {end}" for end in asked_ends]
     if measure and measure.operation != "column":
         found.append(f"reversed: {sense}, {measure.operation}")
-    if signs != "positive":  # "the biggest drop"
-        found.append(f"reversed: values {signs}")
-        found.append(f"reversed: signed values with {_direction_near(claim)}")
-        found.append(f"reversed: {sense}, signed values")
     return tuple(found)
+
+
+def sign_features(order: str, claim: Claim, word: Token, signs: str) -> Features:
+    """Return the features of an order for values that are not all positive, as in "the biggest drop"."""
+    near = _direction_near(claim)
+    traits = (f"values {signs}", f"signed values with {near}", f"values {signs}, with {near}")
+    return f"{order}: {sense_of(claim, word)}, signed values", *(f"{order}: {each}" for each in traits)
 
 
 def _direction_near(claim: Claim) -> str:
     roles = claim.roles | {each.role for each in claim.lead}
     if roles & {"fall", "less", "negative"}:
         return "a fall"
-    return "a rise" if roles & {"rise", "more"} else "no direction"
+    if roles & {"rise", "more"}:
+        return "a rise"
+    return "a gap" if roles & {"gap", "change"} else "no direction"

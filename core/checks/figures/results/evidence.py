@@ -33,7 +33,7 @@ _ASSIGNED = re.compile(r"""\b(\w++) ?= ?-?([\d.]++) ?(?:[;\n]|$)""")
 _DECLARED = re.compile(
     r"(?:[(（_]|\bin |单位[:：] ?)(?:in |[$€£¥]|usd |rmb )?"
     r"(thousand|[mb]illion|[kmb](?!s)|[mb]n|wan|yi|百万|[千万亿](?![克米]))"
-    r"(?:s\b|(?=[)）]|[美欧]?[元人件吨台次单股亩]|公里| ?[|,\n]| usd))",
+    r"(?:s\b|(?=[)）]|[美欧]?[元人件吨台次单股亩]|公里|(?<=[万亿])[^)）\n]{1,3}[)）]| ?[|,\n]| usd))",
     re.IGNORECASE | re.ASCII,
 )
 _SCALES = SCALES | {"wan": 4, "yi": 8, "百万": 6}

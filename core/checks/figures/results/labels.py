@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from core.checks.figures.results.periods import is_small_number
 from core.checks.figures.results.tables import Dimension, Table
 from core.checks.figures.vocabulary import Phrase, meanings, phrase_of, section, split
 from core.text.language import has_chinese
@@ -67,7 +68,7 @@ def _full_names(label: str, phrase: Phrase, column: str, taken: set[Phrase]) -> 
     """Yield a label as it is, and its translations unless they are `taken` by other labels."""
     if phrase and phrase[-1].isdigit() and len(phrase) <= 2:  # a bare number that opens a table's row
         yield "|", phrase[-1]
-    if label.isdigit() and len(label) <= 2:  # needs its column's name beside it: "store 3"
+    if is_small_number(label):  # needs its column's name beside it: "store 3"
         word = phrase_of(column)[:1]
         yield word + phrase
         yield phrase + word

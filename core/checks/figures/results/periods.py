@@ -1,8 +1,10 @@
 """Recognises labels and column names that are periods, with their order in time and the ways to write them."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from functools import cache
+from itertools import pairwise
 from math import ceil
 from typing import NamedTuple
 
@@ -33,6 +35,7 @@ class Period(NamedTuple):
     order: tuple[int, ...]  # sorts it among periods of its kind
     names: tuple[str, ...]  # the ways to write it
     is_relative: bool = False  # such as "last week"
+    cycle: int = 0  # for a month, a quarter or a season with no year: how many a year has
 
     def is_year_before(self, other: "Period") -> bool:
         if self.is_relative:
@@ -66,6 +69,19 @@ def split_period(column: str) -> tuple[str, str]:
         return "", column
     start, end = spans[0]
     return column[start:end], re.sub("[ _]+", "_", f"{column[:start]} {column[end:]}").strip("_")
+
+
+def runs_into_next_cycle(periods: Sequence[Period], may_skip: bool) -> bool:
+    """Whether periods with no year are in order across its end, as "Nov, Dec, Jan" is.
+
+    With `may_skip` they may be up to half a year apart, as in "autumn, spring".
+    """
+    if not periods or not all(each.cycle for each in periods):
+        return False
+    cycle = periods[0].cycle
+    steps = [(later.order[-1] - earlier.order[-1]) % cycle for earlier, later in pairwise(periods)]
+    longest = cycle / 2 if may_skip else 1
+    return sum(steps) < cycle and all(step <= longest for step in steps)
 
 
 def is_small_number(label: str) -> bool:
@@ -196,8 +212,9 @@ def _named() -> Phrases[Period]:
     """Return the periods that the vocabulary names. They have no year."""
     found: dict[Phrase, Period] = {}
     for kind, lines in section("periods").items():
+        cycle = 0 if kind in ("relative", "weekdays") else len(lines)
         for number, line in enumerate(lines, 1):
-            period = Period((0, number), (*split(line), *_wider_names(kind, number)), kind == "relative")
+            period = Period((0, number), (*split(line), *_wider_names(kind, number)), kind == "relative", cycle)
             found |= dict.fromkeys(map(phrase_of, split(line)), period)
     for name, steps_back in _STEPS_BACK.items():
         for phrase in listed(name):

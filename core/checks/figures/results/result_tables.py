@@ -4,13 +4,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import NamedTuple
 
 from core.checks.figures.results.evidence import echoes
 from core.checks.figures.results.numeric_columns import Cells, cell_value, column_scale, numeric_columns
 from core.checks.figures.results.period_columns import mark_periods
-from core.checks.figures.results.periods import period_of
+from core.checks.figures.results.periods import period_of, runs_into_next_cycle
 from core.checks.figures.results.result_rows import Grid, grids
 from core.checks.figures.results.tables import Column, Dimension, Table
 from core.checks.figures.results.texts import Source
@@ -22,7 +21,6 @@ MAX_CONDITIONS = 2  # of a query with one row, which become its labels
 
 _CONDITION = re.compile(r"(\w{1,60})\"? ?= ?'([^']{1,60})'")
 _MONTH_EDGE = re.compile(r"\d{4}-(?:\d\d-(?:01|3[01])|02-2[89])")
-_DECEMBER, _JANUARY = (0, 12), (0, 1)  # as the orders of periods with no year
 
 Key = tuple[tuple[str, ...], int]  # a row's labels, and how many rows before it have the same
 
@@ -111,18 +109,22 @@ def _row_numbers(result: _Joined, rows: list[tuple[str, ...]]) -> list[int | Non
 def _table(result: _Joined) -> Table:
     columns = result.columns[-MAX_COLUMNS:]
     dimensions = []
+    may_skip = len(result.rows) > 2 and "desc" not in result.query.lower()  # rows are often sorted by a value
     for at, name in enumerate(result.names):
         rows = defaultdict(set)
         for (labels, _), row in result.rows.items():
             rows[labels[at] or "null"].add(row)
-        dimensions.append(_dimension(name, {label: frozenset(each) for label, each in rows.items()}))
+        dimensions.append(_dimension(name, {label: frozenset(each) for label, each in rows.items()}, may_skip))
     mark_periods(columns)
-    periods = _dimension("", {column.period: frozenset() for column in columns if column.period})
+    periods = _dimension("", {column.period: frozenset() for column in columns if column.period}, may_skip=True)
     return Table(dimensions, columns, frozenset(result.rows.values()), periods, result.query)
 
 
-def _dimension(name: str, rows: dict[str, frozenset[int]]) -> Dimension:
-    """Return a dimension, in order of time if all of its labels are periods."""
+def _dimension(name: str, rows: dict[str, frozenset[int]], may_skip: bool) -> Dimension:
+    """Return a dimension, in order of time if all of its labels are periods.
+
+    With `may_skip`, an order such as "autumn, spring" is taken to be that of time. "Dec, Jan" always is.
+    """
     is_monthly = _is_monthly(rows)
     periods = {}
     for label in rows:
@@ -130,9 +132,7 @@ def _dimension(name: str, rows: dict[str, frozenset[int]]) -> Dimension:
         if not period:
             return Dimension(name, rows)
         periods[label] = period
-    # Names of months with no year keep the query's order if that runs over a year's end.
-    orders = [period.order for period in periods.values()]
-    if (_DECEMBER, _JANUARY) not in pairwise(orders):
+    if not runs_into_next_cycle(list(periods.values()), may_skip=may_skip):
         rows = dict(sorted(rows.items(), key=lambda each: periods[each[0]].order))
     return Dimension(name, rows, periods)
 

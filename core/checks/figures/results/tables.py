@@ -117,7 +117,8 @@ class Column:
 
     @cached_property
     def unit(self) -> Unit:
-        return next((UNITS[word] for word in phrase_of(self.name)[::-1] if word in UNITS), BARE)
+        words = [form for word in phrase_of(self.name)[::-1] for form in (word, word.removesuffix("s"))]
+        return next((UNITS[word] for word in words if word in UNITS), BARE)
 
     @cached_property
     def is_percent(self) -> bool:
@@ -150,7 +151,9 @@ class Column:
     @cached_property
     def merit(self) -> str:
         """Whether more of it is better, as far as the vocabulary knows."""
-        if self.topics & {"duration", "days", "response"} and not _PER_TIME.search(self.name):
+        if self.topics & {"waiting", "response"} and not self.is_percent:
+            return "waiting"
+        if self.topics & {"duration", "days"} and not _PER_TIME.search(self.name):
             return "duration"
         if not self.topics.isdisjoint(listed("unwanted").values()):
             return "unwanted"

@@ -41,6 +41,10 @@ class Texts:
                 each.inherit_scales(known)
         return indexed
 
+    def is_backed_by(self, figure: Stated, source: Source) -> bool:
+        """Whether one source has a number that rounds to a figure, in a fitting unit and not as an echo of its call."""
+        return _holds(self._index(source), figure, _context(self.answer, figure.start, figure.end), is_exact=False)
+
     def backers(self, figure: Stated) -> Iterator[Source]:
         """Yield the sources that have a figure: as it is written, then in other ways, and then unrounded."""
         written = self.answer[figure.start : figure.end]

@@ -14,14 +14,15 @@ from core.checks.figures.answer.claims import Claim
 from core.checks.figures.context import Context
 from core.checks.figures.model import Reading, weigh
 from core.checks.figures.readings.arithmetic import arithmetic_readings
-from core.checks.figures.readings.copied import cells_with, prose_backer, prose_readings
+from core.checks.figures.readings.copied import cells_with, prose_backer, prose_copies
 from core.checks.figures.readings.operands import operands_for
+from core.checks.figures.readings.prose_readings import prose_readings
 from core.checks.figures.readings.table_readings import table_readings
 from core.checks.figures.results.facts import Fact, Worked
 from core.checks.figures.results.texts import Source
 from core.checks.figures.verdicts.excuses import is_in_a_name, is_limit, may_be_no_claim, may_be_wording
 from core.checks.figures.verdicts.invented_labels import is_under_invented_label
-from core.checks.figures.verdicts.mix_ups import Fit, chances_of, fit_of, names_two_rows
+from core.checks.figures.verdicts.mix_ups import GOOD_FIT, Fit, chances_of, fit_of, names_two_rows
 from core.checks.figures.verdicts.siblings import sibling_readings
 from core.checks.figures.verdicts.verdict import NO_SOURCE, Verdict
 
@@ -51,7 +52,12 @@ class FigureJudge:
     @cached_property
     def copy_readings(self) -> list[Reading]:
         """The cells or the numbers in prose that the figure equals, and their siblings."""
-        return self.siblings(self.cells) if self.cells else prose_readings(self.claim, self.context)
+        claim, context = self.claim, self.context
+        copies = prose_copies(claim, context)
+        if not self.cells and not (copies and all(each.is_whole_source_read for each in copies)):
+            return []
+        numbers = [each for each in context.prose if claim.spans(each.notation).exact]
+        return [*self.siblings(self.cells), *prose_readings(claim, numbers, context, self.neighbours)]
 
     def siblings(self, facts: Sequence[Fact]) -> list[Reading]:
         return sibling_readings(self.claim, facts, self.views, self.neighbours)
@@ -61,6 +67,8 @@ class FigureJudge:
         claim, neighbours = self.claim, self.neighbours
         found = [reading for view in self.views for reading in table_readings(claim, view, neighbours)]
         found += arithmetic_readings(claim, operands_for(claim, self.context, self.views, neighbours), neighbours)
+        near = [each for each in self.context.prose if claim.spans(each.notation).are_near(each.value)]
+        found += prose_readings(claim, near, self.context, neighbours)
         return [*found, _unknown_reading(claim)]
 
     def guess_copy(self) -> None:
@@ -114,7 +122,14 @@ class FigureJudge:
                 break
         if support > doubt:
             return Verdict(fitting[0])
+        if not mix_up and (cell := self._well_named_cell()):
+            return Verdict(cell)
         return self._unexplained(mix_up, self._is_other_expected(weighed))
+
+    def _well_named_cell(self) -> Fact | Worked | None:
+        """Return a cell that the figure equals in too few digits to be a copy, if its words fit that cell well."""
+        fit = fit_of(self.claim, self.copy_readings, self.neighbours) if self.cells else None
+        return fit.own if fit and fit.odds >= GOOD_FIT else None
 
     def _is_other_expected(self, weighed: Weighed) -> bool:
         """Whether the words clearly call for one cell or one change."""
@@ -198,7 +213,7 @@ def _is_plain(fit: Fit) -> bool:
 def _restates(fact: Fact | Worked, cell: Fact | Worked) -> bool:
     """Whether a fact has a cell's value only because it holds that cell, as a total less the other rows does."""
     if not isinstance(cell, Fact):
-        return fact == cell or cell.value in fact.operands
+        return not fact.operation or cell.value in fact.operands
     if not isinstance(fact, Fact):
         total = cell.measure.value(cell.measure.table.everything)
         is_rest = fact.operation == "difference" and total in fact.operands and isclose(fact.value, cell.value)

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.mentions import IN_CLAUSE, IN_SENTENCE
 from core.checks.figures.answer.neighbours import Neighbours
-from core.checks.figures.model import Reading, weigh
+from core.checks.figures.model import Features, Reading, weigh
 from core.checks.figures.results.facts import Fact, Worked
 from core.checks.figures.verdicts.wrong_baselines import has_wrong_baseline
+from core.checks.figures.vocabulary import listed, phrase_of, telling_words
 
 UNLIKE_SIZES = 10  # values of two columns that differ by this factor are seldom mixed up
 
@@ -22,12 +23,11 @@ SELDOM = 0.1
 HARDLY_EVER = 0.01
 MAX_SWAP_ODDS = 10  # for two figures that each have the other's value
 CALLED_TOTAL = 20  # for a row's value that is given as the total or the average
-COPIED_TWICE = 4  # for a value that another figure states with better words
+IN_PROSE = 2  # for two numbers of a document, which stand closer together than two cells
 
-FAR_BETTER = 2  # words fit a fact far better if they make it so many times as likely
+GOOD_FIT = 0.3  # words fit a fact that has at least this part of the probability of the likeliest
 RULED_OUT = 1e-9  # the probability of a fact that the words rule out
 CELL_FIRST = 20  # a cell is a clearer source than a sum with the same value, unless its words fit so much worse
-REPEATED = 0.03  # how often a sentence states one value twice
 
 Chances = dict[Fact | Worked, float]
 
@@ -45,9 +45,23 @@ def chances_of(readings: Sequence[Reading]) -> Chances:
     return {each.fact: chance for chance, each in reversed(weigh(readings, "label")) if each.fact}
 
 
+def with_repetitions(claim: Claim, readings: Sequence[Reading], neighbours: Neighbours) -> list[Reading]:
+    """Add a feature to the facts that another figure states in fitting words. An answer seldom repeats a value."""
+    own = {each.fact for each in readings if each.agreement}
+    stated: dict[Fact | Worked | None, Features] = {}
+    for each in reversed(neighbours.figures):  # so that the closest is the one kept
+        chances = each.claim.chances
+        is_fitting = bool(chances) and chances.get(each.fact, 0) >= GOOD_FIT * max(chances.values())
+        is_rounded_again = each.fact in own and each.claim.figure.size != claim.figure.size  # "21 agents (20.8)"
+        if is_fitting and not is_rounded_again:
+            kind = "a table's value" if isinstance(each.fact, Fact) else "a number in prose"
+            stated[each.fact] = f"repeats a figure: {each.place}", f"repeats {kind}"
+    return [each._replace(features=each.features + stated.get(each.fact, ())) for each in readings]
+
+
 def fit_of(claim: Claim, readings: Sequence[Reading], neighbours: Neighbours) -> Fit | None:
     """Return how well the words fit, or None if no reading gives the figure."""
-    chances = chances_of(readings)
+    chances = chances_of(with_repetitions(claim, readings, neighbours))
     matches = dict.fromkeys(each.fact for each in readings if each.agreement and each.fact)
     if not matches:
         return None
@@ -58,12 +72,9 @@ def fit_of(claim: Claim, readings: Sequence[Reading], neighbours: Neighbours) ->
     rivals: Chances = {}
     for fact, chance in chances.items():
         if fact not in matches and chance * MAX_SWAP_ODDS > support:
-            rivals[fact] = chance * _plausibility(claim, own, fact) * _neighbour_factor(own, fact, neighbours)
+            rivals[fact] = chance * _plausibility(claim, own, fact) * _swap_odds(own, fact, neighbours)
     meant = max(rivals, key=rivals.__getitem__, default=own)
-    doubt = rivals.get(meant, 0)
-    if _is_stated_better(own, chances[own], neighbours):
-        doubt *= COPIED_TWICE
-    return Fit(own, meant, support / max(support, doubt))
+    return Fit(own, meant, support / max(support, rivals.get(meant, 0)))
 
 
 def _source_preference(fact: Fact | Worked) -> float:
@@ -71,23 +82,26 @@ def _source_preference(fact: Fact | Worked) -> float:
 
 
 def _is_described(claim: Claim, fact: Fact | Worked) -> bool:
-    """Whether a rank stands in for the row's name, as in "the weakest region made 18,730"."""
-    if not isinstance(fact, Fact) or "rank" not in claim.cues or any(token.labels for token in claim.clause):
+    """Whether a rank or a range stands in for the row's name, as in "the weakest region made 18,730"."""
+    if not isinstance(fact, Fact) or any(token.labels for token in claim.clause) or "pronoun" in claim.roles:
         return False
-    return fact.is_cell and fact.measure.is_extreme(fact.value) and "pronoun" not in claim.roles
-
-
-def _is_stated_better(fact: Fact | Worked, chance: float, neighbours: Neighbours) -> bool:
-    """Whether another figure of the same sentence or list has this value, with words that fit it far better."""
-    near = (each for each in neighbours.figures if each.is_in_sentence or each.place in ("column", "last sentence"))
-    return any(each.fact == fact and each.claim.chances.get(fact, 0) > FAR_BETTER * chance for each in near)
+    is_range = any(phrase_of(token.text) in listed("ranges") for token in claim.sentence.tokens)
+    return (is_range or "rank" in claim.cues) and fact.is_cell and fact.measure.is_extreme(fact.value)
 
 
 def _plausibility(claim: Claim, own: Fact | Worked, rival: Fact | Worked) -> float:
     """Return a factor for how often writers make such a mix-up."""
-    if not (isinstance(own, Fact) and isinstance(rival, Fact)):
-        return 1
-    return _column_plausibility(claim, own, rival) * _row_plausibility(claim, own, rival)
+    if isinstance(own, Fact) and isinstance(rival, Fact):
+        return _column_plausibility(claim, own, rival) * _row_plausibility(claim, own, rival)
+    if isinstance(own, Worked) and isinstance(rival, Worked):
+        return _prose_plausibility(own)
+    return SOMETIMES
+
+
+def _prose_plausibility(own: Worked) -> float:
+    if not telling_words(own.quote):
+        return 0  # a bare number, such as the calculator's result, has no label to get wrong
+    return SOMETIMES if own.source == "request" else IN_PROSE  # an answer rewords the request freely
 
 
 def _column_plausibility(claim: Claim, own: Fact, rival: Fact) -> float:
@@ -157,18 +171,13 @@ def _are_named(claim: Claim, fact: Fact) -> bool:
     return any(each.covers(fact.rows) for each in claim.row_mentions(table))
 
 
-def _neighbour_factor(own: Fact | Worked, rival: Fact | Worked, neighbours: Neighbours) -> float:
-    """Return a factor below 1 if another figure clearly states the rival, and above 1 if the two look swapped."""
+def _swap_odds(own: Fact | Worked, rival: Fact | Worked, neighbours: Neighbours) -> float:
+    """Return a factor above 1 if another figure states the rival, in words that fit this figure's fact better."""
     other = next((each for each in neighbours.figures if each.fact == rival and rival in each.claim.chances), None)
     if not other:
         return 1
-    chances = other.claim.chances
-    if chances.get(own, 0) > chances[rival]:
-        return min(MAX_SWAP_ODDS, chances[own] / chances[rival])
-    if not other.is_in_sentence:
-        return 1
-    odds_against = (1 - chances[rival]) / chances[rival]
-    return min(1, REPEATED + odds_against)
+    odds = other.claim.chances.get(own, 0) / other.claim.chances[rival]
+    return min(MAX_SWAP_ODDS, max(1, odds))
 
 
 def names_two_rows(claim: Claim, cell: Fact) -> bool:

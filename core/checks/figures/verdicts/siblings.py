@@ -15,21 +15,24 @@ from core.checks.figures.results.operations import WORK_OUT
 def sibling_readings(
     claim: Claim, facts: Sequence[Fact], views: Sequence[View], neighbours: Neighbours
 ) -> list[Reading]:
-    """Return the readings of a figure as one of some like facts, or as a sibling of theirs."""
+    """Return the readings of a figure as one of some like facts, or as a sibling of theirs.
+
+    A figure with no fact, which is a copy of a number in prose, has the cells and the totals as its siblings.
+    """
+    first = facts[0] if facts else None
     found: list[Reading] = []
     for view in views:
         own = [fact for fact in facts if fact.measure.table is view.table]
-        for measure in _sibling_measures(claim, facts[0], view, neighbours):
-            if facts[0].step:
-                found += _comparisons(claim, view, measure, facts[0].step)
+        for measure in _sibling_measures(claim, first, view, neighbours):
+            if first and first.step:
+                found += _comparisons(claim, view, measure, first.step)
             else:
                 found += _values(claim, view, neighbours, measure, own)
     return found
 
 
-def _sibling_measures(claim: Claim, fact: Fact, view: View, neighbours: Neighbours) -> list[Measure]:
-    is_mean = fact.operation == "mean" and "average" in claim.roles
-    if fact.measure.operation == "column" or is_mean:
+def _sibling_measures(claim: Claim, fact: Fact | None, view: View, neighbours: Neighbours) -> list[Measure]:
+    if not fact or fact.measure.operation == "column" or (fact.operation == "mean" and "average" in claim.roles):
         means = view.measures.means if "average" in claim.roles else []
         return [*view.measures.columns, *means, *used_measures(view, neighbours)]
     if fact.measure.table is not view.table:

@@ -14,7 +14,7 @@ from core.checks.figures.results.operations import shown
 from core.checks.figures.verdicts.verdict import Verdict
 
 # A claim that is less likely to be true is wrong. Higher values catch more, and doubt more right answers.
-LEAST_SUPPORT = {"rank": 0.09, "direction": 0.16, "bound": 0.1}
+LEAST_SUPPORT = {"rank": 0.12, "direction": 0.18, "bound": 0.2}
 LEAST_DOUBT = 1e-12  # so that a claim with no support at all is wrong
 _READINGS = {"rank": rank_readings, "direction": direction_readings, "bound": bound_readings}
 
@@ -29,16 +29,24 @@ def is_statement(claim: Claim) -> bool:
     is_heading = claim.answer[sentence.start : sentence.end].strip("#*:： ") == claim.token.text
     is_question = sentence.tokens[-1].role == "question"
     is_proposal = any(each.role == "advice" and each.start < claim.token.start for each in claim.clause)
-    if is_heading or is_question or is_proposal or "unsure" in claim.roles:
+    if is_heading or is_question or is_proposal or _is_denied(claim):
         return False
     return claim.kind != "rank" or _is_rank_stated(claim)
+
+
+def _is_denied(claim: Claim) -> bool:
+    """Whether its clause has a word such as "not", with no colon between the two."""
+    for word in (each for each in claim.clause if each.role == "unsure"):
+        if claim.sentence.header or all(each.role != "colon" for each in claim.sentence.between(claim.token, word)):
+            return True
+    return False
 
 
 def _is_rank_stated(claim: Claim) -> bool:
     if claim.token.is_baseline and not any(each.labels and each.is_baseline for each in claim.clause):
         return False  # "more than the runner-up"
     earlier = [each for each in claim.sentence.tokens if each.start < claim.token.start]
-    return not any(word.role == "except" and label.labels for word, label in pairwise(earlier))  # "apart from North"
+    return not any(word in claim.exceptions and label.labels for word, label in pairwise(earlier))  # "apart from North"
 
 
 def word_readings(claim: Claim, context: Context) -> list[Reading]:
