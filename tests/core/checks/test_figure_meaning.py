@@ -251,6 +251,7 @@ def test_periods_with_no_year_may_run_over_its_end(labels, expected):
     ("table", "answer"),
     [
         (CHANGES, "Wholesale declined the most (-9.1%)."),
+        (AGAINST_LAST, "East is behind the rise in sales."),
         ((["month", "sales"], [["Dec", 9100], ["Mar", 6200]]), "Sales rose 46.8% from March to December."),
         ((["quarter", "sales"], [["Q1", 5000], ["Q2", 6100], ["Q3", 7120]]), "Sales rose 42.4% over two quarters."),
         ((["region", "sales"], [["North", 5106], ["South", 4894]]), "North made close to half of all sales."),

@@ -21,6 +21,9 @@ def mark_clauses(tokens: list[Token], text: str) -> None:
     for word, label in pairwise(tokens):
         if label.labels and word.text in _LEADS_VERBS and _BEFORE_BASELINE.fullmatch(text, word.end, label.start):
             word.role = "more"  # "North led East"
+    for word, following in pairwise(token for token in tokens if token.role != "topic"):
+        if word.text == "behind" and following.role in ("rise", "fall", "change"):
+            word.role = "plain"  # "North is behind the rise" gives a cause
     _number_clauses(tokens, _find_lists(tokens, text))
     _mark_baselines(tokens, text)
 
