@@ -186,9 +186,11 @@ async def test_a_kill_at_every_write_loses_and_doubles_nothing(bot, tg, ai, monk
             if point in reached:
                 return await write(self, *arguments)
             reached.add(point)
-            if when == "after":
-                await write(self, *arguments)
-            kills.append(name)
+            try:
+                if when == "after":
+                    await write(self, *arguments)
+            finally:
+                kills.append(name)  # The restart for another write may interrupt this one.
             hung.set()
             return await asyncio.Future()
 
