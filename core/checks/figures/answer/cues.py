@@ -11,6 +11,7 @@ CUES |= {role: role for role in ("unnamed", "period", "present", "afterwards", "
 CUES |= {"rise": "trend", "fall": "trend", "positive": "balance", "negative": "balance"}
 CUES |= dict.fromkeys(("more", "less", "faster", "slower"), "comparison")
 CUES |= dict.fromkeys((*ENDS, *ORDINALS), "rank")
+CHANGE_CUES = {"change", "gap", "trend", "comparison"}
 BASELINE_CUES = ("year_on_year", "period_on_period")  # these are lines of the vocabulary
 
 

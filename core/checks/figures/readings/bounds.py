@@ -21,8 +21,8 @@ from core.checks.figures.vocabulary import roles_in
 CHANCE_IF_UNKNOWN = 0.5  # that a bound is true, if the results do not show it
 TOLERANCE = 0.0005  # of the bound. A value so near is on neither side
 MAX_VALUES = 5  # of the tables, the likeliest
-MAX_PART = 300  # characters of a part of a sentence in prose, in which bounds are sought
 MIN_CHANCE = 0.005  # of such a value
+MAX_PART = 300  # characters of a part of a sentence in prose, in which bounds are sought
 _DISTANCES = {"very near": 0.03, "near": 0.1, "not far": 0.3}  # of a value from the bound, as a part of the bound
 
 Excess = tuple[Worked, Features]  # of a value over the bound, and the features of reading the bound so

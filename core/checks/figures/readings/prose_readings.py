@@ -5,7 +5,6 @@ The figure's value takes no part in their features, so they show what its words 
 
 from collections.abc import Iterator
 from heapq import nlargest
-from itertools import takewhile
 
 from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.neighbours import Neighbours
@@ -101,12 +100,17 @@ def _word_features(words: frozenset[str], scopes: dict[str, frozenset[str]], con
 
 def _adjacent_features(source: Surroundings, answer: Surroundings) -> Iterator[str]:
     """Say how many words directly before and after the number are the same in the answer."""
-    yield f"in prose, {_shared_start(source.before[::-1], answer.before[::-1])} words the same before"
-    yield f"in prose, {_shared_start(source.after, answer.after)} words the same after"
+    yield f"in prose, {_common_prefix_length(source.before[::-1], answer.before[::-1])} words the same before"
+    yield f"in prose, {_common_prefix_length(source.after, answer.after)} words the same after"
 
 
-def _shared_start(first: Phrase, second: Phrase) -> int:
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))))
+def _common_prefix_length(first: Phrase, second: Phrase) -> int:
+    length = 0
+    for ours, theirs in zip(first, second, strict=False):
+        if ours != theirs:
+            break
+        length += 1
+    return length
 
 
 def _stated_numbers(claim: Claim, context: Context, neighbours: Neighbours) -> dict[str, ProseNumber]:

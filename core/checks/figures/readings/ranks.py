@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from core.checks.figures.answer.claims import Claim
+from core.checks.figures.answer.cues import CHANGE_CUES
 from core.checks.figures.answer.neighbours import Neighbour, Neighbours
 from core.checks.figures.answer.tokens import ORDINALS
 from core.checks.figures.context import Context, View
@@ -22,7 +23,6 @@ from core.checks.figures.vocabulary import topics
 MAX_RANKINGS = 6
 MAX_SUBJECTS = 2  # that are tried when columns are ranked
 CHANCE_IF_UNKNOWN = 0.3  # that a rank is true, if the results do not show it
-_CHANGE_CUES = {"trend", "change", "gap", "comparison"}
 
 
 def rank_readings(claim: Claim, context: Context) -> list[Reading]:
@@ -55,7 +55,7 @@ def _across_rows(
         features += _order_features(measure, step, values, neighbours)
     if not _names_other_labels(claim, ranking):
         features += _shown_features(claim, view, fact, neighbours)
-    if step and _CHANGE_CUES.isdisjoint(cue.removeprefix("earlier ") for cue in claim.cues):
+    if step and CHANGE_CUES.isdisjoint(cue.removeprefix("earlier ") for cue in claim.cues):
         features += ["a change with no word for it", f"a change with no word for it, as {sense_of(claim, claim.token)}"]
     if claim.token.role in ORDINALS:
         features += _earlier_ranks(claim, measure, neighbours)

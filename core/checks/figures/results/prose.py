@@ -111,7 +111,7 @@ def best_named_numbers(numbers: Sequence[ProseNumber], said: frozenset[str]) -> 
     """Return the numbers that share the most words with a text. A word right beside one counts twice."""
     shared = [len(each.words & said) + len(each.around.words & said) for each in numbers]
     most = max(shared, default=0)
-    return [each for each, count in zip(numbers, shared, strict=True) if count == most > 0]
+    return [each for each, score in zip(numbers, shared, strict=True) if most and score == most]
 
 
 def _numbers(source: Source) -> Iterator[ProseNumber]:

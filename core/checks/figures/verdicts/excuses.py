@@ -3,10 +3,10 @@
 import re
 
 from core.checks.figures.answer.claims import Claim
+from core.checks.figures.answer.cues import CHANGE_CUES
 from core.checks.figures.context import Context
 
 _LIMIT = re.compile(r"(?:top|topped|pass|passed|cross|crossed|break|broke|within|beyond|[过破满])[ $€£*]*\Z")
-_CHANGE_CUES = {"change", "gap", "trend", "comparison"}
 _PART_OF_NAME = re.compile(r"-[a-z]{3}| ?(?:天|小时|分钟|日|个月|周)[以之]?[内后前]")  # "a 48-hour promise"
 
 
@@ -39,7 +39,7 @@ def may_be_no_claim(claim: Claim, context: Context) -> bool:
     """Whether a figure that nothing gives may be a small count, a proposal, a limit or part of a name."""
     figure, token = claim.figure, claim.token
     is_period = figure.unit == "time" and figure.value % 1 == 0
-    is_no_change = figure.value == 0 and not _CHANGE_CUES.isdisjoint(claim.cues)  # which no reading gives
+    is_no_change = figure.value == 0 and not CHANGE_CUES.isdisjoint(claim.cues)  # which no reading gives
     if figure.is_doubtful or is_no_change:
         return True
     if not (figure.is_round or is_period):

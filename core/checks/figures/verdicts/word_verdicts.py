@@ -36,7 +36,8 @@ def is_statement(claim: Claim) -> bool:
 
 def _is_denied(claim: Claim) -> bool:
     """Whether its clause has a word such as "not", with no colon between the two."""
-    for word in (each for each in claim.clause if each.role == "unsure"):
+    denials = [each for each in claim.clause if each.role == "unsure"]
+    for word in denials:
         if claim.sentence.header or all(each.role != "colon" for each in claim.sentence.between(claim.token, word)):
             return True
     return False
