@@ -3,8 +3,10 @@
 Each line of a file has a request, its results, a right answer, and edits that each make the answer wrong:
 {"language", "request", "results": [{"query", "columns", "rows"} or {"tool", "arguments", "text"}], "answer",
 "wrong": [{"kind": "label|rank|direction|figure", "old", "new"}]}
+A line may instead have several right "answers", and no edits.
 An edit is caught if the check doubts something that it did not doubt in the right answer.
 The files in benchmarks/data are model-written and model-labelled. Never tune on the two held-out ones.
+figures_thresholds.jsonl is for setting thresholds, so the weights are not fitted to it.
 """
 
 import argparse
@@ -24,12 +26,20 @@ from core.domain.trajectory import Trajectory
 from core.files.queries.result_text import as_labelled, as_text
 
 DATA = Path(__file__).parent / "data"
-TUNING_SETS = [DATA / f"figures_{name}.jsonl" for name in ("tune", "short", "styles", "chat", "prose", "right")]
+_FITTED = ("tune", "short", "styles", "chat", "prose", "right", "comparisons")
+TUNING_SETS = [DATA / f"figures_{name}.jsonl" for name in _FITTED]
 Case = dict[str, Any]
 
 
 def read_cases(path: Path) -> list[Case]:
-    return [json.loads(line) for line in path.read_text("utf-8").splitlines() if line.strip()]
+    cases = []
+    for line in path.read_text("utf-8").splitlines():
+        case = json.loads(line)
+        if "answers" in case:
+            cases += [case | {"answer": answer, "wrong": []} for answer in case["answers"]]
+        else:
+            cases.append(case)
+    return cases
 
 
 def run_with(request: str, results: list[Case], small: bool = False) -> Trajectory:

@@ -1,15 +1,14 @@
-"""Fit the figure check's weights: python -m benchmarks.fit_figures [FILE...] [--rounds N] [--fresh]
+"""Fit the figure check's weights: python -m benchmarks.fit_figures [FILE...] [--rounds N] [--only STAGE]
 
-Only the right answers are used, and nobody marks which cell a figure comes from: the weights are those that make the
-answers' own figures, ranks and directions likeliest. Each round reads the answers with the weights so far, and then
-improves them. The result replaces core/checks/figures/weights.toml. Never fit on a held-out file.
+The weights are those that make the examples likeliest: see figure_examples.py. Each round reads the answers with the
+weights so far, and then improves them: first those of the readings, and then those of the verdicts on figures. The
+result replaces core/checks/figures/weights.toml. Never fit on a held-out file.
 """
 
 import argparse
 import json
-import random
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from itertools import chain
 from multiprocessing import Pool
 from pathlib import Path
@@ -18,109 +17,48 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.figures import TUNING_SETS, Case, read_cases, run_with
+from benchmarks.figure_examples import Example, reading_examples, verdict_examples
+from benchmarks.figures import TUNING_SETS, Case, read_cases
 from core.checks.figures import model
-from core.checks.figures.check import judge
-from core.checks.figures.context import Context
-from core.checks.figures.results.facts import Fact
-from core.checks.figures.verdicts.figure_verdicts import FigureJudge
-from core.checks.figures.verdicts.mix_ups import with_repetitions
-from core.checks.figures.verdicts.word_verdicts import is_statement, word_readings
-from core.checks.run_checks import sources_of
 
 WEIGHTS = Path(model.__file__).with_name("weights.toml")
 HEADER = (
     "# The weights of the figure check's features: see model.py. `python -m benchmarks.fit_figures` writes this file.\n"
 )
-# How many readings of a claim are kept, roughly: likely ones, any ones, and ones that make it true.
-SAMPLE_LIKELY, SAMPLE_ANY, SAMPLE_AGREEING = 25, 4, 8
-MIN_CLAIMS = 16  # that a feature must occur in
 BORROWED = 0.7  # the part of a weight for figures that is the prior for ranks, directions and bounds
-DROPOUT = 0.15  # the chance that a step hides a feature from a claim, so that no one feature decides
-PENALTY = 0.6  # on the square of each weight's distance from its prior
-MIN_WEIGHT = 0.15  # a smaller one is not saved
-STEPS, STEP_SIZE = 120, 0.15
+STEP_SIZE = 0.15
 MEAN_DECAY, SQUARE_DECAY, EPSILON = 0.8, 0.99, 1e-6  # of Adam
 MIN_LIKELIHOOD = 1e-12  # of a claim that no reading makes true
 CASES_PER_TASK = 20
 
 Vector = NDArray[np.float64]
+Weights = dict[str, float]
 
 
-class Example(NamedTuple):
-    """A sample of one claim's readings."""
-
-    readings: list[model.Reading]  # without their facts, which are slow to send between processes
-    counts: list[float]  # how many readings each stands for
-
-
-def sampled(readings: list[model.Reading], kind: str) -> Example:
-    """Keep the likely readings and a few of the others, so that fitting takes seconds."""
-    roots = [chance**0.5 for chance in model.probabilities(readings, kind)]
-    total = sum(roots)
-    agreeing = sum(root for root, each in zip(roots, readings, strict=True) if each.agreement)
-    example = Example([], [])
-    for root, reading in zip(roots, readings, strict=True):
-        chance = SAMPLE_LIKELY * root / total + SAMPLE_ANY / len(roots)
-        if reading.agreement:
-            chance += SAMPLE_AGREEING * root / agreeing
-        if not reading.fact or random.random() < chance:
-            example.readings.append(reading._replace(fact=None))
-            example.counts.append(1 / min(1, chance) if reading.fact else 1)
-    return example
+class Settings(NamedTuple):
+    steps: int
+    least_claims: int  # that a feature must occur in
+    dropout: float  # the chance that a step hides a feature from a claim, so that no one feature decides
+    penalty: float  # on the square of each weight's distance from its prior
+    least_weight: float  # a smaller one is not saved
+    decimals: int
 
 
-def examples_of(case: Case) -> Iterator[tuple[str, Example]]:
-    """Yield an example for each claim of an answer, with the kind of weights that it teaches."""
-    context = Context(case["answer"], list(sources_of(run_with(case["request"], case["results"]))))
-    judge(context)
-    for claim in context.claims:
-        if claim.kind == "figure":
-            yield from figure_examples(FigureJudge(claim, context))
-        elif is_statement(claim):
-            yield claim.kind, sampled(without_agreement(word_readings(claim, context)), claim.kind)
-
-
-def figure_examples(judge: FigureJudge) -> Iterator[tuple[str, Example]]:
-    fact = judge.claim.fact
-    is_from_prose = fact and not isinstance(fact, Fact) and not fact.operation
-    readings = judge.readings()
-    if not is_from_prose or any(each.fact == fact for each in readings):
-        yield "figure", sampled(readings, "figure")
-    is_copy = is_from_prose or isinstance(fact, Fact) or (not fact and judge.claim.figure.is_precise)
-    if is_copy:
-        yield from label_examples(judge)
-
-
-def label_examples(judge: FigureJudge) -> Iterator[tuple[str, Example]]:
-    """Yield the choice among a figure's labels, if there is one."""
-    fact = judge.claim.fact
-    siblings = judge.siblings([fact]) if isinstance(fact, Fact) and not fact.is_cell else judge.copy_readings
-    if len(siblings) > 1 and any(each.agreement for each in siblings):
-        yield "label", sampled(without_agreement(with_repetitions(judge.claim, siblings, judge.neighbours)), "label")
-
-
-def without_agreement(readings: list[model.Reading]) -> list[model.Reading]:
-    """Leave out the features that are marked with AGREES."""
-    return [
-        each._replace(features=tuple(name for name in each.features if model.AGREES not in name)) for each in readings
-    ]
-
-
-def listed_examples(case: Case) -> list[tuple[str, Example]]:
-    """Return a case's examples, which are the same in whichever process they are sampled."""
-    random.seed(case["answer"])
-    return list(examples_of(case))
+FOR_READINGS = Settings(steps=120, least_claims=12, dropout=0.1, penalty=0.6, least_weight=0.15, decimals=1)
+# These features repeat up to 20 times, so their weights are finer.
+FOR_VERDICTS = Settings(steps=400, least_claims=60, dropout=0, penalty=1.5, least_weight=0.03, decimals=2)
 
 
 class Likelihood:
     """How likely some weights make the claims. A row is a reading, and a column is one of the named features."""
 
-    def __init__(self, examples: list[Example], names: list[str]) -> None:
+    def __init__(self, examples: list[Example], names: list[str], dropout: float) -> None:
+        self.dropout = dropout
         numbers = {name: number for number, name in enumerate(names)}
         readings = [reading for each in examples for reading in each.readings]
-        cells = [(row, numbers[name]) for row, each in enumerate(readings) for name in each.features if name in numbers]
-        self.rows, self.columns = np.array(cells).T
+        rows = np.repeat(np.arange(len(readings)), [len(each.features) for each in readings])
+        columns = np.fromiter((numbers.get(name, -1) for each in readings for name in each.features), np.int64)
+        self.rows, self.columns = rows[columns >= 0], columns[columns >= 0]
         self.claims = np.repeat(np.arange(len(examples)), [len(each.readings) for each in examples])  # of each row
         self.counts = np.concatenate([each.counts for each in examples])
         self.agreement = np.array([each.agreement for each in readings], float)
@@ -131,10 +69,10 @@ class Likelihood:
     def at(self, weights: Vector) -> tuple[float, Vector]:
         """Return the mean negative log-likelihood of a claim, and the gradient of the whole log-likelihood.
 
-        Each call hides some features at random: see DROPOUT.
+        Each call hides some features at random.
         """
-        is_kept = self.random.random(self.pairs.max() + 1) >= DROPOUT
-        values = is_kept[self.pairs] / (1 - DROPOUT)
+        is_kept = self.random.random(self.pairs.max() + 1) >= self.dropout
+        values = is_kept[self.pairs] / (1 - self.dropout)
         scores = np.bincount(self.rows, values * weights[self.columns], len(self.claims))
         chances = self.counts * np.exp(scores)
         chances /= np.bincount(self.claims, chances)[self.claims]
@@ -144,49 +82,60 @@ class Likelihood:
         return -np.log(support).mean(), gradient.astype(float)
 
 
-def common_features(examples: list[Example]) -> list[str]:
+def common_features(examples: list[Example], least_claims: int) -> list[str]:
     claims: Counter[str] = Counter()
     for example in examples:
         claims.update({name for reading in example.readings for name in reading.features})
-    return sorted(name for name, count in claims.items() if count >= MIN_CLAIMS)
+    return sorted(name for name, count in claims.items() if count >= least_claims)
 
 
-def fitted(examples: list[Example], start: dict[str, float], prior: dict[str, float]) -> dict[str, float]:
+def fitted(examples: list[Example], kind: str, prior: Weights, settings: Settings = FOR_READINGS) -> Weights:
     """Maximise the penalised log-likelihood of the claims, by Adam."""
-    names = common_features(examples)
+    names, start = common_features(examples, settings.least_claims), model.weights()[kind]
     if not names:
-        return start
-    likelihood = Likelihood(examples, names)
+        return dict(start)
+    likelihood = Likelihood(examples, names, settings.dropout)
     weights = np.array([start.get(name, 0.0) for name in names])
     centre = np.array([prior.get(name, 0.0) for name in names])
     mean, square = np.zeros(len(names)), np.zeros(len(names))
-    for step in range(1, STEPS + 1):
+    for step in range(1, settings.steps + 1):
         loss, gradient = likelihood.at(weights)
-        gradient -= 2 * PENALTY * (weights - centre)
+        gradient -= 2 * settings.penalty * (weights - centre)
         mean = MEAN_DECAY * mean + (1 - MEAN_DECAY) * gradient
         square = SQUARE_DECAY * square + (1 - SQUARE_DECAY) * gradient**2
         spread = np.sqrt(square / (1 - SQUARE_DECAY**step)) + EPSILON
-        weights += STEP_SIZE * (1 - step / STEPS) * mean / spread
-    print(f"  {len(examples)} claims, {loss:.3f} nats each")
+        weights += STEP_SIZE * (1 - step / settings.steps) * mean / spread
+    print(f"  {kind}: {len(examples)} claims, {loss:.3f} nats each")
     named = zip(names, weights.tolist(), strict=True)
-    return {name: round(weight, 1) for name, weight in named if abs(weight) >= MIN_WEIGHT}
+    return {name: round(weight, settings.decimals) for name, weight in named if abs(weight) >= settings.least_weight}
 
 
-def refitted(cases: list[Case]) -> dict[str, dict[str, float]]:
-    """Read the answers with the saved weights, and return better ones."""
+def by_kind(examples_of: Callable[[Case], list[Example]], cases: list[Case]) -> dict[str, list[Example]]:
+    """Read the answers with the saved weights."""
     examples = defaultdict(list)
     with Pool() as pool:
-        for kind, example in chain.from_iterable(pool.imap(listed_examples, cases, CASES_PER_TASK)):
-            examples[kind].append(example)
-    weights = {kind: fitted(examples[kind], dict(model.weights()[kind]), {}) for kind in ("figure", "label")}
+        for example in chain.from_iterable(pool.imap(examples_of, cases, CASES_PER_TASK)):
+            examples[example.kind].append(example)
+    return examples
+
+
+def reading_weights(cases: list[Case]) -> dict[str, Weights]:
+    examples = by_kind(reading_examples, cases)
+    weights = {kind: fitted(examples[kind], kind, {}) for kind in ("figure", "label")}
     # There are fewer of the other claims, so they borrow what figures teach about labels and columns.
     prior = {name: BORROWED * weight for name, weight in weights["figure"].items()}
-    for kind in ("rank", "direction", "bound"):
-        weights[kind] = fitted(examples[kind], dict(model.weights()[kind]), prior)
-    return weights
+    return weights | {kind: fitted(examples[kind], kind, prior) for kind in ("rank", "direction", "bound")}
 
 
-def save(weights: dict[str, dict[str, float]]) -> None:
+def verdict_weights(cases: list[Case]) -> dict[str, Weights]:
+    examples = by_kind(verdict_examples, [case for case in cases if case["wrong"]])
+    return {"verdict": fitted(examples["verdict"], "verdict", {}, FOR_VERDICTS)}
+
+
+STAGES = {"readings": reading_weights, "verdicts": verdict_weights}
+
+
+def save(weights: dict[str, Weights]) -> None:
     lines = [HEADER]
     for kind, own in weights.items():
         lines.append(f"\n[{kind}]\n")
@@ -199,14 +148,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", nargs="*", type=Path, default=TUNING_SETS)
     parser.add_argument("--rounds", type=int, default=1)
-    parser.add_argument("--fresh", action="store_true", help="start from no weights, which takes about four rounds")
+    parser.add_argument("--only", choices=STAGES)
     options = parser.parse_args()
     cases = [case for path in options.files for case in read_cases(path)]
-    if options.fresh:
-        save({})
     for number in range(1, options.rounds + 1):
         print(f"Round {number}", flush=True)
-        save(refitted(cases))
+        for stage in [options.only] if options.only else STAGES:
+            old = {kind: dict(own) for kind, own in model.weights().items()}
+            save(old | STAGES[stage](cases))
 
 
 if __name__ == "__main__":

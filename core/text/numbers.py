@@ -87,7 +87,7 @@ _NUMBER = re.compile(
         |(?P<spelled>(?:{_HAN_DIGIT}|十|零(?=点)|(?<=之)百)(?:{_HAN_DIGIT}|[零十]|[点多余](?=[零万亿]|{_HAN_DIGIT})
                 |{_HAN_SCALE}){{0,24}}
             |\b(?:{NUMBER_WORD})\b(?:(?:[ -]|(?<=dred)\ and\ )(?:{NUMBER_WORD}|{_BIG})\b){{0,12}})))
-    (?:(?:{_GAP}[多余]?|-)(?![\d\s|,.\"]|周[一二三四五六日末报环同]|年[度同均])
+    (?:(?:{_GAP}[多余]?|-)(?![\d\s|,.\"]|周[一二三四五六日末报环同]|年[度同均]|升(?:[到至]|.降))
         (?P<unit>{_any_of(UNITS)})(?:(?<![a-z])|(?:(?<=[a-z]{{2}})s)?\b))?""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )

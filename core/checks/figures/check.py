@@ -9,7 +9,8 @@ from core.checks.figures.context import Context
 from core.checks.figures.readings.copied import copied_from
 from core.checks.figures.results.facts import Fact
 from core.checks.figures.results.texts import Source
-from core.checks.figures.verdicts.figure_verdicts import FigureJudge
+from core.checks.figures.verdicts.figure_search import FigureSearch
+from core.checks.figures.verdicts.figure_verdicts import judge_copy, judge_worked_out
 from core.checks.figures.verdicts.verdict import NO_SOURCE, Verdict
 from core.checks.figures.verdicts.word_verdicts import is_statement, judge_words
 from core.domain.events import Figure
@@ -49,19 +50,19 @@ def _judge_figures(figures: list[Claim], context: Context) -> dict[Claim, Verdic
     searched = sorted(others, key=lambda claim: claim.figure.margin)[:MAX_SEARCHED]
     if len(figures) > 1:
         for claim in searched:
-            FigureJudge(claim, context).guess_worked_out()
+            FigureSearch(claim, context).guess_worked_out()
     return verdicts | _judge_copied(copied, context) | _judge_worked_out(searched, context)
 
 
 def _judge_copied(claims: list[Claim], context: Context) -> dict[Claim, Verdict]:
-    judges = [FigureJudge(claim, context) for claim in claims]
-    for each in judges:
+    searches = [FigureSearch(claim, context) for claim in claims]
+    for each in searches:
         each.guess_copy()
-    return {each.claim: _settled(each.claim, each.judge_copy()) for each in judges}
+    return {each.claim: _settled(each.claim, judge_copy(each)) for each in searches}
 
 
 def _judge_worked_out(claims: list[Claim], context: Context) -> dict[Claim, Verdict]:
-    return {claim: _settled(claim, FigureJudge(claim, context).judge_worked_out()) for claim in claims}
+    return {claim: _settled(claim, judge_worked_out(FigureSearch(claim, context))) for claim in claims}
 
 
 def _unjudged(claim: Claim) -> Verdict:

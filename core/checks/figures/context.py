@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from core.checks.figures.answer.claims import Claim, claims_of
+from core.checks.figures.answer.claims import Claim
+from core.checks.figures.answer.find_claims import claims_of
 from core.checks.figures.answer.neighbours import Neighbours
 from core.checks.figures.answer.sentences import read_sentences
 from core.checks.figures.answer.stated import Stated, stated_figures
 from core.checks.figures.answer.tokenizer import Tokenizer
-from core.checks.figures.answer.tokens import Sentence
-from core.checks.figures.readings.label_choices import LabelChoices
+from core.checks.figures.answer.tokens import Token
+from core.checks.figures.readings.label_choices import LabelChoices, Named
 from core.checks.figures.readings.measure_features import MeasureFeatures
 from core.checks.figures.readings.naming import Naming
 from core.checks.figures.readings.row_choices import RowChoices
@@ -26,6 +27,7 @@ from core.checks.figures.vocabulary import roles_in, topics
 
 MAX_TABLES = 6  # the latest, in which more than cells are looked up
 MAX_NEAR_CLAIMS = 80  # on either side of a claim, among which its neighbours are sought
+MAX_REQUEST = 1000  # characters, in which labels are sought
 MAX_SCALE_FIGURES = 200  # from which the scale of a column is inferred
 
 
@@ -54,8 +56,9 @@ class Context:
         _infer_scales(columns, figures)
         self.measures = {table: Measures(table, sorted(table.columns, key=self._is_unnamed)) for table in self.tables}
         self.column_topics = frozenset().union(*(column.topics for column in columns))
-        sentences = read_sentences(Tokenizer(answer, figures, label_index(self.tables, answer), self.column_topics))
-        self.named = _named_labels(sentences)
+        labels = label_index(self.tables, answer)
+        sentences = read_sentences(Tokenizer(answer, figures, labels, columns))
+        self._in_answer = _named_labels(token for sentence in sentences for token in sentence.tokens)
         self.claims = [claim for sentence in sentences for claim in claims_of(sentence, answer)]
         self._places = {claim: place for place, claim in enumerate(self.claims)}
 
@@ -73,6 +76,15 @@ class Context:
     def asked_ends(self) -> list[str]:
         """The ends of a ranking that the request asks for. A result sorted for the worst shows which end is bad."""
         return sorted(roles_in(self.request) & {"best", "worst", "fastest", "slowest", "leads"})
+
+    @cached_property
+    def _in_request(self) -> dict[Dimension, list[str]]:
+        request = self.request[:MAX_REQUEST]
+        tokenizer = Tokenizer(request, [], label_index(self.tables, request), ())
+        return _named_labels(tokenizer.tokens(0, len(request)))
+
+    def named(self, dimension: Dimension) -> Named:
+        return Named(self._in_answer[dimension], self._in_request[dimension])
 
     @cached_property
     def row_topics(self) -> frozenset[str]:
@@ -98,17 +110,13 @@ class Context:
         counts = Counter(word for words in parts.values() for word in words)
         return frozenset(word for word, count in counts.items() if count == 1)
 
-    @cached_property
-    def first_figure(self) -> Claim | None:
-        return next((claim for claim in self.claims if claim.kind == "figure"), None)
-
     def neighbours(self, claim: Claim) -> Neighbours:
         place = self._places[claim]
         return Neighbours(claim, self.claims[max(0, place - MAX_NEAR_CLAIMS) : place + MAX_NEAR_CLAIMS])
 
     def view(self, claim: Claim, table: Table, neighbours: Neighbours) -> View:
-        periods = LabelChoices(claim, table.periods, neighbours, self.named[table.periods])
-        rows = [LabelChoices(claim, each, neighbours, self.named[each]) for each in table.varied]
+        periods = LabelChoices(claim, table.periods, neighbours, self.named(table.periods))
+        rows = [LabelChoices(claim, each, neighbours, self.named(each)) for each in table.varied]
         naming = Naming(claim, table.columns, self.asked, self.said)
         features = MeasureFeatures(claim, table, neighbours, naming, periods)
         return View(self.measures[table], RowChoices(table, rows, claim.kind), features)
@@ -125,13 +133,12 @@ def _texts_and_arguments(sources: Sequence[Source]) -> Iterator[str]:
         yield source.arguments
 
 
-def _named_labels(sentences: Iterable[Sentence]) -> dict[Dimension, set[str]]:
-    """Return the labels that the answer names anywhere. Any other dimension gives an empty set."""
-    named: dict[Dimension, set[str]] = defaultdict(set)
-    for sentence in sentences:
-        for token in sentence.tokens:
-            for dimension, labels in token.labels.items():
-                named[dimension] |= labels
+def _named_labels(tokens: Iterable[Token]) -> dict[Dimension, list[str]]:
+    """Return the labels that some tokens name, in order. Any other dimension gives an empty list."""
+    named: dict[Dimension, list[str]] = defaultdict(list)
+    for token in tokens:
+        for dimension, labels in token.labels.items():
+            named[dimension] += sorted(labels)
     return named
 
 

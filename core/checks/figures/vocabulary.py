@@ -153,7 +153,7 @@ def placed_topics(text: str) -> list[tuple[int, str]]:
     for word, stem, following in zip(words, stems, [*stems[1:], ""], strict=False):
         if stem.isalpha() and len(stem) > 1:
             found.append((word.start, _ENDING.sub("", stem)[:TOPIC_LETTERS]))
-        elif has_chinese(stem) and has_chinese(following):
+        elif stem.isalpha() and has_chinese(following):  # also B类
             found.append((word.start, stem + following))
     return found
 

@@ -6,8 +6,10 @@ import pytest
 
 from core.checks.figures.answer.stated import stated_figures
 from core.checks.figures.check import check_figures
+from core.checks.figures.context import Context
 from core.checks.figures.results.periods import period_of, runs_into_next_cycle
 from core.checks.figures.results.texts import Source
+from core.checks.figures.verdicts.word_verdicts import word_readings
 from core.files.queries.result_text import as_labelled, as_text
 
 REGIONS = ["region", "sales", "orders"], [["North", 41250, 310], ["East", 26400, 405], ["South", 18730, 152]]
@@ -38,6 +40,14 @@ DRINKS = ["drink", "cups", "complaints"], [["Coffee", 1843, 73], ["Tea", 972, 41
 TERMS = ["subject", "autumn", "spring"], [["Maths", 68, 79], ["French", 64, 57]]
 CHANGES = ["channel", "change_pct"], [["Shop", -4.6], ["Club", 12.3], ["Wholesale", -9.1], ["Online", 28.4]]
 CALLS = ["queue", "avg_seconds"], [["Billing", 371.8], ["Support", 614.2]]
+ADS = ["source", "spend", "roas"], [["Search", 18420, 4.23], ["Social", 22150, 2.87], ["Video", 7680, 1.94]]
+WINS = ["rep", "won", "closed"], [["East", 27, 64], ["West", 19, 71], ["North", 33, 94]]
+FOUR_WEEKS = ["week", "units"], [[1, 8426], [2, 7913], [3, 7485], [4, 6872]]
+COUNTRIES = ["country", "visits"], [["Germany", 19730], ["India", 41876], ["Canada", 14268]]
+RUNS = ["week_start", "distance_m"], [["2024-09-02", 28412], ["2024-09-09", 34876]]
+学历 = ["学历", "人数"], [["本科", 187], ["大专", 104], ["硕士", 46]]
+租金 = ["楼层", "租金", "租售比"], [["美妆", 1296345, 15.0], ["女装", 1095738, 21.0], ["儿童", 602150, 25.0]]
+候诊 = ["科室", "候诊分钟"], [["儿科", 52.3], ["内科", 37.6]]
 地区 = ["地区", "销售额"], [["华东", 38410], ["华南", 27150], ["华北", 19980]]
 
 
@@ -140,6 +150,30 @@ def faults(answer, table, write=as_text):
         (MONTHS, "3月的收入比2月多。", "3月的收入比2月", "2月的收入比3月", "direction"),
         (TERMS, "Maths rose 11 points to 79.", "rose", "fell", "direction"),
         (CALLS, "Billing calls took 6.2 minutes.", "6.2", "2.6", "no source"),
+        (
+            ADS,
+            "Search has a ROAS of 4.2x, versus 2.9x for Social and 1.9x for Video.",
+            "for Social and 1.9x for Video",
+            "for Video and 1.9x for Social",
+            "label",
+        ),
+        (ADS, "You spent $3,730 more on Social than on Search.", "more", "less", "direction"),
+        (WINS, "- East: 42% (27 of 64)\n- North: 35% (33 of 94)\n- West: 27% (19 of 71)", "East", "West", "label"),
+        (REGIONS, "East made 26,400, which puts it second, behind North.", "second", "third", "rank"),
+        (REGIONS, "North was the best. The next largest was East.", "was East", "was North", "rank"),
+        (REGIONS, "East sold less than North.", "less", "more", "direction"),
+        (FOUR_WEEKS, "Units have been falling over the last 4 weeks.", "falling", "rising", "direction"),
+        (FOUR_WEEKS, "第二周卖了 7,913 件。", "第二周", "第三周", "label"),
+        (COUNTRIES, "German visits came to 19,730.", "German", "Indian", "label"),
+        (RUNS, "You ran 28.4 km in the week of 2 Sep.", "28.4", "24.8", "no source"),
+        (REGIONS, "There were 867 orders in total.", "867", "86,380", "label"),
+        (REGIONS, "Total orders: 867.", "867", "86,380", "label"),
+        (REGIONS, "South made approx. 18,730.", "18,730", "41,250", "label"),
+        (HALF_YEAR, "Sales rose from January to June.", "rose", "fell", "direction"),
+        (HALF_YEAR, "Sales increased from March to April.", "increased", "decreased", "direction"),
+        (学历, "337 名员工里本科最多。", "本科", "大专", "rank"),
+        (租金, "儿童的租售比最高。", "儿童", "女装", "rank"),
+        (候诊, "儿科的候诊时间比内科长约 15 分钟。", "长约", "短约", "direction"),
     ],
 )
 def test_a_right_answer_passes_and_one_edit_makes_it_wrong(table, right, old, new, fault, write):
@@ -175,6 +209,11 @@ def test_real_totals_under_invented_labels_are_caught(table, answer):
         "South is the best at keeping its staff.",
         "Only North managed to top 40,000.",
         "老城区里 South 最高。",
+        "South had 152 orders, mostly big ones.",
+        "In short, North made 41,250.",
+        "North leads South by 22,520. East made 26,400. The 22,520 gap is the main story.",
+        "South 销售额 18,730，更需要关注。",
+        "共 3 个地区，三升一降。",
         "Orders are covered by §7.3 of the contract.",
     ],
 )
@@ -287,6 +326,50 @@ def test_a_fraction_in_words_is_read_as_its_percentage():
 def test_a_bound_is_held_against_the_same_one_in_prose(bound, fault):
     found = check_figures(f"The plan has {bound} 500 users.", [Source("tool1", "The plan has under 500 users.")])
     assert found[-1].fault == fault
+
+
+@pytest.mark.parametrize(
+    ("word", "opposite"),
+    [
+        ("cheapest", "dearest"),
+        ("best", "worst"),
+        ("more", "less"),
+        ("rose", "fell"),
+        ("领先于", "落后于"),
+        ("最多", "最少"),
+    ],
+)
+def test_a_word_and_its_opposite_give_a_reading_the_same_features(word, opposite):
+    def features(said):
+        context = Context(f"February {said} January", [Source("tool1", as_text(*MONTHS, 3))])
+        (claim,) = context.claims
+        return sorted(each.features for each in word_readings(claim, context) if each.fact)
+
+    assert features(word)
+    assert features(word) == features(opposite)
+
+
+def test_a_value_that_only_restates_a_cell_does_not_excuse_its_wrong_label():
+    table = ["new_customers", "churned_customers"], [[167, 52]]
+    assert faults("You had 167 new customers and 52 churned, a net gain of 115.", table) == set()
+    assert "label" in faults("You had 52 new customers and 167 churned, a net gain of 115.", table)
+
+
+def test_an_answer_may_go_on_from_the_numbers_that_the_calculator_was_given():
+    request = Source("request", "I save $3,000 a month for five years at 2.5%.", is_result=False)
+    result = Source("tool1", "191521.6", "3000*((1+0.025/12)**60-1)/(0.025/12)")
+    _, paid_in = check_figures("You will have $191,522, of which you paid in $180,000.", [request, result])
+    assert paid_in.formula == "3,000 × 60"
+
+
+def test_an_amount_in_prose_may_look_like_a_year():
+    lease = [Source("tool1", "The rent is 2025 a month and the deposit is 4100.")]
+    assert check_figures("You need 6,125 to move in.", lease)[0].formula == "4,100 + 2,025"
+
+
+def test_a_common_word_is_not_taken_for_a_label():
+    table = ["item", "spent"], [["eating out", 412.5], ["car insurance", 96.4], ["Direct", 780.25]]
+    assert faults("You paid out 96.40 directly.", table) == set()
 
 
 def test_a_margin_from_the_calculator_is_no_fall():

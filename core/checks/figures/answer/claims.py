@@ -1,7 +1,6 @@
 """A claim of an answer, which is a figure, a rank or a direction, and the words and figures around it."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,13 +9,13 @@ from core.checks.figures.answer.mentions import Mention, mentions_of
 from core.checks.figures.answer.notation import Notation, Spans, spans_of
 from core.checks.figures.answer.patterns import BEFORE_SIZE
 from core.checks.figures.answer.stated import Stated
-from core.checks.figures.answer.tokens import ENDS, ORDINALS, SIGNS, Sentence, Token, with_previous
+from core.checks.figures.answer.tokens import SIGNS, Sentence, Token
 from core.checks.figures.results.facts import Fact, Worked
 from core.checks.figures.results.tables import Dimension, Table
 from core.checks.figures.vocabulary import counts_in, telling_words, unknown_words
 
 MAX_RANK_GAP = 5  # characters, as in "grew the most"
-MAX_UNIT_LENGTH = 9  # characters, as in "12 orders more"
+MAX_UNIT_LENGTH = 13  # characters, as in "12 subscribers more"
 MAX_LEAD_CLAUSES = 2
 _BASELINE_ROLES = ("label", "average", "unnamed", "total", "period", "topic", "figure")  # the most telling first
 _ITEM_NAME_END = re.compile(r"[|:：]|(?<![A-Za-z])\d")
@@ -153,7 +152,8 @@ class Claim:
         for word in (token for token in self.clause if token.role in SIGNS):
             if word.start < written.start and BEFORE_SIZE.fullmatch(self.answer, word.end, written.start):
                 return True
-            if CUES[word.role] == "comparison" and 0 <= word.start - written.stop <= MAX_UNIT_LENGTH:
+            most = MAX_UNIT_LENGTH if CUES[word.role] == "comparison" else 1  # "a 5% rise"
+            if 0 <= word.start - written.stop <= most and not word.is_baseline:
                 return True
         return False
 
@@ -188,6 +188,18 @@ class Claim:
         """Whether it is in the answer's first sentence, which mostly gives what was asked for."""
         return "later on" if self.answer[: self.sentence.start].strip() else "at the start"
 
+    @property
+    def is_first_figure(self) -> bool:
+        return self.sentence.opens_figures and self.token is self.sentence.figures[0]
+
+    @property
+    def order_in_line(self) -> str:
+        """Where a figure stands among those of its sentence, which mostly starts or ends with the main one."""
+        figures = self.sentence.figures
+        if self.token is figures[0]:
+            return "the first figure" if len(figures) > 1 else "the only figure"
+        return "the last figure" if self.token is figures[-1] else "a middle figure"
+
     @cached_property
     def unknown_words(self) -> list[str]:
         return unknown_words(self.unlabelled, knows_kinds=True)
@@ -205,30 +217,3 @@ class Claim:
         """Whether it stands in a proposal or a condition, or under a heading that announces one."""
         earlier = [token for token in self.sentence.tokens if token.clause <= self.token.clause]
         return any(token.role == "advice" for token in (*earlier, *self._heading_tokens))
-
-
-def claims_of(sentence: Sentence, answer: str) -> Iterator[Claim]:
-    """Yield a sentence's claims. One token may make several: "-5%" is a figure and a direction."""
-    words = [token for token in sentence.tokens if token.role != "topic"]
-    for last, token in with_previous(words):
-        if token.figure and not token.figure.is_fraction:
-            yield Claim("figure", token, sentence, answer)
-        if token.figure and token.figure.bound:
-            yield Claim("bound", token, sentence, answer)
-        if _states_direction(last, token, answer):
-            yield Claim("direction", token, sentence, answer)
-        elif token.role in ORDINALS or (token.role in ENDS and not is_counted_from(last, token)):
-            yield Claim("rank", token, sentence, answer)
-
-
-def _states_direction(last: Token | None, token: Token, answer: str) -> bool:
-    if token.figure:
-        return bool(token.figure.sign)
-    if last and last.role in SIGNS and answer[last.end : token.start] in ("", "得"):
-        return False  # the second word of one direction, as in 少赚 and 低得多
-    return token.role in SIGNS
-
-
-def is_counted_from(ordinal: Token | None, end: Token) -> bool:
-    """Whether two words make one rank, as "second cheapest" does."""
-    return bool(ordinal and ordinal.role in ORDINALS and end.role in ENDS and 0 <= end.start - ordinal.end <= 1)

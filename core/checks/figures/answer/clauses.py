@@ -100,9 +100,8 @@ def _is_in_baseline(last: Token, token: Token, text: str, is_after_baseline: boo
     between = text[last.end : token.start]
     if last.role in SIGNS and last.is_with(token) and _takes_object(last, between):
         return not (token.figure and BEFORE_SIZE.fullmatch(between))
-    if last.role in _COMPARES and token.role in _COMPARED_WITH:
-        is_counted = last.text.lower() in _QUANTIFIERS  # "more coffee than tea"
-        return bool(_BEFORE_BASELINE.fullmatch(between)) and not is_counted
+    if last.role in _COMPARES and token.role in _COMPARED_WITH and _BEFORE_BASELINE.fullmatch(between):
+        return last.text.lower() not in _QUANTIFIERS  # "more coffee than tea"
     if token.labels and last.role == "except":  # "after rent"
         return True
     if token.labels and last.role == "figure" and between == " on ":  # "up 5% on May"
@@ -113,7 +112,8 @@ def _is_in_baseline(last: Token, token: Token, text: str, is_after_baseline: boo
 
 def _takes_object(word: Token, following: str) -> bool:
     """Whether a direction is followed by what it compares with, as "below" is and "fewer" is not."""
-    return phrase_of(word.text) in listed("with_object") or following.startswith(" on ")
+    is_trend = word.role in ("rise", "fall")  # "up on May", but "spent more on ads"
+    return phrase_of(word.text) in listed("with_object") or (is_trend and following.startswith(" on "))
 
 
 def _is_multiple_of(label: Token, token: Token, text: str) -> bool:

@@ -13,8 +13,8 @@ LEAST_ROUNDED = 1000  # below this, the final zeros of an unhedged value are tak
 _HEDGE = re.compile(
     r"(?:(?P<denied>\bnot? |不[得能可应]?(?=[超高多大低少小]))?"
     r"(?:(?P<over>over|above|more than|at least|exceed(?:s|ed|ing)?|超过?了?|逾|突破了?|高于|多于|大于|>)"
-    r"|(?P<under>under|below|less than|fewer than|nearly|almost|close to|shy of|近|不到|不足|低于|少于|小于|<))"
-    r"|about|around|roughly|approx(?:imately|\.)?|some|circa|[~～≈]|(?:约|大概)[为是有合达]?)[ *$€£¥￥-]*\Z",
+    r"|(?P<under>under|below|less than|fewer than|nearly|almost|shy of|近|不到|不足|低于|少于|小于|<))"
+    r"|about|close to|around|roughly|approx(?:imately|\.)?|some|circa|[~～≈]|(?:约|大概)[为是有合达]?)[ *$€£¥￥-]*\Z",
     re.IGNORECASE,
 )
 _HEDGE_AFTER = re.compile(

@@ -10,8 +10,8 @@ from core.checks.figures.results.facts import Fact, Worked
 MAX_NEIGHBOURS = 24
 
 # Where another claim may stand, from the closest place to the loosest.
-_IN_SENTENCE = ("clause", "next clause", "last clause", "sentence", "another statement")
-PLACES = ("itself", "column", *_IN_SENTENCE, "last sentence", "elsewhere")
+_SAME_SENTENCE = ("clause", "next clause", "last clause", "sentence", "another statement")
+PLACES = ("itself", "column", *_SAME_SENTENCE, "last sentence", "elsewhere")
 _PLACE_BY_CLAUSE_DISTANCE = {0: "clause", 1: "next clause", -1: "last clause"}
 
 
@@ -23,7 +23,7 @@ class Neighbour(NamedTuple):
 
     @property
     def is_in_sentence(self) -> bool:
-        return self.place == "itself" or self.place in _IN_SENTENCE
+        return self.place == "itself" or self.place in _SAME_SENTENCE
 
 
 class Neighbours:
@@ -80,6 +80,15 @@ def place_of(claim: Claim, other: Claim) -> str:
     if ours.block and ours.block == theirs.block and _column(claim) == _column(other):
         return "column"
     return "last sentence" if theirs is ours.previous or theirs in ours.headings[:1] else "elsewhere"
+
+
+def setting_of(claim: Claim, other: Claim) -> str:
+    """Return where a claim of another sentence stands, more exactly than its place says."""
+    ours, theirs = claim.sentence, other.sentence
+    side = "below" if theirs.start > ours.start else "above"
+    if theirs.block:
+        return "in its list" if theirs.block == ours.block else f"in a list {side}"
+    return f"just {side}" if theirs.previous is ours or ours.previous is theirs else f"further {side}"
 
 
 def _has_own_statement(figure: Claim) -> bool:

@@ -4,10 +4,13 @@ from math import isclose
 from typing import NamedTuple
 
 from core.checks.figures.answer.stated import Stated
-from core.text.numbers import BARE, Unit
+from core.text.numbers import BARE, UNITS, Unit
 
 FLOAT_ERROR = 1e-11
 NEAR = 2.5  # a value within this factor of a figure may be the one that was meant
+
+# The units that a result may be in, if it names none.
+_USUAL_UNITS = {"length": ("m",), "mass": ("g", "kg"), "volume": ("ml",)}
 
 Span = tuple[float, float]
 
@@ -70,7 +73,9 @@ def _factors(figure: Stated, unit: Unit, notation: Notation, may_be_percent: boo
 def _plain_factors(figure: Stated, unit: Unit, notation: Notation) -> set[float]:
     factors = {10.0**power for power in (0, *figure.scales)}
     if unit.kind and unit.kind == notation.unit.kind:
-        factors.add(float(unit.size / notation.unit.size))
+        factors |= {float(unit.size / notation.unit.size) * each for each in (1, notation.scale)}  # _m may be metres
+    elif notation.unit is BARE and unit.kind in _USUAL_UNITS:
+        factors |= {float(unit.size / UNITS[name].size) for name in _USUAL_UNITS[unit.kind]}
     elif unit.kind == "money":  # cents
         factors.add(float(unit.size))
     # A sum of money names its scale, so "1,234 元" is not a cell of 1,234 万元.

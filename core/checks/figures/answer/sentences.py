@@ -15,7 +15,7 @@ BOLD_LINE = 7
 PARAGRAPH = 8
 MAX_INDENT = 12
 
-_SENTENCE = re.compile(r"\S.*?(?:[。！？；;]|(?<!\bvs)[.!?]\**(?=\s+[^a-z\d]|$)|$)")
+_SENTENCE = re.compile(r"\S.*?(?:[。！？；;]|(?<!\bvs)[.!?]\**(?=\s+[^a-z\d]|$)|(?<=[a-z]{5})(?<!approx)\.(?= \d)|$)")
 _BULLET = re.compile(r"\s*(?:[-*•·+]\s|[\u2600-\u27bf\U0001f300-\U0001faff]\ufe0f?\s|\d{1,2}[.)、）](?!\d))(?=.*\S)")
 _NUMBERED_ROW = re.compile(r"\| ?\d+ ?\|")
 _CELL = re.compile(r"[^|]+")
@@ -27,6 +27,8 @@ def read_sentences(tokenizer: Tokenizer) -> list[Sentence]:
     for line in re.finditer(r"[^\n]*\S", tokenizer.text):
         if not RULE.fullmatch(line[0]):
             reader.read(line)
+    if first := next((each for each in reader.sentences if each.figures), None):
+        first.opens_figures = True
     return reader.sentences
 
 

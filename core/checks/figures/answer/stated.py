@@ -23,7 +23,8 @@ _PREFIX_SCALES = {3, 6, -3}
 _MEASURE_WORDS = "人个件台名家笔单次条份位辆套张本户箱只分杯"
 _BASES = {"per_hundred": -2, "per_thousand": -3, "per_ten_thousand": -4}
 _POINTS = re.compile(r"[ *-]*(?:points?\b|pts?\b|个点)")
-_LETTER_UNITS = {"h": UNITS["hour"], "s": UNITS["second"], "p": UNITS["cent"]}  # p for pence
+# After a number, p stands for pence.
+_LETTER_UNITS = {"h": UNITS["hour"], "s": UNITS["second"], "t": UNITS["tonne"], "p": UNITS["cent"]}
 _LETTER_UNIT = re.compile(rf" ?([{''.join(_LETTER_UNITS)}])\b")
 _TIMES = re.compile(r"[ *]*(?:倍|[x×](?! ?\w)|times (?:as|the|that|what|more|higher)\b)")
 _PREFIXED_UNIT = re.compile(r"[ *]*(?:[kMGT](?:Wh?|B)\b|tonnes|吨|兆瓦)")  # the column may be in a smaller unit
@@ -125,7 +126,7 @@ def stated_figures(answer: str, sources: Iterable[str]) -> list[Stated]:
     for readings, is_sure in found:
         number = readings[0]
         if stated and number.unit is BARE and _shares_unit(answer, stated[-1], number):
-            readings.append(number._replace(unit=stated[-1].readings[0].unit))
+            readings.append(number._replace(unit=stated[-1].readings[-1].unit))
         unsaid = set() if number.scale else scales.get(number.unit, declared)
         stated.append(_stated(answer, readings, unsaid, not is_sure))
     return _with_fractions(answer, stated)
@@ -143,7 +144,7 @@ def _with_fractions(answer: str, stated: list[Stated]) -> list[Stated]:
 def _shares_unit(answer: str, last: Stated, number: Number) -> bool:
     """Whether a bare number may be in the unit of the one before it, as in "6.1 days instead of 8.8"."""
     return (
-        last.readings[0].unit.kind == "time"
+        last.readings[-1].unit.kind in ("time", "length", "mass", "volume")
         and number.start - last.end < MAX_UNIT_DISTANCE
         and "\n" not in answer[last.end : number.start]
     )

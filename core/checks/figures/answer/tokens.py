@@ -45,6 +45,7 @@ class Sentence:
     header: list[list[Token]] = field(default_factory=list)  # for a table's row, the tokens above each cell
     header_text: str = ""  # for a table's row, the whole line of the header
     block: int = 0  # shared by the rows of a table or the items of a list; 0 in a paragraph
+    opens_figures: bool = False  # it is the answer's first sentence that has a figure
 
     @cached_property
     def figures(self) -> list[Token]:

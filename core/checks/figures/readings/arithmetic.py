@@ -84,12 +84,16 @@ def _stated_features(claim: Claim, fact: Worked, neighbours: Neighbours) -> Iter
 
 
 def _sums(claim: Claim, neighbours: Neighbours) -> Iterator[Reading]:
-    """Yield the total and the mean of the like figures around it."""
+    """Yield the total and the mean of the like figures around it, and the largest of them less the others."""
     spans = claim.spans(PERCENTAGE if claim.figure.is_percent else AMOUNT)
     for group in _groups(claim, neighbours):
-        terms = tuple(unrounded(each) for each in group)
-        for name, value in (("total", sum(terms)), ("mean", sum(terms) / len(terms))):
-            if spans.low <= value <= spans.high:
+        terms = tuple(unrounded(each) * (each.claim.figure.sign or 1) for each in group)
+        terms = tuple(sorted(terms, reverse=True))
+        results = {"total": sum(terms), "mean": sum(terms) / len(terms)}
+        if len(terms) > 2:
+            results["remainder"] = terms[0] - sum(terms[1:])
+        for name, value in results.items():
+            if spans.are_near(value):
                 features = (
                     f"{name} of figures: {group[0].place}",
                     *(f"{name} of figures, with {cue}" for cue in claim.cues),
@@ -98,7 +102,7 @@ def _sums(claim: Claim, neighbours: Neighbours) -> Iterator[Reading]:
 
 
 def _groups(claim: Claim, neighbours: Neighbours) -> list[tuple[Neighbour, ...]]:
-    """Return the figures that may be added up: those of one measure in a list, or of one unit in a sentence."""
+    """Return the figures that may be added up: of one measure in a list, or of one unit in a sentence or result."""
     alike = [each for each in neighbours.figures if each.claim.figure.is_percent == claim.figure.is_percent]
     groups: dict[object, list[Neighbour]] = {}
     for each in alike:
@@ -106,4 +110,6 @@ def _groups(claim: Claim, neighbours: Neighbours) -> list[tuple[Neighbour, ...]]
         quantity = (fact.measure, fact.step) if isinstance(fact, Fact) else each.claim.figure.unit
         groups.setdefault((sentence.block or sentence, quantity), []).append(each)
         groups.setdefault((sentence, each.claim.figure.unit, "in one sentence"), []).append(each)
+        if fact.is_copy:
+            groups.setdefault((fact.source, each.claim.figure.unit, "of one result"), []).append(each)
     return list(dict.fromkeys(tuple(group) for group in groups.values() if len(group) > 1))

@@ -40,9 +40,13 @@ def _candidates(choices: LabelChoices, subject: Group, given: str) -> Iterator[t
     """Yield the groups that may be the baseline. `given` says whether the claim names one."""
     labels = choices.dimension.labels
     cued = [f"baseline is named, with {cue}" for cue in choices.cues if "afterwards" in cue]
+    is_named = _direction_names_baseline(choices)
     for mention in choices.mentions:
-        yield mention.labels - subject, (f"baseline {choices.what} {mention.place}", *cued)
-    if _direction_names_baseline(choices):
+        place = "after a preposition" if choices.follows_preposition(mention) else mention.place
+        if not is_named or place in BASELINE_PLACES:
+            yield mention.labels - subject, (f"baseline {choices.what} {place}", *cued)
+    if is_named:
+        yield from _named_together(choices, subject)
         return
     first = _first_place(choices.dimension, subject)
     if len(subject) == 1:
@@ -53,6 +57,12 @@ def _candidates(choices: LabelChoices, subject: Group, given: str) -> Iterator[t
         yield frozenset(labels[first - len(subject) : first]), ("baseline is the group before",)
     if len(labels) <= MAX_WITH_REST:
         yield frozenset(labels) - subject, (f"baseline is the rest, {given}",)
+
+
+def _named_together(choices: LabelChoices, subject: Group) -> Iterator[tuple[Group, Features]]:
+    """Yield the labels that follow a direction, for "more than East (26,400) and South (18,730) combined"."""
+    later = [each for each in choices.mentions if each.place in (*BASELINE_PLACES, "in the next clause", "later")]
+    yield frozenset(label for each in later for label in each.labels) - subject, ("baseline is all that follow",)
 
 
 def _direction_names_baseline(choices: LabelChoices) -> bool:

@@ -9,7 +9,7 @@ from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.neighbours import Neighbours
 from core.checks.figures.answer.stated import Stated, stated_figures
 from core.checks.figures.context import Context, View
-from core.checks.figures.model import Features, Reading, one_of, weigh
+from core.checks.figures.model import Features, Reading, halvings, weigh
 from core.checks.figures.readings.copied import is_in_named_row
 from core.checks.figures.readings.figure_changes import MAX_FIGURES, pair_features
 from core.checks.figures.readings.operands import unrounded
@@ -46,7 +46,9 @@ def _traits(claim: Claim, neighbours: Neighbours) -> Features:
     words = claim.answer[figure.hedged.start : figure.start] + claim.answer[figure.end : figure.hedged.stop]
     word = words.strip(" *$€£¥").lower()
     form = "fraction" if figure.is_fraction else figure.form
-    return "a limit" if is_exact else "no limit", f"the word {word}", form, *claim.cues
+    naming = "a column is named" if any(each.role == "topic" for each in claim.clause) else "no column is named"
+    words_known = "unknown words" if claim.unknown_words else "no unknown word"
+    return "a limit" if is_exact else "no limit", f"the word {word}", form, f"{naming}, {words_known}", *claim.cues
 
 
 def _held_against(claim: Claim, context: Context, neighbours: Neighbours) -> Iterator[Excess]:
@@ -54,9 +56,10 @@ def _held_against(claim: Claim, context: Context, neighbours: Neighbours) -> Ite
     found = [*_of_tables(claim, context, neighbours), *_of_figures(claim, neighbours)]
     for view in context.views(claim, neighbours):
         found += _of_each_row(claim, view, neighbours)
+    tolerance = claim.figure.margin / 3 if claim.figure.is_precise else TOLERANCE  # 超18.7万 may be "over by"
     for excess, features in found:
         value, limit = excess.operands
-        if not isclose(value, limit, rel_tol=TOLERANCE):
+        if not isclose(value, limit, rel_tol=tolerance):
             distance = next((name for name, most in _DISTANCES.items() if isclose(value, limit, rel_tol=most)), "far")
             yield excess, (*features, f"{features[0]}, {distance}")
 
@@ -71,8 +74,7 @@ def _of_tables(claim: Claim, context: Context, neighbours: Neighbours) -> Iterat
     for chance, reading in weigh(readings, "figure")[:MAX_VALUES]:
         fact = reading.fact
         if isinstance(fact, Fact) and chance > MIN_CHANCE:
-            halvings = one_of(round(1 / chance), "unlikely value")  # one for each time that the chance is halved
-            features = ["a table's value", f"a table's {fact.operation}", *halvings]
+            features = ["a table's value", f"a table's {fact.operation}", *halvings(chance, "unlikely value")]
             features.append("in the named row" if is_in_named_row(claim, fact) else "in no named row")
             yield _excess(claim, fact), tuple(features)
 

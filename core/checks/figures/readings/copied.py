@@ -71,3 +71,16 @@ def _is_whole_count(claim: Claim, number: ProseNumber) -> bool:
     is_count = "." not in claim.token.text and figure.unit not in ("money", "ratio")
     is_division = number.is_calculated and "/" in number.source.arguments
     return is_count and is_division and figure.size in (floor(number.value), ceil(number.value))
+
+
+def has_wrong_scale(claim: Claim, context: Context) -> bool:
+    """Whether a figure is ten times a cell or a number in prose, or a tenth of one."""
+    for factor in (10, 0.1):
+        if any(claim.spans(each.notation).hold(each.value * factor) for each in context.prose):
+            return True
+        for measure in (each for measures in context.measures.values() for each in measures.columns):
+            if measure.rows_within(
+                [(low / factor, high / factor) for low, high in claim.spans(measure.notation).exact]
+            ):
+                return True
+    return False

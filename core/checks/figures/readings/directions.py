@@ -3,18 +3,18 @@
 from collections.abc import Iterator
 
 from core.checks.figures.answer.claims import Claim
-from core.checks.figures.answer.mentions import BASELINE_PLACES, IN_SENTENCE
+from core.checks.figures.answer.mentions import BASELINE_PLACES, IN_CLAUSE, IN_SENTENCE, Mention
 from core.checks.figures.answer.neighbours import Neighbours
 from core.checks.figures.answer.tokens import SIGNS
 from core.checks.figures.context import Context, View
-from core.checks.figures.model import Reading
+from core.checks.figures.model import Features, Reading
+from core.checks.figures.readings.change_features import change_features, values_named, what_is_compared
 from core.checks.figures.readings.figure_changes import (
     Change,
     changes_between_figures,
     changes_between_numbers,
     changes_in_prose,
-    side_of,
-    words_by_side,
+    profits,
 )
 from core.checks.figures.readings.row_choices import MAX_COMPARED, Pair
 from core.checks.figures.readings.table_readings import compared_values, is_part_of_total, used_measures
@@ -22,6 +22,7 @@ from core.checks.figures.readings.unknown import unknown_reading
 from core.checks.figures.readings.word_senses import reversal_features, sense_of
 from core.checks.figures.results.facts import Fact, Worked
 from core.checks.figures.results.measure import Measure
+from core.checks.figures.vocabulary import roles_in
 
 MAX_RATIOS = 12  # of two columns, which are compared between rows
 MAX_SIGNS = 3  # of other figures, that count as features
@@ -31,21 +32,30 @@ CHANCE_IF_UNKNOWN = 0.5  # that a direction is true, if the results do not show 
 def direction_readings(claim: Claim, context: Context) -> list[Reading]:
     neighbours = context.neighbours(claim)
     sign = claim.figure.sign if claim.token.figure else SIGNS[claim.token.role]
-    may_be_reversed = sense_of(claim, claim.token) not in ("size", "balance")  # "improved" may mean a lower cost
-    named = _values_named(claim, context, neighbours)
+    named = values_named(claim, context, neighbours)
     found = []
     for fact, features in _changes(claim, context, neighbours):
         if not fact.value:
             continue
-        features += (*_size_features(fact, neighbours), *_operand_features(claim, fact, neighbours))
-        features += tuple(_naming_features(fact, named))
-        features += (f"{_what_is_compared(fact)} as {claim.form}, {claim.compared_with}",)
+        features += tuple(change_features(claim, fact, context, neighbours, named))
         found.append(Reading(features, fact.value * sign > 0, fact))
-        if may_be_reversed:
-            measure = fact.measure if isinstance(fact, Fact) else None
-            reversal = reversal_features(claim, claim.token, context.asked_ends, measure)
+        if reversal := _reversal(claim, fact, context):
             found.append(Reading(features + reversal, fact.value * sign < 0, fact))
     return [*found, unknown_reading(claim, context, neighbours, CHANCE_IF_UNKNOWN)]
+
+
+def _reversal(claim: Claim, fact: Fact | Worked, context: Context) -> Features:
+    """Return the features of reading a direction the other way, if that may be meant.
+
+    "Improved" may mean a lower cost, and "over" may be said of a negative remainder.
+    """
+    measure = fact.measure if isinstance(fact, Fact) else None
+    if measure and what_is_compared(fact) == "a signed cell" and claim.form == "comparison":
+        roles = sorted(roles_in(measure.name)) or ["no role"]
+        return "reversed cell", *(f"reversed cell, {each}" for each in (*roles, *measure.columns[0].known_topics))
+    if sense_of(claim, claim.token) in ("size", "balance"):
+        return ()
+    return reversal_features(claim, claim.token, context.asked_ends, measure)
 
 
 def _changes(claim: Claim, context: Context, neighbours: Neighbours) -> Iterator[Change]:
@@ -56,19 +66,7 @@ def _changes(claim: Claim, context: Context, neighbours: Neighbours) -> Iterator
     yield from changes_between_figures(claim, neighbours)
     yield from changes_between_numbers(claim, context, neighbours)
     yield from changes_in_prose(claim, context, neighbours)
-
-
-def _what_is_compared(fact: Fact | Worked) -> str:
-    """Name what a change compares, for a feature."""
-    if isinstance(fact, Worked):
-        return "figures" if fact.operands else "a signed number"
-    if fact.step:
-        if fact.baseline == fact.measure.table.everything:
-            return "all rows"
-        return "one row" if len(fact.baseline) == 1 else "some rows"
-    if fact.measure.is_over_time:
-        return "periods"
-    return "columns" if fact.operands else "a signed cell"
+    yield from profits(claim, neighbours)
 
 
 def _within_rows(claim: Claim, view: View, used: list[Measure], neighbours: Neighbours) -> Iterator[Change]:
@@ -107,11 +105,27 @@ def _between_rows(claim: Claim, view: View, used: list[Measure]) -> Iterator[Cha
         for each in view.rows.pairs
         if _may_be_meant(claim, view, each.relation) and not _is_swapped(claim, view, each)
     ]
+    if end := _named_end(claim, view):
+        pairs = [each for each in pairs if end.covers(each.rows)]
+    adds_up = any(each.role == "total" for each in claim.sentence.tokens)  # "more than the others combined"
     for measure in dict.fromkeys([*measures.columns, *measures.means, *used, *ratios]):
         for pair, ours, theirs in compared_values(measure, pairs):
-            if not is_part_of_total(measure, pair):
+            is_uneven = measure.operation == "column" and len(pair.rows) != len(pair.baseline)
+            if not is_part_of_total(measure, pair) and (adds_up or not is_uneven):
                 features = view.features.of_pair(measure, "difference", pair)
+                if adds_up:
+                    features += (f"{'uneven' if is_uneven else 'even'} {measure.operation}, with a word for a total",)
                 yield Fact(ours - theirs, measure, pair.rows, "difference", pair.baseline), features
+
+
+def _named_end(claim: Claim, view: View) -> Mention | None:
+    """Return the period at which a rise or a fall ends, as June does in "fell from January to June"."""
+    if claim.form != "trend" or not view.table.time:
+        return None
+    mentions = claim.mentions(view.table.time)
+    starts = [each.token for each in mentions if each.place in BASELINE_PLACES]
+    ends = [each for each in mentions if each.token.opener == "to"]
+    return next((each for each in ends for start in starts if each.token.clause == start.clause + 1), None)
 
 
 def _may_be_meant(claim: Claim, view: View, relation: str) -> bool:
@@ -122,56 +136,22 @@ def _may_be_meant(claim: Claim, view: View, relation: str) -> bool:
 
 
 def _is_swapped(claim: Claim, view: View, pair: Pair) -> bool:
-    """Whether a comparison names the pair's subject only as what it compares with, as South is in "more than South"."""
+    """Whether a comparison gives the pair's two sides the opposite parts.
+
+    In "North made more than South", South is no subject, and North is no baseline.
+    """
     if claim.form != "comparison":
         return False
-    telling = [each for each in claim.row_mentions(view.table) if not each.covers(pair.baseline)]
-    places = {each.place for each in telling if each.covers(pair.rows)} & {*IN_SENTENCE, *BASELINE_PLACES}
-    return bool(places) and places <= set(BASELINE_PLACES)
+    mentions = claim.row_mentions(view.table)
+    ours = {each.place for each in mentions if each.covers(pair.rows) and not each.covers(pair.baseline)}
+    theirs = {each.place for each in mentions if each.covers(pair.baseline) and not each.covers(pair.rows)}
+    subject_place = "earlier" if claim.token.opener == "baseline" else "before"  # 比 starts a clause
+    if subject_place in theirs and ours.isdisjoint(IN_CLAUSE) and theirs.isdisjoint(BASELINE_PLACES):
+        return True
+    ours &= {*IN_SENTENCE, *BASELINE_PLACES}
+    return bool(ours) and ours <= set(BASELINE_PLACES)
 
 
 def _is_signed(measure: Measure) -> bool:
     column = measure.columns[0]
     return column.kind == "change" or min(column.cells.values()) < 0
-
-
-def _size_features(fact: Fact | Worked, neighbours: Neighbours) -> Iterator[str]:
-    """Say where a figure states the size of the change."""
-    size = neighbours.by_operands.get(frozenset(fact.operands)) or neighbours.by_value.get(abs(fact.value))
-    if size and size.is_in_sentence:
-        yield f"size stated: {size.place}"
-        if size.place == "clause" and size.claim.is_beside_direction:
-            yield "size stated beside it"
-        if size.fact.operation in ("growth", "margin"):  # its divisor shows which value is the baseline
-            is_in_order = size.fact.operands == fact.operands
-            yield "in the order of the growth" if is_in_order else "against the order of the growth"
-    elif any(each.place in ("itself", "clause") and each.claim.is_beside_direction for each in neighbours.figures):
-        yield "another size is stated"
-
-
-def _operand_features(claim: Claim, fact: Fact | Worked, neighbours: Neighbours) -> Iterator[str]:
-    """Say where figures state the two values that the change is between."""
-    for which, operand in zip(("subject", "baseline"), fact.operands, strict=False):
-        if neighbour := neighbours.by_value.get(abs(operand)):
-            yield f"{which}'s value: {neighbour.place}"
-            if neighbour.is_in_sentence:
-                yield f"{which}'s value {side_of(claim, neighbour.claim)}, {neighbour.claim.stance}"
-
-
-def _values_named(claim: Claim, context: Context, neighbours: Neighbours) -> dict[str, set[float]]:
-    """Return the values outside tables that the words on each side of a direction name, as in "below target"."""
-    words = [(number.value, number.around.words) for number in context.prose]
-    stated = [each for each in neighbours.figures if isinstance(each.fact, Worked) and each.place != "clause"]
-    words += [(each.fact.value, each.claim.words) for each in stated]
-    return {side: _best_named(words, said) for side, said in words_by_side(claim).items()}
-
-
-def _best_named(values: list[tuple[float, frozenset[str]]], said: frozenset[str]) -> set[float]:
-    """Return the values that share the most words with a text."""
-    most = max((len(words & said) for _, words in values), default=0)
-    return {value for value, words in values if most and len(words & said) == most}
-
-
-def _naming_features(fact: Fact | Worked, named: dict[str, set[float]]) -> Iterator[str]:
-    for which, operand in zip(("subject", "baseline"), fact.operands, strict=False):
-        yield from (f"{which}'s value is named {side} it" for side, values in named.items() if operand in values)

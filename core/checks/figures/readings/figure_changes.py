@@ -13,7 +13,7 @@ from core.checks.figures.readings.copied import prose_copies
 from core.checks.figures.readings.operands import unrounded
 from core.checks.figures.results.facts import Fact, Worked
 from core.checks.figures.results.prose import ProseNumber, best_named_numbers
-from core.checks.figures.vocabulary import telling_words
+from core.checks.figures.vocabulary import telling_words, topics
 
 Change = tuple[Fact | Worked, Features]  # a signed value, and the features of reading a direction as its sign
 
@@ -28,6 +28,8 @@ def changes_between_figures(claim: Claim, neighbours: Neighbours) -> Iterator[Ch
     in_sentence = [each for each in neighbours.figures if each.is_in_sentence][:MAX_FIGURES]
     near = [each for each in in_sentence if "contrast" not in _roles_between(claim, each.claim.token)]
     yield from _between_pairs(claim, near)
+    if len(near) == 1:  # "That is less than 900"
+        yield from _with_last_sentence(claim, near[0], neighbours)
     for each in near:
         fact = each.fact
         if isinstance(fact, Worked) and fact.operation in ("difference", "growth"):
@@ -50,6 +52,18 @@ def _between_pairs(claim: Claim, figures: list[Neighbour]) -> Iterator[Change]:
                 *pair_features(claim, first.claim, second.claim),
             )
             yield fact, features
+
+
+def _with_last_sentence(claim: Claim, figure: Neighbour, neighbours: Neighbours) -> Iterator[Change]:
+    earlier = [each for each in neighbours.figures if each.place == "last sentence"][:MAX_FIGURES]
+    for other in earlier:
+        if figure.claim.is_beside_direction or not _are_comparable(figure.claim.figure, other.claim.figure):
+            continue
+        first, second = (other, figure) if figure.claim.token.is_baseline else (figure, other)
+        value = signed_size(first.claim) - signed_size(second.claim)
+        fact = Worked(value, first.fact.source, "difference", (unrounded(first), unrounded(second)))
+        name = "a figure and one of the last sentence"
+        yield fact, (f"{name}, {figure.claim.stance}", f"{name}, {_likeness(first, second)}")
 
 
 def _are_comparable(first: Stated, second: Stated) -> bool:
@@ -125,6 +139,14 @@ def changes_in_prose(claim: Claim, context: Context, neighbours: Neighbours) -> 
             origin = f"the result has {copies[0].origin}"
             fact = Worked(copies[0].way * abs(each.fact.value), each.fact.source)
             yield fact, (origin, f"{origin}, as {claim.form}")
+
+
+def profits(claim: Claim, neighbours: Neighbours) -> Iterator[Change]:
+    """Yield the figures beside a word such as "loss" that a result calls a profit, or that are left of a sum."""
+    for each in neighbours.figures:
+        is_balance = "profit" in topics(each.fact.name) or each.fact.operation == "remainder"
+        if claim.form == "balance" and each.place == "clause" and is_balance:
+            yield each.fact, ("a profit beside it",)
 
 
 def signed_size(claim: Claim) -> float:

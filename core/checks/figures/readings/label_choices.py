@@ -1,11 +1,13 @@
 """The labels of one dimension that a claim may be about."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 from core.checks.figures.answer.claims import Claim
-from core.checks.figures.answer.mentions import IN_CLAUSE, Mention
+from core.checks.figures.answer.mentions import BASELINE_PLACES, IN_CLAUSE, Mention
 from core.checks.figures.answer.neighbours import Neighbours
 from core.checks.figures.answer.tokens import Sentence
 from core.checks.figures.model import AGREES, Features, one_of
@@ -23,14 +25,21 @@ GUESSED_AT_EACH_END = 3  # if there are more labels than that
 _SHARED_CUES = {"total", "rank", "period", "afterwards", "earlier afterwards"}
 _GENERAL_CUES = _SHARED_CUES | {"average", "share", "unnamed", "pronoun", "earlier total", "earlier unnamed"}
 _TIME_CUES = _SHARED_CUES | {"present", "earlier period", "earlier present"}
+_PREPOSITION = re.compile(r"\b(?:at|in|for|with|among) (?:the )?\Z")
 _NO_PLACE = -2  # of a label that the dimension lacks; it is next to no other place
+
+
+class Named(NamedTuple):
+    """The labels of one dimension that two whole texts name, each in order."""
+
+    in_answer: list[str]
+    in_request: list[str]
 
 
 class LabelChoices:
     """`subjects` maps each group of labels that the claim may be about to its features."""
 
-    def __init__(self, claim: Claim, dimension: Dimension, neighbours: Neighbours, named: set[str]) -> None:
-        """`named` holds the labels that the answer names anywhere."""
+    def __init__(self, claim: Claim, dimension: Dimension, neighbours: Neighbours, named: Named) -> None:
         self.claim, self.dimension, self.named = claim, dimension, named
         self.what = "period" if dimension.is_time else "label"
         self.mentions = claim.mentions(dimension)[:MAX_MENTIONS]
@@ -65,12 +74,23 @@ class LabelChoices:
             yield f"{self.what} opens the sentence before"
         if labels == self._first_stated:
             yield f"{self.what} is stated first"
+        if labels == set(self.named.in_answer[:1]):
+            yield f"{self.what} is named first"
+        if labels == set(self.named.in_request[:1]):
+            yield f"{self.what} is asked about first"
+        elif labels <= set(self.named.in_request):
+            yield f"{self.what} is asked about"
         if len(labels) == 1 and any(listed("references").find(phrase_of(min(labels)))):
             yield f"{self.what} is a reference"
 
-    def is_pointed_at(self, labels: Group) -> bool:
-        """Whether a name or a figure near the claim is about these labels."""
-        return labels in self.stated or any(labels <= mention.labels for mention in self.mentions)
+    def may_be_ranked(self, labels: Group) -> bool:
+        """Whether a name or a figure near the claim is about these labels or, failing names, the request is."""
+        places = {mention.place for mention in self.mentions if labels <= mention.labels}
+        is_only_baseline = places and places <= set(BASELINE_PLACES)  # "second, behind North"
+        if is_only_baseline and not self.claim.token.is_baseline:
+            return False
+        is_asked_about = labels == set(self.named.in_request[:1]) and not self.mentions
+        return bool(places) or labels in self.stated or is_asked_about
 
     def _stated(self, neighbours: Neighbours) -> dict[Group, dict[str, Features]]:
         """Return the features of the nearest figure that has some labels as its subject, and as its baseline."""
@@ -107,13 +127,30 @@ class LabelChoices:
             features += (f"{self.what} past one {self.scope}",)
         if mention.place in IN_CLAUSE and mention.token.gap_to(self.claim.token) <= MAX_ADJACENT:
             features += (f"{self.what} adjacent, {mention.place}",)
+        if self.follows_preposition(mention):
+            features += (f"{self.what} after a preposition",)
+        if mention.place == "previous sentence" and self.scope != "in the clause":
+            features += (f"{self.what} carried over, others {self.scope}",)
         if mention.place not in IN_CLAUSE:
             features += tuple(f"{self.what} outside the clause, with {cue}" for cue in self.cues)
+            features += tuple(self._openers(mention))
         if mention.place not in IN_CLAUSE and self.dimension.is_time and len(mention.labels) == 1:
             features += (f"{self.mark}{self.position(min(mention.labels))} outside the clause, {self.claim.stance}",)
         yield mention.labels, (*features, "a whole list") if len(mention.labels) > 1 else features
         for label in sorted(mention.labels):
             yield frozenset([label]), (*features, "one of a list")
+
+    def follows_preposition(self, mention: Mention) -> bool:
+        """Whether a label after the claim says where it holds, as in "more at the weekend"."""
+        between = self.claim.answer[self.claim.token.end : mention.token.start]
+        return mention.place == "after" and bool(_PREPOSITION.search(between))
+
+    def _openers(self, mention: Mention) -> Iterator[str]:
+        """Say what opens the later of two neighbouring clauses, since "to" binds them closer than "but"."""
+        if mention.place in ("earlier", "further back", "as earlier baseline"):
+            yield f"{self.what} {mention.place}, before {self.claim.token.opener}"
+        elif mention.place in ("in the next clause", "as next baseline"):
+            yield f"{self.what} {mention.place}, after {mention.token.opener}"
 
     def _unnamed(self, label: str) -> Features:
         position = self.position(label)
@@ -123,7 +160,8 @@ class LabelChoices:
             features += [self.mark + each for each in self._unnamed_period(label, position)]
         else:
             features += [f"unnamed label, with {cue}" for cue in self.cues]
-            if label not in self.named and self.scope != "in the clause":  # the answer may call it something else
+            may_have_other_name = label not in self.named.in_answer and self.scope != "in the clause"
+            if may_have_other_name:
                 words = "unknown words" if self.claim.unknown_words else "no unknown words"
                 features.append(f"label never named, {words}, others {self.scope}")
         return tuple(features)

@@ -7,16 +7,15 @@ from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.neighbours import Neighbour, Neighbours
 from core.checks.figures.model import AGREES, Features
 from core.checks.figures.readings.baselines import baselines
+from core.checks.figures.readings.column_pairs import order_features, pair_features
+from core.checks.figures.readings.implied_measures import shown_elsewhere, word_features
 from core.checks.figures.readings.label_choices import LabelChoices
 from core.checks.figures.readings.naming import Naming
 from core.checks.figures.readings.row_choices import Pair
-from core.checks.figures.readings.word_senses import sense_of
+from core.checks.figures.readings.word_senses import attribute_of
 from core.checks.figures.results.facts import Fact
 from core.checks.figures.results.measure import Measure
 from core.checks.figures.results.tables import Column, Rows, Table
-
-# Limits on one column's size divided by another's. Outside both, their sizes are "distant".
-_SIZE_RATIOS = {"like": (0.4, 2.5), "unlike": (0.03, 30)}
 
 
 class MeasureFeatures:
@@ -43,19 +42,9 @@ class MeasureFeatures:
             quantity = "a rate" if measure.is_rate else "an amount"
         found += self.cued(quantity)
         if self.claim.kind != "figure":
-            found += self._word_features(measure, quantity)
+            found += word_features(self.claim, measure, quantity, self.neighbours, is_named=bool(self.naming.beside))
+            found += map(self.weaken_if_named, shown_elsewhere(self.claim, measure, step, self.neighbours))
         return tuple(found)
-
-    def _word_features(self, measure: Measure, quantity: str) -> Iterator[str]:
-        """Pair a measure with the word of a rank or a direction: "fullest" is mostly said of a rate."""
-        column, word = measure.columns[0], self.claim.token
-        if len(measure.columns) > 1 and not measure.is_over_time and measure.identity not in self.neighbours.by_measure:
-            figures = "other figures" if self.neighbours.figures else "no figure"
-            yield f"{measure.operation} that nothing states, with {figures}"
-            return
-        yield f"the word {word.text.lower()}, of {quantity}"
-        sense = sense_of(self.claim, word)
-        yield from (f"a word of {sense}, of {each}" for each in (quantity, column.kind, column.merit))
 
     def of_value(self, measure: Measure, rows: Rows) -> Features:
         if len(rows) > 1 and measure.operation == "column":
@@ -92,9 +81,10 @@ class MeasureFeatures:
             yield from (*self.column(first, "column"), *self._baseline(measure)[1])
         else:
             yield from (*self.column(first, "first part"), *self.column(last, "second part"))
-            yield from _two_columns(measure, self.table.columns)
+            yield from pair_features(measure, self.table.columns)
             if self.claim.kind == "direction":
-                yield from (f"{each} as {self.claim.form}" for each in _order_of_parts(measure, self.table.columns))
+                for order in order_features(measure, self.table.columns):
+                    yield from (f"{order} as {self.claim.form}", f"{order}, speaks of {attribute_of(self.claim)}")
             if measure.is_mirrored and self.claim.kind == "figure":
                 yield f"mirrored as {self.claim.form}"
 
@@ -103,6 +93,10 @@ class MeasureFeatures:
         found = [f"{role} {each}" for each in self.naming.of(column)]
         if self.claim.sentence.header:
             found += [f"{each}, under a header" for each in found]
+        elif role != "column" and self.claim.kind == "direction":
+            found += [f"{each}, as {self.claim.form}" for each in found]
+        if role == "column" and self.claim.kind == "figure" and (unit := self.claim.figure.unit):
+            found += [f"column of {each} in {unit}" for each in (column.kind, *column.known_topics)]
         if role == "column" and not self.naming.beside:
             traits = self.claim.setting, column.kind
             found += [f"{role} {each}, {trait}" for each in self._prominence(column) for trait in traits]
@@ -155,6 +149,10 @@ class MeasureFeatures:
         feature = f"{sort} as by {other}: {user.place}"
         return self._mark_if_named(feature) if user.is_in_sentence and is_column else self._mark_under_header(feature)
 
+    def weaken_if_named(self, hint: str) -> str:
+        """Give a hint at a measure another weight where the claim's own words name a column."""
+        return f"{hint}, though a column is named" if self.naming.beside else hint
+
     def _mark_if_named(self, feature: str) -> str:
         """Mark a feature with AGREES if the claim's own words name a column."""
         return AGREES + feature if self.naming.beside else self._mark_under_header(feature)
@@ -189,29 +187,3 @@ def _kind(measure: Measure) -> str:
     if measure.operation in ("column", "mean"):
         return f"{measure.operation} of {measure.columns[0].kind}"
     return f"{measure.operation} {measure.spread}"
-
-
-def _order_of_parts(measure: Measure, columns: Sequence[Column]) -> Iterator[str]:
-    """Yield what hints at which of two columns comes first, as sales do before costs and before a budget."""
-    (first, second), operation = measure.columns, measure.operation
-    side = "right" if columns.index(first) > columns.index(second) else "left"
-    yield f"{operation}, the first part {side} of the second"
-    yield f"{operation} of {first.merit} and {second.merit}"
-    if "budget" in first.topics ^ second.topics:
-        yield "budget first" if "budget" in first.topics else "budget second"
-
-
-def _two_columns(measure: Measure, columns: Sequence[Column]) -> Iterator[str]:
-    (first, second), operation = measure.columns, measure.operation
-    gap = columns.index(first) - columns.index(second)
-    yield f"{operation} of {first.kind} and {second.kind}"
-    yield from _order_of_parts(measure, columns)
-    yield "parts side by side" if abs(gap) == 1 else "parts apart"
-    if "budget" in first.topics ^ second.topics:
-        yield f"{operation} with a budget"
-    if first.period != second.period:
-        yield "parts of different periods"
-    yield f"{operation} of one unit" if first.shares_unit_with(second) else f"{operation} of two units"
-    ratio = first.largest * first.scale / (second.largest * second.scale or 1)
-    sizes = next((name for name, (low, high) in _SIZE_RATIOS.items() if low < ratio < high), "distant")
-    yield f"{operation} of {sizes} sizes"

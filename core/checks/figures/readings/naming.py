@@ -45,6 +45,7 @@ class Naming:
             "in the clause": _topics(claim.clause),
             "in the lead": _topics(claim.lead),
             "as baseline": _topics(each for each in next_clause if each.opener == "baseline"),
+            "in the next clause": _topics(next_clause),
             "in the sentence": _topics(sentence.tokens),
             "above": _topics(token for each in above for token in each.tokens),
         }
@@ -56,7 +57,7 @@ class Naming:
             yield "named beside" if len({each.topics for each in self.beside}) == 1 else "named beside with others"
             yield from self._side(column)
         else:
-            yield next((f"named {scope}" for scope, named in self.scopes.items() if column in named), "unnamed")
+            yield from self._further_off(column)
             if self.beside:
                 yield "partly named" if column.topics & self.own_topics else "passed over for another"
             if column.characters & self._characters:
@@ -67,6 +68,19 @@ class Naming:
             yield "named in full"
         if column in self.requested:
             yield "named in the request"
+
+    def _further_off(self, column: Column) -> Iterator[str]:
+        """Say which part of the answer names a column, and what separates the claim from that part."""
+        claim = self.claim
+        scope = next((scope for scope, named in self.scopes.items() if column in named), None)
+        yield f"named {scope}" if scope else "unnamed"
+        if scope == "in the lead":
+            yield f"named in the lead, before {claim.token.opener}"
+            yield "named in the lead, and another beside" if self.beside else "named only in the lead"
+        elif scope == "in the next clause":
+            yield f"named in the next clause, after {claim.sentence.clause(claim.token.clause + 1)[0].opener}"
+        elif not scope and claim.kind != "figure":
+            yield f"unnamed, {'with' if claim.unknown_words else 'without'} unknown words"
 
     def _side(self, column: Column) -> Iterator[str]:
         claim = self.claim
@@ -79,6 +93,10 @@ class Naming:
         yield f"named {side}, as a baseline" if is_baseline else f"named {side}"
         if word.gap_to(claim.token) <= MAX_ADJACENT[side]:
             yield f"named just {side}"
+        if len({each.topics for each in self.beside}) > 1:
+            topic_words = [each for each in claim.clause if each.role == "topic"]
+            if word.start == min(topic_words, key=claim.token.gap_to).start:
+                yield f"named nearest, {side}"
 
     @cached_property
     def _characters(self) -> frozenset[str]:

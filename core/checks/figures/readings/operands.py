@@ -6,12 +6,14 @@ from typing import NamedTuple
 from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.neighbours import Neighbour, Neighbours
 from core.checks.figures.context import Context, View
+from core.checks.figures.results.evidence import echoes
 from core.checks.figures.results.facts import Fact, Worked
 from core.checks.figures.results.tables import Rows, Table
 from core.checks.figures.vocabulary import constants_in, counts_in, topics
 
 MAX_FIGURES = 9  # the nearest
 MAX_PROSE = 10
+MAX_CALCULATED = 5
 MAX_FROM_TABLES = 12
 MAX_COLUMNS = 4  # of one table
 MAX_COUNTS = 4  # the smallest
@@ -40,6 +42,7 @@ def operands_for(claim: Claim, context: Context, views: list[View], neighbours: 
     found = [
         *_stated(claim, neighbours),
         *_from_prose(claim, context, neighbours),
+        *_from_calculations(context),
         *_from_tables(views),
         *_constants(claim),
     ]
@@ -85,6 +88,13 @@ def _from_prose(claim: Claim, context: Context, neighbours: Neighbours) -> list[
             origin = "given: in a result"
         found.append(Operand(number.value, number.unit == "ratio", number.source.label, origin, number.unit))
     return sorted(found, key=lambda each: each.origin == "given: in a result")[:MAX_PROSE]
+
+
+def _from_calculations(context: Context) -> list[Operand]:
+    """Return the numbers that the calculator was given. They back nothing, but an answer may go on from them."""
+    calls = [number.source for number in context.prose if number.is_calculated]
+    given = [value for call in reversed(calls) for value in sorted(echoes(call.arguments), reverse=True) if value != 1]
+    return [Operand(value, False, "", "given: to the calculator") for value in given[:MAX_CALCULATED]]
 
 
 def _from_tables(views: list[View]) -> list[Operand]:

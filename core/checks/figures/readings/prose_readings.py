@@ -10,7 +10,6 @@ from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.neighbours import Neighbours
 from core.checks.figures.context import Context
 from core.checks.figures.model import Reading
-from core.checks.figures.readings.copied import prose_copies
 from core.checks.figures.results.prose import ProseNumber, Surroundings, best_named_numbers, surroundings
 from core.checks.figures.vocabulary import Phrase, telling_words
 
@@ -18,11 +17,12 @@ MAX_NUMBERS = 30  # that are tried for one figure: its copies, and then those wi
 MAX_SHARED_WORDS = 3  # that count as features, in each part of the answer
 
 
-def prose_readings(claim: Claim, numbers: list[ProseNumber], context: Context, neighbours: Neighbours) -> list[Reading]:
-    """Return a reading of the figure as each of the likeliest numbers."""
+def prose_readings(
+    claim: Claim, numbers: list[ProseNumber], copies: list[ProseNumber], context: Context, neighbours: Neighbours
+) -> list[Reading]:
+    """Return a reading of the figure as each of the likeliest numbers. `copies` are those that it equals."""
     if not numbers:
         return []
-    copies = set(prose_copies(claim, context))
     scopes = _words_by_scope(claim)
     said = scopes["in the clause"] | scopes["earlier"]
     numbers = nlargest(MAX_NUMBERS, numbers, key=lambda each: (each in copies, len(each.words & said)))
@@ -47,12 +47,11 @@ def prose_readings(claim: Claim, numbers: list[ProseNumber], context: Context, n
 
 def _origin_features(claim: Claim, number: ProseNumber, context: Context) -> Iterator[str]:
     """Pair the kind of text that a number is from with the figure's form and place."""
-    if not number.is_calculated:
-        origin = "a document" if number.source.is_result else "the request"
-    else:
-        origin = "the last calculation" if number is context.prose[-1] else "a calculation"
+    origin = number.kind_of_source
+    if number.is_calculated and number is context.prose[-1]:
+        origin = "the last calculation"
     traits = [claim.form, claim.stance, *claim.cues]
-    if claim is context.first_figure:
+    if claim.is_first_figure:
         traits.append("the first figure")
     if context.tables:
         traits.append("beside a table")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from core.checks.figures.answer.claims import Claim, is_counted_from
+from core.checks.figures.answer.claims import Claim
+from core.checks.figures.answer.find_claims import is_counted_from
 from core.checks.figures.answer.tokens import ENDS, ORDINALS, Token
 from core.checks.figures.context import Context
 from core.checks.figures.model import Features, Reading
@@ -50,9 +51,10 @@ def _reading(standing: Standing, way: int, places: set[int], features: Features)
     ordered = {label: way * value for label, value in values.items()}
     if any(_has_place(ordered, labels, place) for place in places):
         return Reading(features, True, fact, mistake=0)
-    # Naming the opposite end is a likelier mistake than naming any one other place.
+    # Naming the opposite end or the next place is a likelier mistake than naming any other.
     is_opposite = _has_place({label: -value for label, value in ordered.items()}, labels, 1)
-    return Reading(features, False, fact, mistake=1 if is_opposite else 2 / len(values))
+    is_next = any(_has_place(ordered, labels, place + step) for place in places for step in (-1, 1))
+    return Reading(features, False, fact, mistake=1 if is_opposite or is_next else 2 / len(values))
 
 
 def _signs(standing: Standing) -> str:

@@ -30,7 +30,7 @@ def rankings(view: View) -> Iterator[Ranking]:
         for choices in view.rows.choices:
             dimension = choices.dimension
             labels = subject.labels.get(dimension, frozenset())
-            if labels and len(labels) < len(dimension.labels) <= MAX_RANKED and choices.is_pointed_at(labels):
+            if labels and len(labels) < len(dimension.labels) <= MAX_RANKED and choices.may_be_ranked(labels):
                 count = min(MAX_COUNTED_LABELS, len(labels))
                 features = [*subject.features, f"ranks {count} labels"]
                 if len(view.rows.choices) > 1:
@@ -56,7 +56,9 @@ def _may_be_ranked(measure: Measure) -> bool:
         return False
     if measure.operation in ("difference", "growth"):
         return first.shares_unit_with(second) and not measure.is_mirrored
-    return measure.operation in ("ratio", "product", "row total")
+    if measure.operation == "ratio":
+        return min(second.cells.values()) >= 0
+    return measure.operation in ("product", "row total")
 
 
 def ranked_steps(table: Table, measure: Measure, ranking: Ranking) -> tuple[str, ...]:

@@ -5,22 +5,24 @@ from itertools import islice
 
 from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.cues import CHANGE_CUES
-from core.checks.figures.answer.neighbours import Neighbour, Neighbours
+from core.checks.figures.answer.neighbours import Neighbour, Neighbours, setting_of
 from core.checks.figures.answer.tokens import ORDINALS
 from core.checks.figures.context import Context, View
 from core.checks.figures.model import Features, Reading
+from core.checks.figures.readings.figure_changes import side_of
 from core.checks.figures.readings.figure_ranks import ranks_among_figures, ranks_in_prose
 from core.checks.figures.readings.rank_places import MAX_COUNTED_RIVALS, Standing, claimed_places, each_order, end_word
 from core.checks.figures.readings.rankings import Ranking, ranked_measures, ranked_steps, rankings, series_of
 from core.checks.figures.readings.table_readings import used_measures
 from core.checks.figures.readings.unknown import unknown_reading
-from core.checks.figures.readings.word_senses import sense_of
+from core.checks.figures.readings.word_senses import attribute_of, sense_of
 from core.checks.figures.results.facts import Fact
 from core.checks.figures.results.measure import Measure
 from core.checks.figures.results.tables import Rows, trend_of
 from core.checks.figures.vocabulary import topics
 
 MAX_RANKINGS = 6
+MIN_COLUMNS = 3  # that are ranked against one another, unless they are periods
 MAX_SUBJECTS = 2  # that are tried when columns are ranked
 CHANCE_IF_UNKNOWN = 0.3  # that a rank is true, if the results do not show it
 
@@ -51,8 +53,11 @@ def _across_rows(
         return
     fact = series[min(ranking.labels)]
     features = [*ranking.features, *view.features.of(measure, step, "earlier" if step else "")]
+    features += _dimension_features(claim, view, ranking.dimension.is_time, ranking.dimension.name)
+    if len(values) == 2:
+        features.append("ranks only two")
     if not ranking.dimension.is_time:
-        features += _order_features(measure, step, values, neighbours)
+        features += map(view.features.weaken_if_named, _order_features(measure, step, values, neighbours))
     if not _names_other_labels(claim, ranking):
         features += _shown_features(claim, view, fact, neighbours)
     if step and CHANGE_CUES.isdisjoint(cue.removeprefix("earlier ") for cue in claim.cues):
@@ -62,6 +67,16 @@ def _across_rows(
     standing = Standing(by_label, ranking.labels, fact)
     earlier = _earlier_end(claim, measure, values, neighbours)
     yield from each_order(claim, context, standing, claimed_places(claim, ranking.dimension), features, earlier)
+
+
+def _dimension_features(claim: Claim, view: View, is_time: bool, name: str) -> Iterator[str]:
+    """Say what is ranked, where a table has more than one thing to rank. "Peaked" is mostly said of a period."""
+    dimensions = [*view.table.varied, view.table.periods] if view.table.periods.is_time else view.table.varied
+    if len(dimensions) < 2:
+        return
+    yield f"speaks of {attribute_of(claim)}, among {'periods' if is_time else 'labels'}"
+    if not topics(name).isdisjoint(claim.words):
+        yield "ranks what the clause calls by its kind"
 
 
 def _names_other_labels(claim: Claim, ranking: Ranking) -> bool:
@@ -107,9 +122,9 @@ def _across_columns(claim: Claim, context: Context, view: View, neighbours: Neig
         column = measure.columns[0]
         is_related = column.is_like if column.period else column.shares_unit_with
         rivals = [each for each in view.measures.columns if is_related(each.columns[0])]
-        if len(rivals) < 2 or column.topics & topics(claim.token.text):
+        if len(rivals) < (2 if column.period else MIN_COLUMNS) or column.topics & topics(claim.token.text):
             continue
-        if column.period and not view.features.periods.is_pointed_at(frozenset([column.period])):
+        if column.period and not view.features.periods.may_be_ranked(frozenset([column.period])):
             continue
         what = "periods" if column.period else columns
         count = min(MAX_COUNTED_RIVALS, len(rivals))
@@ -117,6 +132,7 @@ def _across_columns(claim: Claim, context: Context, view: View, neighbours: Neig
             values = _values_by_name(rivals, subject.rows)
             fact = Fact(values[measure.name], measure, subject.rows)
             features = [*subject.features, *view.features.of(measure), f"ranks {what}", f"ranks {count} columns"]
+            features += _dimension_features(claim, view, bool(column.period), "")
             features += [f"ranks {what}, with a label {each.scope}" for each in view.rows.choices]
             features += _shown_features(claim, view, fact, neighbours)
             standing = Standing(values, frozenset([measure.name]), fact)
@@ -133,6 +149,10 @@ def _shown_features(claim: Claim, view: View, fact: Fact, neighbours: Neighbours
     if not figure:
         return
     yield _place_of_shown(claim, figure)
+    if figure.place == "clause":
+        yield f"value shown {side_of(claim, figure.claim)} it"
+    if not figure.is_in_sentence:
+        yield view.features.weaken_if_named(f"value shown {setting_of(claim, figure.claim)}")
     named = set(view.features.naming.beside)
     if named and named.isdisjoint(fact.measure.columns):
         words = "another column named"

@@ -75,7 +75,13 @@ class RowChoices:
 
     @cached_property
     def pairs(self) -> list[Pair]:
-        return [pair for subject in self.subjects[:MAX_COMPARED] for pair in self._pairs(subject)]
+        ends = [each for each in self.subjects[MAX_COMPARED:] if self._follows_to(each)]
+        return [pair for subject in (*self.subjects[:MAX_COMPARED], *ends) for pair in self._pairs(subject)]
+
+    def _follows_to(self, subject: Subject) -> bool:
+        """Whether some rows are named as the end of a change, as in "from March to April"."""
+        mentions = (mention for each in self.choices for mention in each.mentions if mention.token.opener == "to")
+        return any(subject.labels.get(each.dimension) == each.labels for each in mentions)
 
     def _pairs(self, subject: Subject) -> Iterator[Pair]:
         seen = {subject.rows}

@@ -1,4 +1,4 @@
-"""Signs that a rank or a direction is about something that the results do not show."""
+"""Signs that a claim is about something that the results do not show."""
 
 from collections.abc import Iterator
 
@@ -65,6 +65,8 @@ def _unknown_subject(claim: Claim, context: Context, neighbours: Neighbours) -> 
     elif not claim.token.figure:
         yield f"unknown, the word {claim.token.text.lower()}"
     yield f"unknown, {claim.setting}"
+    if context.tables and not count:
+        yield f"unknown, no unknown word and labels {label_place}"
     figure = "a figure" if figures else "no figure"
     yield f"unknown, {count} unknown words and {figure}"
 
@@ -101,3 +103,22 @@ def _column_word_features(claim: Claim, context: Context) -> Iterator[str]:
         yield "unknown, the word is in a column's name"
         if any(each.figure and each.start > word.start for each in claim.clause):
             yield "unknown, the word is in a column's name, and a figure follows"
+
+
+def unknown_figure(claim: Claim) -> Reading:
+    """Return the reading that a figure is about something that the results do not show."""
+    if claim.is_advice:
+        setting = "advice"
+    elif claim.figure.is_bound:
+        setting = "a bound"
+    else:
+        setting = "a statement"
+    roundness = "round" if claim.figure.is_round else "exact"
+    layout = "in a list or table" if claim.sentence.block else "in prose"
+    features = (
+        f"unknown {claim.form}",
+        f"unknown {roundness} in {setting}",
+        f"unknown, {layout}",
+        *(f"unknown, with {cue}" for cue in claim.cues),
+    )
+    return Reading(features, min(1, claim.figure.margin) / 2, None)

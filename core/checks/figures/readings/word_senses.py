@@ -6,7 +6,7 @@ from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.tokens import ORDINALS, Token
 from core.checks.figures.model import Features
 from core.checks.figures.results.measure import Measure
-from core.checks.figures.vocabulary import listed, phrase_of
+from core.checks.figures.vocabulary import listed, meanings, phrase_of
 
 _SENSES = {
     **dict.fromkeys(("best", "worst"), "merit"),
@@ -14,6 +14,13 @@ _SENSES = {
     **dict.fromkeys(("fastest", "slowest", "faster", "slower"), "speed"),
     **dict.fromkeys(("leads", *ORDINALS), "first"),
     "extreme": "unknown",
+}
+# For the words that are on no line of the vocabulary's attributes.
+_ATTRIBUTES = {
+    **dict.fromkeys(("best", "worst"), "merit"),
+    **dict.fromkeys(("fastest", "slowest", "faster", "slower"), "speed"),
+    **dict.fromkeys(("leads", *ORDINALS), "place"),
+    "extreme": "anything",
 }
 _NEXT_WORD = re.compile(" [a-z]+")
 _DEGREES = {"most", "least", "more", "less"}
@@ -24,8 +31,20 @@ def sense_of(claim: Claim, word: Token) -> str:
     if phrase_of(word.text) in listed("merit"):
         return "merit"
     if word.text.lower() in _DEGREES and _is_before_adjective(claim, word):
-        return "unknown"  # "most efficient"
+        return "merit"  # "most efficient"
     return _SENSES.get(word.role, "size")
+
+
+def attribute_of(claim: Claim) -> str:
+    """Return what a rank or a direction speaks of, whichever way it points: "cheapest" and "dearest" speak of price.
+
+    A feature must be the same for a word and its opposite. Otherwise fitting favours a reading for suiting the word,
+    as "less than all the others together" suits any "less".
+    """
+    word = claim.token
+    if word.figure:
+        return "sign"
+    return meanings("attributes").get(phrase_of(word.text)) or _ATTRIBUTES.get(word.role, claim.form)
 
 
 def _is_before_adjective(claim: Claim, word: Token) -> bool:
@@ -42,8 +61,11 @@ def reversal_features(claim: Claim, word: Token, asked_ends: list[str], measure:
     merit = measure.columns[0].merit if measure else "no column"
     found = [f"reversed: {sense}", f"reversed: {sense}, {merit}"]
     if sense != "size":
-        found += [f"reversed: {word.role}, {merit}", f"reversed: the word {word.text.lower()}"]
+        attribute = attribute_of(claim)
+        found += [f"reversed: speaks of {attribute}", f"reversed: speaks of {attribute}, {merit}"]
         found += [f"reversed: {sense}, beside {each.figure.form}" for each in claim.clause if each.figure]
+    if measure and sense != "size":
+        found += [f"reversed: {sense}, {topic}" for topic in measure.columns[0].known_topics]
     if measure and measure.is_rate and sense != "size":
         found.append(f"reversed: {sense}, a rate of {merit}")
     if measure and measure.operation == "column" and sense != "size":

@@ -24,6 +24,10 @@ class Fact(NamedTuple):
         return self.measure.operation == "column" and len(self.rows) == 1 and not self.step
 
     @property
+    def is_copy(self) -> bool:
+        return self.is_cell
+
+    @property
     def source(self) -> str:
         return self.measure.columns[0].source
 
@@ -88,6 +92,10 @@ class Worked(NamedTuple):
     quote: str = ""  # the words around a copied number
 
     @property
+    def is_copy(self) -> bool:
+        return not self.operation
+
+    @property
     def name(self) -> str:
         return self.quote[:MAX_QUOTE]
 
@@ -103,4 +111,4 @@ def _sum_or_mean(operation: str, terms: list[str]) -> str:
     if operation.endswith("mean"):
         arguments = "; ".join(terms)
         return f"{operation}({arguments})"
-    return " + ".join(terms)
+    return (" − " if operation == "remainder" else " + ").join(terms)

@@ -7,20 +7,26 @@ from functools import cache
 
 from core.checks.figures.results.periods import is_small_number
 from core.checks.figures.results.tables import Dimension, Table
-from core.checks.figures.vocabulary import Phrase, meanings, phrase_of, section, split
+from core.checks.figures.vocabulary import Phrase, listed, meanings, phrase_of, section, split
 from core.text.language import has_chinese
 
 Labels = dict[Dimension, set[str]]
 
 COMPARED_LETTERS = 4  # at the start of a word
+STEM_LETTERS, MAX_ENDING = 5, 3  # of a word that is inflected
 MAX_SHORT_NAME = 5  # words
 MIN_LETTERS, MIN_CHINESE_CHARACTERS = 4, 2  # of a short name
+
+_CAPITALISED = re.compile(r"\b[A-Z][a-z]+")
 
 
 def label_index(tables: Sequence[Table], answer: str) -> dict[Phrase, Labels]:
     """Return the labels that each phrase stands for. Only phrases that are in the answer are kept."""
     words = phrase_of(answer)
     used, joined = set(words), " ".join(words)
+    by_start = defaultdict(list)
+    for word in set(phrase_of(" ".join(_CAPITALISED.findall(answer)))):
+        by_start[word[:STEM_LETTERS]].append(word)
     index: dict[Phrase, Labels] = defaultdict(lambda: defaultdict(set))
     namesakes = defaultdict(list)
     for table in tables:
@@ -30,9 +36,20 @@ def label_index(tables: Sequence[Table], answer: str) -> dict[Phrase, Labels]:
             for name, label in _names(dimension, column_words):
                 if name and used.issuperset(name) and " ".join(name) in joined:
                     index[name][dimension].add(label)
+                elif len(name) == 1 and not dimension.periods:
+                    for word in _inflections(name[0], by_start):
+                        index[word,][dimension].add(label)
     for labels in index.values():
         _extend_to_namesakes(labels, namesakes)
     return dict(index)
+
+
+def _inflections(name: str, by_start: dict[str, list[str]]) -> list[str]:
+    """Return the capitalised words that differ from a name only in their ending, as "German" does from "Germany"."""
+    if len(name) < STEM_LETTERS or not name.isalpha():
+        return []
+    alike = [word for word in by_start.get(name[:STEM_LETTERS], ()) if word.startswith(name) or name.startswith(word)]
+    return [word for word in alike if abs(len(word) - len(name)) <= MAX_ENDING and _is_distinctive((word,))]
 
 
 def _extend_to_namesakes(labels: Labels, namesakes: dict[str, list[Dimension]]) -> None:
@@ -111,7 +128,8 @@ def _starts_and_ends(label: str, phrase: Phrase) -> set[Phrase]:
 
 
 def _is_distinctive(part: Phrase) -> bool:
-    if part in meanings("roles") or part in meanings("measures") or any(map(str.isdigit, part)):
+    is_common = part in meanings("roles") or part in meanings("measures") or part in listed("filler")
+    if is_common or any(map(str.isdigit, part)):
         return False
     written = "".join(part)
     return len(written) >= (MIN_CHINESE_CHARACTERS if has_chinese(written) else MIN_LETTERS)

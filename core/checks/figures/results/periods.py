@@ -91,7 +91,8 @@ def is_small_number(label: str) -> bool:
 def _standard_form(label: str, column: str) -> str:
     """Write 3 in a column of weeks as W3, "Mar 2024" as 2024-3, and 202403 as 2024-03."""
     if is_small_number(label):
-        form = next((form for word, form in _NUMBERED.items() if word in column.lower()), "{}")
+        name = "month" if column.lower() in ("m", "mo", "mon") else column.lower()
+        form = next((form for word, form in _NUMBERED.items() if word in name), "{}")
         return form.format(int(label))
     if found := _NAMED_MONTH.fullmatch(label):
         for number, names in enumerate(section("periods")["months"], 1):
@@ -124,7 +125,8 @@ def _week(label: str) -> Period | None:
     if not (found := _WEEK.fullmatch(label)):
         return None
     year, week = int(found[1] or 0), int(found[2])
-    return Period((year, week), (f"week {week}", f"w{week}", f"wk {week}", f"第{week}周"))
+    in_words = [f"第{_CHINESE_DIGITS[week - 1]}周"] if 1 <= week <= len(_CHINESE_DIGITS) else []
+    return Period((year, week), (f"week {week}", f"w{week}", f"wk {week}", f"第{week}周", *in_words))
 
 
 def _year(label: str) -> Period | None:

@@ -20,6 +20,7 @@ MAX_NUMBERS = 200
 MAX_LEAD = 40  # characters that open a sentence
 MAX_BESIDE = 40  # characters on either side of a number
 MAX_VALUE = 1e30
+RECENT_YEARS = range(2001, 2040)
 ADJACENT_WORDS = 3  # on either side of a number
 
 _SENTENCE_END = re.compile(r"[。；\n]|\. ")
@@ -63,6 +64,16 @@ class ProseNumber(NamedTuple):
     def is_calculated(self) -> bool:
         """Whether it is the whole of a result, as the calculator's is."""
         return self.source.is_result and bool(_BARE_RESULT.fullmatch(self.source.text))
+
+    @property
+    def may_be_year(self) -> bool:
+        return self.value in RECENT_YEARS and not self.unit and str(int(self.value)) in self.text
+
+    @property
+    def kind_of_source(self) -> str:
+        if self.is_calculated:
+            return "a calculation"
+        return "a document" if self.source.is_result else "the request"
 
     @property
     def notation(self) -> Notation:

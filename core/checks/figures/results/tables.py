@@ -107,6 +107,11 @@ class Column:
         return topics(self.subject if self.period else self.name)
 
     @cached_property
+    def known_topics(self) -> list[str]:
+        """The measures of the vocabulary that its name speaks of."""
+        return sorted(self.topics.intersection(section("measures")))
+
+    @cached_property
     def characters(self) -> frozenset[str]:
         """The Chinese characters of its name."""
         return frozenset(filter(has_chinese, self.name))
@@ -118,6 +123,8 @@ class Column:
     @cached_property
     def unit(self) -> Unit:
         words = [form for word in phrase_of(self.name)[::-1] for form in (word, word.removesuffix("s"))]
+        if self.characters:
+            words.insert(0, self.name[-2:])  # 毫升 ends in 升
         return next((UNITS[word] for word in words if word in UNITS), BARE)
 
     @cached_property
@@ -157,7 +164,7 @@ class Column:
             return "duration"
         if not self.topics.isdisjoint(listed("unwanted").values()):
             return "unwanted"
-        return "unknown" if self.topics.isdisjoint(section("measures")) else "wanted"
+        return "wanted" if self.known_topics else "unknown"
 
 
 @dataclass(eq=False)

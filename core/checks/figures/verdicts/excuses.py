@@ -30,6 +30,13 @@ def is_in_a_name(claim: Claim, context: Context) -> bool:
     return False
 
 
+def counts_rows(claim: Claim, context: Context) -> bool:
+    """Whether a figure is the number of a result's rows or labels, as in "3 regions"."""
+    sizes = [len(table.everything) for table in context.tables]
+    sizes += [len(dimension.labels) for table in context.tables for dimension in table.dimensions]
+    return claim.figure.is_doubtful and claim.figure.value in sizes
+
+
 def is_limit(claim: Claim) -> bool:
     """Whether a figure is a threshold, as in "topped 40,000"."""
     return claim.figure.is_bound or bool(_LIMIT.search(claim.answer[claim.span[0] : claim.token.start]))

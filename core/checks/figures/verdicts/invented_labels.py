@@ -1,8 +1,12 @@
-"""Notices real values under names that the results do not have, as when regions' totals are given to products."""
+"""Notices real values under names that no row has, as when regions' totals are given to products.
+
+A name may also be made up of two rows' labels, as a rep of one region is when given another region.
+"""
 
 import re
 
 from core.checks.figures.answer.claims import Claim
+from core.checks.figures.answer.mentions import IN_SENTENCE
 from core.checks.figures.answer.tokens import ENDS
 from core.checks.figures.context import Context
 from core.checks.figures.results.facts import Fact
@@ -13,11 +17,15 @@ from core.text.language import has_chinese
 _CODE = re.compile(r"[A-Z\d_ -]+|.{1,3}|[^A-Z].*")
 
 
-def is_under_invented_label(claim: Claim, cell: Fact, context: Context) -> bool:
+def is_misnamed(claim: Claim, cell: Fact, context: Context) -> bool:
+    return _is_under_invented_label(claim, cell, context) or _names_two_rows(claim, cell)
+
+
+def _is_under_invented_label(claim: Claim, cell: Fact, context: Context) -> bool:
     """Whether a cell's value stands beside a name, while no name of any row is in the request or the answer."""
     table = cell.measure.table
     dimensions = [each for each in table.dimensions if not each.periods]
-    if not dimensions or any(context.named[each] for each in dimensions) or not _needs_label(claim):
+    if not dimensions or any(context.named(each).in_answer for each in dimensions) or not _needs_label(claim):
         return False
     labels = [min(each.labels_of(cell.rows)) for each in dimensions]
     said = f"{context.answer}\n{context.request}"
@@ -56,3 +64,15 @@ def _is_name(word: str) -> bool:
     if has_chinese(word):
         return len(word) > 1
     return word[0].isupper() and (word.lower(),) not in meanings("roles")
+
+
+def _names_two_rows(claim: Claim, cell: Fact) -> bool:
+    """Whether a cell stands by its own name in one dimension and by another row's in a second."""
+    if len(claim.sentence.figures) != 1:
+        return False
+    fits = []
+    for dimension in cell.measure.table.varied:
+        near = [each for each in claim.mentions(dimension) if each.place in IN_SENTENCE]
+        if near and near[0].place in ("in the row", "before", "earlier"):
+            fits.append(any(each.covers(cell.rows) for each in near))
+    return any(fits) and not all(fits)

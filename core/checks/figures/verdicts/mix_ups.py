@@ -1,192 +1,125 @@
-"""Tests whether a value stands under the wrong name.
+"""The features of a mix-up: a figure gives one fact, while its words mean a sibling in another row or column."""
 
-A fact's siblings differ from it only in their rows or their column. If the words around a figure make a sibling far
-likelier than the fact that gives the figure, the two were mixed up.
-"""
-
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator
+from math import isclose
 
 from core.checks.figures.answer.claims import Claim
-from core.checks.figures.answer.mentions import IN_CLAUSE, IN_SENTENCE
 from core.checks.figures.answer.neighbours import Neighbours
-from core.checks.figures.model import Features, Reading, weigh
+from core.checks.figures.model import AGREES, halvings
 from core.checks.figures.results.facts import Fact, Worked
-from core.checks.figures.verdicts.wrong_baselines import has_wrong_baseline
+from core.checks.figures.verdicts.label_fits import GOOD_FIT, Fit, odds_of
 from core.checks.figures.vocabulary import listed, phrase_of, telling_words
 
-UNLIKE_SIZES = 10  # values of two columns that differ by this factor are seldom mixed up
-
-# Factors for how likely a kind of mix-up is.
-SOMETIMES = 0.3
-SELDOM = 0.1
-HARDLY_EVER = 0.01
-MAX_SWAP_ODDS = 10  # for two figures that each have the other's value
-CALLED_TOTAL = 20  # for a row's value that is given as the total or the average
-IN_PROSE = 2  # for two numbers of a document, which stand closer together than two cells
-
-GOOD_FIT = 0.3  # words fit a fact that has at least this part of the probability of the likeliest
-RULED_OUT = 1e-9  # the probability of a fact that the words rule out
-CELL_FIRST = 20  # a cell is a clearer source than a sum with the same value, unless its words fit so much worse
-
-Chances = dict[Fact | Worked, float]
+MAX_RIVALS = 4  # the likeliest by the words
+_MAX_RATIOS = {"like": 3, "unlike": 10, "distant": 100}  # of the two values. Beyond all, they are "remote"
 
 
-class Fit(NamedTuple):
-    """How well the words around a figure fit the likeliest fact that gives it."""
-
-    own: Fact | Worked
-    meant: Fact | Worked  # the likeliest of all, whatever its value
-    odds: float  # the probability of the facts that give the figure, as a part of that of `meant`
-
-
-def chances_of(readings: Sequence[Reading]) -> Chances:
-    """Return the probability of each fact, by the words alone."""
-    return {each.fact: chance for chance, each in reversed(weigh(readings, "label")) if each.fact}
-
-
-def with_repetitions(claim: Claim, readings: Sequence[Reading], neighbours: Neighbours) -> list[Reading]:
-    """Add a feature to the facts that another figure states in fitting words. An answer seldom repeats a value."""
-    own = {each.fact for each in readings if each.agreement}
-    stated: dict[Fact | Worked | None, Features] = {}
-    for each in reversed(neighbours.figures):  # so that the closest is the one kept
-        chances = each.claim.chances
-        is_fitting = bool(chances) and chances.get(each.fact, 0) >= GOOD_FIT * max(chances.values())
-        is_rounded_again = each.fact in own and each.claim.figure.size != claim.figure.size  # "21 agents (20.8)"
-        if is_fitting and not is_rounded_again:
-            kind = "a table's value" if isinstance(each.fact, Fact) else "a number in prose"
-            stated[each.fact] = f"repeats a figure: {each.place}", f"repeats {kind}"
-    return [each._replace(features=each.features + stated.get(each.fact, ())) for each in readings]
-
-
-def fit_of(claim: Claim, readings: Sequence[Reading], neighbours: Neighbours) -> Fit | None:
-    """Return how well the words fit, or None if no reading gives the figure."""
-    chances = chances_of(with_repetitions(claim, readings, neighbours))
-    matches = dict.fromkeys(each.fact for each in readings if each.agreement and each.fact)
-    if not matches:
-        return None
-    own = max(matches, key=lambda fact: chances[fact] * _source_preference(fact))
-    if _is_described(claim, own):
-        return Fit(own, own, 1)
-    support = sum(chances[fact] for fact in matches if not has_wrong_baseline(claim, fact)) or RULED_OUT
-    rivals: Chances = {}
-    for fact, chance in chances.items():
-        if fact not in matches and chance * MAX_SWAP_ODDS > support:
-            rivals[fact] = chance * _plausibility(claim, own, fact) * _swap_odds(own, fact, neighbours)
-    meant = max(rivals, key=rivals.__getitem__, default=own)
-    return Fit(own, meant, support / max(support, rivals.get(meant, 0)))
-
-
-def _source_preference(fact: Fact | Worked) -> float:
-    return CELL_FIRST if isinstance(fact, Fact) and fact.is_cell else 1
+def likely_rivals(claim: Claim, fit: Fit) -> list[Fact | Worked]:
+    """Return the siblings that the words may mean. The words do not show size, so one of each sort is added."""
+    own = fit.own
+    is_threshold = claim.figure.is_bound and claim.figure.is_round and not isclose(abs(own.value), claim.figure.size)
+    is_bare = isinstance(own, Worked) and not telling_words(own.quote)  # a calculator's result has no label
+    if is_threshold or is_bare or _is_described(claim, own):
+        return []
+    best_of_sort = {_relation(own, rival): rival for rival in reversed(fit.rivals)}
+    rivals = dict.fromkeys([*fit.rivals[:MAX_RIVALS], *best_of_sort.values()])
+    return [each for each in rivals if not isclose(abs(each.value), claim.figure.size, rel_tol=claim.figure.margin / 2)]
 
 
 def _is_described(claim: Claim, fact: Fact | Worked) -> bool:
     """Whether a rank or a range stands in for the row's name, as in "the weakest region made 18,730"."""
-    if not isinstance(fact, Fact) or any(token.labels for token in claim.clause) or "pronoun" in claim.roles:
+    if not isinstance(fact, Fact) or "pronoun" in claim.roles:
+        return False
+    if any(token.labels for token in (*claim.clause, *claim.lead)):
         return False
     is_range = any(phrase_of(token.text) in listed("ranges") for token in claim.sentence.tokens)
     return (is_range or "rank" in claim.cues) and fact.is_cell and fact.measure.is_extreme(fact.value)
 
 
-def _plausibility(claim: Claim, own: Fact | Worked, rival: Fact | Worked) -> float:
-    """Return a factor for how often writers make such a mix-up."""
-    if isinstance(own, Fact) and isinstance(rival, Fact):
-        return _column_plausibility(claim, own, rival) * _row_plausibility(claim, own, rival)
-    if isinstance(own, Worked) and isinstance(rival, Worked):
-        return _prose_plausibility(own)
-    return SOMETIMES
+def mix_up_features(claim: Claim, fit: Fit, rival: Fact | Worked, neighbours: Neighbours) -> Iterator[str]:
+    own, relation = fit.own, _relation(fit.own, rival)
+    yield from halvings(fit.chances[rival], "the rival's words halve")
+    yield f"mix-up with {relation}"
+    yield f"mix-up with {relation}, as {claim.form}"
+    if _is_headed(claim, rival) and not _is_headed(claim, own):  # unlike sizes do not excuse "41,250 orders"
+        yield f"mix-up with {relation}, under its heading"
+    else:
+        yield f"mix-up with {relation}, of {_likeness(own, rival)} size"
+    yield f"mix-up of {_rows(own)} for {_rows(rival)}"
+    yield from (f"mix-up of {_rows(own)} for {_rows(rival)}, with {cue}" for cue in claim.cues)
+    ours, theirs = set(fit.features[own]), set(fit.features[rival])
+    yield from (f"only its own: {each}" for each in ours - theirs if AGREES not in each)
+    yield from (f"only the rival: {each}" for each in theirs - ours if AGREES not in each)
+    yield from _rival_stated(own, rival, relation, neighbours)
+    yield from _other_misfits(own, neighbours)
 
 
-def _prose_plausibility(own: Worked) -> float:
-    if not telling_words(own.quote):
-        return 0  # a bare number, such as the calculator's result, has no label to get wrong
-    return SOMETIMES if own.source == "request" else IN_PROSE  # an answer rewords the request freely
+def _relation(own: Fact | Worked, rival: Fact | Worked) -> str:
+    """Say how a sibling differs from a fact."""
+    if isinstance(own, Worked):
+        origin = "the request" if own.source == "request" else "prose"
+        return f"{'a cell' if isinstance(rival, Fact) else 'another number'} for a number of {origin}"
+    if isinstance(rival, Worked):
+        return "a number in prose"
+    if own.measure.table is not rival.measure.table:
+        return "another table"
+    rows = "another row" if own.rows != rival.rows else "another baseline" if own.baseline != rival.baseline else ""
+    if own.measure is rival.measure:
+        return rows
+    column = "another period" if own.measure.columns[0].is_like(rival.measure.columns[0]) else "another column"
+    return f"{rows} and {column}" if rows else column
 
 
-def _column_plausibility(claim: Claim, own: Fact, rival: Fact) -> float:
-    factor = 1.0
+def _rows(fact: Fact | Worked) -> str:
+    """Say how many rows a fact is about."""
+    if isinstance(fact, Worked):
+        return "prose"
+    if len(fact.rows) == 1:
+        return "one row"
+    return "all rows" if fact.rows == fact.measure.table.everything else "some rows"
+
+
+def _likeness(own: Fact | Worked, rival: Fact | Worked) -> str:
     small, large = sorted((abs(own.value), abs(rival.value)))
-    if own.measure is not rival.measure and large > UNLIKE_SIZES * small and not _is_headed(claim, rival):
-        factor *= SELDOM
-    if own.measure.table is not rival.measure.table and _is_named_cell(claim, own):
-        factor *= HARDLY_EVER
-    return factor
+    return next((name for name, most in _MAX_RATIOS.items() if large <= most * small), "remote")
 
 
-def _row_plausibility(claim: Claim, own: Fact, rival: Fact) -> float:
-    factor = 1.0
-    all_rows = own.measure.table.everything
-    is_total_and_part = len(own.rows) != len(rival.rows)
-    if is_total_and_part and (claim.cues or len(claim.sentence.figures) > 1):
-        factor *= HARDLY_EVER if own.rows == all_rows else SOMETIMES
-    if rival.rows == all_rows and _stands_for_all_rows(claim, own, rival):
-        factor *= CALLED_TOTAL
-    if 1 < len(own.rows) < len(all_rows) and not _is_listed(claim, rival):  # words seldom show which rows were added up
-        factor *= HARDLY_EVER
-    if own.rows == rival.rows and len(own.baseline) != len(rival.baseline):
-        factor *= HARDLY_EVER
-    if own.rows != rival.rows and not _are_named(claim, rival):
-        factor *= SELDOM
-    return factor
-
-
-def _stands_for_all_rows(claim: Claim, own: Fact, rival: Fact) -> bool:
-    """Whether the words say "total" or "average", and nothing could name a row. The latest period needs no name."""
-    table = rival.measure.table
-    word = "average" if rival.operation.endswith("mean") else "total"
-    is_latest = table.time is not None and own.rows <= table.time.rows[table.time.labels[-1]]
-    return word in claim.roles and not (is_latest or claim.row_mentions(table) or claim.unknown_words)
-
-
-def _is_listed(claim: Claim, fact: Fact) -> bool:
-    """Whether the clause lists just the fact's rows, as in "North and East together"."""
-    mentions = [each for each in claim.row_mentions(fact.measure.table) if each.place in IN_CLAUSE]
-    return any(len(each.labels) > 1 and each.dimension.rows_of(each.labels) == fact.rows for each in mentions)
-
-
-def _is_named_cell(claim: Claim, fact: Fact) -> bool:
-    """Whether a fact is of a result with one row, and the clause has its label or a word of its column."""
-    table, column = fact.measure.table, fact.measure.columns[0]
-    is_named = any(token.labels.keys() & set(table.dimensions) or token.text in column.topics for token in claim.clause)
-    return len(table.everything) == 1 and is_named
-
-
-def _is_headed(claim: Claim, fact: Fact) -> bool:
+def _is_headed(claim: Claim, fact: Fact | Worked) -> bool:
     """Whether a word of a fact's column heads the figure in a table, or is its unit, as in "310 orders"."""
     if claim.sentence.header:
         words = claim.sentence.header[claim.token.clause]
     else:
         words = [token for token in claim.clause if token.start == claim.token.end + 1]
-    return any(token.text in fact.measure.columns[0].topics for token in words)
+    return isinstance(fact, Fact) and any(token.text in fact.measure.columns[0].topics for token in words)
 
 
-def _are_named(claim: Claim, fact: Fact) -> bool:
-    """Whether a word points at a fact's rows. Periods need none: "rose to" is the later one."""
-    table = fact.measure.table
-    if len(table.everything) == 1 or table.time:
-        return True
-    if fact.rows == table.everything:
-        return bool(claim.roles & {"total", "average"})
-    return any(each.covers(fact.rows) for each in claim.row_mentions(table))
-
-
-def _swap_odds(own: Fact | Worked, rival: Fact | Worked, neighbours: Neighbours) -> float:
-    """Return a factor above 1 if another figure states the rival, in words that fit this figure's fact better."""
-    other = next((each for each in neighbours.figures if each.fact == rival and rival in each.claim.chances), None)
+def _rival_stated(own: Fact | Worked, rival: Fact | Worked, relation: str, neighbours: Neighbours) -> Iterator[str]:
+    """Say whether another figure gives the rival. If its words fit this figure's fact better, the two were swapped."""
+    other = next((each for each in neighbours.figures if each.fact == rival), None)
     if not other:
-        return 1
-    odds = other.claim.chances.get(own, 0) / other.claim.chances[rival]
-    return min(MAX_SWAP_ODDS, max(1, odds))
+        yield f"the rival is not stated, {relation}"
+        return
+    chances = other.claim.chances
+    fit = "fitting" if odds_of(rival, chances) >= GOOD_FIT else "unfitting"
+    yield f"the rival is stated in {fit} words"
+    yield f"the rival is stated in {fit} words: {other.place}"
+    yield from halvings(odds_of(rival, chances), "the rival's figure fits half as well")
+    if chances and other.is_in_sentence:
+        yield from halvings(odds_of(own, chances), "a swap fits half as well")
+        yield "a swap may be"
 
 
-def names_two_rows(claim: Claim, cell: Fact) -> bool:
-    """Whether a cell stands by its own name in one dimension and by another row's in a second."""
-    if len(claim.sentence.figures) != 1:
-        return False
-    fits = set()
-    for dimension in cell.measure.table.varied:
-        near = [each for each in claim.mentions(dimension) if each.place in IN_SENTENCE]
-        if near and near[0].place in ("in the row", "before", "earlier"):
-            fits.add(any(each.covers(cell.rows) for each in near))
-    return fits == {True, False}
+def _other_misfits(own: Fact | Worked, neighbours: Neighbours) -> Iterator[str]:
+    """A wrong name mostly stands over several figures. Say how the nearest one about the same row or column fits."""
+    if not isinstance(own, Fact):
+        return
+    alike = {
+        "row": [each for each, fact in neighbours.in_tables if fact.rows == own.rows and each.is_in_sentence],
+        "column": [
+            each for each, fact in neighbours.in_tables if fact.measure is own.measure and each.place == "column"
+        ],
+    }
+    for what, others in alike.items():
+        if other := next((each for each in others if each.claim.chances), None):
+            yield f"another figure of its {what}"
+            yield from halvings(odds_of(other.fact, other.claim.chances), f"another of its {what} fits half as well")
