@@ -1,6 +1,7 @@
 """Decides whether a figure is right, wrong, or beyond telling, by weighing the ways to explain it."""
 
 from collections.abc import Iterable
+from math import isclose
 from operator import itemgetter
 
 from core.checks.figures.answer.claims import Claim
@@ -82,11 +83,21 @@ def _verdict(explanations: list[Explanation]) -> Verdict:
     right = sum(chance for chance, each in weighed if not each.fault)
     doubts = [(chance / LEAST_ODDS[each.fault], each) for chance, each in weighed if each.fault]
     if sum(doubt for doubt, _ in doubts) <= right:
-        fact = next((each.fact for _, each in weighed if each.fact and not each.fault), None)
-        return Verdict(fact, explanations=explanations)
+        facts = [each.fact for _, each in weighed if each.fact and not each.fault]
+        return Verdict(_plainest(facts), explanations=explanations)
     _, wrong = max(doubts, key=itemgetter(0))
     cells = f"{wrong.fact.name}; {wrong.meant.name}" if wrong.fact and wrong.meant else ""
     return Verdict(None, wrong.fault, cells, explanations)
+
+
+def _plainest(facts: list[Fact | Worked]) -> Fact | Worked | None:
+    """Return the likeliest fact, unless it is free arithmetic that only gives back a copied number."""
+    if not facts:
+        return None
+    likeliest = facts[0]
+    if isinstance(likeliest, Fact):
+        return likeliest
+    return next((each for each in facts if each.is_copy and isclose(each.value, likeliest.value)), likeliest)
 
 
 def _independent_backer(claim: Claim, context: Context) -> Source | None:
