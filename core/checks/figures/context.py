@@ -55,6 +55,7 @@ class Context:
         figures = stated_figures(answer, _texts_and_arguments(sources))
         _infer_scales(columns, figures)
         self.measures = {table: Measures(table, sorted(table.columns, key=self._is_unnamed)) for table in self.tables}
+        self.column_measures = [each for measures in self.measures.values() for each in measures.columns]
         self.column_topics = frozenset().union(*(column.topics for column in columns))
         labels = label_index(self.tables, answer)
         sentences = read_sentences(Tokenizer(answer, figures, labels, columns))

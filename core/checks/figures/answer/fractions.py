@@ -18,7 +18,7 @@ _FRACTION = lazy_pattern(
     rf"|(?<![a-z])(?:{'|'.join(_PERCENTAGES)})(?![a-z]| an? )",  # "half an hour" is a time
     re.IGNORECASE | re.ASCII,
 )
-_ROUGHLY = lazy_pattern("nearly|almost|close to|近", re.IGNORECASE)  # which may be on either side of a fraction
+_ROUGHLY = lazy_pattern("nearly|almost|近", re.IGNORECASE)  # which may be on either side of a fraction
 
 
 def fraction_bounds(answer: str) -> Iterator[Number]:

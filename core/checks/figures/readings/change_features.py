@@ -16,7 +16,7 @@ from core.checks.figures.results.facts import Fact, Worked
 def change_features(
     claim: Claim, fact: Fact | Worked, context: Context, neighbours: Neighbours, named: dict[str, set[float]]
 ) -> Iterator[str]:
-    """`named` is from `values_named`."""
+    """Yield the features of reading a direction as the sign of a fact. `named` is from `values_named`."""
     compared = what_is_compared(fact)
     yield f"{compared} as {claim.form}, {claim.compared_with}"
     yield f"{compared}, speaks of {attribute_of(claim)}"

@@ -19,7 +19,8 @@ def order_features(measure: Measure, columns: Sequence[Column]) -> Iterator[str]
         yield "budget first" if "budget" in first.topics else "budget second"
 
 
-def pair_features(measure: Measure, columns: Sequence[Column]) -> Iterator[str]:
+def combination_features(measure: Measure, columns: Sequence[Column]) -> Iterator[str]:
+    """Yield the kinds, the places, the units and the sizes of a measure's two columns."""
     (first, second), operation = measure.columns, measure.operation
     gap = columns.index(first) - columns.index(second)
     yield f"{operation} of {first.kind} and {second.kind}"

@@ -50,7 +50,7 @@ def prose_backer(claim: Claim, context: Context) -> Source | None:
 def cells_with(claim: Claim, context: Context) -> list[Fact]:
     """Return the cells that may be written as the figure."""
     found = []
-    for measure in (each for measures in context.measures.values() for each in measures.columns):
+    for measure in context.column_measures:
         rows = measure.rows_within(claim.spans(measure.notation).exact)[:MAX_CELLS]
         found += [Fact(measure.value(each) or 0, measure, each) for each in rows]
     return found
@@ -78,9 +78,8 @@ def has_wrong_scale(claim: Claim, context: Context) -> bool:
     for factor in (10, 0.1):
         if any(claim.spans(each.notation).hold(each.value * factor) for each in context.prose):
             return True
-        for measure in (each for measures in context.measures.values() for each in measures.columns):
-            if measure.rows_within(
-                [(low / factor, high / factor) for low, high in claim.spans(measure.notation).exact]
-            ):
+        for measure in context.column_measures:
+            scaled = [(low / factor, high / factor) for low, high in claim.spans(measure.notation).exact]
+            if measure.rows_within(scaled):
                 return True
     return False

@@ -29,7 +29,7 @@ def changes_between_figures(claim: Claim, neighbours: Neighbours) -> Iterator[Ch
     near = [each for each in in_sentence if "contrast" not in _roles_between(claim, each.claim.token)]
     yield from _between_pairs(claim, near)
     if len(near) == 1:  # "That is less than 900"
-        yield from _with_last_sentence(claim, near[0], neighbours)
+        yield from _with_last_sentence(near[0], neighbours)
     for each in near:
         fact = each.fact
         if isinstance(fact, Worked) and fact.operation in ("difference", "growth"):
@@ -44,26 +44,27 @@ def _between_pairs(claim: Claim, figures: list[Neighbour]) -> Iterator[Change]:
         figures = [each for each in figures if not isinstance(each.fact, Fact)]
     for first, second in permutations(figures, 2):
         if _are_comparable(first.claim.figure, second.claim.figure):
-            value = signed_size(first.claim) - signed_size(second.claim)
-            fact = Worked(value, first.fact.source, "difference", (unrounded(first), unrounded(second)))
             features = (
                 f"two figures as {claim.form}",
                 f"two figures {_likeness(first, second)}",
                 *pair_features(claim, first.claim, second.claim),
             )
-            yield fact, features
+            yield _difference(first, second), features
 
 
-def _with_last_sentence(claim: Claim, figure: Neighbour, neighbours: Neighbours) -> Iterator[Change]:
+def _with_last_sentence(figure: Neighbour, neighbours: Neighbours) -> Iterator[Change]:
     earlier = [each for each in neighbours.figures if each.place == "last sentence"][:MAX_FIGURES]
     for other in earlier:
         if figure.claim.is_beside_direction or not _are_comparable(figure.claim.figure, other.claim.figure):
             continue
         first, second = (other, figure) if figure.claim.token.is_baseline else (figure, other)
-        value = signed_size(first.claim) - signed_size(second.claim)
-        fact = Worked(value, first.fact.source, "difference", (unrounded(first), unrounded(second)))
         name = "a figure and one of the last sentence"
-        yield fact, (f"{name}, {figure.claim.stance}", f"{name}, {_likeness(first, second)}")
+        yield _difference(first, second), (f"{name}, {figure.claim.stance}", f"{name}, {_likeness(first, second)}")
+
+
+def _difference(first: Neighbour, second: Neighbour) -> Worked:
+    value = signed_size(first.claim) - signed_size(second.claim)
+    return Worked(value, first.fact.source, "difference", (unrounded(first), unrounded(second)))
 
 
 def _are_comparable(first: Stated, second: Stated) -> bool:
@@ -143,9 +144,10 @@ def changes_in_prose(claim: Claim, context: Context, neighbours: Neighbours) -> 
 
 def profits(claim: Claim, neighbours: Neighbours) -> Iterator[Change]:
     """Yield the figures beside a word such as "loss" that a result calls a profit, or that are left of a sum."""
+    if claim.form != "balance":
+        return
     for each in neighbours.figures:
-        is_balance = "profit" in topics(each.fact.name) or each.fact.operation == "remainder"
-        if claim.form == "balance" and each.place == "clause" and is_balance:
+        if each.place == "clause" and ("profit" in topics(each.fact.name) or each.fact.operation == "remainder"):
             yield each.fact, ("a profit beside it",)
 
 

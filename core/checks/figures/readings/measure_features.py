@@ -7,7 +7,7 @@ from core.checks.figures.answer.claims import Claim
 from core.checks.figures.answer.neighbours import Neighbour, Neighbours
 from core.checks.figures.model import AGREES, Features
 from core.checks.figures.readings.baselines import baselines
-from core.checks.figures.readings.column_pairs import order_features, pair_features
+from core.checks.figures.readings.column_pairs import combination_features, order_features
 from core.checks.figures.readings.implied_measures import shown_elsewhere, word_features
 from core.checks.figures.readings.label_choices import LabelChoices
 from core.checks.figures.readings.naming import Naming
@@ -81,7 +81,7 @@ class MeasureFeatures:
             yield from (*self.column(first, "column"), *self._baseline(measure)[1])
         else:
             yield from (*self.column(first, "first part"), *self.column(last, "second part"))
-            yield from pair_features(measure, self.table.columns)
+            yield from combination_features(measure, self.table.columns)
             if self.claim.kind == "direction":
                 for order in order_features(measure, self.table.columns):
                     yield from (f"{order} as {self.claim.form}", f"{order}, speaks of {attribute_of(self.claim)}")

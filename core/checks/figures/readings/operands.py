@@ -93,7 +93,9 @@ def _from_prose(claim: Claim, context: Context, neighbours: Neighbours) -> list[
 def _from_calculations(context: Context) -> list[Operand]:
     """Return the numbers that the calculator was given. They back nothing, but an answer may go on from them."""
     calls = [number.source for number in context.prose if number.is_calculated]
-    given = [value for call in reversed(calls) for value in sorted(echoes(call.arguments), reverse=True) if value != 1]
+    given: list[float] = []
+    for call in reversed(calls):
+        given += sorted(echoes(call.arguments) - {1}, reverse=True)
     return [Operand(value, False, "", "given: to the calculator") for value in given[:MAX_CALCULATED]]
 
 

@@ -62,7 +62,10 @@ def _match_features(claim: Claim, match: Match, outcome: str) -> Iterator[str]:
 def _traits(claim: Claim) -> Iterator[str]:
     figure = claim.figure
     yield claim.form
-    yield "in a table" if claim.sentence.header else "in a list" if claim.sentence.block else "in prose"
+    if claim.sentence.header:
+        yield "in a table"
+    else:
+        yield "in a list" if claim.sentence.block else "in prose"
     if figure.is_round:
         yield "round"
     if figure.is_bound:

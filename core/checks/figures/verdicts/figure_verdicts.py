@@ -67,15 +67,16 @@ def _explained_by(matches: Iterable[Match], search: FigureSearch) -> list[Explan
 def _without_fact(search: FigureSearch) -> list[Explanation]:
     """Return the explanations that need no fact: a slip, and any excuse."""
     claim, context = search.claim, search.context
-    slipped = slip(claim, search.weighed, search.neighbours, has_wrong_scale(claim, context))
+    excuses = []
     if may_be_no_claim(claim, context):
+        excuses = [no_claim(claim)]
         if is_limit(claim) or claim.form == "year" or counts_rows(claim, context):
-            return [no_claim(claim)]
-        return [no_claim(claim), slipped]
-    backer = next(context.texts.backers(claim.figure), None)
-    if backer and may_be_wording(claim, has_cells=search.copy_fit is not None):
-        return [Explanation((), "", Worked(claim.figure.size, backer.label))]
-    return [slipped]
+            return excuses
+    else:
+        backer = next(context.texts.backers(claim.figure), None)
+        if backer and may_be_wording(claim, has_cells=search.copy_fit is not None):
+            return [Explanation((), "", Worked(claim.figure.size, backer.label))]
+    return [*excuses, slip(claim, search.weighed, search.neighbours, has_wrong_scale(claim, context))]
 
 
 def _verdict(explanations: list[Explanation]) -> Verdict:

@@ -20,8 +20,13 @@ class Fit(NamedTuple):
     features: dict[Fact | Worked, Features]
 
     @property
+    def likeliest(self) -> Fact | Worked:
+        """What the words call for, whether or not it gives the figure."""
+        return next(iter(self.chances))
+
+    @property
     def is_good(self) -> bool:
-        return self.support >= GOOD_FIT * max(self.chances.values())
+        return self.support >= GOOD_FIT * self.chances[self.likeliest]
 
 
 def fit_of(readings: Sequence[Reading]) -> Fit | None:

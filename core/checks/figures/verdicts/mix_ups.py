@@ -63,7 +63,11 @@ def _relation(own: Fact | Worked, rival: Fact | Worked) -> str:
         return "a number in prose"
     if own.measure.table is not rival.measure.table:
         return "another table"
-    rows = "another row" if own.rows != rival.rows else "another baseline" if own.baseline != rival.baseline else ""
+    rows = ""
+    if own.rows != rival.rows:
+        rows = "another row"
+    elif own.baseline != rival.baseline:
+        rows = "another baseline"
     if own.measure is rival.measure:
         return rows
     column = "another period" if own.measure.columns[0].is_like(rival.measure.columns[0]) else "another column"

@@ -12,7 +12,7 @@ BAD_FIT = 0.03  # words rule out a total that has less than this part of the pro
 
 def total_that_is_meant(claim: Claim, fit: Fit) -> Fact | None:
     """Return the total or the average of all rows, if a cell is plainly called so. The latest period needs no name."""
-    own, meant = fit.own, next(iter(fit.chances))
+    own, meant = fit.own, fit.likeliest
     if fit.is_good or not (isinstance(own, Fact) and isinstance(meant, Fact) and claim.figure.is_precise):
         return None
     table = meant.measure.table
@@ -25,7 +25,7 @@ def total_that_is_meant(claim: Claim, fit: Fit) -> Fact | None:
 
 def totals_another_column(fit: Fit) -> bool:
     """Whether a figure is the total or the average of one column, while its words call for that of another."""
-    own, meant = fit.own, next(iter(fit.chances))
+    own, meant = fit.own, fit.likeliest
     if not (isinstance(own, Fact) and isinstance(meant, Fact)) or own.operation not in ("column", "mean"):
         return False
     is_same_total = len(own.rows) > 1 and (own.rows, own.operation) == (meant.rows, meant.operation)
